@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: BSD-2-Clause
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -include config.h -I$(top_srcdir)/include
+AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -fstack-protector-strong $(WERROR) \
+	-Wall -Wextra -Wshadow -Wformat=2 -Wno-format-truncation -Wvla -Wundef \
+	-Wmissing-prototypes -Wstrict-prototypes
+# Event-db plugins get AM_CPPFLAGS alone, so that they see nothing of ours but include/ibpm/.
+private_cppflags = $(AM_CPPFLAGS) -I$(top_srcdir)
+# A missing symbol must fail the load, not kill the subnet manager at its first use.
+module_ldflags = -module -avoid-version -shared -Wl,-z,now
+
+plugindir = $(pkglibdir)
+pkgconfigdir = $(libdir)/pkgconfig
+
+pkginclude_HEADERS = include/ibpm/counters.h include/ibpm/events.h include/ibpm/plugin.h \
+	include/ibpm/snapshot.h
+pkgconfig_DATA = ibpm.pc
+
+bin_PROGRAMS =
+check_PROGRAMS =
+lib_LTLIBRARIES =
+plugin_LTLIBRARIES =
+noinst_LTLIBRARIES =
+check_LTLIBRARIES =
+TESTS =
+EXTRA_DIST = LICENSE
+
+include common/local.mk
+include perfmgr/local.mk
+include event_db_plugins/qmap/local.mk
+include event_db_plugins/sqlite/local.mk
+include tools/local.mk
+include tests/unit/local.mk
+include tests/local.mk

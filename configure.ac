@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: BSD-2-Clause
+AC_INIT([ibpm], [0.1.0])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AM_PROG_AR
+LT_INIT([disable-static dlopen])
+
+AC_ARG_ENABLE([werror], AS_HELP_STRING([--enable-werror], [treat warnings as errors]))
+AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+
+PKG_CHECK_MODULES([UMAD], [libibumad])
+PKG_CHECK_MODULES([JANSSON], [jansson])
+PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.37])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+
+AC_ARG_WITH([opensm-includes],
+	AS_HELP_STRING([--with-opensm-includes=DIR],
+		[the folder with opensm/ and complib/ @<:@/usr/include/infiniband@:>@]),
+	[], [with_opensm_includes=/usr/include/infiniband])
+AS_IF([test ! -f "$with_opensm_includes/opensm/osm_config.h"],
+	[AC_MSG_ERROR([OpenSM's headers are not in $with_opensm_includes; install libopensm-dev])])
+AC_SUBST([OPENSM_CFLAGS], ["-isystem $with_opensm_includes"])
+
+AC_CONFIG_FILES([Makefile ibpm.pc])
+AC_OUTPUT

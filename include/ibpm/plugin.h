@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * The event-db plugin interface; ibpm-plugin(7) is its manual.
+ *
+ * A plugin exports one `const struct ibpm_plugin ibpm_plugin`. All its callbacks run on one thread
+ * of its own, inside the subnet manager or in a child process, and each may be NULL.
+ */
+#ifndef IBPM_PLUGIN_H
+#define IBPM_PLUGIN_H
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include <ibpm/events.h>
+#include <ibpm/snapshot.h>
+
+/* Structs grow at their end without a new version; this changes only if that cannot be done. */
+#define IBPM_PLUGIN_VERSION 1
+#define IBPM_EXPORT __attribute__((visibility("default")))
+
+/* Valid until close returns. Any thread may call it, except for `answer`. */
+struct ibpm_host {
+	uint32_t size;
+	uint32_t version;
+
+	/*
+	 * The value of "state_dir", "run_dir", "interval", "user" or one of the plugin's own
+	 * "NAME.key"; NULL if it is not set. Times come as nanoseconds, sizes as bytes, and paths
+	 * with %g filled in. A plugin is restarted when a reload changes any of these.
+	 */
+	const char *(*option)(const struct ibpm_host *host, const char *key);
+	void (*log)(const struct ibpm_host *host, enum ibpm_severity severity, const char *text);
+	/* Copies an event to every subscriber, the sender included. -1 if it is malformed. */
+	int (*post)(const struct ibpm_host *host, const struct ibpm_event *event);
+	/* What is wrong now, or NULL once nothing is. Shown in `ibpm status`, logged on change. */
+	void (*set_fault)(const struct ibpm_host *host, const char *text);
+	/* A line about the plugin for `ibpm status`. */
+	void (*set_detail)(const struct ibpm_host *host, const char *text);
+	/* Within `command` only: adds to its answer. -1 once the answer is too long. */
+	int (*answer)(const struct ibpm_host *host, const char *text, size_t length);
+};
+
+struct ibpm_plugin {
+	uint32_t size;
+	uint32_t version;
+	uint64_t events; /* IBPM_BIT() of each type wanted; IBPM_EVENT_SWEEP brings snapshots */
+	/* NULL-terminated: commands that change nothing, which any local user may give. */
+	const char *const *read_commands;
+
+	/* open has the manager's privileges; start may have fewer. To fail: set_fault, then -1. */
+	int (*open)(const struct ibpm_host *host, void **context);
+	int (*start)(void *context);
+	/* The snapshot stays valid until the next call of this returns, or until close does. */
+	void (*snapshot)(void *context, const struct ibpm_snapshot *snapshot);
+	void (*event)(void *context, const struct ibpm_event *event);
+	/* After each batch of events and snapshot, and at least once a second. */
+	void (*flush)(void *context);
+	/* `ibpm db NAME WORD...`; count is at least 1. With -1, the answer is the error message. */
+	int (*command)(void *context, int count, const char *const *words);
+	/* Called if open succeeded. */
+	void (*close)(void *context);
+};
+
+#define IBPM_PLUGIN_HEADER .size = sizeof(struct ibpm_plugin), .version = IBPM_PLUGIN_VERSION
+
+/* host->answer with a format, for pieces shorter than 1024 bytes. */
+__attribute__((format(printf, 2, 3))) static inline int ibpm_answer(const struct ibpm_host *host,
+								    const char *format, ...)
+{
+	char text[1024];
+	va_list arguments;
+	int length;
+
+	va_start(arguments, format);
+	length = vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	if (length < 0 || (size_t)length >= sizeof(text))
+		return -1;
+	return host->answer(host, text, (size_t)length);
+}
+
+#endif
