@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""A simulated fabric with the real OpenSM on it, for the tests, the demo and benchmarks."""
+from .fat_tree import fat_tree
+from .installation import Installation
+from .manager import SubnetManager
+from .process import HarnessError, wait_for
+from .simulator import Simulator
+from .topology import Port, Topology
+
+__all__ = ["HarnessError", "Installation", "Port", "Simulator", "SubnetManager", "Topology",
+           "fat_tree", "wait_for"]
