@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Events that wait for their transaction. */
+#ifndef IBPM_SQL_BACKLOG_H
+#define IBPM_SQL_BACKLOG_H
+
+#include <ibpm/events.h>
+
+#include "database.h"
+
+/* About 2 MB; enough for a large chassis to fail while the database is locked. */
+#define IBPM_SQL_BACKLOG_SIZE 4096
+
+/* Starts as zeros. */
+struct ibpm_sql_backlog {
+	unsigned count;
+	uint64_t dropped;
+	int64_t first_dropped_ns;
+	struct ibpm_event events[IBPM_SQL_BACKLOG_SIZE];
+};
+
+/* When full, counts the event for a `gap` instead. */
+void ibpm_sql_backlog_add(struct ibpm_sql_backlog *backlog, const struct ibpm_event *event);
+/* With -1, the events go on waiting. */
+int ibpm_sql_backlog_store(struct ibpm_sql *db, struct ibpm_sql_backlog *backlog);
+
+#endif

@@ -1,0 +1,149 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Statements and transactions. */
+#include "database.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+void ibpm_sql_fail(struct ibpm_sql *db, const char *format, ...)
+{
+	va_list arguments;
+
+	if (ibpm_sql_failed(db))
+		return;
+	va_start(arguments, format);
+	vsnprintf(db->error, sizeof(db->error), format, arguments);
+	va_end(arguments);
+}
+
+static void fail_as_sqlite_says(struct ibpm_sql *db)
+{
+	ibpm_sql_fail(db, "%s", sqlite3_errmsg(db->handle));
+}
+
+static void append_for_counter(sqlite3_str *out, const char *text, unsigned id)
+{
+	for (; *text != '}'; text++) {
+		if (*text == '@')
+			sqlite3_str_appendall(out, ibpm_counter(id)->name);
+		else if (*text == '#')
+			sqlite3_str_appendf(out, "%u", id);
+		else
+			sqlite3_str_appendchar(out, 1, *text);
+	}
+}
+
+static char *expand_counters(struct ibpm_sql *db, const char *sql)
+{
+	sqlite3_str *out = sqlite3_str_new(db->handle);
+	const char *group;
+	char *expanded;
+
+	while ((group = strchr(sql, '{'))) {
+		bool all = strncmp(group, "{all:", strlen("{all:")) == 0;
+
+		sqlite3_str_append(out, sql, (int)(group - sql));
+		for (unsigned id = 0; id < IBPM_COUNTER_COUNT; id++)
+			if (all || (IBPM_SQL_RATED & IBPM_BIT(id)))
+				append_for_counter(out, strchr(group, ':') + 1, id);
+		sql = strchr(group, '}') + 1;
+	}
+	sqlite3_str_appendall(out, sql);
+	expanded = sqlite3_str_finish(out);
+	if (!expanded)
+		ibpm_sql_fail(db, "out of memory");
+	return expanded;
+}
+
+void ibpm_sql_exec(struct ibpm_sql *db, const char *sql)
+{
+	char *expanded = expand_counters(db, sql);
+
+	if (!ibpm_sql_failed(db) && sqlite3_exec(db->handle, expanded, NULL, NULL, NULL))
+		fail_as_sqlite_says(db);
+	sqlite3_free(expanded);
+}
+
+sqlite3_stmt *ibpm_sql_prepare(struct ibpm_sql *db, const char *sql)
+{
+	char *expanded = expand_counters(db, sql);
+	sqlite3_stmt *statement = NULL;
+
+	if (!ibpm_sql_failed(db) && sqlite3_prepare_v2(db->handle, expanded, -1, &statement, NULL))
+		fail_as_sqlite_says(db);
+	sqlite3_free(expanded);
+	return statement;
+}
+
+bool ibpm_sql_step(struct ibpm_sql *db, sqlite3_stmt *statement)
+{
+	int result;
+
+	if (ibpm_sql_failed(db))
+		return false;
+	result = sqlite3_step(statement);
+	if (result == SQLITE_ROW)
+		return true;
+	if (result != SQLITE_DONE)
+		fail_as_sqlite_says(db);
+	sqlite3_reset(statement);
+	return false;
+}
+
+int64_t ibpm_sql_integer(struct ibpm_sql *db, const char *sql)
+{
+	sqlite3_stmt *query = ibpm_sql_prepare(db, sql);
+	int64_t value = ibpm_sql_step(db, query) ? sqlite3_column_int64(query, 0) : 0;
+
+	sqlite3_finalize(query);
+	return value;
+}
+
+void ibpm_sql_begin(struct ibpm_sql *db)
+{
+	db->error[0] = '\0';
+	ibpm_sql_exec(db, "BEGIN IMMEDIATE");
+}
+
+int ibpm_sql_end(struct ibpm_sql *db)
+{
+	sqlite3_stmt *statement;
+
+	while ((statement = sqlite3_next_stmt(db->handle, NULL)))
+		sqlite3_finalize(statement);
+	ibpm_sql_exec(db, "COMMIT");
+	if (!sqlite3_get_autocommit(db->handle))
+		sqlite3_exec(db->handle, "ROLLBACK", NULL, NULL, NULL);
+	return ibpm_sql_failed(db) ? -1 : 0;
+}
+
+void ibpm_sql_bind_if(sqlite3_stmt *statement, int index, bool known, uint64_t value)
+{
+	if (known)
+		sqlite3_bind_int64(statement, index, (int64_t)value);
+	else
+		sqlite3_bind_null(statement, index);
+}
+
+void ibpm_sql_bind_guid(sqlite3_stmt *statement, int index, bool known, uint64_t guid)
+{
+	char text[sizeof("0x0123456789abcdef")];
+
+	snprintf(text, sizeof(text), "0x%016" PRIx64, guid);
+	sqlite3_bind_text(statement, index, known ? text : NULL, -1, SQLITE_TRANSIENT);
+}
+
+void ibpm_sql_bind_time(sqlite3_stmt *statement, int index, int64_t time_ns)
+{
+	if (time_ns)
+		sqlite3_bind_double(statement, index, (double)time_ns / 1e9);
+	else
+		sqlite3_bind_null(statement, index);
+}
+
+void ibpm_sql_bind_text(sqlite3_stmt *statement, int index, const char *text)
+{
+	sqlite3_bind_text(statement, index, text, -1, SQLITE_STATIC);
+}

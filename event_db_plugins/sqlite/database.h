@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * A connection whose first error sticks. Later calls do nothing until the transaction ends, so
+ * writers check once, and nothing runs outside a transaction that SQLite has already rolled back.
+ * Like the whole plugin, this is for the plugin's thread only.
+ */
+#ifndef IBPM_SQL_DATABASE_H
+#define IBPM_SQL_DATABASE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <sqlite3.h>
+
+#include <ibpm/counters.h>
+
+/* The counters that have a history of rates. */
+#define IBPM_SQL_RATED                                                                        \
+	(IBPM_BIT(IBPM_XMIT_BYTES) | IBPM_BIT(IBPM_RCV_BYTES) | IBPM_BIT(IBPM_XMIT_PACKETS) | \
+	 IBPM_BIT(IBPM_RCV_PACKETS) | IBPM_BIT(IBPM_XMIT_WAIT))
+
+struct ibpm_sql {
+	sqlite3 *handle;
+	char error[256]; /* empty while all is well */
+};
+
+static inline bool ibpm_sql_failed(const struct ibpm_sql *db)
+{
+	return db->error[0] != '\0';
+}
+
+__attribute__((format(printf, 2, 3))) void ibpm_sql_fail(struct ibpm_sql *db, const char *format,
+							 ...);
+
+/*
+ * In SQL given to these, {all:TEXT} and {rated:TEXT} repeat TEXT for each such counter in the
+ * order of their ids, with @ for its name and # for its id.
+ */
+void ibpm_sql_exec(struct ibpm_sql *db, const char *sql);
+int64_t ibpm_sql_integer(struct ibpm_sql *db, const char *sql);
+/* Lives until the transaction ends. NULL after an error, which is safe to bind and to run. */
+sqlite3_stmt *ibpm_sql_prepare(struct ibpm_sql *db, const char *sql);
+
+/* True if a row is ready. Otherwise the statement has been reset for its next use. */
+bool ibpm_sql_step(struct ibpm_sql *db, sqlite3_stmt *statement);
+
+/* Forgets the last error. */
+void ibpm_sql_begin(struct ibpm_sql *db);
+/* Commits, or after any error rolls back and returns -1. */
+int ibpm_sql_end(struct ibpm_sql *db);
+
+/* These bind NULL for what is not known, and for a time of 0. */
+void ibpm_sql_bind_if(sqlite3_stmt *statement, int index, bool known, uint64_t value);
+void ibpm_sql_bind_guid(sqlite3_stmt *statement, int index, bool known, uint64_t guid);
+void ibpm_sql_bind_time(sqlite3_stmt *statement, int index, int64_t time_ns);
+/* The text must last until the statement has run. */
+void ibpm_sql_bind_text(sqlite3_stmt *statement, int index, const char *text);
+
+#endif

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The private tables and the public views. */
+#ifndef IBPM_SQL_SCHEMA_H
+#define IBPM_SQL_SCHEMA_H
+
+#include "database.h"
+
+#define IBPM_SQL_APPLICATION_ID 0x6962706d /* "ibpm" */
+#define IBPM_SQL_SCHEMA_VERSION 1
+
+/* A sample's key is its period's id, then this many bits of its port's id. */
+#define IBPM_SQL_PORT_BITS 20
+
+/* Within a transaction, on an empty database. */
+void ibpm_sql_create_schema(struct ibpm_sql *db);
+
+#endif
