@@ -113,13 +113,15 @@ class SubnetManager:
                 process.kill()
             require_no_sanitizer_report(read_text(self.folder / "opensm.err"))
 
+    def require_alive(self) -> None:
+        if self.process is not None and self.process.poll() is not None:
+            raise HarnessError(f"opensm ended with {self.process.returncode}\n{self.diagnosis()}")
+
     def wait_for(self, condition: Callable[[], Optional[T]], what: str = "",
                  timeout: float = PATIENCE) -> T:
         """Like the plain wait_for, but gives up as soon as opensm dies."""
         def while_alive() -> Optional[T]:
-            if self.process is not None and self.process.poll() is not None:
-                raise HarnessError(f"opensm ended with {self.process.returncode}\n"
-                                   + self.diagnosis())
+            self.require_alive()
             return condition()
 
         return wait_for(while_alive, what or str(condition), timeout)

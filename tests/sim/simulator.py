@@ -81,6 +81,12 @@ class Simulator:
         for name, value in values.items():
             self.set_counter(port, name, value)
 
+    def raise_counter(self, port: Port, name: str, increase: int) -> None:
+        """Adds to an error or wait counter that may have been cleared. It sticks at its top."""
+        counter = COUNTERS[name]
+        value = self.perfquery(port)[counter.field] + increase
+        self.set_counter(port, name, min(value, 2 ** counter.bits - 1))
+
     def unlink(self, port: Port) -> None:
         self.command(f"Unlink {self._address(port)}")
 
@@ -97,9 +103,15 @@ class Simulator:
         """Loses that share of the MADs through a port: all kinds, or those of one attribute."""
         self.command(f"Error {self._address(port)} {percent} {attribute}")
 
-    def perfquery(self, lid: int, number: int, *options: str) -> dict[str, int]:
+    def lid(self, port: Port) -> int:
+        node = self.topology.nodes[port.guid]
+        number = 0 if node.kind == "switch" else port.number
+        dump = self.command(f'Dump "{node.id}"')
+        return int(re.findall(rf"^\w+\t\[{number}\].* lid (\d+) ", dump, re.M)[0])
+
+    def perfquery(self, port: Port, *options: str) -> dict[str, int]:
         """The hardware's own values, by perfquery's names. Needs a subnet that is up."""
-        text = self.run_tool("perfquery", *options, str(lid), str(number))
+        text = self.run_tool("perfquery", *options, str(self.lid(port)), str(port.number))
         return {name: int(value, 0) for name, value in re.findall(r"^(\w+):\.*(\w+)$", text, re.M)}
 
     def run_tool(self, program: str, *arguments: str, host: Optional[Node] = None) -> str:

@@ -1,0 +1,150 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Runs ibpm inside the real OpenSM on a simulated fabric, and shows what it finds."""
+import argparse
+import math
+import select
+import shlex
+import signal
+import sys
+import tempfile
+import textwrap
+import time
+from pathlib import Path
+from typing import NoReturn, Optional
+
+from .fat_tree import fat_tree
+from .manager import SubnetManager
+from .process import HarnessError, find_program, output_of
+from .scenario import Act, scenario
+from .simulator import Simulator
+
+STEP_SECONDS = 0.1  # well below the sweep interval, so that rates come out smooth
+OPENING_SECONDS = 4.0  # for every act to leave its mark
+STARTUP_SECONDS = 900.0  # OpenSM routes tens of thousands of ports for minutes
+LONGEST_LISTING = 24
+
+QUERIES = {
+    "the busiest ports": """\
+SELECT node_name, port, round(avg(xmit_bytes_per_s) * 8 / 1e9, 1) AS gbit_per_s
+FROM port_rates GROUP BY guid, port ORDER BY 3 DESC LIMIT 5""",
+    "the failing cable": """\
+SELECT node_name, port, counter, sum(increase) AS increase
+FROM port_errors GROUP BY guid, port, counter ORDER BY 4 DESC LIMIT 5""",
+    "who is congested": """\
+SELECT node_name, port, peer_name AS waits_for, xmit_wait
+FROM port_totals JOIN ports USING (guid, port, node_name) WHERE xmit_wait > 0""",
+    "what happened to links": """\
+SELECT time(time, 'unixepoch') AS utc, type, message
+FROM events WHERE type LIKE 'link%' ORDER BY time LIMIT 5""",
+}
+
+
+class Player:
+    def __init__(self, manager: SubnetManager, acts: list[Act]) -> None:
+        self._manager = manager
+        self._acts = acts
+        self._start = time.monotonic()
+        self._played = 0.0
+
+    def play_until(self, seconds: float, with_console: bool = False) -> None:
+        keyboard = [sys.stdin] if with_console else []
+        while self._played < seconds:
+            if select.select(keyboard, [], [], STEP_SECONDS)[0]:
+                if line := sys.stdin.readline():
+                    print(self._manager.console(line.strip()), end="")
+                else:
+                    keyboard = []
+            self._manager.require_alive()
+            now = time.monotonic() - self._start
+            for act in self._acts:
+                act.advance(self._played, now)
+            self._played = now
+
+
+def show(title: str, command: str, output: str) -> None:
+    lines = output.strip("\n").splitlines()
+    if len(lines) > LONGEST_LISTING:
+        lines[LONGEST_LISTING:] = [f"... and {len(lines) - LONGEST_LISTING} more lines"]
+    print(f"\n== {title}\n{command}\n" + textwrap.indent("\n".join(lines), "    "))
+
+
+def show_results(manager: SubnetManager) -> None:
+    manager.sweep()
+    show("From OpenSM's console", "OpenSM $ perfmgr print_errors",
+         manager.console("perfmgr print_errors"))
+    worst = max(manager.dump().values(), key=lambda row: int(row["symbol_errors"] or 0))
+    for words in (["status"], ["dump", f"{worst['guid']}:{worst['port']}"]):
+        show("From the command", "$ ibpm " + shlex.join(words), manager.ibpm(*words))
+    for title, query in QUERIES.items():
+        rows = output_of([find_program("sqlite3"), "-readonly", "-column", "-header",
+                          "-cmd", ".timeout 10000", manager.database, query])
+        show(f"From SQL: {title}", "sqlite> " + query.replace("\n", "\n   ...> ") + ";", rows)
+
+
+def show_hints(manager: SubnetManager, with_console: bool) -> None:
+    programs = shlex.quote(str(manager.installation.command.parent))
+    print(f"""
+== The simulated fabric keeps running. In another terminal, try:
+    export PATH={programs}:$PATH IBPM_RUN_DIR={manager.run_dir}
+    ibpm status
+    ibpm dump --format csv
+    ibpm db qmap dump
+    sqlite3 -column -header {manager.database} 'SELECT * FROM events'
+    grep ibpm: {manager.folder}/opensm.log""")
+    if with_console:
+        print("Lines typed here go to OpenSM's console; try `perfmgr print_errors` or `help`.")
+    print("Ctrl-C stops everything and removes its files.")
+
+
+def demonstrate(folder: Path, topology_file: Optional[Path], seconds: float) -> None:
+    print("This fabric is SIMULATED by ibsim, and its traffic and faults are made up.\n"
+          "OpenSM and ibpm are the real programs. No InfiniBand hardware is touched.\n")
+    file = topology_file or fat_tree(leaves=4, hosts_per_leaf=8).write(folder / "fabric.topo")
+    with Simulator(file, folder / "sim") as simulator, \
+            SubnetManager(simulator, folder / "sm", keys={"interval": "1s"}) as manager:
+        print(f"Starting OpenSM with ibpm on {len(simulator.topology.nodes)} nodes "
+              f"and {len(simulator.topology.links)} linked ports...")
+        manager.start(wait=False).wait_until_swept(STARTUP_SECONDS)
+        acts = scenario(simulator)
+        print("Playing:", *(act.description for act in acts), sep="\n  - ")
+        player = Player(manager, acts)
+        player.play_until(OPENING_SECONDS)
+        show_results(manager)
+        with_console = sys.stdin.isatty()
+        show_hints(manager, with_console)
+        player.play_until(seconds, with_console)
+
+
+def duration(text: str) -> float:
+    if not float(text) >= 0:
+        raise ValueError(text)
+    return float(text)
+
+
+def interrupt(*_: object) -> NoReturn:
+    raise KeyboardInterrupt
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="scripts/demo", description=__doc__)
+    parser.add_argument("--seconds", type=duration, default=math.inf, metavar="N",
+                        help="end after playing for N seconds, once the results are shown")
+    parser.add_argument("--topology", type=Path, metavar="FILE",
+                        help="simulate this output of ibnetdiscover, not a generated fat tree")
+    arguments = parser.parse_args()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, interrupt)
+    try:
+        with tempfile.TemporaryDirectory(prefix="ibpm-demo-") as folder:
+            demonstrate(Path(folder), arguments.topology, arguments.seconds)
+    except KeyboardInterrupt:
+        pass
+    except (HarnessError, OSError) as error:
+        print(f"demo: {error}", file=sys.stderr)
+        return 1
+    print("\nThe demo has stopped.")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""What happens on the demo's fabric. A new fault is one more Act in scenario()."""
+from typing import Protocol
+
+from .simulator import Simulator
+from .topology import Port, Topology
+
+BUSY_HOSTS = 16  # each costs eight commands a step, however large the fabric
+PACKET_BYTES = 4096
+
+
+class Act(Protocol):
+    description: str
+
+    def advance(self, before: float, now: float) -> None:
+        """Plays what happens between two times, in seconds since the start."""
+
+
+class Traffic:
+    def __init__(self, simulator: Simulator, ports: list[Port]) -> None:
+        self._simulator = simulator
+        self._bytes_per_s = {port: _nominal_bytes_per_s(simulator.topology, port) * (index % 7 + 2)
+                             / 10 for index, port in enumerate(ports)}
+        self.description = f"traffic on {len(ports)} cables, at 20 to 80% of their rate"
+
+    def advance(self, before: float, now: float) -> None:
+        for port, rate in self._bytes_per_s.items():
+            sent = int(rate * now / PACKET_BYTES)
+            self._set(port, sent, sent // 2)
+            self._set(self._simulator.topology.peer(port), sent // 2, sent)
+
+    def _set(self, port: Port, sent: int, received: int) -> None:
+        self._simulator.set_counters(port, xmit_packets=sent, xmit_bytes=sent * PACKET_BYTES,
+                                     rcv_packets=received, rcv_bytes=received * PACKET_BYTES)
+
+
+class FailingCable:
+    FIRST_DROP, DOWN_FOR, PERIOD = 1.0, 2.0, 60.0
+
+    def __init__(self, simulator: Simulator, port: Port, drops: bool) -> None:
+        self._simulator = simulator
+        self._port = port
+        self._drops = drops
+        self._down = False
+        topology = simulator.topology
+        self.description = (f"a failing cable between {_label(topology, port)} and "
+                            f"{_label(topology, topology.peer(port))}"
+                            + (", which drops once a minute" if drops else ""))
+
+    def advance(self, before: float, now: float) -> None:
+        down = self._drops and (now - self.FIRST_DROP) % self.PERIOD < self.DOWN_FOR
+        if down and not self._down:
+            self._simulator.raise_counter(self._port, "link_downed", 1)
+            self._simulator.unlink(self._port)
+        elif self._down and not down:
+            self._simulator.relink(self._port)
+        elif not down and int(now * 2) > int(before * 2):
+            self._simulator.raise_counter(self._port, "symbol_errors", 37)
+            self._simulator.raise_counter(self._port, "rcv_errors", 3)
+        self._down = down
+
+
+class CongestedHost:
+    TICKS_PER_S = 20_000_000
+
+    def __init__(self, simulator: Simulator, host: Port) -> None:
+        self._simulator = simulator
+        self._feeder = simulator.topology.peer(host)
+        self.description = (f"a congested host, {simulator.topology.name(host)}: "
+                            f"{_label(simulator.topology, self._feeder)} waits to send to it")
+
+    def advance(self, before: float, now: float) -> None:
+        self._simulator.raise_counter(self._feeder, "xmit_wait",
+                                      int((now - before) * self.TICKS_PER_S))
+
+
+def scenario(simulator: Simulator) -> list[Act]:
+    topology = simulator.topology
+    ports = [Port(host.guid, 1) for host in topology.hosts()] or list(topology.links)[:1]
+    # The subnet manager runs on the first host, which must keep its cable.
+    victim = ports[len(ports) // 3 if len(ports) > 2 else -1]
+    switch_end = topology.peer(victim)
+    drops = victim != ports[0] and topology.nodes[switch_end.guid].kind == "switch"
+    busy = [port for port in ports if port != victim][:BUSY_HOSTS] or ports
+    return [Traffic(simulator, busy), FailingCable(simulator, switch_end, drops),
+            CongestedHost(simulator, busy[-1])]
+
+
+def _nominal_bytes_per_s(topology: Topology, port: Port) -> float:
+    # ibsim runs the speeds that it does not know as SDR.
+    lane_gbits = {"DDR": 4, "QDR": 8, "FDR10": 10, "FDR": 13.6, "EDR": 25, "HDR": 50}
+    link = topology.links[port]
+    return link.width * lane_gbits.get(link.speed, 2) * 1e9 / 8
+
+
+def _label(topology: Topology, port: Port) -> str:
+    return f"{topology.name(port)} port {port.number}"
