@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Fixtures. Each test has its own folder, simulator and subnet managers, so all can run at once."""
+import functools
 import itertools
 import os
 import tempfile
@@ -8,7 +9,10 @@ from pathlib import Path
 
 import pytest
 
+from recorder import Recorder
 from sim import Installation, Simulator, SubnetManager, Topology, fat_tree
+from sim.process import output_of
+from tap import Tap
 
 MANAGERS = pytest.StashKey[list]()
 
@@ -72,3 +76,39 @@ def new_manager(simulator, folder, installation, request):
 def manager(new_manager):
     """With the default plugins, and swept."""
     return new_manager().start()
+
+
+@pytest.fixture(scope="session")
+def compile_c(installation):
+    """compile_c(SOURCE, OUTPUT, FLAG...) builds a file of this folder, once for each worker."""
+    with tempfile.TemporaryDirectory(prefix="ibpm-modules-") as outputs:
+        os.chmod(outputs, 0o755)
+
+        @functools.cache
+        def build(source, output, *flags):
+            path = Path(outputs, output)
+            kind = ["-shared", "-fPIC"] if path.suffix == ".so" else []
+            output_of(["cc", "-std=c11", "-D_GNU_SOURCE", "-g", "-Wall", "-Wextra", "-Werror",
+                       "-I", installation.include, "-isystem", "/usr/include/infiniband", *kind,
+                       Path(__file__).parent / source, "-o", path, *flags])
+            return path
+
+        yield build
+
+
+@pytest.fixture
+def attach_tap(compile_c):
+    """attach_tap(manager), before it starts."""
+    return functools.partial(Tap, compile_c("interpose/tap.c", "tap.so", "-libumad"))
+
+
+@pytest.fixture
+def attach_recorder(compile_c):
+    """attach_recorder(manager), before it starts."""
+    return functools.partial(Recorder, compile_c("modules/recorder.c", "librecorder.so"))
+
+
+@pytest.fixture
+def probe(compile_c):
+    """The path of an event-db plugin named probe."""
+    return compile_c("modules/probe.c", "probe.so")
