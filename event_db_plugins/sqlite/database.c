@@ -137,8 +137,11 @@ void ibpm_sql_bind_guid(sqlite3_stmt *statement, int index, bool known, uint64_t
 
 void ibpm_sql_bind_time(sqlite3_stmt *statement, int index, int64_t time_ns)
 {
+	/* In two parts, because a double cannot hold the nanoseconds since 1970. */
+	int64_t seconds = time_ns / 1000000000, rest_ns = time_ns % 1000000000;
+
 	if (time_ns)
-		sqlite3_bind_double(statement, index, (double)time_ns / 1e9);
+		sqlite3_bind_double(statement, index, (double)seconds + (double)rest_ns / 1e9);
 	else
 		sqlite3_bind_null(statement, index);
 }

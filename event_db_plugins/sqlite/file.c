@@ -74,11 +74,12 @@ static void claim_file(struct ibpm_sql *db, const char *path)
 /* Comes before WAL mode, so that the identity is always in the file's own header. */
 static void create_schema(struct ibpm_sql *db)
 {
-	/* Neither can be changed later without copying the whole file. */
-	ibpm_sql_exec(db, "PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL");
-	if (ibpm_sql_failed(db))
-		return;
-	ibpm_sql_begin(db);
+	/*
+	 * Neither can be changed later without copying the whole file. BEGIN IMMEDIATE would fix
+	 * both at their defaults; outside a transaction they would commit a header that is not
+	 * ours.
+	 */
+	ibpm_sql_exec(db, "BEGIN; PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL");
 	ibpm_sql_create_schema(db);
 	ibpm_sql_end(db);
 }
