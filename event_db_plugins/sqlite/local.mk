@@ -20,4 +20,4 @@ tests_feeder_feeder_SOURCES = tests/feeder/feeder.c tests/feeder/fabric.c tests/
 	tests/feeder/host.c tests/feeder/host.h
 tests_feeder_feeder_LDADD = -ldl
 
-EXTRA_DIST += docs/database.md
+EXTRA_DIST += docs/database.md tests/feeder/__init__.py
