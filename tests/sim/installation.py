@@ -9,9 +9,12 @@ from typing import Any, Optional
 
 from .process import PATH, HarnessError, Word, output_of, run
 
-SOURCE = Path(__file__).resolve().parents[2]
+_HERE = Path(__file__).resolve().parent
+SOURCE = _HERE.parents[1]
 
-SANITIZER_ENVIRONMENT = {"UBSAN_OPTIONS": "print_stacktrace=1"}
+SANITIZER_ENVIRONMENT = {"ASAN_OPTIONS": f"suppressions='{_HERE}/asan.supp'",
+                         "LSAN_OPTIONS": f"suppressions='{_HERE}/lsan.supp':print_suppressions=0",
+                         "UBSAN_OPTIONS": "print_stacktrace=1"}
 _SANITIZER_REPORT = re.compile(r"^.*(Sanitizer|: runtime error: )", re.M)
 
 

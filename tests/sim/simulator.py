@@ -96,9 +96,6 @@ class Simulator:
     def link(self, one: Port, other: Port) -> None:
         self.command(f"Link {self._address(one)} {self._address(other)}")
 
-    def set_lid(self, port: Port, lid: int) -> None:
-        self.command(f"Baselid {self._address(port)} {lid}")
-
     def set_error_rate(self, port: Port, percent: int, attribute: int = 0) -> None:
         """Loses that share of the MADs through a port: all kinds, or those of one attribute."""
         self.command(f"Error {self._address(port)} {percent} {attribute}")

@@ -102,7 +102,9 @@ class Topology:
         keyword = next(word for word, kind in _KINDS.items() if kind == node.kind)
         own_lid = f"lid {lids[node.guid]} lmc 0"
         is_switch = node.kind == "switch"
+        # OpenSM asks about FDR10 only devices that it knows.
         yield "vendid=0x2c9"
+        yield "devid=0xcb20" if is_switch else "devid=0x1013"
         yield f"sysimgguid={node.guid}"
         yield f"{keyword.lower()}guid={node.guid}"
         yield (f'{keyword}\t{node.port_count} "{node.id}"\t\t# "{node.name}"'

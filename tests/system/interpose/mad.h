@@ -13,7 +13,6 @@ enum {
 	MAD_TID_LOW = 12, /* the kernel, like ibsim, owns the upper half */
 	MAD_ATTRIBUTE = 16,
 	MAD_DATA = 64,
-	MAD_SIZE = 256,
 };
 
 static inline uint8_t *mad_of(void *umad)

@@ -13,7 +13,7 @@ int main(int argc, char **argv)
 {
 	static uint64_t umad[64];
 	ib_mad_notice_attr_t *notice;
-	int port, agent;
+	int port, agent, length = MAD_BLOCK_SIZE;
 	ib_smp_t *smp;
 
 	if (argc != 4) {
@@ -39,5 +39,13 @@ int main(int argc, char **argv)
 	notice->data_details.ntc_144.change_flgs = TRAP_144_MASK_NODE_DESCRIPTION_CHANGE;
 
 	umad_set_addr(umad, (int)strtol(argv[1], NULL, 0), 0, 0, 0);
-	return umad_send(port, agent, umad, sizeof(*smp), 0, 0) < 0;
+	if (umad_send(port, agent, umad, length, 0, 0) < 0)
+		return 1;
+
+	/* ibsim drops what a client sent if it leaves at once, so wait for a later MAD's reply. */
+	smp->method = IB_MAD_METHOD_GET;
+	smp->attr_id = IB_MAD_ATTR_NODE_INFO;
+	if (umad_send(port, agent, umad, length, 1000, 0) < 0)
+		return 1;
+	return umad_recv(port, umad, &length, -1) < 0;
 }
