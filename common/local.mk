@@ -1,1 +1,25 @@
 # SPDX-License-Identifier: BSD-2-Clause
+noinst_LTLIBRARIES += common/libcommon.la
+common_libcommon_la_SOURCES = \
+	common/base.c \
+	common/base.h \
+	common/files.c \
+	common/files.h \
+	common/lines.c \
+	common/lines.h \
+	common/opensm_conf.c \
+	common/opensm_conf.h \
+	common/option_table.c \
+	common/option_table.h \
+	common/options.c \
+	common/options.h \
+	common/protocol.c \
+	common/protocol.h \
+	common/snapshot_check.c \
+	common/snapshot_check.h \
+	common/text.c \
+	common/text.h \
+	common/units.c \
+	common/units.h
+common_libcommon_la_CPPFLAGS = $(private_cppflags) $(JANSSON_CFLAGS)
+common_libcommon_la_LIBADD = $(JANSSON_LIBS)

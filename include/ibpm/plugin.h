@@ -18,15 +18,15 @@
 #define IBPM_PLUGIN_VERSION 1
 #define IBPM_EXPORT __attribute__((visibility("default")))
 
-/* Valid until close returns. Any thread may call it, except for `answer`. */
+/* Valid until close returns, as are the options' values. Any thread may call it, except for
+ * `answer`. */
 struct ibpm_host {
 	uint32_t size;
 	uint32_t version;
 
 	/*
-	 * The value of "state_dir", "run_dir", "interval", "user" or one of the plugin's own
-	 * "NAME.key"; NULL if it is not set. Times come as nanoseconds, sizes as bytes, and paths
-	 * with %g filled in. A plugin is restarted when a reload changes any of these.
+	 * The value of "state_dir", "run_dir" or one of the plugin's own "NAME.key"; NULL if it is
+	 * not set. A plugin is restarted when a reload changes any of these.
 	 */
 	const char *(*option)(const struct ibpm_host *host, const char *key);
 	void (*log)(const struct ibpm_host *host, enum ibpm_severity severity, const char *text);

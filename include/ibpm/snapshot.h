@@ -110,8 +110,9 @@ struct ibpm_port {
 	uint16_t lid;
 	uint8_t number;
 	uint8_t peer_number;
+	uint8_t sl;    /* the service level on which the manager reaches it */
 	uint8_t stale; /* not read in this sweep: totals and times are the last known */
-	uint8_t reserved[3];
+	uint8_t reserved[2];
 
 	uint64_t valid;	      /* counters that have a total; the rest are unknown, not zero */
 	uint64_t lower_bound; /* totals that lack counts because the counter stuck */
@@ -119,7 +120,7 @@ struct ibpm_port {
 	uint64_t series;      /* mono_ns compares only within one non-zero series */
 	int64_t time_ns;      /* of its last full reading; 0 if there was none */
 	int64_t mono_ns;
-	int64_t stuck_ns; /* mono_ns of the last reading that found traffic or wait stuck */
+	int64_t stuck_ns; /* mono_ns when traffic or wait was last found stuck or reset */
 };
 
 static inline const struct ibpm_node *ibpm_snapshot_node(const struct ibpm_snapshot *snapshot,

@@ -1,0 +1,174 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "common/option_table.h"
+#include "common/options.h"
+#include "common/text.h"
+#include "common/units.h"
+
+static bool in_range(const struct ibpm_key *key, int64_t number, char *to)
+{
+	snprintf(to, IBPM_VALUE_SIZE, "%" PRId64, number);
+	return number >= key->least && number <= key->most;
+}
+
+#define NORMALISER(name)                                                                        \
+	static bool name(__attribute__((unused)) const struct ibpm_key *key, const char *value, \
+			 __attribute__((unused)) uint64_t port_guid, char *to)
+
+NORMALISER(as_count)
+{
+	return in_range(key, ibpm_parse_count(value), to);
+}
+
+NORMALISER(as_duration)
+{
+	return in_range(key, ibpm_parse_duration(value), to);
+}
+
+NORMALISER(as_size)
+{
+	return in_range(key, ibpm_parse_size(value), to);
+}
+
+static bool one_of(const char *const *words, size_t count, const char *value, size_t *index)
+{
+	for (*index = 0; *index < count; (*index)++)
+		if (strcasecmp(words[*index], value) == 0)
+			return true;
+	return false;
+}
+
+NORMALISER(as_switch)
+{
+	static const char *const words[] = { "off", "on", "false", "true", "no", "yes", "0", "1" };
+	size_t index;
+
+	return one_of(words, IBPM_COUNT(words), value, &index) &&
+	       snprintf(to, IBPM_VALUE_SIZE, "%s", words[index % 2]) > 0;
+}
+
+NORMALISER(as_clear_policy)
+{
+	static const char *const words[] = { "auto", "never" };
+	size_t index;
+
+	return one_of(words, IBPM_COUNT(words), value, &index) &&
+	       snprintf(to, IBPM_VALUE_SIZE, "%s", words[index]) > 0;
+}
+
+NORMALISER(as_name)
+{
+	ibpm_text_clean(to, (size_t)key->most + 1, value, IBPM_VALUE_SIZE);
+	return *value && strcmp(to, value) == 0;
+}
+
+NORMALISER(as_path)
+{
+	size_t length;
+
+	*to = '\0';
+	for (const char *at = value; *at; at++) {
+		if (at[0] == '%' && at[1] == 'g') {
+			ibpm_text_append(to, IBPM_VALUE_SIZE, IBPM_GUID, port_guid);
+			at++;
+		} else {
+			ibpm_text_append(to, IBPM_VALUE_SIZE, "%c", *at);
+		}
+	}
+	length = strlen(to);
+	if (length + 1 >= IBPM_VALUE_SIZE)
+		return false;
+	while (length > 1 && to[length - 1] == '/')
+		to[--length] = '\0';
+	return *to == '/';
+}
+
+static bool is_plugin_name(const char *name)
+{
+	static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+				      "0123456789_-";
+
+	return *name && strlen(name) <= 48 && name[strspn(name, letters)] == '\0';
+}
+
+NORMALISER(as_plugins)
+{
+	struct ibpm_list_item item;
+	unsigned count = 0;
+
+	*to = '\0';
+	if (strcasecmp(value, "none") == 0)
+		return true;
+	while (ibpm_list_next(&value, &item)) {
+		if (!is_plugin_name(item.text[0] == '/' ? item.name : item.text) ||
+		    ibpm_list_has(to, item.name) || ++count > IBPM_MAX_PLUGINS)
+			return false;
+		ibpm_text_append(to, IBPM_VALUE_SIZE, "%s%s", *to ? "," : "", item.text);
+	}
+	return count > 0;
+}
+
+#define A_PATH "an absolute path of up to 1000 bytes", 0, 0
+#define ON_OR_OFF "on or off", 0, 0
+#define PLUGIN_LIST "none, or up to 16 different plugin names or absolute paths, with commas", 0, 0
+
+const struct ibpm_key ibpm_keys[] = {
+	{ "config", NULL, as_path, A_PATH },
+	{ "interval", "10s", as_duration, "100ms to 1d", 100 * IBPM_MS, IBPM_DAY },
+	{ "plugins", "qmap,sqlite", as_plugins, PLUGIN_LIST },
+	{ "run_dir", IBPM_DEFAULT_RUN_DIR, as_path, A_PATH },
+	{ "state_dir", "/var/lib/ibpm", as_path, A_PATH },
+	{ "clear", "auto", as_clear_policy, "auto or never", 0, 0 },
+	/* The port's 512 receive buffers are shared with the subnet administrator. */
+	{ "max_outstanding", "64", as_count, "1 to 256", 1, IBPM_MAX_OUTSTANDING },
+	{ "max_per_node", "2", as_count, "1 to 64", 1, 64 },
+	/* Stopping waits for the MADs in flight. */
+	{ "timeout", "200ms", as_duration, "1ms to 2s", IBPM_MS, 2 * IBPM_SECOND },
+	{ "retries", "1", as_count, "0 to 10", 0, 10 },
+	{ "poll_budget", "2000", as_count, "0 to 100000", 0, 100000 },
+	{ "ignore_hcas", "off", as_switch, ON_OR_OFF },
+	{ "redirect", "on", as_switch, ON_OR_OFF },
+	{ "fabric", NULL, as_name, "a name of up to 127 bytes", 0, 127 },
+	{ "console", "on", as_switch, ON_OR_OFF },
+	{ "node_name_map", NULL, as_path, A_PATH },
+	{ "sqlite.path", NULL, as_path, A_PATH },
+	{ "sqlite.max_size", "10G", as_size, "1M to 100T", INT64_C(1) << 20, INT64_C(100) << 40 },
+	{ NULL, NULL, NULL, NULL, 0, 0 },
+};
+
+struct step {
+	const char *unit;
+	int64_t factor;
+};
+
+/* In the largest unit that keeps it exact. */
+static void show_in_steps(int64_t number, const struct step *steps, char *to)
+{
+	while (steps[1].unit && number % steps->factor)
+		steps++;
+	snprintf(to, IBPM_VALUE_SIZE, "%" PRId64 "%s", number / steps->factor, steps->unit);
+}
+
+void ibpm_option_show(const char *name, const char *value, char *to)
+{
+	static const struct step times[] = { { "d", IBPM_DAY },	   { "h", IBPM_HOUR },
+					     { "m", IBPM_MINUTE }, { "s", IBPM_SECOND },
+					     { "ms", IBPM_MS },	   { NULL, 0 } };
+	static const struct step sizes[] = {
+		{ "G", 1 << 30 }, { "M", 1 << 20 }, { "K", 1 << 10 }, { "", 1 }, { NULL, 0 }
+	};
+	const struct ibpm_key *key = ibpm_keys;
+
+	while (key->name && strcmp(key->name, name) != 0)
+		key++;
+	if (key->normalise == as_duration || key->normalise == as_size)
+		show_in_steps(ibpm_parse_count(value), key->normalise == as_size ? sizes : times,
+			      to);
+	else
+		snprintf(to, IBPM_VALUE_SIZE, "%s",
+			 key->normalise == as_plugins && !*value ? "none" : value);
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * The control socket's protocol. One connection carries one request.
+ *
+ *   client:  "ibpm OLDEST NEWEST\n"  the protocol versions that it speaks
+ *   manager: a reply whose text is the version chosen
+ *   client:  words with tabs between them, and "\n"
+ *   manager: a reply
+ *
+ * A reply is "KIND LENGTH\n" and LENGTH bytes. KIND is ok, error, or busy for "try again".
+ */
+#ifndef IBPM_PROTOCOL_H
+#define IBPM_PROTOCOL_H
+
+#include "common/base.h"
+
+#define IBPM_PROTOCOL_VERSION 1
+#define IBPM_SOCKET_FILE "control"
+#define IBPM_MAX_REQUEST 16384
+#define IBPM_MAX_WORDS 256
+#define IBPM_MAX_ANSWER (64 << 20)
+#define IBPM_NEEDS_PRIVILEGE "needs root, or the manager's user or group"
+
+/* Both reach the socket in run_dir even if its path is too long for an address. */
+int ibpm_socket_bind(int fd, const char *run_dir);
+int ibpm_socket_connect(int fd, const char *run_dir);
+
+#endif
