@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What the control socket's requests do. Runs on the control thread. */
+#ifndef IBPM_COMMANDS_H
+#define IBPM_COMMANDS_H
+
+#include "perfmgr/board.h"
+#include "perfmgr/control/server.h"
+
+struct ibpm_handler ibpm_commands(struct ibpm_board *board);
+
+#endif

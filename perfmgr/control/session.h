@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* One client's conversation, as bytes in and bytes out. It touches no socket. */
+#ifndef IBPM_SESSION_H
+#define IBPM_SESSION_H
+
+#include <sys/uio.h>
+
+#include "perfmgr/control/server.h"
+
+struct ibpm_session {
+	enum {
+		IBPM_SESSION_GREETING,
+		IBPM_SESSION_REQUEST,
+		IBPM_SESSION_HANDLING,
+		IBPM_SESSION_ANSWERED,
+	} stage;
+	struct ibpm_request request;
+	size_t received;
+	size_t greeting_length;
+	size_t sent;
+	char heads[96]; /* the reply to the greeting, and the first line of the answer */
+	char input[IBPM_MAX_REQUEST];
+};
+
+/* After more bytes have been put into `input`, and counted in `received`. */
+void ibpm_session_parse(struct ibpm_session *session);
+
+/* Ends the conversation with the request's answer. */
+void ibpm_session_answer(struct ibpm_session *session);
+void ibpm_session_refuse(struct ibpm_session *session, const char *kind, const char *why);
+
+/* What is yet to be sent. Returns its length. */
+size_t ibpm_session_output(const struct ibpm_session *session, struct iovec parts[2]);
+
+#endif

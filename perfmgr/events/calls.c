@@ -1,0 +1,159 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* A plugin's own commands, on their way from the control thread to the plugin's and back. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/text.h"
+#include "perfmgr/events/consumer.h"
+
+int ibpm_call_add(struct ibpm_call *call, const char *text, size_t length)
+{
+	if (!call->overflowed && length > call->capacity - call->length) {
+		size_t capacity = IBPM_MIN(2 * (call->length + length), IBPM_MAX_ANSWER);
+		char *answer = length <= IBPM_MAX_ANSWER - call->length
+				       ? realloc(call->answer, capacity)
+				       : NULL;
+
+		call->overflowed = !answer;
+		if (answer) {
+			call->answer = answer;
+			call->capacity = capacity;
+		}
+	}
+	if (call->overflowed)
+		return -1;
+	if (length)
+		memcpy(call->answer + call->length, text, length);
+	call->length += length;
+	return 0;
+}
+
+static void destroy(struct ibpm_call *call)
+{
+	free(call->answer);
+	free(call);
+}
+
+void ibpm_call_end(struct ibpm_consumer *consumer, bool failed)
+{
+	struct ibpm_call *call = consumer->call;
+
+	consumer->call = NULL;
+	call->consumer = NULL;
+	call->failed = failed;
+	if (call->released)
+		destroy(call);
+}
+
+static bool changes_nothing(const struct ibpm_consumer *consumer, const char *command)
+{
+	for (const char *const *name = consumer->plugin.read_commands; name && *name; name++)
+		if (strcmp(*name, command) == 0)
+			return true;
+	return false;
+}
+
+static struct ibpm_consumer *find(struct ibpm_hub *hub, const char *name, struct ibpm_error *error)
+{
+	char names[sizeof(error->text)] = "";
+
+	for (struct ibpm_consumer *consumer = hub->consumers; consumer; consumer = consumer->next) {
+		if (consumer->retired || consumer->spec.internal)
+			continue;
+		if (strcmp(consumer->spec.name, name) == 0)
+			return consumer;
+		ibpm_text_append(names, sizeof(names), " %s", consumer->spec.name);
+	}
+	ibpm_fail(error, "there is no plugin %.64s; loaded:%s", name, *names ? names : " none");
+	return NULL;
+}
+
+static int check(const struct ibpm_consumer *consumer, const char *command, bool privileged,
+		 struct ibpm_error *error)
+{
+	const char *name = consumer->spec.name;
+
+	if (consumer->state == IBPM_FAILED)
+		return ibpm_fail(error, "plugin %s has failed: %s", name, consumer->fault.text);
+	if (ibpm_consumer_is_stalled(consumer))
+		return ibpm_fail(error, "plugin %s is stalled", name);
+	if (consumer->state == IBPM_STARTING || consumer->call) {
+		errno = EAGAIN;
+		return -1;
+	}
+	if (!consumer->plugin.command)
+		return ibpm_fail(error, "plugin %s has no commands", name);
+	if (!privileged && !changes_nothing(consumer, command))
+		return ibpm_fail(error, "permission denied: `db %s %.64s` " IBPM_NEEDS_PRIVILEGE,
+				 name, command);
+	return 0;
+}
+
+struct ibpm_call *ibpm_hub_call(struct ibpm_hub *hub, const char *plugin, int count,
+				char *const *words, bool privileged, struct ibpm_error *error)
+{
+	struct ibpm_consumer *consumer;
+	struct ibpm_call *call = NULL;
+
+	pthread_mutex_lock(&hub->lock);
+	errno = EINVAL;
+	ibpm_fail(error, "out of memory");
+	consumer = find(hub, plugin, error);
+	if (consumer && check(consumer, words[0], privileged, error) == 0)
+		call = calloc(1, sizeof(*call));
+	if (call) {
+		/* The words came from one request, so they fit. */
+		for (char *to = call->text; call->count < count; call->count++) {
+			call->words[call->count] = to;
+			to = stpcpy(to, words[call->count]) + 1;
+		}
+		call->consumer = consumer;
+		consumer->call = call;
+		pthread_cond_signal(&consumer->wake);
+	}
+	pthread_mutex_unlock(&hub->lock);
+	return call;
+}
+
+static int fail_with(const char *text, char **answer, size_t *length)
+{
+	*answer = strdup(text);
+	*length = *answer ? strlen(text) : 0;
+	return -1;
+}
+
+int ibpm_hub_call_result(struct ibpm_hub *hub, struct ibpm_call *call, char **answer,
+			 size_t *length)
+{
+	int result = 0;
+
+	pthread_mutex_lock(&hub->lock);
+	if (call->consumer) {
+		if (ibpm_consumer_is_stalled(call->consumer))
+			result = fail_with("the plugin is stalled", answer, length);
+	} else if (call->overflowed) {
+		result = fail_with("the answer is longer than 64 MiB, or memory ran out", answer,
+				   length);
+	} else if (call->failed && !call->length) {
+		result = fail_with("the plugin's command failed", answer, length);
+	} else {
+		result = call->failed ? -1 : 1;
+		*answer = call->answer;
+		*length = call->length;
+		call->answer = NULL;
+	}
+	pthread_mutex_unlock(&hub->lock);
+	return result;
+}
+
+void ibpm_hub_call_release(struct ibpm_hub *hub, struct ibpm_call *call)
+{
+	if (!call)
+		return;
+	pthread_mutex_lock(&hub->lock);
+	call->released = true;
+	if (!call->consumer)
+		destroy(call);
+	pthread_mutex_unlock(&hub->lock);
+}

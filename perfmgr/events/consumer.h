@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* One consumer and its thread. Private to the event manager; the hub's lock guards all of it. */
+#ifndef IBPM_CONSUMER_H
+#define IBPM_CONSUMER_H
+
+#include "common/protocol.h"
+#include "perfmgr/events/hub.h"
+
+/* Every cable of a few hundred switches at once; under 5 MB for a consumer that hangs. */
+#define IBPM_QUEUE_SIZE 8192
+/* A consumer that spends this long in one callback is not waited for. */
+#define IBPM_STALL_NS (5 * IBPM_SECOND)
+
+/* An event or a snapshot that several consumers hold. */
+struct ibpm_shared {
+	uint64_t references;
+	uint64_t data[];
+};
+
+struct ibpm_event_queue {
+	struct ibpm_shared *items[IBPM_QUEUE_SIZE];
+	unsigned head;
+	unsigned count;
+};
+
+struct ibpm_call {
+	struct ibpm_consumer *consumer; /* NULL once it has ended */
+	bool released;			/* by the caller; whoever comes last frees it */
+	bool failed;
+	bool overflowed;
+	char *answer;
+	size_t length;
+	size_t capacity;
+	int count;
+	const char *words[IBPM_MAX_WORDS + 1];
+	char text[IBPM_MAX_REQUEST];
+};
+
+struct ibpm_consumer {
+	struct ibpm_host host; /* first, so that the plugin's handle leads here */
+	struct ibpm_hub *hub;
+	struct ibpm_consumer *next;
+	struct ibpm_consumer_spec spec;
+	struct ibpm_plugin plugin;
+	void *library;
+	pthread_t thread;
+	bool has_thread;
+	pthread_cond_t wake;
+
+	enum {
+		IBPM_STARTING,
+		IBPM_RUNNING,
+		IBPM_FAILED
+	} state;
+	bool retired;	       /* asked to stop */
+	bool ended;	       /* its thread will touch nothing more */
+	int64_t busy_since_ns; /* 0 between callbacks */
+	uint64_t handled;      /* ticket */
+	uint64_t dropped_events;
+	uint64_t drops_announced;
+	uint64_t skipped_snapshots;
+	struct ibpm_error fault;
+	struct ibpm_error detail;
+
+	struct ibpm_shared *mailbox;
+	struct ibpm_call *call;
+	struct ibpm_event_queue queue;
+};
+
+struct ibpm_hub {
+	pthread_mutex_t lock;
+	pthread_cond_t consumer_ended;
+	struct ibpm_log *log;
+	struct ibpm_consumer *consumers;
+	struct ibpm_event_queue *early; /* until the first consumers are there */
+	struct ibpm_shared *newest;
+	uint64_t ticket;
+};
+
+void ibpm_shared_release(struct ibpm_shared *shared);
+bool ibpm_event_queue_push(struct ibpm_event_queue *queue, struct ibpm_shared *event);
+struct ibpm_shared *ibpm_event_queue_pop(struct ibpm_event_queue *queue);
+
+/* One whose thread cannot start comes back as failed. */
+struct ibpm_consumer *ibpm_consumer_start(struct ibpm_hub *hub,
+					  const struct ibpm_consumer_spec *spec);
+/* Only once it has ended. */
+void ibpm_consumer_destroy(struct ibpm_consumer *consumer);
+bool ibpm_consumer_wants(const struct ibpm_consumer *consumer, unsigned type);
+bool ibpm_consumer_is_stalled(const struct ibpm_consumer *consumer);
+
+/* calls.c */
+int ibpm_call_add(struct ibpm_call *call, const char *text, size_t length);
+void ibpm_call_end(struct ibpm_consumer *consumer, bool failed);
+
+#endif

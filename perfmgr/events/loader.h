@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Loads an event-db plugin, and refuses one that does not fit. */
+#ifndef IBPM_LOADER_H
+#define IBPM_LOADER_H
+
+#include <ibpm/plugin.h>
+
+#include "common/base.h"
+
+/* Returns the handle for dlclose. Fields that the plugin is too old to have are zero. */
+void *ibpm_plugin_load(const char *path, struct ibpm_plugin *plugin, struct ibpm_error *error);
+
+#endif

@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <string.h>
+
+#include "perfmgr/store/changes.h"
+#include "perfmgr/store/store.h"
+
+static bool same_cable(const struct ibpm_port *a, const struct ibpm_port *b)
+{
+	return a && b && ibpm_port_is_up(a) && ibpm_port_is_up(b) && a->peer_guid == b->peer_guid &&
+	       a->peer_number == b->peer_number;
+}
+
+/* Operators go to a switch, and rather to one that is still there. */
+static int rank(const struct ibpm_port *end, const struct ibpm_snapshot *after)
+{
+	uint32_t index = ibpm_snapshot_find(after, end->guid, end->number);
+	const struct ibpm_node *node;
+
+	if (index == IBPM_NO_PORT)
+		return 0;
+	node = ibpm_snapshot_node(after, ibpm_snapshot_port(after, index)->node);
+	return 2 * (node->type == IBPM_NODE_SWITCH) + node->present;
+}
+
+/* True for exactly one end of each cable. */
+static bool speaks_for_cable(const struct ibpm_snapshot *snapshot, uint32_t index,
+			     const struct ibpm_snapshot *after)
+{
+	const struct ibpm_port *port = ibpm_snapshot_port(snapshot, index);
+	const struct ibpm_port *peer = ibpm_port_peer(snapshot, port);
+	int lead;
+
+	if (!peer || peer->peer != index || !ibpm_port_is_up(peer))
+		return true;
+	lead = rank(port, after) - rank(peer, after);
+	return lead > 0 || (lead == 0 && index <= port->peer);
+}
+
+static void say_rate(struct ibpm_event *event, const char *lead, const struct ibpm_link *link)
+{
+	const char *speed = ibpm_speed_name(link->speed);
+
+	ibpm_event_say(event, "%s%ux %s", lead, link->width, speed ? speed : "of unknown speed");
+}
+
+static void post_lost_links(const struct ibpm_snapshot *before, const struct ibpm_snapshot *after,
+			    const struct ibpm_event_sink *sink)
+{
+	for (uint32_t i = 0; i < before->port_count; i++) {
+		const struct ibpm_port *port = ibpm_snapshot_port(before, i);
+		struct ibpm_event event;
+
+		if (!ibpm_port_is_up(port) ||
+		    same_cable(port, ibpm_snapshot_match(before, i, after)) ||
+		    !speaks_for_cable(before, i, after))
+			continue;
+		event = ibpm_event_make(IBPM_EVENT_LINK_DOWN, IBPM_WARNING);
+		ibpm_event_say(&event, "link down: ");
+		ibpm_event_set_link(&event, before, port);
+		sink->post(sink->context, &event);
+	}
+}
+
+static void post_link(const struct ibpm_snapshot *after, uint32_t index,
+		      const struct ibpm_port *was, const struct ibpm_event_sink *sink)
+{
+	const struct ibpm_port *port = ibpm_snapshot_port(after, index);
+	bool stayed = same_cable(was, port);
+	struct ibpm_event event;
+
+	if (!ibpm_port_is_up(port) ||
+	    (stayed && was->link.width == port->link.width &&
+	     was->link.speed == port->link.speed) ||
+	    !speaks_for_cable(after, index, after))
+		return;
+	event = ibpm_event_make(stayed ? IBPM_EVENT_LINK_CHANGED : IBPM_EVENT_LINK_UP, IBPM_INFO);
+	ibpm_event_say(&event, stayed ? "link changed: " : "link up: ");
+	ibpm_event_set_link(&event, after, port);
+	say_rate(&event, ", ", &port->link);
+	if (stayed) {
+		say_rate(&event, ", was ", &was->link);
+		if (port->link.bytes_per_s < was->link.bytes_per_s)
+			event.severity = IBPM_WARNING;
+	}
+	sink->post(sink->context, &event);
+}
+
+static void post_rename(const struct ibpm_node *node, const char *old_name,
+			const struct ibpm_event_sink *sink)
+{
+	struct ibpm_event event = ibpm_event_make(IBPM_EVENT_NODE_RENAMED, IBPM_INFO);
+
+	event.guid = node->guid;
+	ibpm_event_say(&event, "\"%s\" is now ", old_name);
+	ibpm_event_say_node(&event, node);
+	sink->post(sink->context, &event);
+}
+
+static void post_lid(const struct ibpm_snapshot *after, const struct ibpm_port *port,
+		     unsigned old_lid, const struct ibpm_event_sink *sink)
+{
+	const struct ibpm_node *node = ibpm_snapshot_node(after, port->node);
+	struct ibpm_event event = ibpm_event_make(IBPM_EVENT_LID_CHANGED, IBPM_INFO);
+
+	event.guid = node->guid;
+	event.value = port->lid;
+	if (node->type == IBPM_NODE_SWITCH)
+		ibpm_event_say_node(&event, node);
+	else
+		ibpm_event_set_port(&event, after, port);
+	ibpm_event_say(&event, " has LID %u, was %u", port->lid, old_lid);
+	sink->post(sink->context, &event);
+}
+
+static void post_node(const struct ibpm_snapshot *before, const struct ibpm_snapshot *after,
+		      const struct ibpm_node *node, const struct ibpm_event_sink *sink)
+{
+	bool first_known = true;
+
+	for (uint32_t i = node->first_port; i < node->first_port + node->port_count; i++) {
+		const struct ibpm_port *port = ibpm_snapshot_port(after, i);
+		const struct ibpm_port *was = ibpm_snapshot_match(after, i, before);
+
+		post_link(after, i, was, sink);
+		if (!was)
+			continue;
+		if (first_known && strcmp(ibpm_port_name(before, was), node->name) != 0)
+			post_rename(node, ibpm_port_name(before, was), sink);
+		if (was->lid != port->lid && (first_known || node->type != IBPM_NODE_SWITCH))
+			post_lid(after, port, was->lid, sink);
+		first_known = false;
+	}
+}
+
+void ibpm_post_changes(const struct ibpm_snapshot *before, const struct ibpm_snapshot *after,
+		       const struct ibpm_event_sink *sink)
+{
+	if (!before->port_count)
+		return;
+	post_lost_links(before, after, sink);
+	for (uint32_t i = 0; i < after->node_count; i++)
+		post_node(before, after, ibpm_snapshot_node(after, i), sink);
+}

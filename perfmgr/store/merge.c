@@ -1,0 +1,204 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Builds the store anew around a topology, keeping what it knows of every port. */
+#include <string.h>
+
+#include "common/snapshot_check.h"
+#include "common/text.h"
+#include "perfmgr/store/changes.h"
+#include "perfmgr/store/store.h"
+
+#define AGGREGATION_NODE "Mellanox Technologies Aggregation Node"
+
+struct merge {
+	const struct ibpm_store *old;
+	const struct ibpm_topology *topology;
+	const struct ibpm_name_map *names;
+	struct ibpm_store *new; /* NULL while only counting */
+	bool keep_unlinked;
+	uint32_t node_count;
+	uint32_t port_count;
+};
+
+static void describe_node(struct ibpm_node *node, const struct ibpm_topology_node *seen,
+			  const struct ibpm_name_map *names)
+{
+	const char *mapped = ibpm_name_map_find(names, seen->guid);
+	char name[IBPM_NAME_SIZE];
+	const char *trimmed;
+
+	*node = (struct ibpm_node){
+		.guid = seen->guid,
+		.device_id = seen->device_id,
+		.vendor_id = seen->vendor_id,
+		.type = seen->type,
+		.present = 1,
+		.last_port = seen->last_port,
+	};
+	if (seen->type == IBPM_NODE_HCA &&
+	    strncmp(seen->description, AGGREGATION_NODE, strlen(AGGREGATION_NODE)) == 0)
+		node->type = IBPM_NODE_AGGREGATION;
+	if (mapped)
+		ibpm_text_clean(name, sizeof(name), mapped, strlen(mapped));
+	else
+		ibpm_text_clean(name, sizeof(name), seen->description, sizeof(seen->description));
+	trimmed = ibpm_text_trim(name);
+	memcpy(node->name, trimmed, strlen(trimmed));
+}
+
+/* `known` indexes the old store, or is IBPM_NO_PORT. `seen` is NULL if the port has no link now. */
+static void add_port(struct merge *merge, uint64_t guid, uint32_t known,
+		     const struct ibpm_topology_port *seen)
+{
+	uint32_t index = merge->port_count++;
+	struct ibpm_store *new = merge->new;
+	struct ibpm_port *port;
+
+	if (!new)
+		return;
+	port = &new->records[index].port;
+	port->stale = 1;
+	if (known != IBPM_NO_PORT) {
+		new->records[index] = merge->old->records[known];
+		new->raws[index] = merge->old->raws[known];
+		memcpy(new->notes + index *new->note_size,
+		       merge->old->notes + known * new->note_size, new->note_size);
+	}
+	port->guid = guid;
+	port->node = merge->node_count;
+	if (!seen) {
+		port->link.state = IBPM_PORT_DOWN;
+		port->link.bytes_per_s = port->link.width = port->link.speed = 0;
+		return;
+	}
+	port->port_guid = seen->port_guid;
+	port->peer_guid = seen->peer_guid;
+	port->link = seen->link;
+	port->lid = seen->lid;
+	port->sl = seen->sl;
+	port->number = seen->number;
+	port->peer_number = seen->peer_number;
+}
+
+static void add_ports(struct merge *merge, uint64_t guid, const struct ibpm_node *known,
+		      const struct ibpm_topology_node *seen)
+{
+	uint32_t old = known ? known->first_port : 0, old_end = known ? old + known->port_count : 0;
+	uint32_t now = seen ? seen->first_port : 0, now_end = seen ? now + seen->port_count : 0;
+
+	while (old < old_end || now < now_end) {
+		unsigned old_number = old < old_end ? merge->old->records[old].port.number : 256;
+		unsigned now_number = now < now_end ? merge->topology->ports[now].number : 256;
+
+		if (now_number <= old_number)
+			add_port(merge, guid, now_number == old_number ? old : IBPM_NO_PORT,
+				 &merge->topology->ports[now++]);
+		else if (merge->keep_unlinked)
+			add_port(merge, guid, old, NULL);
+		old += old_number <= now_number;
+	}
+}
+
+static void add_node(struct merge *merge, const struct ibpm_node *known,
+		     const struct ibpm_topology_node *seen)
+{
+	uint32_t first_port = merge->port_count;
+	struct ibpm_node *node;
+
+	add_ports(merge, seen ? seen->guid : known->guid, known, seen);
+	if (merge->port_count == first_port)
+		return;
+	if (merge->new) {
+		node = &merge->new->nodes[merge->node_count];
+		if (seen) {
+			describe_node(node, seen, merge->names);
+		} else {
+			*node = *known;
+			node->present = 0;
+		}
+		node->first_port = first_port;
+		node->port_count = (uint16_t)(merge->port_count - first_port);
+	}
+	merge->node_count++;
+}
+
+static void add_nodes(struct merge *merge)
+{
+	const struct ibpm_node *known = merge->old->nodes;
+	const struct ibpm_node *known_end = known + merge->old->now->node_count;
+	const struct ibpm_topology_node *seen = merge->topology->nodes;
+	const struct ibpm_topology_node *seen_end = seen + merge->topology->node_count;
+
+	merge->node_count = merge->port_count = 0;
+	while (known < known_end || seen < seen_end) {
+		if (seen == seen_end || (known < known_end && known->guid < seen->guid))
+			add_node(merge, known++, NULL);
+		else if (known == known_end || seen->guid < known->guid)
+			add_node(merge, NULL, seen++);
+		else
+			add_node(merge, known++, seen++);
+	}
+}
+
+/* A switch answers for its ports that are down too, at whatever LID it has now. */
+static void share_switch_address(struct ibpm_store *store, const struct ibpm_node *node)
+{
+	struct ibpm_record *records = &store->records[node->first_port];
+	unsigned up = 0;
+
+	while (up < node->port_count && !ibpm_port_is_up(&records[up].port))
+		up++;
+	for (unsigned i = 0; up < node->port_count && i < node->port_count; i++) {
+		records[i].port.lid = records[up].port.lid;
+		records[i].port.sl = records[up].port.sl;
+	}
+}
+
+static void finish(struct ibpm_store *store)
+{
+	struct ibpm_snapshot *now = store->now;
+
+	for (uint32_t i = 0; i < now->node_count; i++)
+		if (store->nodes[i].type == IBPM_NODE_SWITCH)
+			share_switch_address(store, &store->nodes[i]);
+	now->topology = ibpm_hash(0, store->nodes, now->node_count * sizeof(*store->nodes));
+	for (uint32_t i = 0; i < now->port_count; i++) {
+		struct ibpm_port *port = &store->records[i].port;
+
+		port->peer = ibpm_snapshot_find(now, port->peer_guid, port->peer_number);
+		now->topology = ibpm_hash(now->topology, port, offsetof(struct ibpm_port, stale));
+	}
+}
+
+int ibpm_store_set_topology(struct ibpm_store *store, const struct ibpm_topology *topology,
+			    const struct ibpm_name_map *names, const struct ibpm_event_sink *sink,
+			    struct ibpm_error *error)
+{
+	struct merge merge = { store, topology, names, NULL, true, 0, 0 };
+	struct ibpm_store new;
+
+	add_nodes(&merge);
+	if (merge.port_count > IBPM_MAX_PORTS) {
+		merge.keep_unlinked = false;
+		add_nodes(&merge);
+	}
+	if (merge.port_count > IBPM_MAX_PORTS)
+		return ibpm_fail(error, "the fabric has more than %u ports", IBPM_MAX_PORTS);
+	if (ibpm_store_init(&new, merge.node_count, merge.port_count, store->note_size) < 0)
+		return ibpm_fail(error, "out of memory for %u ports", merge.port_count);
+	merge.new = &new;
+	add_nodes(&merge);
+	ibpm_store_copy_header(&new, store->now);
+	finish(&new);
+
+	if (new.now->topology == store->now->topology) {
+		ibpm_store_release(&new);
+		return 0;
+	}
+	/* A forgotten port that came back would start again from a lower total. */
+	if (!merge.keep_unlinked)
+		ibpm_store_begin_epoch(&new, new.now->time_ns);
+	ibpm_post_changes(store->now, new.now, sink);
+	ibpm_store_release(store);
+	*store = new;
+	return 1;
+}

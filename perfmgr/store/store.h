@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * Every port's totals and last readings. The store keeps itself in the snapshot's format, so a
+ * snapshot is a copy. It does no I/O, and only the sweeper's thread uses it.
+ */
+#ifndef IBPM_STORE_H
+#define IBPM_STORE_H
+
+#include "perfmgr/event.h"
+#include "perfmgr/name_map.h"
+#include "perfmgr/store/tally.h"
+#include "perfmgr/topology.h"
+
+struct ibpm_record {
+	struct ibpm_port port;
+	uint64_t totals[IBPM_COUNTER_COUNT];
+};
+
+/* The arrays after `nodes` all have one entry for each port. */
+struct ibpm_store {
+	struct ibpm_snapshot *now;
+	struct ibpm_node *nodes;     /* within `now` */
+	struct ibpm_record *records; /* within `now` */
+	struct ibpm_raw *raws;
+	char *notes; /* the sweeper's own; they start as zeros and follow their port */
+	size_t note_size;
+};
+
+/* With room for so many, all zero. */
+int ibpm_store_init(struct ibpm_store *store, uint32_t nodes, uint32_t ports, size_t note_size);
+void ibpm_store_release(struct ibpm_store *store);
+
+/* Takes over the header's fields that do not describe the layout. */
+void ibpm_store_copy_header(struct ibpm_store *store, const struct ibpm_snapshot *from);
+
+/* No rate or rise spans two epochs. Totals carry on, since they are still true lower bounds. */
+void ibpm_store_begin_epoch(struct ibpm_store *store, int64_t time_ns);
+
+/* Ports that lose their link stay. Returns 1 if anything changed: ports then have new indexes. */
+int ibpm_store_set_topology(struct ibpm_store *store, const struct ibpm_topology *topology,
+			    const struct ibpm_name_map *names, const struct ibpm_event_sink *sink,
+			    struct ibpm_error *error);
+
+/* The port's time moves on only if the reading settles its traffic. */
+struct ibpm_outcome ibpm_store_add(struct ibpm_store *store, uint32_t index,
+				   const struct ibpm_reading *reading);
+
+static inline bool ibpm_port_is_up(const struct ibpm_port *port)
+{
+	return port->link.state > IBPM_PORT_DOWN;
+}
+
+#endif

@@ -1,0 +1,210 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * A counter has a narrow source, a wide one, or both. Each source yields its own running sum, which
+ * can miss counts but never invents any; the total is the larger. So a rise counts once, even if it
+ * falls between the two replies and the sources show it in different sweeps.
+ *
+ * A source that is known to have missed counts is lifted to the total reached before it was
+ * sampled. Lifting at other times would count twice what a slow wide counter shows late.
+ */
+#include "common/base.h"
+#include "perfmgr/store/tally.h"
+
+#define MAX_TOTAL ((uint64_t)INT64_MAX) /* SQL's integers are signed */
+
+struct counter {
+	unsigned id;
+	uint64_t bit;
+	uint64_t scale;
+	bool had_total;
+	uint64_t total;
+	struct ibpm_raw *raw;
+	struct ibpm_raw_counter *last;
+};
+
+struct source {
+	uint64_t sum;
+	uint64_t rise;
+	bool fell;
+};
+
+static void assign(uint64_t *set, uint64_t bit, bool value)
+{
+	*set = value ? *set | bit : *set & ~bit;
+}
+
+/* After a fall the counter has started again from 0, so all that it shows is new. */
+static void advance(struct counter *counter, struct source *source, uint64_t value, uint64_t last,
+		    uint64_t *seen, uint64_t *is_short)
+{
+	bool first = !(*seen & counter->bit);
+
+	if (first) {
+		source->sum = counter->had_total ? 0 : value * counter->scale;
+	} else {
+		source->fell = value < last;
+		source->rise = source->fell ? value : value - last;
+		source->sum = IBPM_MIN(source->sum + source->rise * counter->scale, MAX_TOTAL);
+	}
+	if (first || source->fell || (*is_short & counter->bit)) {
+		source->sum = IBPM_MAX(source->sum, counter->total);
+		assign(is_short, counter->bit, first || source->fell || source->rise);
+	}
+	*seen |= counter->bit;
+	counter->total = IBPM_MAX(counter->total, source->sum);
+}
+
+static bool is_possible(const struct counter *counter, uint64_t wide)
+{
+	return wide <= MAX_TOTAL / counter->scale;
+}
+
+/* Being advertised is no proof: real devices have wide counters that stay at 0. */
+static bool wide_works(const struct counter *counter)
+{
+	return counter->last->lead <= 0 && (counter->last->wide >= counter->last->narrow ||
+					    (counter->raw->wide_rose & counter->bit));
+}
+
+static bool is_near_top(const struct counter *counter)
+{
+	uint32_t top = ibpm_narrow_top(counter->id);
+
+	return counter->last->narrow >= top - top / 4;
+}
+
+/* Returns true if the reading cannot tell whether our Set took effect. */
+static bool settle_clear(struct counter *counter, const struct source *narrow, bool follows_clear,
+			 struct ibpm_outcome *outcome)
+{
+	if (!(counter->raw->clearing & counter->bit))
+		return false;
+	counter->raw->clearing &= ~counter->bit;
+	if (narrow->fell)
+		outcome->cleared |= counter->bit;
+	else if (follows_clear)
+		outcome->not_cleared |= counter->bit;
+	return !narrow->fell && !follows_clear;
+}
+
+static void forget_absent_sources(struct counter *counter, const struct ibpm_reading *reading)
+{
+	struct ibpm_raw *raw = counter->raw;
+
+	if (!(reading->has_narrow & counter->bit))
+		raw->narrow_seen &= ~counter->bit;
+	if (!(reading->has_wide & counter->bit)) {
+		raw->wide_seen &= ~counter->bit;
+		raw->wide_rose &= ~counter->bit;
+	}
+}
+
+/* Moves both sums on. Returns true if counts were lost in a way that no source covers. */
+static bool count(struct counter *counter, const struct ibpm_reading *reading, bool has_wide,
+		  struct ibpm_outcome *outcome)
+{
+	struct ibpm_raw *raw = counter->raw;
+	struct ibpm_raw_counter *last = counter->last;
+	struct source narrow = { .sum = counter->total -
+					(uint64_t)IBPM_MAX(-(int64_t)last->lead, 0) };
+	struct source wide = { .sum = counter->total - (uint64_t)IBPM_MAX(last->lead, 0) };
+	bool lost = counter->had_total && !((raw->narrow_seen | raw->wide_seen) & counter->bit);
+	bool unsure = false;
+	int64_t lead;
+
+	if (reading->has_narrow & counter->bit) {
+		advance(counter, &narrow, reading->narrow[counter->id], last->narrow,
+			&raw->narrow_seen, &raw->narrow_short);
+		last->narrow = reading->narrow[counter->id];
+		if (last->narrow == ibpm_narrow_top(counter->id))
+			raw->narrow_short |= counter->bit;
+		unsure = settle_clear(counter, &narrow, reading->follows_clear, outcome);
+	}
+	if (has_wide) {
+		advance(counter, &wide, reading->wide[counter->id], last->wide, &raw->wide_seen,
+			&raw->wide_short);
+		last->wide = reading->wide[counter->id];
+		if (wide.rise)
+			raw->wide_rose |= counter->bit;
+	}
+	if ((narrow.fell || wide.fell) && !(outcome->cleared & counter->bit))
+		outcome->reset |= counter->bit;
+
+	lead = raw->narrow_seen & raw->wide_seen & counter->bit
+		       ? (int64_t)narrow.sum - (int64_t)wide.sum
+		       : 0;
+	last->lead = (int32_t)IBPM_MAX(IBPM_MIN(lead, INT32_MAX), -INT32_MAX);
+	return lost || unsure || counter->total == MAX_TOTAL;
+}
+
+/* Says what the narrow source needs. Returns true if it is stuck and nothing covers for it. */
+static bool judge_narrow(const struct counter *counter, bool has_wide, struct ibpm_outcome *outcome)
+{
+	bool at_top = counter->last->narrow == ibpm_narrow_top(counter->id);
+
+	if (has_wide && counter->last->lead < 0 && !at_top &&
+	    (counter->raw->narrow_short & counter->bit))
+		outcome->read_again = true;
+	if (has_wide && wide_works(counter))
+		return false;
+	outcome->narrow_only |= counter->bit;
+	if (is_near_top(counter) && ibpm_counter(counter->id)->clear_bit >= 0)
+		outcome->needs_clear |= counter->bit;
+	return at_top;
+}
+
+static void tally_counter(struct counter *counter, struct ibpm_port *port,
+			  const struct ibpm_reading *reading, struct ibpm_outcome *outcome)
+{
+	uint64_t bit = counter->bit;
+	bool has_narrow = reading->has_narrow & bit;
+	bool has_wide =
+		(reading->has_wide & bit) && is_possible(counter, reading->wide[counter->id]);
+	bool complete = reading->complete & bit;
+	bool lost;
+
+	if (complete)
+		forget_absent_sources(counter, reading);
+	if (!has_narrow && !has_wide) {
+		/* A total that can no longer move would pass for an idle port. */
+		if (complete)
+			port->valid &= ~bit;
+		return;
+	}
+	lost = count(counter, reading, has_wide, outcome);
+	if (has_narrow && complete && judge_narrow(counter, has_wide, outcome))
+		lost = true;
+
+	port->valid |= bit;
+	if (lost) {
+		outcome->newly_stuck |= bit & ~port->lower_bound;
+		port->lower_bound |= bit;
+	}
+	if ((lost || (outcome->reset & bit)) && ibpm_counter(counter->id)->kind <= IBPM_KIND_WAIT)
+		port->stuck_ns = reading->mono_ns;
+}
+
+struct ibpm_outcome ibpm_tally(struct ibpm_port *port, uint64_t *totals, struct ibpm_raw *raw,
+			       const struct ibpm_reading *reading)
+{
+	struct ibpm_outcome outcome = { 0 };
+	uint64_t was_valid = port->valid;
+
+	IBPM_FOR_EACH_BIT(id, reading->has_narrow | reading->has_wide | reading->complete) {
+		struct counter counter = {
+			.id = id,
+			.bit = IBPM_BIT(id),
+			.scale = ibpm_counter(id)->scale,
+			.had_total = (was_valid & IBPM_BIT(id)) || totals[id],
+			.total = totals[id],
+			.raw = raw,
+			.last = &raw->counters[id],
+		};
+
+		tally_counter(&counter, port, reading, &outcome);
+		if (counter.total > totals[id])
+			outcome.rose |= counter.bit & was_valid;
+		totals[id] = counter.total;
+	}
+	return outcome;
+}

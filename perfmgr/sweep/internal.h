@@ -1,0 +1,181 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Shared by the sweeper's own files: targets.c, visit.c, polls.c and sweeper.c. */
+#ifndef IBPM_SWEEP_INTERNAL_H
+#define IBPM_SWEEP_INTERNAL_H
+
+#include "perfmgr/sweep/notices.h"
+#include "perfmgr/sweep/sweeper.h"
+
+/* One agent at one LID: a switch, or one port of any other node. */
+struct ibpm_target {
+	uint64_t guid;
+	uint8_t number; /* 0 for a switch */
+	uint32_t node;
+	uint32_t first_port;
+	uint16_t port_count;
+	struct ibpm_address home;
+	bool queued;
+	bool probe_queued;
+	uint16_t remaining; /* ports not yet begun in this sweep */
+
+	/* Outlasts a change of topology, if the LID stays. */
+	struct ibpm_target_memory {
+		struct ibpm_address via; /* after a redirect; its LID is 0 without one */
+		struct ibpm_abilities abilities;
+		int64_t abilities_until_ns; /* 0: never learnt; 1: in doubt */
+		int64_t answered_ns;
+		int64_t probe_ns;
+		uint16_t cursor;
+		uint8_t ability_failures;
+		uint8_t details_failures[IBPM_DETAILS_COUNT];
+		uint8_t fec_failures;
+		uint8_t timeouts; /* in a row */
+		uint8_t failed_probes;
+		bool silent;
+	} memory;
+};
+
+/* In the store, beside each port. */
+struct ibpm_port_notes {
+	int64_t poll_ns; /* 0: the next sweep is soon enough */
+	int64_t fec_ns;
+	int64_t clear_ns; /* no Set before this */
+	uint32_t target;
+	uint16_t visit; /* its slot plus 1, or 0 */
+	uint8_t wide_failures;
+	uint8_t clear_failures;
+	bool listed_for_polls;
+	bool has_causes[IBPM_DETAILS_COUNT];
+	uint16_t causes[IBPM_DETAILS_COUNT][IBPM_PMA_MAX_CAUSES];
+	struct ibpm_port_notices notices;
+};
+
+enum ibpm_purpose {
+	IBPM_FOR_SWEEP,
+	IBPM_FOR_POLL,
+	IBPM_FOR_PROBE,
+};
+
+enum ibpm_step {
+	IBPM_STEP_NONE,
+	IBPM_STEP_NARROW,
+	IBPM_STEP_ABILITIES,
+	IBPM_STEP_WIDE,
+	IBPM_STEP_HELD, /* a reading waits until its LID can be checked */
+	IBPM_STEP_CLEAR,
+	IBPM_STEP_DETAILS,
+	IBPM_STEP_FEC,
+};
+
+/* All the questions to one port, one after another, in one slot of the exchange. */
+struct ibpm_visit {
+	enum ibpm_step step;
+	enum ibpm_purpose purpose;
+	bool awaited; /* by the sweep */
+	bool answered;
+	bool timed_out;
+	bool sent_clear;
+	uint8_t rereads;
+	uint8_t details;
+	uint32_t port;
+	uint32_t target;
+	int64_t narrow_ns;
+	uint64_t rises[IBPM_DETAILS_COUNT];
+	uint8_t narrow[IBPM_PMA_PORT_COUNTERS_SIZE];
+	struct ibpm_reading reading;
+};
+
+struct ibpm_queue {
+	uint32_t *items;
+	uint32_t capacity;
+	uint32_t head;
+	uint32_t count;
+};
+
+struct ibpm_sweeper {
+	struct ibpm_store *store;
+	struct ibpm_sweeper_hooks hooks;
+	struct ibpm_sweep_settings settings;
+	struct ibpm_notices notices;
+	struct ibpm_exchange exchange;
+
+	struct ibpm_target *targets;
+	uint32_t target_count;
+	uint8_t *node_load; /* visits under way, by node */
+	struct ibpm_queue queue;
+	struct ibpm_queue probes;
+	uint64_t resume_guid; /* where dropped work stood; the next sweep starts there */
+
+	struct ibpm_queue polls; /* ports with a poll_ns */
+	int64_t next_poll_ns;
+	struct ibpm_throttle poll_budget;
+
+	struct ibpm_visit visits[IBPM_SLOTS];
+	uint16_t free_slots[IBPM_SLOTS];
+	unsigned free_count;
+	unsigned probing;
+	unsigned awaited;
+	int64_t held_until_ns; /* IBPM_NEVER if no visit is held */
+
+	bool sweeping;
+	bool thorough;
+	int64_t began_ns;
+	uint64_t sent_before;
+};
+
+static inline struct ibpm_port_notes *ibpm_notes(const struct ibpm_sweeper *sweeper, uint32_t port)
+{
+	return (struct ibpm_port_notes *)(void *)sweeper->store->notes + port;
+}
+
+static inline struct ibpm_subject ibpm_subject(struct ibpm_sweeper *sweeper, uint32_t port,
+					       int64_t mono_ns)
+{
+	return (struct ibpm_subject){ &sweeper->notices, &ibpm_notes(sweeper, port)->notices,
+				      sweeper->store->now, &sweeper->store->records[port].port,
+				      mono_ns };
+}
+
+static inline void ibpm_queue_push_back(struct ibpm_queue *queue, uint32_t item)
+{
+	queue->items[(queue->head + queue->count++) % queue->capacity] = item;
+}
+
+static inline void ibpm_queue_push_front(struct ibpm_queue *queue, uint32_t item)
+{
+	queue->head = (queue->head + queue->capacity - 1) % queue->capacity;
+	queue->items[queue->head] = item;
+	queue->count++;
+}
+
+static inline uint32_t ibpm_queue_pop(struct ibpm_queue *queue)
+{
+	uint32_t item = queue->items[queue->head];
+
+	queue->head = (queue->head + 1) % queue->capacity;
+	queue->count--;
+	return item;
+}
+
+/* targets.c */
+int ibpm_targets_build(struct ibpm_sweeper *sweeper);
+void ibpm_targets_release(struct ibpm_sweeper *sweeper);
+bool ibpm_port_is_swept(const struct ibpm_sweeper *sweeper, const struct ibpm_port *port);
+/* Returns true if the target was silent and is back. */
+bool ibpm_target_note_visit(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit);
+
+/* visit.c. The last two return true once the visit is over. */
+void ibpm_visit_begin(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit);
+bool ibpm_visit_take(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
+		     const struct ibpm_answer *answer);
+bool ibpm_visit_resume(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit);
+
+/* polls.c */
+/* `before` is the port as it was before its latest reading. */
+void ibpm_polls_plan(struct ibpm_sweeper *sweeper, uint32_t port, const struct ibpm_record *before,
+		     uint64_t narrow_only);
+/* Offers each port that is due, within the budget. `start` returns false if it cannot yet. */
+void ibpm_polls_run(struct ibpm_sweeper *sweeper, int64_t now,
+		    bool (*start)(struct ibpm_sweeper *sweeper, uint32_t port));
+
+#endif

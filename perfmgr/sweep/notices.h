@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The sweeper's events about ports and nodes, held to a rate that cannot flood a queue. */
+#ifndef IBPM_NOTICES_H
+#define IBPM_NOTICES_H
+
+#include "perfmgr/event.h"
+#include "perfmgr/sweep/pma.h"
+#include "perfmgr/throttle.h"
+
+enum ibpm_notice {
+	IBPM_NOTICE_CLEARED,
+	IBPM_NOTICE_RESET,
+	IBPM_NOTICE_STUCK,
+	IBPM_NOTICE_ERROR,
+	IBPM_NOTICE_SILENCE,
+	IBPM_NOTICE_COUNT,
+};
+
+/* For each port. */
+struct ibpm_port_notices {
+	struct ibpm_throttle throttles[IBPM_NOTICE_COUNT];
+};
+
+struct ibpm_notices {
+	struct ibpm_event_sink sink;
+	struct ibpm_throttle throttles[IBPM_NOTICE_COUNT];
+};
+
+/* What a notice is about. */
+struct ibpm_subject {
+	struct ibpm_notices *notices;
+	struct ibpm_port_notices *history;
+	const struct ibpm_snapshot *snapshot;
+	const struct ibpm_port *port;
+	int64_t mono_ns;
+};
+
+void ibpm_notice_outcome(const struct ibpm_subject *subject, const struct ibpm_outcome *outcome);
+void ibpm_notice_silence(const struct ibpm_subject *subject, bool silent);
+
+/* `causes` has the rise of each, or is NULL. `so_far`: they are totals, for want of a baseline. */
+void ibpm_notice_error(const struct ibpm_subject *subject, const struct ibpm_details *details,
+		       uint64_t rise, const uint16_t *causes, bool so_far);
+
+/* After a sweep: says how many events the fabric-wide limit held back. */
+void ibpm_notices_summarise(struct ibpm_notices *notices);
+
+#endif

@@ -1,0 +1,329 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Hands out visits within the limits on MADs in flight. */
+#include <stdlib.h>
+
+#include "perfmgr/sweep/internal.h"
+
+/* A probe that is answered at all is answered quickly, and then its node makes this sweep. */
+#define PROBE_GRACE_NS (20 * IBPM_MS)
+
+size_t ibpm_sweeper_note_size(void)
+{
+	return sizeof(struct ibpm_port_notes);
+}
+
+struct ibpm_sweeper *ibpm_sweeper_create(struct ibpm_store *store, struct ibpm_transport *transport,
+					 const struct ibpm_sweeper_hooks *hooks)
+{
+	struct ibpm_sweeper *sweeper = calloc(1, sizeof(*sweeper));
+
+	if (!sweeper)
+		return NULL;
+	sweeper->store = store;
+	sweeper->hooks = *hooks;
+	sweeper->notices.sink = hooks->sink;
+	sweeper->exchange.transport = transport;
+	sweeper->next_poll_ns = sweeper->held_until_ns = IBPM_NEVER;
+	while (sweeper->free_count < IBPM_SLOTS) {
+		sweeper->free_slots[sweeper->free_count] = IBPM_SLOTS - 1 - sweeper->free_count;
+		sweeper->free_count++;
+	}
+	return sweeper;
+}
+
+void ibpm_sweeper_destroy(struct ibpm_sweeper *sweeper)
+{
+	if (!sweeper)
+		return;
+	ibpm_sweeper_drain(sweeper);
+	ibpm_targets_release(sweeper);
+	free(sweeper);
+}
+
+int ibpm_sweeper_configure(struct ibpm_sweeper *sweeper, const struct ibpm_sweep_settings *settings)
+{
+	sweeper->settings = *settings;
+	ibpm_exchange_set_limits(&sweeper->exchange, &settings->limits);
+	return ibpm_targets_build(sweeper);
+}
+
+static unsigned visits_under_way(const struct ibpm_sweeper *sweeper)
+{
+	return IBPM_SLOTS - sweeper->free_count;
+}
+
+static bool window_has_room(const struct ibpm_sweeper *sweeper)
+{
+	return visits_under_way(sweeper) - sweeper->probing < sweeper->exchange.window;
+}
+
+/* Until its abilities are known a node gets one visit, so that they are asked for once. */
+static bool node_has_room(const struct ibpm_sweeper *sweeper, const struct ibpm_target *target)
+{
+	return sweeper->node_load[target->node] <
+	       (target->memory.abilities_until_ns ? sweeper->settings.max_per_node : 1);
+}
+
+static void start_visit(struct ibpm_sweeper *sweeper, uint32_t port, enum ibpm_purpose purpose)
+{
+	unsigned slot = sweeper->free_slots[--sweeper->free_count];
+	struct ibpm_visit *visit = &sweeper->visits[slot];
+	struct ibpm_port_notes *notes = ibpm_notes(sweeper, port);
+
+	visit->port = port;
+	visit->target = notes->target;
+	visit->purpose = purpose;
+	visit->awaited =
+		purpose == IBPM_FOR_SWEEP || (purpose == IBPM_FOR_PROBE && sweeper->thorough);
+	notes->visit = (uint16_t)(slot + 1);
+	sweeper->node_load[sweeper->targets[visit->target].node]++;
+	sweeper->probing += purpose == IBPM_FOR_PROBE;
+	sweeper->awaited += visit->awaited;
+	ibpm_visit_begin(sweeper, visit);
+}
+
+/* The cursor outlives a sweep, so one that is cut short, or one bad port, starves no other. */
+static void visit_next_port(struct ibpm_sweeper *sweeper, struct ibpm_target *target,
+			    enum ibpm_purpose purpose)
+{
+	uint32_t port = target->first_port + target->memory.cursor;
+	unsigned under_way = ibpm_notes(sweeper, port)->visit;
+
+	target->memory.cursor = (target->memory.cursor + 1) % target->port_count;
+	if (!under_way) {
+		start_visit(sweeper, port, purpose);
+	} else if (!sweeper->visits[under_way - 1].awaited && purpose == IBPM_FOR_SWEEP) {
+		sweeper->visits[under_way - 1].awaited = true;
+		sweeper->awaited++;
+	}
+}
+
+static void requeue(struct ibpm_sweeper *sweeper, uint32_t index)
+{
+	struct ibpm_target *target = &sweeper->targets[index];
+
+	if (target->remaining && !target->queued) {
+		target->queued = true;
+		ibpm_queue_push_front(&sweeper->queue, index);
+	}
+}
+
+static void end_visit(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
+{
+	struct ibpm_target *targets = sweeper->targets;
+	uint32_t node = targets[visit->target].node, sibling = visit->target;
+
+	if (ibpm_target_note_visit(sweeper, visit) && !sweeper->exchange.give_up)
+		targets[visit->target].remaining = targets[visit->target].port_count - 1;
+	visit->step = IBPM_STEP_NONE;
+	ibpm_notes(sweeper, visit->port)->visit = 0;
+	sweeper->node_load[node]--;
+	sweeper->probing -= visit->purpose == IBPM_FOR_PROBE;
+	sweeper->awaited -= visit->awaited;
+	sweeper->free_slots[sweeper->free_count++] = (uint16_t)(visit - sweeper->visits);
+
+	while (sibling && targets[sibling - 1].node == node)
+		sibling--;
+	for (; sibling < sweeper->target_count && targets[sibling].node == node; sibling++)
+		requeue(sweeper, sibling);
+}
+
+static bool start_poll(struct ibpm_sweeper *sweeper, uint32_t port)
+{
+	const struct ibpm_port_notes *notes = ibpm_notes(sweeper, port);
+	const struct ibpm_target *target = &sweeper->targets[notes->target];
+
+	if (notes->visit || target->memory.silent)
+		return true;
+	if (!window_has_room(sweeper) || !node_has_room(sweeper, target))
+		return false;
+	start_visit(sweeper, port, IBPM_FOR_POLL);
+	return true;
+}
+
+static void start_probes(struct ibpm_sweeper *sweeper)
+{
+	for (uint32_t left = sweeper->probes.count; left && sweeper->probing < IBPM_MAX_PROBES;
+	     left--) {
+		uint32_t index = ibpm_queue_pop(&sweeper->probes);
+		struct ibpm_target *target = &sweeper->targets[index];
+
+		if (!node_has_room(sweeper, target)) {
+			ibpm_queue_push_back(&sweeper->probes, index);
+			continue;
+		}
+		target->probe_queued = false;
+		if (target->memory.silent)
+			visit_next_port(sweeper, target, IBPM_FOR_PROBE);
+	}
+}
+
+/* A target leaves the queue when its node is full, and comes back first when a visit there ends. */
+static void start_visits(struct ibpm_sweeper *sweeper, int64_t now)
+{
+	if (now >= sweeper->next_poll_ns && window_has_room(sweeper))
+		ibpm_polls_run(sweeper, now, start_poll);
+	start_probes(sweeper);
+	while (sweeper->queue.count && window_has_room(sweeper)) {
+		uint32_t index = ibpm_queue_pop(&sweeper->queue);
+		struct ibpm_target *target = &sweeper->targets[index];
+
+		target->queued = false;
+		if (target->remaining && node_has_room(sweeper, target)) {
+			target->remaining--;
+			visit_next_port(sweeper, target, IBPM_FOR_SWEEP);
+			requeue(sweeper, index);
+		}
+	}
+}
+
+static void resume_held_visits(struct ibpm_sweeper *sweeper)
+{
+	sweeper->held_until_ns = IBPM_NEVER;
+	for (struct ibpm_visit *visit = sweeper->visits; visit < sweeper->visits + IBPM_SLOTS;
+	     visit++)
+		if (visit->step == IBPM_STEP_HELD && ibpm_visit_resume(sweeper, visit))
+			end_visit(sweeper, visit);
+}
+
+/* Returns the time. */
+static int64_t take_answer(struct ibpm_sweeper *sweeper, int64_t until_ns)
+{
+	struct ibpm_answer answer;
+
+	if (!ibpm_exchange_wait(&sweeper->exchange, until_ns, &answer))
+		return ibpm_exchange_now(&sweeper->exchange);
+	if (ibpm_visit_take(sweeper, &sweeper->visits[answer.slot], &answer))
+		end_visit(sweeper, &sweeper->visits[answer.slot]);
+	return answer.mono_ns;
+}
+
+void ibpm_sweeper_work(struct ibpm_sweeper *sweeper, int64_t until_ns)
+{
+	int64_t now = ibpm_exchange_now(&sweeper->exchange);
+
+	while (now < until_ns && !sweeper->exchange.broken) {
+		int64_t wake_ns = until_ns;
+
+		if (now >= sweeper->held_until_ns)
+			resume_held_visits(sweeper);
+		start_visits(sweeper, now);
+		if (sweeper->sweeping ? ibpm_sweeper_is_done(sweeper)
+				      : ibpm_sweeper_next_work(sweeper) > now)
+			return;
+		if (window_has_room(sweeper))
+			wake_ns = IBPM_MIN(wake_ns, sweeper->next_poll_ns);
+		if (now < sweeper->began_ns + PROBE_GRACE_NS)
+			wake_ns = IBPM_MIN(wake_ns, sweeper->began_ns + PROBE_GRACE_NS);
+		now = take_answer(sweeper, IBPM_MIN(wake_ns, sweeper->held_until_ns));
+	}
+}
+
+int64_t ibpm_sweeper_next_work(const struct ibpm_sweeper *sweeper)
+{
+	if (visits_under_way(sweeper) || sweeper->queue.count || sweeper->probes.count)
+		return 0;
+	return sweeper->next_poll_ns;
+}
+
+void ibpm_sweeper_drain(struct ibpm_sweeper *sweeper)
+{
+	sweeper->exchange.give_up = true;
+	resume_held_visits(sweeper);
+	while (visits_under_way(sweeper))
+		take_answer(sweeper, ibpm_exchange_now(&sweeper->exchange) + 100 * IBPM_MS);
+	sweeper->exchange.give_up = false;
+	sweeper->sweeping = false;
+	if (sweeper->queue.count)
+		sweeper->resume_guid = sweeper->targets[ibpm_queue_pop(&sweeper->queue)].guid;
+	sweeper->queue.count = sweeper->probes.count = 0;
+	for (uint32_t i = 0; i < sweeper->target_count; i++) {
+		sweeper->targets[i].remaining = 0;
+		sweeper->targets[i].queued = sweeper->targets[i].probe_queued = false;
+	}
+}
+
+static void enqueue(struct ibpm_sweeper *sweeper, uint32_t index)
+{
+	struct ibpm_target *target = &sweeper->targets[index];
+	struct ibpm_target_memory *memory = &target->memory;
+
+	if (!memory->silent) {
+		target->remaining = target->port_count;
+		if (!target->queued)
+			ibpm_queue_push_back(&sweeper->queue, index);
+		target->queued = true;
+	} else if (!target->probe_queued && !sweeper->node_load[target->node] &&
+		   (sweeper->thorough || memory->probe_ns <= sweeper->began_ns)) {
+		target->probe_queued = true;
+		ibpm_queue_push_back(&sweeper->probes, index);
+	}
+}
+
+void ibpm_sweeper_begin(struct ibpm_sweeper *sweeper, bool thorough)
+{
+	uint32_t first = 0;
+
+	/* No reply to a question from before now may pass for part of a thorough sweep. */
+	if (thorough)
+		ibpm_sweeper_drain(sweeper);
+	sweeper->sweeping = true;
+	sweeper->thorough = thorough;
+	sweeper->began_ns = ibpm_exchange_now(&sweeper->exchange);
+	sweeper->sent_before = sweeper->exchange.sent;
+	for (uint32_t i = 0; i < sweeper->store->now->port_count; i++)
+		sweeper->store->records[i].port.stale = 1;
+	while (first < sweeper->target_count && sweeper->targets[first].guid < sweeper->resume_guid)
+		first++;
+	for (uint32_t i = 0; i < sweeper->target_count; i++)
+		enqueue(sweeper, (first + i) % sweeper->target_count);
+}
+
+static bool has_work_left(const struct ibpm_sweeper *sweeper)
+{
+	if (sweeper->queue.count || sweeper->awaited)
+		return true;
+	/* A target may be out of the queue, behind a poll or probe of its node. */
+	for (const struct ibpm_visit *visit = sweeper->visits;
+	     visits_under_way(sweeper) && visit < sweeper->visits + IBPM_SLOTS; visit++)
+		if (visit->step != IBPM_STEP_NONE && sweeper->targets[visit->target].remaining)
+			return true;
+	return false;
+}
+
+bool ibpm_sweeper_is_done(const struct ibpm_sweeper *sweeper)
+{
+	if (has_work_left(sweeper))
+		return false;
+	if (sweeper->thorough)
+		return !sweeper->probes.count;
+	return !sweeper->probing ||
+	       ibpm_exchange_now(&sweeper->exchange) >= sweeper->began_ns + PROBE_GRACE_NS;
+}
+
+struct ibpm_sweep_result ibpm_sweeper_end(struct ibpm_sweeper *sweeper)
+{
+	struct ibpm_sweep_result result = {
+		.mads = (uint32_t)(sweeper->exchange.sent - sweeper->sent_before),
+		.window = sweeper->exchange.window,
+		.overrun = has_work_left(sweeper),
+	};
+
+	sweeper->sweeping = sweeper->thorough = false;
+	for (uint32_t i = 0; i < sweeper->store->now->port_count; i++) {
+		const struct ibpm_port *port = &sweeper->store->records[i].port;
+		bool wanted = ibpm_port_is_up(port) && ibpm_port_is_swept(sweeper, port);
+
+		result.ports_linked += wanted;
+		result.ports_missed += wanted && port->stale;
+	}
+	for (uint32_t i = 0; i < sweeper->target_count; i++)
+		result.silent_nodes += sweeper->targets[i].memory.silent;
+	ibpm_notices_summarise(&sweeper->notices);
+	return result;
+}
+
+int ibpm_sweeper_broken(const struct ibpm_sweeper *sweeper)
+{
+	return sweeper->exchange.broken;
+}

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * Decides what to ask, when and how much at once, and puts the replies into the store. It touches
+ * no file, plugin or subnet manager except through its hooks. One thread uses it.
+ */
+#ifndef IBPM_SWEEPER_H
+#define IBPM_SWEEPER_H
+
+#include "perfmgr/store/store.h"
+#include "perfmgr/sweep/exchange.h"
+
+struct ibpm_sweeper;
+
+enum ibpm_lid_owner {
+	IBPM_LID_SAME,
+	IBPM_LID_MOVED,
+	IBPM_LID_UNKNOWN, /* ask again in a moment */
+};
+
+struct ibpm_sweeper_hooks {
+	struct ibpm_event_sink sink; /* its context goes to the others too */
+	/* Replies carry no GUID, so each counts only if its LID is still that port's. */
+	enum ibpm_lid_owner (*check_lid)(void *context, uint64_t port_guid, uint16_t lid);
+	/* Before a Set: saves the port's totals. False forbids the Set. */
+	bool (*prepare_clear)(void *context, uint32_t index);
+	void (*cleared)(void *context, uint32_t index);
+};
+
+struct ibpm_sweep_settings {
+	struct ibpm_exchange_limits limits;
+	int64_t interval_ns;
+	unsigned max_per_node;
+	unsigned poll_budget; /* MADs a second for ports that cannot wait for the next sweep */
+	bool clear;
+	bool ignore_hcas;
+};
+
+struct ibpm_sweep_result {
+	uint32_t mads;
+	uint32_t ports_linked;
+	uint32_t ports_missed;
+	uint32_t silent_nodes;
+	unsigned window;
+	bool overrun;
+};
+
+/* What the store must be made with. */
+size_t ibpm_sweeper_note_size(void);
+
+struct ibpm_sweeper *ibpm_sweeper_create(struct ibpm_store *store, struct ibpm_transport *transport,
+					 const struct ibpm_sweeper_hooks *hooks);
+void ibpm_sweeper_destroy(struct ibpm_sweeper *sweeper);
+
+/* Drops all work, and waits for the MADs in flight. Needed before the store's ports change. */
+void ibpm_sweeper_drain(struct ibpm_sweeper *sweeper);
+
+/* After a drain: takes up the settings and the store's ports. With -1 it has no ports. */
+int ibpm_sweeper_configure(struct ibpm_sweeper *sweeper,
+			   const struct ibpm_sweep_settings *settings);
+
+/* A `thorough` sweep asks every silent node too, and waits for it. */
+void ibpm_sweeper_begin(struct ibpm_sweeper *sweeper, bool thorough);
+bool ibpm_sweeper_is_done(const struct ibpm_sweeper *sweeper);
+struct ibpm_sweep_result ibpm_sweeper_end(struct ibpm_sweeper *sweeper);
+
+/* Works until then, or until a sweep is done. Between sweeps that is probes and early polls. */
+void ibpm_sweeper_work(struct ibpm_sweeper *sweeper, int64_t until_ns);
+/* When there is next some work; 0 for now. */
+int64_t ibpm_sweeper_next_work(const struct ibpm_sweeper *sweeper);
+
+/* errno once the device is gone, else 0. */
+int ibpm_sweeper_broken(const struct ibpm_sweeper *sweeper);
+
+#endif

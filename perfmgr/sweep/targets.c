@@ -1,0 +1,176 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Who can be asked, and who has stopped answering. */
+#include <stdlib.h>
+
+#include "perfmgr/sweep/internal.h"
+
+#define DEFAULT_PKEY 0xffff
+#define GENERAL_SERVICES_QP 1
+#define MAX_PROBE_WAIT_NS (30 * IBPM_SECOND)
+
+bool ibpm_port_is_swept(const struct ibpm_sweeper *sweeper, const struct ibpm_port *port)
+{
+	return !sweeper->settings.ignore_hcas ||
+	       sweeper->store->nodes[port->node].type == IBPM_NODE_SWITCH;
+}
+
+void ibpm_targets_release(struct ibpm_sweeper *sweeper)
+{
+	free(sweeper->targets);
+	free(sweeper->node_load);
+	free(sweeper->queue.items);
+	free(sweeper->probes.items);
+	free(sweeper->polls.items);
+	sweeper->targets = NULL;
+	sweeper->node_load = NULL;
+	sweeper->target_count = 0;
+	sweeper->queue = sweeper->probes = sweeper->polls = (struct ibpm_queue){ 0 };
+}
+
+static bool make_queue(struct ibpm_queue *queue, uint32_t capacity)
+{
+	*queue = (struct ibpm_queue){ .items = calloc((size_t)capacity + 1, sizeof(uint32_t)),
+				      .capacity = capacity + 1 };
+	return queue->items;
+}
+
+/* A switch is asked about a port that went down too: what it counted then says why. */
+static uint32_t list_targets(const struct ibpm_sweeper *sweeper, struct ibpm_target *targets)
+{
+	const struct ibpm_store *store = sweeper->store;
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < store->now->port_count; i++) {
+		const struct ibpm_port *port = &store->records[i].port;
+		const struct ibpm_node *node = &store->nodes[port->node];
+		bool is_switch = node->type == IBPM_NODE_SWITCH;
+
+		if (!node->present || !port->lid || !ibpm_port_is_swept(sweeper, port) ||
+		    (is_switch ? i != node->first_port : !ibpm_port_is_up(port)))
+			continue;
+		if (targets)
+			targets[count] = (struct ibpm_target){
+				.guid = port->guid,
+				.number = is_switch ? 0 : port->number,
+				.node = port->node,
+				.first_port = i,
+				.port_count = is_switch ? node->port_count : 1,
+				.home = { GENERAL_SERVICES_QP, port->lid, 0, port->sl },
+			};
+		count++;
+	}
+	return count;
+}
+
+static void inherit(struct ibpm_target *targets, uint32_t count, const struct ibpm_target *old,
+		    uint32_t old_count)
+{
+	for (uint32_t i = 0, j = 0; i < count && j < old_count;) {
+		struct ibpm_target *target = &targets[i];
+		int order = target->guid == old[j].guid	 ? target->number - old[j].number
+			    : target->guid < old[j].guid ? -1
+							 : 1;
+
+		if (order == 0 && target->home.lid == old[j].home.lid) {
+			target->memory = old[j].memory;
+			target->memory.via.lid = 0; /* that LID may have moved */
+			target->memory.cursor %= target->port_count;
+		}
+		i += order <= 0;
+		j += order >= 0;
+	}
+}
+
+static void link_ports(struct ibpm_sweeper *sweeper)
+{
+	struct ibpm_transport *transport = sweeper->exchange.transport;
+	int pkey_index;
+
+	transport->refresh(transport);
+	pkey_index = transport->pkey_index(transport, DEFAULT_PKEY);
+	for (uint32_t i = 0; i < sweeper->target_count; i++) {
+		struct ibpm_target *target = &sweeper->targets[i];
+
+		target->home.pkey_index = (uint16_t)IBPM_MAX(pkey_index, 0);
+		for (uint32_t port = target->first_port;
+		     port < target->first_port + target->port_count; port++) {
+			struct ibpm_port_notes *notes = ibpm_notes(sweeper, port);
+
+			notes->target = i;
+			notes->listed_for_polls = notes->poll_ns;
+			if (notes->listed_for_polls)
+				ibpm_queue_push_back(&sweeper->polls, port);
+		}
+	}
+	sweeper->next_poll_ns = sweeper->polls.count ? 0 : IBPM_NEVER;
+}
+
+int ibpm_targets_build(struct ibpm_sweeper *sweeper)
+{
+	const struct ibpm_snapshot *now = sweeper->store->now;
+	uint32_t count = list_targets(sweeper, NULL);
+	struct ibpm_target *targets = calloc((size_t)count + 1, sizeof(*targets));
+
+	if (targets) {
+		list_targets(sweeper, targets);
+		inherit(targets, count, sweeper->targets, sweeper->target_count);
+	}
+	ibpm_targets_release(sweeper);
+	sweeper->targets = targets;
+	sweeper->node_load = calloc((size_t)now->node_count + 1, 1);
+	sweeper->next_poll_ns = IBPM_NEVER;
+	if (!targets || !sweeper->node_load || !make_queue(&sweeper->queue, count) ||
+	    !make_queue(&sweeper->probes, count) || !make_queue(&sweeper->polls, now->port_count)) {
+		ibpm_targets_release(sweeper);
+		return -1;
+	}
+	sweeper->target_count = count;
+	link_ports(sweeper);
+	return 0;
+}
+
+static void note_timeout(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit, int64_t now)
+{
+	struct ibpm_target *target = &sweeper->targets[visit->target];
+	struct ibpm_target_memory *memory = &target->memory;
+
+	memory->timeouts += memory->timeouts < UINT8_MAX;
+	if (visit->purpose == IBPM_FOR_PROBE) {
+		int64_t wait_ns = sweeper->settings.interval_ns
+				  << IBPM_MIN(memory->failed_probes, 9);
+		struct ibpm_subject subject = ibpm_subject(sweeper, target->first_port, now);
+
+		/* One lost question is no news. */
+		if (!memory->failed_probes)
+			ibpm_notice_silence(&subject, true);
+		memory->failed_probes += memory->failed_probes < UINT8_MAX;
+		memory->probe_ns = now + IBPM_MIN(wait_ns, MAX_PROBE_WAIT_NS);
+	} else if (memory->timeouts > 1 || memory->answered_ns < sweeper->began_ns) {
+		memory->silent = true;
+		memory->probe_ns = now;
+		target->remaining = 0;
+	}
+}
+
+bool ibpm_target_note_visit(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit)
+{
+	struct ibpm_target *target = &sweeper->targets[visit->target];
+	struct ibpm_target_memory *memory = &target->memory;
+	bool was_silent = memory->silent;
+
+	if (!visit->answered) {
+		if (visit->timed_out)
+			note_timeout(sweeper, visit, ibpm_exchange_now(&sweeper->exchange));
+		return false;
+	}
+	if (memory->failed_probes) {
+		struct ibpm_subject subject =
+			ibpm_subject(sweeper, target->first_port, visit->narrow_ns);
+
+		ibpm_notice_silence(&subject, false);
+	}
+	memory->answered_ns = visit->narrow_ns;
+	memory->timeouts = memory->failed_probes = 0;
+	memory->silent = false;
+	return was_silent;
+}

@@ -1,0 +1,385 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * One visit to one port: PortCounters, ClassPortInfo if it is not known, PortCountersExtended; then
+ * a clear, the causes of new errors and the FEC counters, where those are due.
+ *
+ * A Set's reply is never taken as a reading, and no Set is assumed to have worked. A Get follows
+ * it, and the store sees the counter fall, or not.
+ */
+#include <string.h>
+
+#include "perfmgr/sweep/internal.h"
+
+/* An attribute that fails so often in a row is taken as unsupported, until abilities are due. */
+#define MAX_FAILURES 3
+#define ABILITIES_LIFE_NS IBPM_HOUR
+#define FEC_PERIOD_NS IBPM_MINUTE
+#define FAILED_CLEAR_REST_NS (10 * IBPM_MINUTE)
+/* What a counter counts between its reading and the Set is lost, so the reading must be fresh. */
+#define FRESH_NS (10 * IBPM_MS)
+#define HOLD_NS (10 * IBPM_MS)
+
+#define TRAFFIC ibpm_counters_of_kind(IBPM_KIND_TRAFFIC)
+#define FEC ibpm_counters_of_kind(IBPM_KIND_FEC)
+
+static struct ibpm_target_memory *memory_of(const struct ibpm_sweeper *sweeper,
+					    const struct ibpm_visit *visit)
+{
+	return &sweeper->targets[visit->target].memory;
+}
+
+/* Like the steps below, returns true if the visit is over. */
+static bool ask(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit, enum ibpm_step step,
+		uint16_t attribute, uint64_t clear)
+{
+	const struct ibpm_target *target = &sweeper->targets[visit->target];
+	struct ibpm_question question = { attribute,
+					  sweeper->store->records[visit->port].port.number, clear };
+
+	if (sweeper->exchange.give_up)
+		return true;
+	visit->step = step;
+	ibpm_exchange_ask(&sweeper->exchange, (unsigned)(visit - sweeper->visits),
+			  target->memory.via.lid ? &target->memory.via : &target->home, &question);
+	return false;
+}
+
+static bool ask_narrow(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
+{
+	return ask(sweeper, visit, IBPM_STEP_NARROW, IBPM_PORT_COUNTERS, 0);
+}
+
+static enum ibpm_lid_owner check_lid(const struct ibpm_sweeper *sweeper,
+				     const struct ibpm_visit *visit)
+{
+	const struct ibpm_port *port = &sweeper->store->records[visit->port].port;
+
+	return sweeper->hooks.check_lid(sweeper->hooks.sink.context, port->port_guid, port->lid);
+}
+
+static void note_result(uint8_t *failures, enum ibpm_result result)
+{
+	if (result == IBPM_ANSWERED)
+		*failures = 0;
+	else
+		*failures = result == IBPM_UNSUPPORTED ? MAX_FAILURES
+						       : IBPM_MIN(*failures + 1, MAX_FAILURES);
+}
+
+static bool may_ask_optional(const struct ibpm_target_memory *memory, uint8_t failures)
+{
+	return !memory->abilities.answers_anything && failures < MAX_FAILURES;
+}
+
+/* The reply's layout depends on the kind of FEC, which only HDR and faster links leave no doubt of.
+ */
+static bool ask_fec(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
+{
+	const struct ibpm_target_memory *memory = memory_of(sweeper, visit);
+	struct ibpm_port_notes *notes = ibpm_notes(sweeper, visit->port);
+
+	if (!memory->abilities.rs_fec || !may_ask_optional(memory, memory->fec_failures) ||
+	    sweeper->store->records[visit->port].port.link.speed < IBPM_SPEED_HDR ||
+	    visit->narrow_ns < notes->fec_ns)
+		return true;
+	/* Each port has its own moment in the period, so that no one sweep carries them all. */
+	notes->fec_ns =
+		visit->narrow_ns + FEC_PERIOD_NS -
+		(visit->narrow_ns + visit->port % 60 * (FEC_PERIOD_NS / 60)) % FEC_PERIOD_NS;
+	return ask(sweeper, visit, IBPM_STEP_FEC, IBPM_EXTENDED_SPEEDS_COUNTERS, 0);
+}
+
+static bool take_fec(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
+		     const struct ibpm_answer *answer)
+{
+	struct ibpm_reading reading = { .complete = FEC, .mono_ns = answer->mono_ns };
+	struct ibpm_subject subject = ibpm_subject(sweeper, visit->port, answer->mono_ns);
+	struct ibpm_outcome outcome;
+
+	note_result(&memory_of(sweeper, visit)->fec_failures, answer->result);
+	if (answer->result != IBPM_ANSWERED || check_lid(sweeper, visit) != IBPM_LID_SAME)
+		return true;
+	ibpm_pma_read_narrow(answer->data, FEC, &reading);
+	outcome = ibpm_store_add(sweeper->store, visit->port, &reading);
+	ibpm_notice_outcome(&subject, &outcome);
+	return true;
+}
+
+static void report_error(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
+			 const uint8_t *data)
+{
+	const struct ibpm_details *details = &ibpm_details[visit->details];
+	struct ibpm_subject subject = ibpm_subject(sweeper, visit->port, visit->narrow_ns);
+	struct ibpm_port_notes *notes = ibpm_notes(sweeper, visit->port);
+	uint64_t rise = visit->rises[visit->details];
+	bool first_ever = sweeper->store->records[visit->port].totals[details->counter] == rise;
+	bool has_baseline = notes->has_causes[visit->details];
+	uint16_t *last = notes->causes[visit->details];
+	uint16_t causes[IBPM_PMA_MAX_CAUSES] = { 0 };
+
+	for (unsigned i = 0; data && details->causes[i]; i++) {
+		uint16_t value = ibpm_pma_read_cause(data, i);
+
+		causes[i] = has_baseline && value >= last[i] ? value - last[i] : value;
+		last[i] = value;
+	}
+	notes->has_causes[visit->details] = data;
+	ibpm_notice_error(&subject, details, rise, data ? causes : NULL,
+			  !has_baseline && !first_ever);
+	visit->rises[visit->details] = 0;
+}
+
+static bool ask_details(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
+{
+	const struct ibpm_target_memory *memory = memory_of(sweeper, visit);
+
+	for (visit->details = 0; visit->details < IBPM_DETAILS_COUNT; visit->details++) {
+		if (!visit->rises[visit->details])
+			continue;
+		if (may_ask_optional(memory, memory->details_failures[visit->details]) &&
+		    !ask(sweeper, visit, IBPM_STEP_DETAILS, ibpm_details[visit->details].attribute,
+			 0))
+			return false;
+		report_error(sweeper, visit, NULL);
+	}
+	return ask_fec(sweeper, visit);
+}
+
+static bool take_details(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
+			 const struct ibpm_answer *answer)
+{
+	bool usable = answer->result == IBPM_ANSWERED && check_lid(sweeper, visit) == IBPM_LID_SAME;
+
+	note_result(&memory_of(sweeper, visit)->details_failures[visit->details], answer->result);
+	report_error(sweeper, visit, usable ? answer->data : NULL);
+	return ask_details(sweeper, visit);
+}
+
+static bool prepare_clear(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit,
+			  uint64_t counters)
+{
+	struct ibpm_raw *raw = &sweeper->store->raws[visit->port];
+
+	raw->clearing |= counters;
+	if (sweeper->hooks.prepare_clear(sweeper->hooks.sink.context, visit->port))
+		return true;
+	raw->clearing &= ~counters;
+	return false;
+}
+
+static bool follow_up(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
+		      const struct ibpm_outcome *outcome)
+{
+	bool clear = outcome->needs_clear && sweeper->settings.clear && !visit->sent_clear &&
+		     !sweeper->exchange.give_up &&
+		     visit->narrow_ns >= ibpm_notes(sweeper, visit->port)->clear_ns;
+	bool too_old = clear && ibpm_exchange_now(&sweeper->exchange) - visit->narrow_ns > FRESH_NS;
+
+	if ((outcome->read_again || too_old) && !visit->rereads++ && !ask_narrow(sweeper, visit))
+		return false;
+	if (clear && prepare_clear(sweeper, visit, outcome->needs_clear)) {
+		visit->sent_clear = true;
+		return ask(sweeper, visit, IBPM_STEP_CLEAR, IBPM_PORT_COUNTERS,
+			   outcome->needs_clear);
+	}
+	return ask_details(sweeper, visit);
+}
+
+/* Some agents answer a Set and ignore it. */
+static void note_clear(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit,
+		       const struct ibpm_outcome *outcome)
+{
+	struct ibpm_port_notes *notes = ibpm_notes(sweeper, visit->port);
+
+	if (outcome->cleared | outcome->not_cleared)
+		sweeper->hooks.cleared(sweeper->hooks.sink.context, visit->port);
+	if (outcome->cleared) {
+		notes->clear_failures = 0;
+	} else if (outcome->not_cleared && ++notes->clear_failures >= MAX_FAILURES) {
+		notes->clear_failures = 0;
+		notes->clear_ns = visit->narrow_ns + FAILED_CLEAR_REST_NS;
+	}
+}
+
+static bool add_reading(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
+{
+	const struct ibpm_record *record = &sweeper->store->records[visit->port];
+	const struct ibpm_record before = *record;
+	struct ibpm_subject subject = ibpm_subject(sweeper, visit->port, visit->narrow_ns);
+	struct ibpm_outcome outcome = ibpm_store_add(sweeper->store, visit->port, &visit->reading);
+
+	for (unsigned i = 0; i < IBPM_DETAILS_COUNT; i++) {
+		unsigned id = ibpm_details[i].counter;
+
+		if (outcome.rose & IBPM_BIT(id))
+			visit->rises[i] += record->totals[id] - before.totals[id];
+	}
+	/* After a reboot the firmware may be another. */
+	if (outcome.reset & visit->reading.has_wide & TRAFFIC)
+		memory_of(sweeper, visit)->abilities_until_ns = 1;
+	note_clear(sweeper, visit, &outcome);
+	ibpm_notice_outcome(&subject, &outcome);
+	/* A second reading comes too soon after the first to say anything of the rate. */
+	if (!visit->sent_clear && !visit->rereads)
+		ibpm_polls_plan(sweeper, visit->port, &before, outcome.narrow_only);
+	return follow_up(sweeper, visit, &outcome);
+}
+
+bool ibpm_visit_resume(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
+{
+	enum ibpm_lid_owner owner = check_lid(sweeper, visit);
+
+	if (owner == IBPM_LID_SAME)
+		return add_reading(sweeper, visit);
+	if (owner == IBPM_LID_MOVED || sweeper->exchange.give_up) {
+		memory_of(sweeper, visit)->abilities_until_ns = 0;
+		return true;
+	}
+	visit->step = IBPM_STEP_HELD;
+	sweeper->held_until_ns =
+		IBPM_MIN(sweeper->held_until_ns, ibpm_exchange_now(&sweeper->exchange) + HOLD_NS);
+	return false;
+}
+
+/*
+ * `wide` is NULL if there is no such reply. Unless that is because none exists (`complete`), only
+ * the errors are taken: the port's one time must fit every counter that rates are made of.
+ */
+static bool assemble(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
+		     const struct ibpm_answer *wide, bool complete)
+{
+	const struct ibpm_abilities *abilities = &memory_of(sweeper, visit)->abilities;
+	struct ibpm_transport *transport = sweeper->exchange.transport;
+	struct ibpm_reading *reading = &visit->reading;
+	uint64_t narrow = abilities->narrow;
+
+	reading->has_wide = 0;
+	reading->complete = complete ? (IBPM_BIT(IBPM_COUNTER_COUNT) - 1) & ~FEC : 0;
+	reading->follows_clear = visit->sent_clear;
+	reading->mono_ns = wide ? wide->mono_ns : visit->narrow_ns;
+	reading->time_ns = transport->wall_ns(transport);
+	if (wide) {
+		ibpm_pma_read_wide(wide->data, abilities->wide, reading);
+		narrow &= ~TRAFFIC; /* long stuck, and clearing them may clear the wide ones */
+	} else if (!complete) {
+		narrow &= ibpm_counters_of_kind(IBPM_KIND_ERROR);
+	}
+	ibpm_pma_read_narrow(visit->narrow, narrow, reading);
+	return ibpm_visit_resume(sweeper, visit);
+}
+
+static bool gave_up_on_wide(const struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit)
+{
+	return ibpm_notes(sweeper, visit->port)->wide_failures >= MAX_FAILURES &&
+	       !sweeper->store->raws[visit->port].wide_seen;
+}
+
+static bool ask_wide(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
+{
+	if (!memory_of(sweeper, visit)->abilities.wide || gave_up_on_wide(sweeper, visit))
+		return assemble(sweeper, visit, NULL, true);
+	return ask(sweeper, visit, IBPM_STEP_WIDE, IBPM_PORT_COUNTERS_EXTENDED, 0);
+}
+
+static bool take_wide(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
+		      const struct ibpm_answer *answer)
+{
+	note_result(&ibpm_notes(sweeper, visit->port)->wide_failures, answer->result);
+	if (answer->result == IBPM_ANSWERED)
+		return assemble(sweeper, visit, answer, true);
+	/* Wide counters that have worked are given up only if ClassPortInfo withdraws them too. */
+	if (answer->result == IBPM_UNSUPPORTED && sweeper->store->raws[visit->port].wide_seen)
+		memory_of(sweeper, visit)->abilities_until_ns = 1;
+	return assemble(sweeper, visit, NULL, gave_up_on_wide(sweeper, visit));
+}
+
+static void learn(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit, const uint8_t *data)
+{
+	struct ibpm_target *target = &sweeper->targets[visit->target];
+	struct ibpm_target_memory *memory = &target->memory;
+	bool periodic = memory->abilities_until_ns > 1;
+
+	if (data || !memory->abilities_until_ns)
+		memory->abilities = ibpm_pma_abilities(data);
+	memory->abilities_until_ns = visit->narrow_ns + ABILITIES_LIFE_NS;
+	memory->ability_failures = 0;
+	if (!periodic)
+		return;
+	memory->fec_failures = 0;
+	memset(memory->details_failures, 0, sizeof(memory->details_failures));
+	for (unsigned i = 0; i < target->port_count; i++)
+		ibpm_notes(sweeper, target->first_port + i)->wide_failures = 0;
+}
+
+static bool take_abilities(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
+			   const struct ibpm_answer *answer)
+{
+	struct ibpm_target_memory *memory = memory_of(sweeper, visit);
+
+	note_result(&memory->ability_failures, answer->result);
+	if (answer->result == IBPM_ANSWERED || memory->ability_failures >= MAX_FAILURES)
+		learn(sweeper, visit, answer->result == IBPM_ANSWERED ? answer->data : NULL);
+	if (memory->abilities_until_ns)
+		return ask_wide(sweeper, visit);
+	memory->abilities = ibpm_pma_abilities(NULL);
+	return assemble(sweeper, visit, NULL, false);
+}
+
+static bool take_narrow(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
+			const struct ibpm_answer *answer)
+{
+	visit->timed_out = answer->result == IBPM_TIMED_OUT && !sweeper->exchange.give_up;
+	if (answer->result != IBPM_TIMED_OUT) {
+		visit->answered = true;
+		visit->narrow_ns = answer->mono_ns;
+	}
+	if (answer->result != IBPM_ANSWERED) {
+		for (visit->details = 0; visit->details < IBPM_DETAILS_COUNT; visit->details++)
+			if (visit->rises[visit->details])
+				report_error(sweeper, visit, NULL);
+		return true;
+	}
+	memcpy(visit->narrow, answer->data, sizeof(visit->narrow));
+	if (answer->mono_ns >= memory_of(sweeper, visit)->abilities_until_ns)
+		return ask(sweeper, visit, IBPM_STEP_ABILITIES, IBPM_CLASS_PORT_INFO, 0);
+	return ask_wide(sweeper, visit);
+}
+
+void ibpm_visit_begin(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
+{
+	visit->answered = visit->timed_out = visit->sent_clear = false;
+	visit->rereads = 0;
+	memset(visit->rises, 0, sizeof(visit->rises));
+	ask_narrow(sweeper, visit);
+}
+
+static void remember_route(struct ibpm_target *target, const struct ibpm_answer *answer)
+{
+	const struct ibpm_address *from = &answer->from, *home = &target->home;
+
+	if (answer->result != IBPM_ANSWERED)
+		target->memory.via.lid = 0;
+	else if (from->lid != home->lid || from->qp != home->qp || from->sl != home->sl ||
+		 from->pkey_index != home->pkey_index)
+		target->memory.via = *from;
+}
+
+bool ibpm_visit_take(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
+		     const struct ibpm_answer *answer)
+{
+	remember_route(&sweeper->targets[visit->target], answer);
+	switch (visit->step) {
+	case IBPM_STEP_NARROW:
+		return take_narrow(sweeper, visit, answer);
+	case IBPM_STEP_ABILITIES:
+		return take_abilities(sweeper, visit, answer);
+	case IBPM_STEP_WIDE:
+		return take_wide(sweeper, visit, answer);
+	case IBPM_STEP_CLEAR:
+		return ask_narrow(sweeper, visit);
+	case IBPM_STEP_DETAILS:
+		return take_details(sweeper, visit, answer);
+	default:
+		return take_fec(sweeper, visit, answer);
+	}
+}
