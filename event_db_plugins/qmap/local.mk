@@ -1,1 +1,9 @@
 # SPDX-License-Identifier: BSD-2-Clause
+plugin_LTLIBRARIES += event_db_plugins/qmap/qmap.la
+event_db_plugins_qmap_qmap_la_SOURCES = event_db_plugins/qmap/qmap.c
+event_db_plugins_qmap_qmap_la_CPPFLAGS = $(AM_CPPFLAGS) $(OPENSM_CFLAGS)
+event_db_plugins_qmap_qmap_la_LIBADD = -losmcomp
+event_db_plugins_qmap_qmap_la_LDFLAGS = $(module_ldflags)
+
+examplesdir = $(docdir)/examples
+dist_examples_DATA = event_db_plugins/qmap/qmap.c

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Figures as people read them. */
+#ifndef IBPM_HUMAN_H
+#define IBPM_HUMAN_H
+
+#include "common/units.h"
+
+/* Three significant digits and a decimal prefix: "1.25 M" or, with unit "B", "1.25 MB". */
+struct ibpm_short_text ibpm_human_quantity(double value, const char *unit);
+
+/* Local time, to the second. */
+struct ibpm_short_text ibpm_human_time(int64_t time_ns);
+
+#endif

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The newest snapshot, from its file. No lock is taken, and the manager is not asked. */
+#ifndef IBPM_PRESENT_H
+#define IBPM_PRESENT_H
+
+#include <ibpm/snapshot.h>
+
+#include "tools/cli.h"
+
+/* Stays until the program ends. Exits if there is none, and warns if its manager has stopped. */
+const struct ibpm_snapshot *ibpm_present(const struct ibpm_cli *cli);
+
+#endif

@@ -1,0 +1,191 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "common/units.h"
+#include "tools/cli.h"
+#include "tools/hostlist.h"
+#include "tools/selection.h"
+
+#define MAX_CANDIDATES 20
+#define ANY_PORT (-1)
+
+/* Sorted by host and then name, so that either kind of match is a run of entries. */
+struct entry {
+	char host[IBPM_NAME_SIZE];
+	const struct ibpm_node *node;
+};
+
+struct selection {
+	const struct ibpm_snapshot *snapshot;
+	struct entry *entries;
+	bool *chosen;
+	int64_t number;
+	bool port_found;
+};
+
+void ibpm_host_name(const char *node_name, char host[IBPM_NAME_SIZE])
+{
+	bool is_switch = strncmp(node_name, "MF0;", 4) == 0;
+
+	node_name += is_switch ? 4 : 0;
+	snprintf(host, IBPM_NAME_SIZE, "%.*s", (int)strcspn(node_name, is_switch ? ":" : " "),
+		 node_name);
+}
+
+static int by_host_then_name(const void *left, const void *right)
+{
+	const struct entry *a = left, *b = right;
+	int order = strcmp(a->host, b->host);
+
+	return order ? order : strcmp(a->node->name, b->node->name);
+}
+
+static void index_nodes(struct selection *selection)
+{
+	const struct ibpm_snapshot *snapshot = selection->snapshot;
+
+	selection->entries = ibpm_need(calloc(snapshot->node_count + 1, sizeof(struct entry)));
+	for (uint32_t i = 0; i < snapshot->node_count; i++) {
+		selection->entries[i].node = ibpm_snapshot_node(snapshot, i);
+		ibpm_host_name(selection->entries[i].node->name, selection->entries[i].host);
+	}
+	qsort(selection->entries, snapshot->node_count, sizeof(struct entry), by_host_then_name);
+}
+
+static void choose_port(struct selection *selection, uint32_t index)
+{
+	if (selection->number == ANY_PORT ||
+	    selection->number == ibpm_snapshot_port(selection->snapshot, index)->number)
+		selection->chosen[index] = selection->port_found = true;
+}
+
+static _Noreturn void list_candidates(const struct selection *selection, const char *name,
+				      const struct entry *first, const struct entry *end)
+{
+	ibpm_warn("\"%s\" is ambiguous; give the GUID of one of these %td:", name, end - first);
+	for (const struct entry *entry = first; entry < end && entry < first + MAX_CANDIDATES;
+	     entry++)
+		fprintf(stderr, "  " IBPM_GUID "  LID %-5u  %s\n", entry->node->guid,
+			entry->node->port_count
+				? ibpm_snapshot_port(selection->snapshot, entry->node->first_port)
+					  ->lid
+				: 0,
+			entry->node->name);
+	if (end - first > MAX_CANDIDATES)
+		fprintf(stderr, "  and %td more\n", end - first - MAX_CANDIDATES);
+	exit(IBPM_EXIT_USAGE);
+}
+
+/* A host's several HCAs are meant together. Equal names are not, unless all but one have left. */
+static void choose_nodes(struct selection *selection, const char *name, const struct entry *first,
+			 const struct entry *end)
+{
+	for (const struct entry *run = first, *run_end; run < end; run = run_end) {
+		unsigned present = 0;
+
+		for (run_end = run; run_end < end && by_host_then_name(run, run_end) == 0;
+		     run_end++)
+			present += run_end->node->present;
+		if (present > 1)
+			list_candidates(selection, name, first, end);
+	}
+	for (; first < end; first++)
+		for (unsigned i = 0; i < first->node->port_count; i++)
+			choose_port(selection, first->node->first_port + i);
+}
+
+static bool choose_by_name(struct selection *selection, const char *name)
+{
+	const struct entry *first = selection->entries,
+			   *all_end = first + selection->snapshot->node_count;
+	const struct entry *end = all_end;
+	char host[IBPM_NAME_SIZE];
+	bool whole_host;
+
+	ibpm_host_name(name, host);
+	whole_host = strcmp(host, name) == 0;
+	while (first < end) {
+		const struct entry *middle = first + (end - first) / 2;
+		int order = strcmp(middle->host, host);
+
+		if (order < 0 || (!order && !whole_host && strcmp(middle->node->name, name) < 0))
+			first = middle + 1;
+		else
+			end = middle;
+	}
+	while (end < all_end && strcmp(whole_host ? end->host : end->node->name, name) == 0)
+		end++;
+	choose_nodes(selection, name, first, end);
+	return first < end;
+}
+
+static bool choose_by_address(struct selection *selection, const char *text)
+{
+	const struct ibpm_snapshot *snapshot = selection->snapshot;
+	const char *digits = strncasecmp(text, "0x", 2) == 0 ? text + 2 : text;
+	size_t length = strspn(digits, "0123456789abcdefABCDEF");
+	bool is_guid = !digits[length] && (length == 16 || (digits != text && length < 16));
+	uint64_t guid = is_guid ? strtoull(digits, NULL, 16) : 0;
+	int64_t lid = ibpm_parse_count(strncasecmp(text, "lid:", 4) == 0 ? text + 4 : text);
+	bool found = false;
+
+	for (uint32_t i = 0; (guid || lid > 0) && i < snapshot->port_count; i++) {
+		const struct ibpm_port *port = ibpm_snapshot_port(snapshot, i);
+
+		/* The LID of a node that has left may be another's by now. */
+		if (guid ? port->guid == guid || port->port_guid == guid
+			 : port->lid == lid && ibpm_snapshot_node(snapshot, port->node)->present) {
+			choose_port(selection, i);
+			found = true;
+		}
+	}
+	return found;
+}
+
+/* Names may hold colons, so the whole text is tried before a :PORT is taken off it. */
+static bool choose(struct selection *selection, const char *text)
+{
+	const char *colon = strrchr(text, ':');
+	char node[256];
+
+	selection->number = ANY_PORT;
+	selection->port_found = false;
+	if (choose_by_name(selection, text) || choose_by_address(selection, text))
+		return true;
+	selection->number = colon ? ibpm_parse_count(colon + 1) : -1;
+	if (!colon || selection->number < 0)
+		return false;
+	snprintf(node, sizeof(node), "%.*s", (int)(colon - text), text);
+	if (!choose_by_name(selection, node) && !choose_by_address(selection, node))
+		return false;
+	if (!selection->port_found)
+		ibpm_die(IBPM_EXIT_USAGE, "\"%s\" has never had a link on port %s", node,
+			 colon + 1);
+	return true;
+}
+
+static void choose_listed(void *context, const char *text)
+{
+	if (!choose(context, text))
+		ibpm_die(IBPM_EXIT_USAGE, "no node has the name, GUID or LID \"%s\"", text);
+}
+
+bool *ibpm_select(const struct ibpm_snapshot *snapshot, int count, char *const *arguments)
+{
+	struct selection selection = { .snapshot = snapshot };
+	struct ibpm_error error;
+
+	selection.chosen = ibpm_need(calloc(snapshot->port_count + 1, sizeof(bool)));
+	if (!count)
+		return memset(selection.chosen, true, snapshot->port_count);
+	index_nodes(&selection);
+	for (int i = 0; i < count; i++)
+		if (!choose(&selection, arguments[i]) &&
+		    ibpm_hostlist_expand(arguments[i], choose_listed, &selection, &error) < 0)
+			ibpm_die(IBPM_EXIT_USAGE, "%s", error.text);
+	free(selection.entries);
+	return selection.chosen;
+}

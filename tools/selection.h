@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Which ports the NODE[:PORT] arguments mean. */
+#ifndef IBPM_SELECTION_H
+#define IBPM_SELECTION_H
+
+#include <ibpm/snapshot.h>
+
+/*
+ * A flag for each port of the snapshot, for free(); all are set if there are no arguments. Exits
+ * for an argument that matches nothing, or that is ambiguous.
+ */
+bool *ibpm_select(const struct ibpm_snapshot *snapshot, int count, char *const *arguments);
+
+/* The host in a node's name: "n01" of "n01 HCA-1", and "sw3" of "MF0;sw3:MQM8700/U1". */
+void ibpm_host_name(const char *node_name, char host[IBPM_NAME_SIZE]);
+
+#endif
