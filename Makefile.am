@@ -11,11 +11,15 @@ private_cppflags = $(AM_CPPFLAGS) -I$(top_srcdir)
 module_ldflags = -module -avoid-version -shared -Wl,-z,now
 
 plugindir = $(pkglibdir)
+examplesdir = $(docdir)/examples
 pkgconfigdir = $(libdir)/pkgconfig
 
 pkginclude_HEADERS = include/ibpm/counters.h include/ibpm/events.h include/ibpm/plugin.h \
 	include/ibpm/snapshot.h
 pkgconfig_DATA = ibpm.pc
+dist_man_MANS = man/ibpm.1 man/ibpm.conf.5 man/ibpm-plugin.7
+dist_doc_DATA = README.md docs/architecture.md docs/opensm.md
+dist_examples_DATA = etc/ibpm.conf event_db_plugins/qmap/qmap.c
 
 bin_PROGRAMS =
 check_PROGRAMS =

@@ -4,6 +4,3 @@ event_db_plugins_qmap_qmap_la_SOURCES = event_db_plugins/qmap/qmap.c
 event_db_plugins_qmap_qmap_la_CPPFLAGS = $(AM_CPPFLAGS) $(OPENSM_CFLAGS)
 event_db_plugins_qmap_qmap_la_LIBADD = -losmcomp
 event_db_plugins_qmap_qmap_la_LDFLAGS = $(module_ldflags)
-
-examplesdir = $(docdir)/examples
-dist_examples_DATA = event_db_plugins/qmap/qmap.c
