@@ -33,11 +33,11 @@ def count_system_tests(report: Path) -> Counter[str]:
 
 def main(unit_folder: str, make_status: str, report: str, pytest_status: str) -> int:
     total: Counter[str] = Counter()
-    for counts, status in ((count_unit_tests(Path(unit_folder)), make_status),
-                           (count_system_tests(Path(report)), pytest_status)):
-        # A runner that broke or found no test counts as a failure.
-        if status != "0" or not counts.total():
-            counts["failed"] = max(counts["failed"], 1)
+    for runner, counts, status in (("make check", count_unit_tests(Path(unit_folder)), make_status),
+                                   ("pytest", count_system_tests(Path(report)), pytest_status)):
+        if not counts["failed"] and (status != "0" or not counts.total()):
+            print(f"{runner} broke or found no test, which counts as a failure")
+            counts["failed"] = 1
         total += counts
     skipped = f", {total['skipped']} skipped" if total["skipped"] else ""
     print(f"{total['passed']} passed, {total['failed']} failed{skipped}")

@@ -22,10 +22,11 @@ class Console:
 
     def command(self, line: str) -> str:
         self._wait_for_prompt()
+        earlier = len(read_text(self._screen))
         self._keyboard.write(line.encode() + b"\n")
         self._commands += 1
         self._wait_for_prompt()
-        return read_text(self._screen).split(_PROMPT)[self._commands]
+        return read_text(self._screen)[earlier:].split(_PROMPT)[0]
 
     def _wait_for_prompt(self) -> None:
         self._wait_for(lambda: read_text(self._screen).count(_PROMPT) > self._commands,
