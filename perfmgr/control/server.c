@@ -162,6 +162,7 @@ static void dismiss(struct ibpm_server *server, struct client *client)
 
 static void accept_client(struct ibpm_server *server, int64_t now)
 {
+	/* cppcheck-suppress nullPointer ; the address is optional */
 	int fd = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
 	struct client *client = fd >= 0 ? calloc(1, sizeof(*client)) : NULL;
 

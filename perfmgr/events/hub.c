@@ -6,8 +6,8 @@
 #include "perfmgr/events/consumer.h"
 #include "perfmgr/thread.h"
 
-#define FOR_EACH_CONSUMER(consumer, hub)                                  \
-	for (struct ibpm_consumer *consumer = (hub)->consumers; consumer; \
+#define FOR_EACH_CONSUMER(consumer, hub)                                       \
+	for (struct ibpm_consumer * (consumer) = (hub)->consumers; (consumer); \
 	     (consumer) = (consumer)->next)
 
 static struct ibpm_shared *share(const void *data, size_t size)
@@ -249,14 +249,14 @@ static json_t *describe(const struct ibpm_consumer *consumer)
 	static const char *const states[] = { "starting", "running", "failed" };
 	bool stalled = consumer->state != IBPM_FAILED && ibpm_consumer_is_stalled(consumer);
 
-	return json_pack("{s:s, s:s, s:I, s:I, s:I, s:i, s:s?, s:s?}", "name", consumer->spec.name,
-			 "state", stalled ? "stalled" : states[consumer->state], "dropped",
-			 (json_int_t)(consumer->dropped_events + consumer->skipped_snapshots),
-			 "dropped_events", (json_int_t)consumer->dropped_events,
-			 "skipped_snapshots", (json_int_t)consumer->skipped_snapshots, "queued",
-			 (int)consumer->queue.count, "fault",
-			 consumer->fault.text[0] ? consumer->fault.text : NULL, "detail",
-			 consumer->detail.text[0] ? consumer->detail.text : NULL);
+	return json_pack(
+		"{s:s, s:s, s:I, s:I, s:I, s:i, s:s?, s:s?}", "name", consumer->spec.name, "state",
+		stalled ? "stalled" : states[consumer->state], "dropped",
+		(json_int_t)consumer->dropped_events + (json_int_t)consumer->skipped_snapshots,
+		"dropped_events", (json_int_t)consumer->dropped_events, "skipped_snapshots",
+		(json_int_t)consumer->skipped_snapshots, "queued", (int)consumer->queue.count,
+		"fault", consumer->fault.text[0] ? consumer->fault.text : NULL, "detail",
+		consumer->detail.text[0] ? consumer->detail.text : NULL);
 }
 
 json_t *ibpm_hub_status(struct ibpm_hub *hub, bool internal)

@@ -5,9 +5,9 @@
 
 #include "perfmgr/link.h"
 
-#define FOR_EACH_NODE(node, osm)                                                        \
-	for (osm_node_t *node = (osm_node_t *)cl_qmap_head(&(osm)->subn.node_guid_tbl); \
-	     (node) != (osm_node_t *)cl_qmap_end(&(osm)->subn.node_guid_tbl);           \
+#define FOR_EACH_NODE(node, osm)                                                           \
+	for (osm_node_t * (node) = (osm_node_t *)cl_qmap_head(&(osm)->subn.node_guid_tbl); \
+	     (node) != (osm_node_t *)cl_qmap_end(&(osm)->subn.node_guid_tbl);              \
 	     (node) = (osm_node_t *)cl_qmap_next(&(node)->map_item))
 
 #define NAMES_LOCK_WAIT_NS (5 * IBPM_MS)

@@ -98,20 +98,20 @@ static void add_ports(struct merge *merge, uint64_t guid, const struct ibpm_node
 	}
 }
 
-static void add_node(struct merge *merge, const struct ibpm_node *known,
+static void add_node(struct merge *merge, uint64_t guid, const struct ibpm_node *known,
 		     const struct ibpm_topology_node *seen)
 {
 	uint32_t first_port = merge->port_count;
 	struct ibpm_node *node;
 
-	add_ports(merge, seen ? seen->guid : known->guid, known, seen);
+	add_ports(merge, guid, known, seen);
 	if (merge->port_count == first_port)
 		return;
 	if (merge->new) {
 		node = &merge->new->nodes[merge->node_count];
 		if (seen) {
 			describe_node(node, seen, merge->names);
-		} else {
+		} else if (known) {
 			*node = *known;
 			node->present = 0;
 		}
@@ -130,12 +130,13 @@ static void add_nodes(struct merge *merge)
 
 	merge->node_count = merge->port_count = 0;
 	while (known < known_end || seen < seen_end) {
-		if (seen == seen_end || (known < known_end && known->guid < seen->guid))
-			add_node(merge, known++, NULL);
-		else if (known == known_end || seen->guid < known->guid)
-			add_node(merge, NULL, seen++);
-		else
-			add_node(merge, known++, seen++);
+		uint64_t guid = seen == seen_end || (known < known_end && known->guid < seen->guid)
+					? known->guid
+					: seen->guid;
+		bool is_known = known < known_end && known->guid == guid;
+		bool is_seen = seen < seen_end && seen->guid == guid;
+
+		add_node(merge, guid, is_known ? known++ : NULL, is_seen ? seen++ : NULL);
 	}
 }
 

@@ -17,7 +17,7 @@ TEST(cleaning_keeps_utf8_and_replaces_the_rest)
 {
 	assert_string_equal(cleaned("n\xc5\x93ud \xe2\x82\xac", 64), "n\xc5\x93ud \xe2\x82\xac");
 	assert_string_equal(cleaned("a\x1b[2J\r\n\t\x7f", 64), "a?[2J????");
-	assert_string_equal(cleaned("\xc2\x9b|\xe2\x80\xae|", 64), "?|?|");
+	assert_string_equal(cleaned("\xc2\x9b|\xe2\x80\xae\xe2\x80\xac|", 64), "?|??|");
 	assert_string_equal(cleaned("\xff|\xc0\x80|\xed\xa0\x80|\xe2\x82", 64), "?|??|???|??");
 }
 
