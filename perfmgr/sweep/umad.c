@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -132,7 +133,7 @@ static bool device_has_port(struct umad *umad, const char *device, uint64_t port
 
 	for (int i = 0; i < count; i++) {
 		if (be64toh(guids[i]) == port_guid) {
-			strncpy(umad->device, device, sizeof(umad->device) - 1);
+			snprintf(umad->device, sizeof(umad->device), "%s", device);
 			umad->port_number = i;
 			return true;
 		}
