@@ -3,7 +3,7 @@ ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -include config.h -I$(top_srcdir)/include
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -fstack-protector-strong $(WERROR) \
-	-Wall -Wextra -Wshadow -Wformat=2 -Wno-format-truncation -Wvla -Wundef \
+	-Wall -Wextra -Wshadow -Wformat=2 $(QUIET_TRUNCATION) -Wvla -Wundef \
 	-Wmissing-prototypes -Wstrict-prototypes
 # Event-db plugins get AM_CPPFLAGS alone, so that they see nothing of ours but include/ibpm/.
 private_cppflags = $(AM_CPPFLAGS) -I$(top_srcdir)

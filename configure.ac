@@ -14,6 +14,11 @@ LT_INIT([disable-static dlopen])
 AC_ARG_ENABLE([werror], AS_HELP_STRING([--enable-werror], [treat warnings as errors]))
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
+# Messages and names are cut to their buffers on purpose. Only gcc has this warning.
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[#ifdef __clang__
+#error
+#endif]])], [AC_SUBST([QUIET_TRUNCATION], [-Wno-format-truncation])])
+
 PKG_CHECK_MODULES([UMAD], [libibumad])
 PKG_CHECK_MODULES([JANSSON], [jansson])
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.37])

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
 # The system tests compile their own C modules, against the installed headers.
-EXTRA_DIST += scripts setup.cfg tests/sim tests/system tests/tally.py
+EXTRA_DIST += scripts setup.cfg tests/fuzz tests/sim tests/system tests/tally.py
 
 dist-hook:
 	find "$(distdir)/tests" -name __pycache__ -prune -exec rm -rf {} +

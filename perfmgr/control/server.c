@@ -38,6 +38,7 @@ struct ibpm_server {
 	int64_t accept_after_ns;
 	atomic_int next_listener;
 	atomic_bool stopping;
+	bool crowded; /* when this round began */
 	unsigned count;
 	struct client *clients[MAX_CLIENTS];
 };
@@ -133,7 +134,7 @@ static bool serve(struct ibpm_server *server, struct client *client, short event
 			return false;
 		if (session->stage < IBPM_SESSION_HANDLING && waited_ns > REQUEST_NS)
 			ibpm_session_refuse(session, "error", "no whole request came within 5 s");
-		else if (session->stage < IBPM_SESSION_HANDLING && server->count == MAX_CLIENTS &&
+		else if (session->stage < IBPM_SESSION_HANDLING && server->crowded &&
 			 waited_ns > CROWDED_REQUEST_NS)
 			ibpm_session_refuse(session, "busy", "too many clients: the limit is 64");
 	}
@@ -225,6 +226,7 @@ static void *run(void *argument)
 		poll(fds, 2 + server->count, wait_ms);
 		if (fds[0].revents)
 			eventfd_read(server->wake, &ignored);
+		server->crowded = server->count == MAX_CLIENTS;
 		for (unsigned i = server->count; i-- > 0;) {
 			if (serve(server, server->clients[i], fds[2 + i].revents, ibpm_mono_ns()))
 				continue;

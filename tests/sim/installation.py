@@ -14,6 +14,9 @@ SOURCE = _HERE.parents[1]
 
 SANITIZER_ENVIRONMENT = {"ASAN_OPTIONS": f"suppressions='{_HERE}/asan.supp'",
                          "LSAN_OPTIONS": f"suppressions='{_HERE}/lsan.supp':print_suppressions=0",
+                         # OpenSM and the simulator's shim are not built for it.
+                         "TSAN_OPTIONS": "ignore_noninstrumented_modules=1:report_signal_unsafe=0:"
+                                         f"suppressions='{_HERE}/tsan.supp'",
                          "UBSAN_OPTIONS": "print_stacktrace=1"}
 _SANITIZER_REPORT = re.compile(r"^.*(Sanitizer|: runtime error: )", re.M)
 
@@ -33,12 +36,12 @@ class Installation:
 
     @cached_property
     def sanitizer_preloads(self) -> list[Path]:
-        """ASan's runtime, if this build needs it: a plain opensm must load it first."""
+        """ASan's or TSan's runtime, if this build needs it: a plain opensm must load it first."""
         module = self.lib / "libibpm.so"
         if not module.is_file():
             raise HarnessError(f"{module} is missing; run scripts/build")
         libraries = output_of(["ldd", module])
-        return [Path(path) for path in re.findall(r"libasan\S* => (\S+)", libraries)]
+        return [Path(path) for path in re.findall(r"lib[at]san\S* => (\S+)", libraries)]
 
     def run(self, run_dir: Path, *words: Word,
             **options: Any) -> "subprocess.CompletedProcess[str]":

@@ -112,3 +112,20 @@ def attach_recorder(compile_c):
 def probe(compile_c):
     """The path of an event-db plugin named probe."""
     return compile_c("modules/probe.c", "probe.so")
+
+
+@pytest.fixture
+def attach_faults(compile_c):
+    """attach_faults(manager), before it starts, gives a function that names the fault in force."""
+    def attach(manager):
+        file = manager.folder / "fault"
+        manager.preloads.append(compile_c("interpose/faults.c", "faults.so", "-libumad"))
+        manager.environment["FAULT_FILE"] = str(file)
+
+        def set_fault(name):
+            file.with_suffix(".new").write_text(name)
+            file.with_suffix(".new").replace(file)
+
+        return set_fault
+
+    return attach

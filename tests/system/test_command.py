@@ -3,13 +3,12 @@
 import csv
 import io
 import shutil
-import socket
 
 import pytest
 
+from control import connect, exchange
 from sim import Installation, Port
 from sim.counters import COUNTERS
-from sim.process import PATIENCE
 
 HOST = "n02 HCA-1"
 STRANGER = 54321  # a user and a group that own nothing
@@ -96,19 +95,6 @@ def test_a_second_manager_does_not_take_the_run_dir(simulator, manager, new_mana
     second.wait_for(lambda: [line for line in second.ibpm_log() if str(manager.run_dir) in line])
     second.stop()
     assert manager.try_ibpm("sweep").returncode == 0
-
-
-def connect(manager):
-    client = socket.socket(socket.AF_UNIX)
-    client.settimeout(PATIENCE)
-    client.connect(str(manager.run_dir / "control"))
-    return client
-
-
-def exchange(manager, request):
-    with connect(manager) as client, client.makefile("rb") as replies:
-        client.sendall(request)
-        return replies.read()
 
 
 def test_the_first_exchange_agrees_on_a_version(manager):

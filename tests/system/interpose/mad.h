@@ -7,9 +7,12 @@
 
 #include <infiniband/umad.h>
 
+#define CLASS_PERFORMANCE 4
+
 enum {
 	MAD_CLASS = 1,
 	MAD_METHOD = 3,
+	MAD_STATUS = 4,
 	MAD_TID_LOW = 12, /* the kernel, like ibsim, owns the upper half */
 	MAD_ATTRIBUTE = 16,
 	MAD_DATA = 64,

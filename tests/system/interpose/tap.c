@@ -17,8 +17,6 @@
 
 #include "mad.h"
 
-#define CLASS_PERFORMANCE 4
-
 static int (*next_send)(int, int, void *, int, int, int);
 static int (*next_recv)(int, void *, int *, int);
 static int log_fd = -1;

@@ -4,12 +4,14 @@
  *
  *	seen		the last sweep's number, and counts of custom and of other events
  *	post TEXT	posts a custom event
+ *	flood COUNT	posts so many
  *
  * It hangs in its snapshot callback while state_dir holds a file named "hang". The macros below
  * build broken variants.
  */
 #include <inttypes.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -81,6 +83,11 @@ static int probe_command(void *context, int count, const char *const *words)
 	if (strcmp(words[0], "post") == 0 && count == 2) {
 		snprintf(event.message, sizeof(event.message), "%s", words[1]);
 		return host->post(host, &event);
+	}
+	if (strcmp(words[0], "flood") == 0 && count == 2) {
+		for (long left = strtol(words[1], NULL, 10); left > 0; left--)
+			host->post(host, &event);
+		return 0;
 	}
 	ibpm_answer(host, "the probe has no such command");
 	return -1;

@@ -4,7 +4,8 @@
  *
  *	GUID PORT COUNTER DIFFERENCE
  *
- * RECORDER_DELAY_US makes each report slow. It aborts if it is unloaded during one.
+ * RECORDER_DELAY_US makes each report slow, or if negative endless. It aborts if it is unloaded
+ *during one.
  */
 #include <opensm/osm_config.h>
 
@@ -18,7 +19,7 @@
 #include <opensm/osm_version.h>
 
 static FILE *file;
-static useconds_t delay_us;
+static long delay_us;
 static atomic_int callers;
 
 static void *create(struct osm_opensm *osm)
@@ -26,7 +27,7 @@ static void *create(struct osm_opensm *osm)
 	const char *path = getenv("RECORDER_FILE"), *delay = getenv("RECORDER_DELAY_US");
 
 	(void)osm;
-	delay_us = delay ? strtoul(delay, NULL, 10) : 0;
+	delay_us = delay ? strtol(delay, NULL, 10) : 0;
 	file = path ? fopen(path, "we") : NULL;
 	return file;
 }
@@ -44,8 +45,10 @@ static void record(const osm_epi_port_id_t *port, const char *counter, uint64_t 
 	fprintf(file, "0x%016" PRIx64 " %u %s %" PRIu64 "\n", port->node_guid, port->port_num,
 		counter, difference);
 	fflush(file);
+	while (delay_us < 0)
+		usleep(1000);
 	if (delay_us)
-		usleep(delay_us);
+		usleep((useconds_t)delay_us);
 	atomic_fetch_sub(&callers, 1);
 }
 
