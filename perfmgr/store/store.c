@@ -67,18 +67,15 @@ struct ibpm_outcome ibpm_store_add(struct ibpm_store *store, uint32_t index,
 {
 	struct ibpm_record *record = &store->records[index];
 	struct ibpm_port *port = &record->port;
-	bool new_epoch = port->epoch != store->now->epoch;
 	struct ibpm_outcome outcome;
 
-	if (new_epoch) {
+	if (port->epoch != store->now->epoch) {
 		port->epoch = store->now->epoch;
 		port->series = 0;
-		/* These are read at other times, and their next rise would span both epochs. */
-		port->valid &= ~ibpm_counters_of_kind(IBPM_KIND_FEC);
+		/* The next rise of a counter that this reading lacks would span both epochs. */
+		port->valid = 0;
 	}
 	outcome = ibpm_tally(port, record->totals, &store->raws[index], reading);
-	if (new_epoch)
-		outcome.rose = outcome.reset = 0;
 	if (reading->complete & IBPM_BIT(IBPM_XMIT_BYTES)) {
 		if (!port->series)
 			port->series = (uint64_t)reading->time_ns | 1;

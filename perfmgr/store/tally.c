@@ -11,6 +11,7 @@
 #include "perfmgr/store/tally.h"
 
 #define MAX_TOTAL ((uint64_t)INT64_MAX) /* SQL's integers are signed */
+#define MAX_LEAD INT32_MAX
 
 struct counter {
 	unsigned id;
@@ -26,6 +27,7 @@ struct source {
 	uint64_t sum;
 	uint64_t rise;
 	bool fell;
+	bool began; /* first read, or fell */
 };
 
 static void assign(uint64_t *set, uint64_t bit, bool value)
@@ -46,9 +48,10 @@ static void advance(struct counter *counter, struct source *source, uint64_t val
 		source->rise = source->fell ? value : value - last;
 		source->sum = IBPM_MIN(source->sum + source->rise * counter->scale, MAX_TOTAL);
 	}
-	if (first || source->fell || (*is_short & counter->bit)) {
+	source->began = first || source->fell;
+	if (source->began || (*is_short & counter->bit)) {
 		source->sum = IBPM_MAX(source->sum, counter->total);
-		assign(is_short, counter->bit, first || source->fell || source->rise);
+		assign(is_short, counter->bit, source->began || source->rise);
 	}
 	*seen |= counter->bit;
 	counter->total = IBPM_MAX(counter->total, source->sum);
@@ -64,6 +67,11 @@ static bool wide_works(const struct counter *counter)
 {
 	return counter->last->lead <= 0 && (counter->last->wide >= counter->last->narrow ||
 					    (counter->raw->wide_rose & counter->bit));
+}
+
+static bool is_at_top(const struct counter *counter)
+{
+	return counter->last->narrow == ibpm_narrow_top(counter->id);
 }
 
 static bool is_near_top(const struct counter *counter)
@@ -96,7 +104,19 @@ static void forget_absent_sources(struct counter *counter, const struct ibpm_rea
 	if (!(reading->has_wide & counter->bit)) {
 		raw->wide_seen &= ~counter->bit;
 		raw->wide_rose &= ~counter->bit;
+		raw->wide_trails &= ~counter->bit;
 	}
+}
+
+/* Too far behind to say how far, it starts from nothing and is lifted. */
+static uint64_t narrow_sum(const struct counter *counter)
+{
+	int64_t lead = counter->last->lead;
+
+	if (lead > -MAX_LEAD)
+		return counter->total - (uint64_t)IBPM_MAX(-lead, 0);
+	counter->raw->narrow_short |= counter->bit;
+	return 0;
 }
 
 /* Moves both sums on. Returns true if counts were lost in a way that no source covers. */
@@ -105,8 +125,7 @@ static bool count(struct counter *counter, const struct ibpm_reading *reading, b
 {
 	struct ibpm_raw *raw = counter->raw;
 	struct ibpm_raw_counter *last = counter->last;
-	struct source narrow = { .sum = counter->total -
-					(uint64_t)IBPM_MAX(-(int64_t)last->lead, 0) };
+	struct source narrow = { .sum = narrow_sum(counter) };
 	struct source wide = { .sum = counter->total - (uint64_t)IBPM_MAX(last->lead, 0) };
 	bool lost = counter->had_total && !((raw->narrow_seen | raw->wide_seen) & counter->bit);
 	bool unsure = false;
@@ -116,7 +135,7 @@ static bool count(struct counter *counter, const struct ibpm_reading *reading, b
 		advance(counter, &narrow, reading->narrow[counter->id], last->narrow,
 			&raw->narrow_seen, &raw->narrow_short);
 		last->narrow = reading->narrow[counter->id];
-		if (last->narrow == ibpm_narrow_top(counter->id))
+		if (is_at_top(counter))
 			raw->narrow_short |= counter->bit;
 		unsure = settle_clear(counter, &narrow, reading->follows_clear, outcome);
 	}
@@ -133,24 +152,26 @@ static bool count(struct counter *counter, const struct ibpm_reading *reading, b
 	lead = raw->narrow_seen & raw->wide_seen & counter->bit
 		       ? (int64_t)narrow.sum - (int64_t)wide.sum
 		       : 0;
-	last->lead = (int32_t)IBPM_MAX(IBPM_MIN(lead, INT32_MAX), -INT32_MAX);
+	last->lead = (int32_t)IBPM_MAX(IBPM_MIN(lead, MAX_LEAD), -MAX_LEAD);
+	if (has_wide) {
+		outcome->read_again |= narrow.began && lead < 0 && !is_at_top(counter);
+		/* A wide counter that was behind can overtake a stuck twin and still lack counts.
+		 */
+		lost |= (raw->wide_trails & counter->bit) && is_at_top(counter);
+		assign(&raw->wide_trails, counter->bit, lead > 0);
+	}
 	return lost || unsure || counter->total == MAX_TOTAL;
 }
 
 /* Says what the narrow source needs. Returns true if it is stuck and nothing covers for it. */
 static bool judge_narrow(const struct counter *counter, bool has_wide, struct ibpm_outcome *outcome)
 {
-	bool at_top = counter->last->narrow == ibpm_narrow_top(counter->id);
-
-	if (has_wide && counter->last->lead < 0 && !at_top &&
-	    (counter->raw->narrow_short & counter->bit))
-		outcome->read_again = true;
 	if (has_wide && wide_works(counter))
 		return false;
 	outcome->narrow_only |= counter->bit;
 	if (is_near_top(counter) && ibpm_counter(counter->id)->clear_bit >= 0)
 		outcome->needs_clear |= counter->bit;
-	return at_top;
+	return is_at_top(counter);
 }
 
 static void tally_counter(struct counter *counter, struct ibpm_port *port,
@@ -175,7 +196,9 @@ static void tally_counter(struct counter *counter, struct ibpm_port *port,
 	if (has_narrow && complete && judge_narrow(counter, has_wide, outcome))
 		lost = true;
 
-	port->valid |= bit;
+	/* A baseline needs every source, or the other's next reading would pass for a rise. */
+	if (complete || !(counter->raw->wide_seen & bit))
+		port->valid |= bit;
 	if (lost) {
 		outcome->newly_stuck |= bit & ~port->lower_bound;
 		port->lower_bound |= bit;
@@ -206,5 +229,6 @@ struct ibpm_outcome ibpm_tally(struct ibpm_port *port, uint64_t *totals, struct 
 			outcome.rose |= counter.bit & was_valid;
 		totals[id] = counter.total;
 	}
+	outcome.reset &= was_valid;
 	return outcome;
 }

@@ -24,7 +24,8 @@ struct ibpm_raw {
 	uint64_t narrow_short; /* known to have missed counts, and not yet caught up */
 	uint64_t wide_short;
 	uint64_t wide_rose;
-	uint64_t clearing; /* a Set may have been sent since the last reading */
+	uint64_t wide_trails; /* had shown less than the narrow counter when last read */
+	uint64_t clearing;    /* a Set may have been sent since the last reading */
 	struct ibpm_raw_counter {
 		uint64_t wide;
 		uint32_t narrow;

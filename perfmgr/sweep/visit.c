@@ -263,6 +263,8 @@ static bool assemble(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 		narrow &= ~TRAFFIC; /* long stuck, and clearing them may clear the wide ones */
 	} else if (!complete) {
 		narrow &= ibpm_counters_of_kind(IBPM_KIND_ERROR);
+		if (memory_of(sweeper, visit)->abilities_until_ns)
+			reading->complete = narrow & ~abilities->wide;
 	}
 	ibpm_pma_read_narrow(visit->narrow, narrow, reading);
 	return ibpm_visit_resume(sweeper, visit);
