@@ -16,7 +16,7 @@ struct ibpm_target {
 	struct ibpm_address home;
 	bool queued;
 	bool probe_queued;
-	uint16_t remaining; /* ports not yet begun in this sweep */
+	uint16_t remaining; /* ports not yet begun in this sweep; they wait while it is silent */
 
 	/* Outlasts a change of topology, if the LID stays. */
 	struct ibpm_target_memory {
@@ -72,6 +72,7 @@ struct ibpm_visit {
 	enum ibpm_step step;
 	enum ibpm_purpose purpose;
 	bool awaited; /* by the sweep */
+	bool repeat;  /* a sweep came for the port when it was too late to read it */
 	bool answered;
 	bool timed_out;
 	bool sent_clear;
@@ -161,8 +162,7 @@ static inline uint32_t ibpm_queue_pop(struct ibpm_queue *queue)
 int ibpm_targets_build(struct ibpm_sweeper *sweeper);
 void ibpm_targets_release(struct ibpm_sweeper *sweeper);
 bool ibpm_port_is_swept(const struct ibpm_sweeper *sweeper, const struct ibpm_port *port);
-/* Returns true if the target was silent and is back. */
-bool ibpm_target_note_visit(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit);
+void ibpm_target_note_visit(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit);
 
 /* visit.c. The last two return true once the visit is over. */
 void ibpm_visit_begin(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit);

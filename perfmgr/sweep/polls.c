@@ -6,7 +6,6 @@
 #include "perfmgr/sweep/internal.h"
 
 #define MIN_POLL_WAIT_NS (10 * IBPM_MS)
-#define MADS_PER_POLL 3 /* a Get, a Set, and a Get to confirm it */
 #define BUDGET_BURST_NS (100 * IBPM_MS)
 #define RESCAN_NS (5 * IBPM_MS)
 
@@ -70,9 +69,11 @@ void ibpm_polls_plan(struct ibpm_sweeper *sweeper, uint32_t port, const struct i
 	notes->listed_for_polls = true;
 }
 
-static bool within_budget(struct ibpm_sweeper *sweeper, int64_t now)
+/* A poll is charged for a reading, a Set, and a reading to confirm it. */
+static bool within_budget(struct ibpm_sweeper *sweeper, uint32_t target, int64_t now)
 {
-	int64_t cost_ns = MADS_PER_POLL * IBPM_SECOND / IBPM_MAX(sweeper->settings.poll_budget, 1);
+	int64_t mads = sweeper->targets[target].memory.abilities.wide ? 5 : 3;
+	int64_t cost_ns = mads * IBPM_SECOND / IBPM_MAX(sweeper->settings.poll_budget, 1);
 
 	return ibpm_throttle_allows(&sweeper->poll_budget, now, cost_ns,
 				    (unsigned)(BUDGET_BURST_NS / cost_ns + 1));
@@ -89,7 +90,7 @@ void ibpm_polls_run(struct ibpm_sweeper *sweeper, int64_t now,
 		struct ibpm_throttle unspent = sweeper->poll_budget;
 
 		if (notes->poll_ns && notes->poll_ns <= now) {
-			if (!within_budget(sweeper, now)) {
+			if (!within_budget(sweeper, notes->target, now)) {
 				/* It stays first, so that a tight budget goes round all ports. */
 				ibpm_queue_push_front(&sweeper->polls, port);
 				next_ns = now;

@@ -64,6 +64,19 @@ static bool node_has_room(const struct ibpm_sweeper *sweeper, const struct ibpm_
 	       (target->memory.abilities_until_ns ? sweeper->settings.max_per_node : 1);
 }
 
+static bool has_ports_to_visit(const struct ibpm_target *target)
+{
+	return target->remaining && !target->memory.silent;
+}
+
+/* A node's targets are adjacent. */
+static uint32_t first_sibling(const struct ibpm_sweeper *sweeper, uint32_t index)
+{
+	while (index && sweeper->targets[index - 1].node == sweeper->targets[index].node)
+		index--;
+	return index;
+}
+
 static void start_visit(struct ibpm_sweeper *sweeper, uint32_t port, enum ibpm_purpose purpose)
 {
 	unsigned slot = sweeper->free_slots[--sweeper->free_count];
@@ -75,11 +88,20 @@ static void start_visit(struct ibpm_sweeper *sweeper, uint32_t port, enum ibpm_p
 	visit->purpose = purpose;
 	visit->awaited =
 		purpose == IBPM_FOR_SWEEP || (purpose == IBPM_FOR_PROBE && sweeper->thorough);
+	visit->repeat = false;
 	notes->visit = (uint16_t)(slot + 1);
 	sweeper->node_load[sweeper->targets[visit->target].node]++;
 	sweeper->probing += purpose == IBPM_FOR_PROBE;
 	sweeper->awaited += visit->awaited;
 	ibpm_visit_begin(sweeper, visit);
+}
+
+static void adopt_visit(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
+{
+	sweeper->awaited += !visit->awaited;
+	visit->awaited = true;
+	visit->repeat = (visit->step == IBPM_STEP_DETAILS || visit->step == IBPM_STEP_FEC) &&
+			sweeper->store->records[visit->port].port.stale;
 }
 
 /* The cursor outlives a sweep, so one that is cut short, or one bad port, starves no other. */
@@ -90,19 +112,18 @@ static void visit_next_port(struct ibpm_sweeper *sweeper, struct ibpm_target *ta
 	unsigned under_way = ibpm_notes(sweeper, port)->visit;
 
 	target->memory.cursor = (target->memory.cursor + 1) % target->port_count;
-	if (!under_way) {
+	target->remaining--;
+	if (!under_way)
 		start_visit(sweeper, port, purpose);
-	} else if (!sweeper->visits[under_way - 1].awaited && purpose == IBPM_FOR_SWEEP) {
-		sweeper->visits[under_way - 1].awaited = true;
-		sweeper->awaited++;
-	}
+	else if (purpose == IBPM_FOR_SWEEP)
+		adopt_visit(sweeper, &sweeper->visits[under_way - 1]);
 }
 
 static void requeue(struct ibpm_sweeper *sweeper, uint32_t index)
 {
 	struct ibpm_target *target = &sweeper->targets[index];
 
-	if (target->remaining && !target->queued) {
+	if (has_ports_to_visit(target) && !target->queued) {
 		target->queued = true;
 		ibpm_queue_push_front(&sweeper->queue, index);
 	}
@@ -110,11 +131,15 @@ static void requeue(struct ibpm_sweeper *sweeper, uint32_t index)
 
 static void end_visit(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 {
-	struct ibpm_target *targets = sweeper->targets;
-	uint32_t node = targets[visit->target].node, sibling = visit->target;
+	const struct ibpm_target *targets = sweeper->targets;
+	uint32_t node = targets[visit->target].node;
 
-	if (ibpm_target_note_visit(sweeper, visit) && !sweeper->exchange.give_up)
-		targets[visit->target].remaining = targets[visit->target].port_count - 1;
+	ibpm_target_note_visit(sweeper, visit);
+	if (visit->repeat && !sweeper->exchange.give_up) {
+		visit->repeat = false;
+		ibpm_visit_begin(sweeper, visit);
+		return;
+	}
 	visit->step = IBPM_STEP_NONE;
 	ibpm_notes(sweeper, visit->port)->visit = 0;
 	sweeper->node_load[node]--;
@@ -122,10 +147,9 @@ static void end_visit(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 	sweeper->awaited -= visit->awaited;
 	sweeper->free_slots[sweeper->free_count++] = (uint16_t)(visit - sweeper->visits);
 
-	while (sibling && targets[sibling - 1].node == node)
-		sibling--;
-	for (; sibling < sweeper->target_count && targets[sibling].node == node; sibling++)
-		requeue(sweeper, sibling);
+	for (uint32_t i = first_sibling(sweeper, visit->target);
+	     i < sweeper->target_count && targets[i].node == node; i++)
+		requeue(sweeper, i);
 }
 
 static bool start_poll(struct ibpm_sweeper *sweeper, uint32_t port)
@@ -133,9 +157,9 @@ static bool start_poll(struct ibpm_sweeper *sweeper, uint32_t port)
 	const struct ibpm_port_notes *notes = ibpm_notes(sweeper, port);
 	const struct ibpm_target *target = &sweeper->targets[notes->target];
 
-	if (notes->visit || target->memory.silent)
+	if (target->memory.silent)
 		return true;
-	if (!window_has_room(sweeper) || !node_has_room(sweeper, target))
+	if (notes->visit || !window_has_room(sweeper) || !node_has_room(sweeper, target))
 		return false;
 	start_visit(sweeper, port, IBPM_FOR_POLL);
 	return true;
@@ -153,7 +177,7 @@ static void start_probes(struct ibpm_sweeper *sweeper)
 			continue;
 		}
 		target->probe_queued = false;
-		if (target->memory.silent)
+		if (target->memory.silent && target->remaining)
 			visit_next_port(sweeper, target, IBPM_FOR_PROBE);
 	}
 }
@@ -169,8 +193,7 @@ static void start_visits(struct ibpm_sweeper *sweeper, int64_t now)
 		struct ibpm_target *target = &sweeper->targets[index];
 
 		target->queued = false;
-		if (target->remaining && node_has_room(sweeper, target)) {
-			target->remaining--;
+		if (has_ports_to_visit(target) && node_has_room(sweeper, target)) {
 			visit_next_port(sweeper, target, IBPM_FOR_SWEEP);
 			requeue(sweeper, index);
 		}
@@ -248,8 +271,8 @@ static void enqueue(struct ibpm_sweeper *sweeper, uint32_t index)
 	struct ibpm_target *target = &sweeper->targets[index];
 	struct ibpm_target_memory *memory = &target->memory;
 
+	target->remaining = target->port_count;
 	if (!memory->silent) {
-		target->remaining = target->port_count;
 		if (!target->queued)
 			ibpm_queue_push_back(&sweeper->queue, index);
 		target->queued = true;
@@ -279,6 +302,17 @@ void ibpm_sweeper_begin(struct ibpm_sweeper *sweeper, bool thorough)
 		enqueue(sweeper, (first + i) % sweeper->target_count);
 }
 
+static bool node_has_ports_to_visit(const struct ibpm_sweeper *sweeper, uint32_t target)
+{
+	const struct ibpm_target *targets = sweeper->targets;
+
+	for (uint32_t i = first_sibling(sweeper, target);
+	     i < sweeper->target_count && targets[i].node == targets[target].node; i++)
+		if (has_ports_to_visit(&targets[i]))
+			return true;
+	return false;
+}
+
 static bool has_work_left(const struct ibpm_sweeper *sweeper)
 {
 	if (sweeper->queue.count || sweeper->awaited)
@@ -286,7 +320,8 @@ static bool has_work_left(const struct ibpm_sweeper *sweeper)
 	/* A target may be out of the queue, behind a poll or probe of its node. */
 	for (const struct ibpm_visit *visit = sweeper->visits;
 	     visits_under_way(sweeper) && visit < sweeper->visits + IBPM_SLOTS; visit++)
-		if (visit->step != IBPM_STEP_NONE && sweeper->targets[visit->target].remaining)
+		if (visit->step != IBPM_STEP_NONE &&
+		    node_has_ports_to_visit(sweeper, visit->target))
 			return true;
 	return false;
 }

@@ -148,20 +148,18 @@ static void note_timeout(struct ibpm_sweeper *sweeper, const struct ibpm_visit *
 	} else if (memory->timeouts > 1 || memory->answered_ns < sweeper->began_ns) {
 		memory->silent = true;
 		memory->probe_ns = now;
-		target->remaining = 0;
 	}
 }
 
-bool ibpm_target_note_visit(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit)
+void ibpm_target_note_visit(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit)
 {
 	struct ibpm_target *target = &sweeper->targets[visit->target];
 	struct ibpm_target_memory *memory = &target->memory;
-	bool was_silent = memory->silent;
 
 	if (!visit->answered) {
 		if (visit->timed_out)
 			note_timeout(sweeper, visit, ibpm_exchange_now(&sweeper->exchange));
-		return false;
+		return;
 	}
 	if (memory->failed_probes) {
 		struct ibpm_subject subject =
@@ -172,5 +170,4 @@ bool ibpm_target_note_visit(struct ibpm_sweeper *sweeper, const struct ibpm_visi
 	memory->answered_ns = visit->narrow_ns;
 	memory->timeouts = memory->failed_probes = 0;
 	memory->silent = false;
-	return was_silent;
 }
