@@ -1,13 +1,26 @@
 # SPDX-License-Identifier: BSD-2-Clause
 if HAVE_CMOCKA
 unit_tests = tests/unit/test_link tests/unit/test_text
+unit_tests += tests/unit/test_addressing tests/unit/test_clearing tests/unit/test_counts \
+	tests/unit/test_histories tests/unit/test_loss tests/unit/test_restarts
 check_PROGRAMS += $(unit_tests)
 TESTS += $(unit_tests)
 endif
 
 unit_cppflags = $(private_cppflags) $(JANSSON_CFLAGS) $(CMOCKA_CFLAGS)
 unit_libs = perfmgr/libcore.la $(CMOCKA_LIBS)
-EXTRA_DIST += tests/unit/unit.h
+EXTRA_DIST += tests/unit/fixture.h tests/unit/unit.h
+
+check_LTLIBRARIES += tests/agent/libagent.la
+tests_agent_libagent_la_SOURCES = \
+	tests/agent/agent.c \
+	tests/agent/agent.h \
+	tests/agent/device.c \
+	tests/agent/device.h \
+	tests/agent/rig.c \
+	tests/agent/rig.h
+tests_agent_libagent_la_CPPFLAGS = $(private_cppflags) $(JANSSON_CFLAGS)
+agent_libs = tests/agent/libagent.la $(unit_libs)
 
 tests_unit_test_link_CPPFLAGS = $(unit_cppflags)
 tests_unit_test_link_LDADD = $(unit_libs)
@@ -15,3 +28,21 @@ tests_unit_test_link_LDADD = $(unit_libs)
 tests_unit_test_text_SOURCES = tests/unit/test_text.c tools/hostlist.c
 tests_unit_test_text_CPPFLAGS = $(unit_cppflags)
 tests_unit_test_text_LDADD = $(unit_libs)
+
+tests_unit_test_addressing_CPPFLAGS = $(unit_cppflags)
+tests_unit_test_addressing_LDADD = $(agent_libs)
+
+tests_unit_test_clearing_CPPFLAGS = $(unit_cppflags)
+tests_unit_test_clearing_LDADD = $(agent_libs)
+
+tests_unit_test_counts_CPPFLAGS = $(unit_cppflags)
+tests_unit_test_counts_LDADD = $(agent_libs)
+
+tests_unit_test_histories_CPPFLAGS = $(unit_cppflags)
+tests_unit_test_histories_LDADD = $(agent_libs)
+
+tests_unit_test_loss_CPPFLAGS = $(unit_cppflags)
+tests_unit_test_loss_LDADD = $(agent_libs)
+
+tests_unit_test_restarts_CPPFLAGS = $(unit_cppflags)
+tests_unit_test_restarts_LDADD = $(agent_libs)

@@ -1,0 +1,180 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Every kind of device, and what real counters do. */
+#include "tests/unit/fixture.h"
+
+#define SYMBOLS IBPM_SYMBOL_ERRORS
+
+static void check_every_counter(const struct device *device, uint64_t times)
+{
+	for (unsigned id = 0; id < IBPM_FEC_CORRECTED_BLOCKS; id++) {
+		bool flat = (device->model.quirks & FLAT_CAST) && !device_top(id);
+		bool counts = device_sources(device, id);
+
+		assert_int_equal(!!(port(device)->valid & IBPM_BIT(id)), counts || flat);
+		assert_int_equal(total(device, id),
+				 counts ? times * (id % 5 + 1) * (id <= IBPM_RCV_BYTES ? 4 : 1)
+					: 0);
+	}
+	assert_int_equal(port(device)->lower_bound, 0);
+}
+
+TEST(each_device_counts_each_rise_once_and_lacks_what_it_lacks)
+{
+	for (unsigned model = 0; model < MODEL_COUNT; model++)
+		add(model);
+	for (unsigned round = 1; round <= 2; round++) {
+		for (unsigned model = 0; model < MODEL_COUNT; model++)
+			for (unsigned id = 0; id < IBPM_FEC_CORRECTED_BLOCKS; id++)
+				count(rig->agent.devices[model], id, id % 5 + 1);
+		rig_sweeps(rig, 2);
+		for (unsigned model = 0; model < MODEL_COUNT; model++)
+			check_every_counter(rig->agent.devices[model], round);
+	}
+	assert_int_equal(rig->agent.sets, 0);
+	assert_int_equal(rig->collector.store.nodes[AGGREGATION_NODE].type, IBPM_NODE_AGGREGATION);
+}
+
+TEST(narrow_errors_count_where_wide_ones_stay_flat)
+{
+	struct device *hca = add(CONNECTX_7);
+
+	count(hca, IBPM_LINK_DOWNED, 55);
+	count(hca, SYMBOLS, 70000);
+	rig_sweeps(rig, 1);
+	count(hca, SYMBOLS, 7);
+	rig_sweeps(rig, 1);
+	assert_int_equal(total(hca, IBPM_LINK_DOWNED), 55);
+	assert_int_equal(total(hca, SYMBOLS), 65535 + 7);
+	assert_int_equal(port(hca)->lower_bound, IBPM_BIT(SYMBOLS));
+}
+
+TEST(an_impossible_value_is_no_count)
+{
+	struct device *hca = add(QUANTUM);
+
+	hca->ports->counters[IBPM_RCV_ERRORS].wide = UINT64_MAX - 39;
+	for (unsigned errors = 0; errors <= 90; errors += 30) {
+		rig_sweeps(rig, 1);
+		assert_int_equal(total(hca, IBPM_RCV_ERRORS), errors);
+		count(hca, IBPM_RCV_ERRORS, 30);
+	}
+}
+
+TEST(stuck_narrow_twins_are_left_alone)
+{
+	struct device *devices[] = { add(QUANTUM), add(SHARED_WIDE_ERRORS) };
+	const unsigned ids[] = { IBPM_XMIT_PACKETS, IBPM_XMIT_WAIT, SYMBOLS };
+
+	for (uint64_t round = 1; round <= 3; round++) {
+		for (unsigned i = 0; i < 6; i++)
+			count(devices[i % 2], ids[i / 2], UINT64_C(1) << 33);
+		rig_sweeps(rig, 1);
+		for (unsigned i = 0; i < 6; i++)
+			assert_int_equal(total(devices[i % 2], ids[i / 2]), round << 33);
+	}
+	assert_int_equal(rig->agent.sets, 0);
+	assert_int_equal(port(devices[0])->lower_bound | port(devices[0])->stuck_ns, 0);
+}
+
+TEST(twins_that_never_rest_cost_no_extra_reading)
+{
+	struct device *hca = add(QUANTUM);
+
+	load(hca, IBPM_XMIT_WAIT, 1);
+	rig_sweeps(rig, 4);
+	assert_int_equal(rig->collector.last.mads, 2);
+	assert_int_equal(total(hca, IBPM_XMIT_WAIT), hca->ports->counters[IBPM_XMIT_WAIT].truth);
+}
+
+TEST(an_outside_clear_touches_no_other_total)
+{
+	struct device *hca = add(CONNECTX);
+
+	count(hca, SYMBOLS, 40);
+	count(hca, IBPM_RCV_ERRORS, 9);
+	rig_sweeps(rig, 1);
+	device_clear(hca, hca->ports, IBPM_BIT(IBPM_RCV_ERRORS), NARROW);
+	count(hca, IBPM_RCV_ERRORS, 2);
+	rig_sweeps(rig, 1);
+	assert_int_equal(total(hca, SYMBOLS), 40);
+	assert_int_equal(total(hca, IBPM_RCV_ERRORS), 11);
+	assert_int_equal(rig->last_events[IBPM_EVENT_COUNTER_RESET].counters,
+			 IBPM_BIT(IBPM_RCV_ERRORS));
+	assert_int_equal(port(hca)->stuck_ns, 0);
+}
+
+TEST(a_reboot_keeps_totals_and_flags_the_interval)
+{
+	struct device *hca = add(QUANTUM);
+
+	count(hca, IBPM_XMIT_PACKETS, 1000);
+	count(hca, SYMBOLS, 40);
+	rig_sweeps(rig, 1);
+	device_reboot(hca);
+	count(hca, IBPM_XMIT_PACKETS, 5);
+	count(hca, SYMBOLS, 1);
+	rig_sweeps(rig, 1);
+	assert_int_equal(total(hca, IBPM_XMIT_PACKETS), 1005);
+	assert_int_equal(total(hca, SYMBOLS), 41);
+	assert_int_equal(port(hca)->stuck_ns, port(hca)->mono_ns);
+}
+
+TEST(the_event_names_the_cause_where_there_are_details)
+{
+	struct device *with = add(QUANTUM), *without = add(SIMULATED), *driver = add(MLX5_DRIVER);
+	const char *message = rig->last_events[IBPM_EVENT_PORT_ERROR].message;
+
+	without->model.quirks = 0;
+	rig_sweeps(rig, 1);
+	assert_int_equal(rig->agent.by_attribute[RCV_ERROR_DETAILS], 0);
+	count(with, IBPM_RCV_ERRORS, 3);
+	with->ports->causes[0][1] = 3;
+	rig_sweeps(rig, 1);
+	assert_contains(message, "rcv_errors +3; cause: malformed packets 3");
+	count(with, IBPM_XMIT_DISCARDS, 2);
+	with->ports->causes[1][3] = 2;
+	rig_sweeps(rig, 1);
+	assert_contains(message, "+2; cause: head-of-queue lifetime limit 2");
+	for (unsigned i = 0; i < 3; i++) {
+		count(without, IBPM_RCV_ERRORS, 1);
+		count(driver, IBPM_RCV_ERRORS, 1);
+		rig_sweeps(rig, 1);
+		assert_null(strstr(message, "cause"));
+	}
+	assert_int_equal(rig->agent.by_attribute[RCV_ERROR_DETAILS], 2);
+	assert_int_equal(total(without, IBPM_RCV_ERRORS), 3);
+	assert_int_equal(rig->events[IBPM_EVENT_PORT_ERROR], 8);
+}
+
+TEST(fec_is_read_slowly_and_only_where_its_layout_is_certain)
+{
+	struct device *ndr = add(QUANTUM), *edr = add(QUANTUM), *unable = add(QIB);
+
+	ndr->speed = unable->speed = IBPM_SPEED_NDR;
+	rig_sweeps(rig, 1);
+	for (unsigned id = IBPM_FEC_CORRECTED_BLOCKS; id < IBPM_COUNTER_COUNT; id++)
+		count(ndr, id, id);
+	rig_sweeps(rig, 125);
+	for (unsigned id = IBPM_FEC_CORRECTED_BLOCKS; id < IBPM_COUNTER_COUNT; id++) {
+		assert_int_equal(total(ndr, id), id);
+		assert_false((port(edr)->valid | port(unable)->valid) & IBPM_BIT(id));
+	}
+	assert_int_equal(rig->agent.by_attribute[EXTENDED_SPEEDS_COUNTERS], 3);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		RIG_TEST(each_device_counts_each_rise_once_and_lacks_what_it_lacks),
+		RIG_TEST(narrow_errors_count_where_wide_ones_stay_flat),
+		RIG_TEST(an_impossible_value_is_no_count),
+		RIG_TEST(stuck_narrow_twins_are_left_alone),
+		RIG_TEST(twins_that_never_rest_cost_no_extra_reading),
+		RIG_TEST(an_outside_clear_touches_no_other_total),
+		RIG_TEST(a_reboot_keeps_totals_and_flags_the_interval),
+		RIG_TEST(the_event_names_the_cause_where_there_are_details),
+		RIG_TEST(fec_is_read_slowly_and_only_where_its_layout_is_certain),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

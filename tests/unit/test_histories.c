@@ -1,0 +1,281 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * Random histories against the true counts. A history is a few rounds of trouble, each ended by a
+ * calm sweep. `test_histories SEED [COUNT]` runs others, or one again.
+ */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "tests/agent/rig.h"
+#include "tests/unit/unit.h"
+
+#define DEVICES 2
+#define MAX_PORTS 2
+#define BUSY_COUNTERS 4
+#define ROUNDS 3
+#define STEPS 7
+#define SWEPT_COUNTERS IBPM_FEC_CORRECTED_BLOCKS
+
+/* What the readings allow a perfect reader to know of one counter in this round. */
+struct ledger {
+	uint64_t first_truth;
+	uint64_t first_total;
+	uint64_t shown;
+	uint64_t sampled;   /* the truth at the last Get of PortCounters */
+	uint64_t hidden_at; /* the truth at which a cleared counter is back at its old value */
+	bool wiped;	    /* a clear took counts that nobody had read */
+	bool overflowed;
+	bool wide_was_cleared; /* in any round */
+};
+
+static uint64_t first_seed = 1, history_count = 10000;
+static uint64_t exact_rises, doubtful_rises, flagged_overflows, sets, kills;
+
+static struct history {
+	struct rig *rig;
+	uint64_t seed;
+	uint64_t random;
+	uint64_t epoch;
+	unsigned trouble; /* per cent of MADs */
+	bool deadly;
+	unsigned ids[BUSY_COUNTERS];
+	struct ledger ledgers[DEVICES][MAX_PORTS][SWEPT_COUNTERS];
+} history;
+
+#define check(condition, id)                                                   \
+	do {                                                                   \
+		if (!(condition))                                              \
+			fail_msg("seed %" PRIu64 ", %s: not %s", history.seed, \
+				 ibpm_counter(id)->name, #condition);          \
+	} while (0)
+
+/* SplitMix64 */
+static uint64_t below(uint64_t limit)
+{
+	uint64_t z = history.random += UINT64_C(0x9e3779b97f4a7c15);
+
+	z = (z ^ z >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+	z = (z ^ z >> 27) * UINT64_C(0x94d049bb133111eb);
+	return (z ^ z >> 31) % limit;
+}
+
+static struct ledger *ledgers_of(const struct device *device, const struct device_port *port)
+{
+	return history.ledgers[device->lid - 1][port - device->ports];
+}
+
+static void add_counts(const struct device *device, struct device_port *port)
+{
+	unsigned id = history.ids[below(BUSY_COUNTERS)], sources = device_sources(device, id);
+	uint64_t top = device_top(id) ? device_top(id) : UINT32_MAX;
+	uint64_t sizes[] = { 3, top / 4, top / 2, top / 2, top, 2 * top };
+	uint64_t rise = 1 + below(sizes[below(IBPM_COUNT(sizes))]);
+	struct ledger *ledger = &ledgers_of(device, port)[id];
+
+	if (!sources)
+		return;
+	if ((sources & NARROW) && port->counters[id].narrow + rise > top &&
+	    (!(sources & WIDE) || (ledger->wide_was_cleared && id >= IBPM_XMIT_WAIT)))
+		ledger->overflowed = true;
+	device_count(device, port, id, rise);
+}
+
+static void note_clear(struct ledger *ledger, const struct device_counter *counter,
+		       uint64_t last_read)
+{
+	ledger->wiped |= counter->truth != last_read;
+	if (counter->narrow)
+		ledger->hidden_at = IBPM_MIN(ledger->hidden_at, counter->truth + counter->narrow);
+	if (counter->wide)
+		ledger->hidden_at = IBPM_MIN(ledger->hidden_at, counter->truth + counter->wide);
+}
+
+static void clear_from_outside(const struct device *device, struct device_port *port,
+			       uint64_t counters, unsigned sources)
+{
+	IBPM_FOR_EACH_BIT(id, counters) {
+		struct ledger *ledger = &ledgers_of(device, port)[id];
+
+		note_clear(ledger, &port->counters[id], ledger->first_truth);
+		ledger->wide_was_cleared |=
+			(sources & WIDE) || (device->model.quirks & SHARED_CLEAR);
+	}
+	device_clear(device, port, counters, sources);
+}
+
+static void watch_set(const struct request *request)
+{
+	check(request->selected && history.rig->collector.settings.clear, 0);
+	IBPM_FOR_EACH_BIT(id, request->selected) {
+		struct ledger *ledger = &ledgers_of(request->device, request->port)[id];
+		const struct device_counter *counter = &request->port->counters[id];
+
+		check(4 * (uint64_t)counter->narrow >= 3 * (uint64_t)device_top(id) ||
+			      ledger->hidden_at != UINT64_MAX,
+		      id);
+		note_clear(ledger, counter, ledger->sampled);
+	}
+	sets++;
+}
+
+static enum fate script(__attribute__((unused)) void *context, const struct request *request)
+{
+	struct device_port *port = request->port;
+
+	if (port && below(100) < history.trouble)
+		add_counts(request->device, port);
+	if (request->is_set)
+		watch_set(request);
+	else if (port && request->attribute == PORT_COUNTERS)
+		for (unsigned id = 0; id < SWEPT_COUNTERS; id++)
+			ledgers_of(request->device, port)[id].sampled = port->counters[id].truth;
+	if (history.deadly && !below(request->is_set ? 2 : 12)) {
+		kills++;
+		return below(2) ? KILLED_BEFORE : KILLED_AFTER;
+	}
+	if (below(request->is_set ? 30 : 100) < history.trouble)
+		return (enum fate)(REQUEST_LOST + below(BAD_STATUS));
+	return DELIVERED;
+}
+
+static void settle_ledger(struct ledger *ledger, unsigned id, uint64_t total, uint64_t truth,
+			  bool flagged)
+{
+	uint64_t counted = total - ledger->first_total, happened = truth - ledger->first_truth;
+	bool hidden = ledger->wiped || truth >= ledger->hidden_at;
+
+	check(counted <= happened, id);
+	if (!hidden && !ledger->overflowed) {
+		check(counted == happened, id);
+		exact_rises += happened > 0;
+	} else if (!hidden && counted < happened) {
+		check(flagged, id);
+		flagged_overflows++;
+	} else {
+		doubtful_rises += happened > 0;
+	}
+	*ledger = (struct ledger){ truth,      total, total, ledger->sampled,
+				   UINT64_MAX, false, false, ledger->wide_was_cleared };
+}
+
+static void check_port(const struct device *device, unsigned index, bool settle)
+{
+	const struct ibpm_record *record = rig_record(history.rig, device, index + 1);
+	const struct device_port *port = &device->ports[index];
+
+	for (unsigned id = 0; id < SWEPT_COUNTERS; id++) {
+		struct ledger *ledger = &ledgers_of(device, port)[id];
+		uint64_t total = record->totals[id] / (id <= IBPM_RCV_BYTES ? 4 : 1);
+
+		check(total >= ledger->shown, id);
+		check(total <= port->counters[id].truth, id);
+		ledger->shown = total;
+		if (settle)
+			settle_ledger(ledger, id, total, port->counters[id].truth,
+				      record->port.lower_bound & IBPM_BIT(id));
+	}
+}
+
+static void check_ports(bool settle)
+{
+	const struct agent *agent = &history.rig->agent;
+
+	check(history.rig->collector.store.now->epoch == history.epoch, 0);
+	check(!agent->refused_tids, 0);
+	for (unsigned i = 0; i < DEVICES; i++)
+		for (unsigned j = 0; j < agent->devices[i]->port_count; j++)
+			check_port(agent->devices[i], j, settle);
+}
+
+static void take_step(void)
+{
+	struct device *device = history.rig->agent.devices[below(DEVICES)];
+	struct device_port *port = &device->ports[below(device->port_count)];
+	uint64_t choice = below(20);
+
+	if (choice < 8) {
+		add_counts(device, port);
+		add_counts(device, port);
+	} else if (choice < 10) {
+		clear_from_outside(device, port, IBPM_BIT(history.ids[below(BUSY_COUNTERS)]),
+				   1 + (unsigned)below(3));
+	} else if (choice == 10) {
+		for (unsigned i = 0; i < device->port_count; i++)
+			clear_from_outside(device, &device->ports[i], IBPM_BIT(SWEPT_COUNTERS) - 1,
+					   NARROW | WIDE);
+	} else if (choice == 11) {
+		rig_stop(history.rig, below(2));
+	} else if (choice == 12) {
+		history.rig->agent.wall_offset_ns += (int64_t)below(2 * IBPM_DAY) - IBPM_DAY;
+	} else {
+		history.trouble = (unsigned)below(3) * 8;
+		history.deadly = !below(4);
+		if (rig_sweep(history.rig))
+			check_ports(false);
+		history.trouble = history.deadly = 0;
+	}
+}
+
+static void settle(void)
+{
+	struct rig *rig = history.rig;
+	unsigned sweeps = 0;
+
+	if (rig->running)
+		ibpm_collector_rest(&rig->collector);
+	do {
+		check(++sweeps < 40, 0);
+		rig_sweeps(rig, 1);
+	} while (rig->collector.last.ports_missed);
+	if (!history.epoch)
+		history.epoch = rig->collector.store.now->epoch;
+	check_ports(true);
+}
+
+static void run_history(uint64_t seed)
+{
+	history = (struct history){ .rig = rig_create(DEVICES), .seed = seed, .random = seed };
+	history.rig->agent.script = script;
+	history.rig->options = below(5) ? NULL : "ibpm.clear=never";
+	for (unsigned i = 0; i < DEVICES; i++)
+		agent_add(&history.rig->agent, (enum model)below(MODEL_COUNT), i + 1);
+	for (unsigned i = 0; i < BUSY_COUNTERS; i++)
+		history.ids[i] = (unsigned)below(SWEPT_COUNTERS);
+	settle();
+	for (unsigned round = 0; round < ROUNDS; round++) {
+		for (unsigned step = 0; step < STEPS; step++)
+			take_step();
+		settle();
+	}
+	rig_destroy(history.rig);
+	history.rig = NULL;
+}
+
+TEST(totals_are_the_truth_wherever_readings_determine_it)
+{
+	for (uint64_t i = 0; i < history_count; i++)
+		run_history(first_seed + i);
+	print_message("%" PRIu64 " exact rises, %" PRIu64 " flagged, %" PRIu64
+		      " undetermined; %" PRIu64 " Sets, %" PRIu64 " kills within a sweep\n",
+		      exact_rises, flagged_overflows, doubtful_rises, sets, kills);
+	if (history_count >= 1000)
+		assert_true(exact_rises > doubtful_rises && flagged_overflows && sets && kills);
+}
+
+int main(int argc, char **argv)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(totals_are_the_truth_wherever_readings_determine_it),
+	};
+	int failures;
+
+	if (argc > 1) {
+		first_seed = strtoull(argv[1], NULL, 0);
+		history_count = argc > 2 ? strtoull(argv[2], NULL, 0) : 1;
+	}
+	failures = cmocka_run_group_tests(tests, NULL, NULL);
+	if (history.rig)
+		rig_destroy(history.rig);
+	return failures;
+}

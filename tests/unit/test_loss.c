@@ -1,0 +1,165 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Deadlines, silent nodes and the limits on MADs in flight. */
+#include "tests/unit/fixture.h"
+
+static const struct ibpm_sweep_result *last(void)
+{
+	return &rig->collector.last;
+}
+
+static void add_many(unsigned nodes, unsigned ports)
+{
+	while (nodes--)
+		agent_add(&rig->agent, ports > 1 ? QUANTUM : CONNECTX, ports);
+}
+
+TEST(both_limits_in_flight_are_reached_and_kept)
+{
+	rig->options = "ibpm.max_outstanding=16 ibpm.max_per_node=3";
+	add_many(20, 36);
+	rig_sweeps(rig, 2);
+	assert_int_equal(rig->agent.most_in_flight, 16);
+	assert_int_equal(rig->agent.devices[0]->most_in_flight, 3);
+	for (unsigned i = 0; i < 20; i++)
+		assert_in_range(rig->agent.devices[i]->most_in_flight, 1, 3);
+	assert_int_equal(last()->mads, 2 * 20 * 36);
+}
+
+static void silence_every_20th(bool silent)
+{
+	for (unsigned i = 0; i < 5000; i += 20)
+		rig->agent.devices[i]->silent = silent;
+}
+
+TEST(the_rest_keep_their_interval_when_250_of_5000_nodes_go_silent)
+{
+	const unsigned silent_ports = 10 * 36 + 240;
+
+	add_many(200, 36);
+	add_many(4800, 1);
+	rig_sweeps(rig, 1);
+	silence_every_20th(true);
+	for (unsigned sweep = 1; sweep <= 40; sweep++) {
+		rig_sweeps(rig, 1);
+		assert_true(rig->collector.store.now->duration_ns <= 900 * IBPM_MS);
+		assert_int_equal(last()->window, 64);
+		if (sweep < 3)
+			continue;
+		assert_int_equal(last()->ports_missed, silent_ports);
+		assert_false(last()->overrun);
+	}
+	assert_int_equal(last()->silent_nodes, 250);
+	assert_int_equal(rig->events[IBPM_EVENT_NODE_SILENT], 250);
+	silence_every_20th(false);
+	rig_sweeps(rig, 32);
+	assert_int_equal(last()->ports_missed, 0);
+	assert_int_equal(times_logged("ports were missed"), 1);
+	assert_int_equal(times_logged("all ports answer again"), 1);
+	assert_int_equal(times_logged("sweeps overrun"), 1);
+	assert_int_equal(times_logged("keep to the interval again"), 1);
+}
+
+TEST(back_off_is_capped_and_a_silent_port_keeps_its_time)
+{
+	struct device *hca = add(CONNECTX);
+	int64_t read_ns;
+	uint64_t mads;
+
+	rig_sweeps(rig, 1);
+	read_ns = port(hca)->mono_ns;
+	hca->silent = true;
+	rig_sweeps(rig, 100);
+	mads = rig->agent.mads;
+	rig_sweeps(rig, 310);
+	assert_int_equal(rig->agent.mads - mads, 2 * 10);
+	assert_true(port(hca)->stale);
+	assert_int_equal(port(hca)->mono_ns, read_ns);
+	hca->silent = false;
+	rig_sweeps(rig, 31);
+	assert_false(port(hca)->stale);
+	assert_int_equal(rig->events[IBPM_EVENT_NODE_ANSWERS], 1);
+}
+
+TEST(the_window_shrinks_for_loss_and_recovers)
+{
+	add_many(20, 1);
+	rig_sweeps(rig, 1);
+	mishap = (struct mishap){ .fate = REPLY_LOST, .times = 1 };
+	rig_sweeps(rig, 1);
+	assert_int_equal(last()->window, 48);
+	assert_int_equal(last()->ports_missed, 0);
+	rig_sweeps(rig, 8);
+	assert_int_equal(last()->window, 64);
+}
+
+TEST(sweeps_that_always_overrun_starve_no_port)
+{
+	rig->options = "ibpm.max_outstanding=2";
+	rig->agent.latency_ns = 20 * IBPM_MS;
+	add_many(2, 40);
+	add_many(60, 1);
+	rig_sweeps(rig, 20);
+	assert_int_equal(rig->collector.store.now->overruns, 20);
+	for (uint32_t i = 0; i < 140; i++)
+		assert_true(rig->collector.store.records[i].port.mono_ns >
+			    rig->agent.now_ns - 8 * IBPM_SECOND);
+}
+
+TEST(dead_ports_on_a_live_switch_do_not_keep_a_sweep_going)
+{
+	struct device *device = agent_add(&rig->agent, QUANTUM, 36);
+
+	rig_sweeps(rig, 1);
+	device_port(device, 9)->silent = device_port(device, 10)->silent = true;
+	for (unsigned i = 0; i < 5; i++) {
+		rig_sweeps(rig, 1);
+		assert_false(last()->overrun);
+		assert_int_equal(last()->ports_missed, 2);
+		assert_int_equal(last()->mads, 2 * 36);
+	}
+}
+
+TEST(a_probe_of_one_port_does_not_lose_its_sibling)
+{
+	struct device *first = add(CONNECTX), *second = add(CONNECTX);
+
+	rig->options = "ibpm.max_per_node=1";
+	second->guid = first->guid;
+	second->first_number = 2;
+	first->silent = true;
+	for (unsigned i = 0; i < 10; i++) {
+		rig_sweeps(rig, 1);
+		assert_false(port(second)->stale);
+	}
+}
+
+TEST(a_port_in_the_middle_of_a_visit_is_not_missed)
+{
+	struct device *hca = add(SIMULATED);
+
+	rig->options = "ibpm.timeout=600ms";
+	hca->model.quirks = DROPS_UNKNOWN;
+	rig_sweeps(rig, 1);
+	count(hca, IBPM_RCV_ERRORS, 1);
+	rig_sweeps(rig, 1);
+	count(hca, IBPM_SYMBOL_ERRORS, 1);
+	rig_sweeps(rig, 1);
+	assert_int_equal(last()->ports_missed, 0);
+	assert_int_equal(total(hca, IBPM_SYMBOL_ERRORS), 1);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		RIG_TEST(both_limits_in_flight_are_reached_and_kept),
+		RIG_TEST(the_rest_keep_their_interval_when_250_of_5000_nodes_go_silent),
+		RIG_TEST(back_off_is_capped_and_a_silent_port_keeps_its_time),
+		RIG_TEST(the_window_shrinks_for_loss_and_recovers),
+		RIG_TEST(sweeps_that_always_overrun_starve_no_port),
+		RIG_TEST(dead_ports_on_a_live_switch_do_not_keep_a_sweep_going),
+		RIG_TEST(a_probe_of_one_port_does_not_lose_its_sibling),
+		RIG_TEST(a_port_in_the_middle_of_a_visit_is_not_missed),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,148 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Saved totals, epochs and clocks. */
+#include <glob.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "tests/unit/fixture.h"
+
+#define SYMBOLS IBPM_SYMBOL_ERRORS
+
+static uint64_t epoch(void)
+{
+	return rig->collector.store.now->epoch;
+}
+
+static const char *run_file(const char *name)
+{
+	static char path[300];
+
+	snprintf(path, sizeof(path), "%s/%s", rig->run_dir, name);
+	return path;
+}
+
+TEST(totals_go_on_with_what_was_counted_meanwhile)
+{
+	struct device *hca = add(CONNECTX);
+	struct ibpm_port before;
+
+	rig_sweeps(rig, 1);
+	before = *port(hca);
+	for (unsigned i = 1; i <= 4; i++) {
+		rig_stop(rig, i % 2);
+		count(hca, SYMBOLS, 50000);
+		rig_sweeps(rig, 1);
+		assert_int_equal(total(hca, SYMBOLS), i * 50000);
+		assert_in_range(ibpm_port_seconds(&before, port(hca)) * 1000, i * 1000,
+				i * 1000 + 1);
+	}
+	assert_int_equal(rig->events[IBPM_EVENT_EPOCH], 1);
+}
+
+TEST(a_kill_on_either_side_of_a_set_loses_nothing)
+{
+	struct device *hca = add(CONNECTX);
+
+	rig_sweeps(rig, 1);
+	for (enum fate fate = KILLED_AFTER; fate >= KILLED_BEFORE; fate--) {
+		mishap = (struct mishap){ fate, 1, .sets_only = true };
+		count(hca, SYMBOLS, 50000);
+		assert_false(rig_sweep(rig));
+		count(hca, SYMBOLS, 7);
+		rig_sweeps(rig, 1);
+		assert_int_equal(total(hca, SYMBOLS), hca->ports->counters[SYMBOLS].truth);
+		/* A counter that has not fallen may have been cleared and filled again. */
+		assert_int_equal(!!port(hca)->lower_bound, fate == KILLED_BEFORE);
+	}
+}
+
+TEST(only_a_clean_stop_keeps_the_epoch_without_run_dir)
+{
+	struct device *hca = add(CONNECTX);
+	uint64_t first;
+
+	count(hca, SYMBOLS, 50000);
+	rig_sweeps(rig, 1);
+	first = epoch();
+	for (int clean = 1; clean >= 0; clean--) {
+		rig_stop(rig, clean);
+		rig_empty_folder(rig->run_dir);
+		rig_sweeps(rig, 1);
+		assert_int_equal(epoch() == first, clean);
+		assert_int_equal(total(hca, SYMBOLS), 50000);
+	}
+}
+
+TEST(a_damaged_file_is_kept_aside_and_reported)
+{
+	struct device *hca = add(CONNECTX);
+	glob_t found;
+
+	count(hca, SYMBOLS, 5);
+	rig_sweeps(rig, 1);
+	rig_stop(rig, false);
+	assert_int_equal(truncate(run_file("snapshot"), 900), 0);
+	rig_sweeps(rig, 1);
+	assert_int_equal(rig->events[IBPM_EVENT_EPOCH], 2);
+	assert_contains(rig->logged, "damaged or cut short; kept as");
+	assert_int_equal(total(hca, SYMBOLS), 5);
+	assert_int_equal(glob(run_file("snapshot.damaged-*"), 0, NULL, &found), 0);
+	globfree(&found);
+}
+
+TEST(no_rate_or_rise_spans_two_epochs)
+{
+	struct device *hca = add(QUANTUM);
+
+	count(hca, IBPM_RCV_ERRORS, 70000);
+	rig_sweeps(rig, 1);
+	for (unsigned refusals = 0; refusals <= 1; refusals++) {
+		struct ibpm_record old = *rig_record(rig, hca, 1), first;
+
+		ibpm_collector_break_epoch(&rig->collector, "standby");
+		count(hca, IBPM_XMIT_BYTES, 1000);
+		count(hca, IBPM_RCV_ERRORS, 1000);
+		mishap = (struct mishap){ BAD_STATUS, refusals, PORT_COUNTERS_EXTENDED, false };
+		rig_sweeps(rig, 1);
+		first = *rig_record(rig, hca, 1);
+		assert_true(ibpm_port_seconds(&old.port, &first.port) == 0);
+		assert_int_equal(ibpm_port_comparable(&old.port, &first.port), 0);
+		rig_sweeps(rig, 1);
+		IBPM_FOR_EACH_BIT(id, ibpm_port_comparable(&first.port, port(hca)))
+			assert_int_equal(total(hca, id), first.totals[id]);
+		assert_int_equal(total(hca, IBPM_RCV_ERRORS), old.totals[IBPM_RCV_ERRORS] + 1000);
+	}
+	assert_int_equal(rig->events[IBPM_EVENT_PORT_ERROR], 0);
+}
+
+TEST(steps_of_the_wall_clock_change_no_rate)
+{
+	struct device *hca = add(CONNECTX);
+
+	load(hca, IBPM_XMIT_PACKETS, 3);
+	rig_sweeps(rig, 2);
+	for (int64_t step = -IBPM_DAY; step <= IBPM_DAY; step += 2 * IBPM_DAY) {
+		struct ibpm_record before = *rig_record(rig, hca, 1);
+
+		rig->agent.wall_offset_ns += step;
+		rig_sweeps(rig, 1);
+		assert_true(ibpm_port_seconds(&before.port, port(hca)) == 1);
+		assert_int_equal(total(hca, IBPM_XMIT_PACKETS) - before.totals[IBPM_XMIT_PACKETS],
+				 3000000);
+		assert_int_equal(port(hca)->time_ns - before.port.time_ns, step + IBPM_SECOND);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		RIG_TEST(totals_go_on_with_what_was_counted_meanwhile),
+		RIG_TEST(a_kill_on_either_side_of_a_set_loses_nothing),
+		RIG_TEST(only_a_clean_stop_keeps_the_epoch_without_run_dir),
+		RIG_TEST(a_damaged_file_is_kept_aside_and_reported),
+		RIG_TEST(no_rate_or_rise_spans_two_epochs),
+		RIG_TEST(steps_of_the_wall_clock_change_no_rate),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
