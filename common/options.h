@@ -20,7 +20,7 @@ struct ibpm_option_source {
 
 /*
  * Returns an object with a string for each key that is set or has a default: times in nanoseconds,
- * sizes in bytes, lists with commas, paths absolute. Nobody changes it, so threads may share it.
+ * sizes in bytes, lists with commas, paths absolute. Nobody changes it afterwards.
  *
  * The first fault goes to `error`, which is otherwise empty. The keys without a fault are still
  * returned, so that a manager can say what is wrong in the right run_dir. NULL if memory runs out.

@@ -19,7 +19,8 @@ struct ibpm_status {
 	const char *state; /* sweeping, paused or idle */
 	struct ibpm_error reason;
 	struct ibpm_error faults[5];
-	json_t *options;
+	char database[2048]; /* empty without the sqlite plugin */
+	bool clears;
 	uint64_t sweeps;
 	int64_t interval_ns;
 	struct ibpm_snapshot snapshot; /* only the header */

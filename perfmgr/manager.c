@@ -212,18 +212,20 @@ static void show_status(struct ibpm_manager *manager)
 	struct ibpm_status *status = &manager->board.status;
 	const struct ibpm_collector *collector = &manager->collector;
 
-	json_decref(status->options);
 	*status = (struct ibpm_status){
 		.state = manager->state,
 		.reason = manager->reason,
 		.faults = { collector->file_fault, collector->set_aside, manager->view.names_fault,
 			    manager->sweep_fault },
-		.options = json_incref(manager->setup.options),
+		.clears = collector->settings.clear,
 		.sweeps = manager->sweeps,
 		.interval_ns = manager->interval_ns,
 		.snapshot = *collector->store.now,
 		.last = collector->last,
 	};
+	if (ibpm_list_has(ibpm_option(manager->setup.options, "plugins"), "sqlite"))
+		snprintf(status->database, sizeof(status->database), "%s",
+			 ibpm_option(manager->setup.options, "sqlite.path"));
 	if (manager->setup.has_options && manager->setup.fault.text[0])
 		ibpm_fail(&status->faults[4], "the last reload failed: %s",
 			  manager->setup.fault.text);
@@ -339,7 +341,6 @@ static void release(struct ibpm_manager *manager)
 	ibpm_view_release(&manager->view);
 	ibpm_hub_destroy(manager->board.hub);
 	ibpm_topology_destroy(manager->board.offered);
-	json_decref(manager->board.status.options);
 	free(manager);
 }
 

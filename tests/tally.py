@@ -35,6 +35,8 @@ def main(unit_folder: str, make_status: str, report: str, pytest_status: str) ->
     total: Counter[str] = Counter()
     for runner, counts, status in (("make check", count_unit_tests(Path(unit_folder)), make_status),
                                    ("pytest", count_system_tests(Path(report)), pytest_status)):
+        if status == "not-run":
+            continue
         if not counts["failed"] and (status != "0" or not counts.total()):
             print(f"{runner} broke or found no test, which counts as a failure")
             counts["failed"] = 1

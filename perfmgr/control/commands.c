@@ -73,24 +73,18 @@ static json_t *describe_faults(const struct ibpm_status *status)
 static json_t *describe(struct ibpm_board *board, const struct ibpm_status *status)
 {
 	const struct ibpm_snapshot *snapshot = &status->snapshot;
-	bool has_database = ibpm_list_has(ibpm_option(status->options, "plugins"), "sqlite");
-	json_t *database = json_string(ibpm_option(status->options, "sqlite.path"));
+	json_t *database = status->database[0] ? json_string(status->database) : NULL;
 
-	if (!has_database) {
-		json_decref(database);
-		database = NULL;
-	}
 	return json_pack(
 		"{s:s, s:s, s:i, s:s, s:s?, s:o, s:s, s:I, s:f, s:s?, s:I, s:I, s:I, s:o, s:o?, s:o, s:o}",
 		"version", PACKAGE_VERSION, "host", board->host_name, "pid", (int)getpid(), "state",
 		status->state, "reason", status->reason.text[0] ? status->reason.text : NULL,
 		"faults", describe_faults(status), "fabric", snapshot->fabric, "epoch",
 		(json_int_t)snapshot->epoch, "interval", (double)status->interval_ns / 1e9, "clear",
-		ibpm_option(status->options, "clear"), "sweeps", (json_int_t)status->sweeps,
-		"overruns", (json_int_t)snapshot->overruns, "ports",
-		(json_int_t)snapshot->ports_linked, "last_sweep", describe_sweep(status),
-		"database", database, "plugins", ibpm_hub_status(board->hub, false), "consumers",
-		ibpm_hub_status(board->hub, true));
+		status->clears ? "auto" : "never", "sweeps", (json_int_t)status->sweeps, "overruns",
+		(json_int_t)snapshot->overruns, "ports", (json_int_t)snapshot->ports_linked,
+		"last_sweep", describe_sweep(status), "database", database, "plugins",
+		ibpm_hub_status(board->hub, false), "consumers", ibpm_hub_status(board->hub, true));
 }
 
 static bool report_status(struct ibpm_board *board, struct ibpm_request *request)
@@ -101,14 +95,12 @@ static bool report_status(struct ibpm_board *board, struct ibpm_request *request
 
 	pthread_mutex_lock(&board->lock);
 	status = board->status;
-	json_incref(status.options);
 	pthread_mutex_unlock(&board->lock);
 	if (!status.state) /* the first look at things is not over */
 		return false;
 	report = describe(board, &status);
 	text = json_dumps(report, JSON_COMPACT);
 	json_decref(report);
-	json_decref(status.options);
 	return text ? ibpm_request_answer(request, text)
 		    : ibpm_request_fail(request, "out of memory");
 }

@@ -15,8 +15,7 @@ SOURCE = _HERE.parents[1]
 SANITIZER_ENVIRONMENT = {"ASAN_OPTIONS": f"suppressions='{_HERE}/asan.supp'",
                          "LSAN_OPTIONS": f"suppressions='{_HERE}/lsan.supp':print_suppressions=0",
                          # OpenSM and the simulator's shim are not built for it.
-                         "TSAN_OPTIONS": "ignore_noninstrumented_modules=1:report_signal_unsafe=0:"
-                                         f"suppressions='{_HERE}/tsan.supp'",
+                         "TSAN_OPTIONS": "ignore_noninstrumented_modules=1",
                          "UBSAN_OPTIONS": "print_stacktrace=1"}
 _SANITIZER_REPORT = re.compile(r"^.*(Sanitizer|: runtime error: )", re.M)
 

@@ -59,13 +59,15 @@ def simulator(topology, folder):
 
 
 @pytest.fixture
-def new_manager(simulator, folder, installation, request):
+def new_manager(simulator, folder, installation, compile_c, request):
     """Takes SubnetManager's arguments and does not start it. Each must stop cleanly at the end."""
     numbers = itertools.count(1)
     with ExitStack() as stack:
         def create(**arguments):
             manager = SubnetManager(simulator, folder / f"sm{next(numbers)}",
                                     installation=installation, **arguments)
+            if any("tsan" in path.name for path in installation.sanitizer_preloads):
+                manager.preloads.append(compile_c("interpose/end_early.c", "end_early.so"))
             request.node.stash.setdefault(MANAGERS, []).append(manager)
             return stack.enter_context(manager)
 
