@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """The real opensm with ibpm loaded, on a simulated host, with all its files in one folder."""
 import json
+import re
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -91,13 +92,27 @@ class SubnetManager:
             self.wait_until_swept()
         return self
 
+    def take_over_from(self, master: "SubnetManager") -> "SubnetManager":
+        """Starts, on another host and with a higher sm_priority, and waits for the handover."""
+        # A starting OpenSM may ignore the master's query, which ibsim would never time out.
+        master.console("sweep off")
+        self.start(wait=False).wait_for_log("Entering STANDBY state")
+        master.console("sweep on")
+        master.console("resweep heavy")
+        self.wait_until_swept()
+        return self
+
     def stop(self) -> None:
         """SIGTERM. Raises unless opensm exits with 0 and no sanitizer has spoken."""
         if self.process is None:
             return
         process = self.process
-        process.terminate()
         try:
+            if self.installation.sanitizer_preloads:
+                # Until its first MADs are in, OpenSM could cancel a thread inside ASan's
+                # symbolizer, and the leak check would wait for that thread's lock for ever.
+                self.wait_for(lambda: re.search("Entering (MASTER|STANDBY)", self.log()))
+            process.terminate()
             process.wait(PATIENCE)
         except subprocess.TimeoutExpired:
             raise HarnessError(f"opensm ignored SIGTERM\n{self.diagnosis()}") from None

@@ -171,7 +171,7 @@ def test_failover_stops_clears_and_makes_no_false_rate(simulator, new_manager, a
     tap = attach_tap(first)
     epoch = first.start().status()["epoch"]
     second = new_manager(host=simulator.topology.node("n08 HCA-1"), options={"sm_priority": 9},
-                         keys={"clear": "never"}).start()
+                         keys={"clear": "never"}).take_over_from(first)
     first.wait_for(lambda: "standby" in (first.status()["reason"] or ""))
 
     simulator.set_counters(port, symbol_errors=60000, xmit_bytes=4 * 10 ** 15)

@@ -91,7 +91,7 @@ def test_the_run_dir_option_wins_over_the_environment(installation, manager, fol
 
 def test_a_second_manager_does_not_take_the_run_dir(simulator, manager, new_manager):
     second = new_manager(keys={"run_dir": manager.run_dir}, host=simulator.topology.node(HOST))
-    second.start(wait=False).wait_for_log("Entering STANDBY state")
+    second.start(wait=False)
     second.wait_for(lambda: [line for line in second.ibpm_log() if str(manager.run_dir) in line])
     second.stop()
     assert manager.try_ibpm("sweep").returncode == 0

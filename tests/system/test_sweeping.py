@@ -119,7 +119,7 @@ def test_only_the_master_sweeps(simulator, new_manager, attach_tap):
     tap = attach_tap(first)
     first.start()
     second = new_manager(host=simulator.topology.node("n08 HCA-1"), options={"sm_priority": 9})
-    second.start()
+    second.take_over_from(first)
     first.wait_for(lambda: first.status()["state"] == "idle" and not tap.in_flight())
 
     tap.forget()
