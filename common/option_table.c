@@ -114,6 +114,7 @@ NORMALISER(as_plugins)
 
 #define A_PATH "an absolute path of up to 1000 bytes", 0, 0
 #define ON_OR_OFF "on or off", 0, 0
+#define AN_AGE "1m to 3650d", 60000 * IBPM_MS, 3650 * IBPM_DAY
 #define PLUGIN_LIST "none, or up to 16 different plugin names or absolute paths, with commas", 0, 0
 
 const struct ibpm_key ibpm_keys[] = {
@@ -134,9 +135,14 @@ const struct ibpm_key ibpm_keys[] = {
 	{ "redirect", "on", as_switch, ON_OR_OFF },
 	{ "fabric", NULL, as_name, "a name of up to 127 bytes", 0, 127 },
 	{ "console", "on", as_switch, ON_OR_OFF },
+	{ "isolate", "sqlite,snmp,prometheus", as_plugins, PLUGIN_LIST },
+	{ "user", NULL, as_name, "a user's name", 0, 64 },
 	{ "node_name_map", NULL, as_path, A_PATH },
 	{ "sqlite.path", NULL, as_path, A_PATH },
 	{ "sqlite.max_size", "10G", as_size, "1M to 100T", INT64_C(1) << 20, INT64_C(100) << 40 },
+	{ "sqlite.keep_sweeps", "6h", as_duration, AN_AGE },
+	{ "sqlite.keep_minutes", "7d", as_duration, AN_AGE },
+	{ "sqlite.keep_hours", "365d", as_duration, AN_AGE },
 	{ NULL, NULL, NULL, NULL, 0, 0 },
 };
 

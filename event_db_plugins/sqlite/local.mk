@@ -7,6 +7,7 @@ event_db_plugins_sqlite_sqlite_la_SOURCES = \
 	event_db_plugins/sqlite/file.c event_db_plugins/sqlite/file.h \
 	event_db_plugins/sqlite/ledger.c event_db_plugins/sqlite/ledger.h \
 	event_db_plugins/sqlite/plugin.c \
+	event_db_plugins/sqlite/retention.c event_db_plugins/sqlite/retention.h \
 	event_db_plugins/sqlite/schema.c event_db_plugins/sqlite/schema.h \
 	event_db_plugins/sqlite/sweep.c event_db_plugins/sqlite/sweep.h \
 	event_db_plugins/sqlite/topology.c event_db_plugins/sqlite/topology.h

@@ -7,6 +7,7 @@
 
 #include "backlog.h"
 #include "file.h"
+#include "retention.h"
 #include "sweep.h"
 
 struct plugin {
@@ -14,6 +15,7 @@ struct plugin {
 	const char *path;
 	struct ibpm_sql db;
 	struct ibpm_sql_sweeps sweeps;
+	struct ibpm_sql_retention retention;
 	const struct ibpm_snapshot *newest;
 	bool newest_is_stored;
 	bool faulty;
@@ -40,6 +42,7 @@ static int open_plugin(const struct ibpm_host *host, void **context)
 	}
 	plugin->host = host;
 	plugin->path = path;
+	ibpm_sql_retention_init(&plugin->retention, host);
 	if (ibpm_sql_open(&plugin->db, path) < 0) {
 		report_fault(plugin, "open");
 		free(plugin);
@@ -55,6 +58,7 @@ static void take_snapshot(void *context, const struct ibpm_snapshot *snapshot)
 	struct plugin *plugin = context;
 	const struct ibpm_snapshot *stored = plugin->newest_is_stored ? plugin->newest : NULL;
 
+	ibpm_sql_retention_announce(&plugin->retention, snapshot);
 	plugin->newest = snapshot;
 	plugin->newest_is_stored =
 		ibpm_sql_store_snapshot(&plugin->db, &plugin->sweeps, snapshot, stored) == 0;
@@ -92,6 +96,11 @@ static void flush(void *context)
 	store_events(plugin);
 	if (snapshot_waits(plugin))
 		take_snapshot(plugin, plugin->newest);
+	/* Also when a write has failed, which may be for lack of room. */
+	if (ibpm_sql_maintain(&plugin->db, &plugin->retention) < 0) {
+		report_fault(plugin, "prune");
+		return;
+	}
 	if (plugin->faulty && !plugin->backlog.count && !snapshot_waits(plugin)) {
 		plugin->host->set_fault(plugin->host, NULL);
 		plugin->faulty = false;

@@ -11,6 +11,8 @@
 /* A sample's key is its period's id, then this many bits of its port's id. */
 #define IBPM_SQL_PORT_BITS 20
 
+enum ibpm_sql_tier { IBPM_SQL_SWEEPS, IBPM_SQL_MINUTES, IBPM_SQL_HOURS, IBPM_SQL_TIERS };
+
 /* Within a transaction, on an empty database. */
 void ibpm_sql_create_schema(struct ibpm_sql *db);
 
