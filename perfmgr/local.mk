@@ -36,10 +36,17 @@ perfmgr_libcore_la_SOURCES = \
 	perfmgr/events/calls.c \
 	perfmgr/events/consumer.c \
 	perfmgr/events/consumer.h \
+	perfmgr/events/delivery.c \
 	perfmgr/events/hub.c \
 	perfmgr/events/hub.h \
 	perfmgr/events/loader.c \
 	perfmgr/events/loader.h \
+	perfmgr/events/services.c \
+	perfmgr/isolation/child.c \
+	perfmgr/isolation/child.h \
+	perfmgr/isolation/frames.h \
+	perfmgr/isolation/spawn.c \
+	perfmgr/isolation/spawn.h \
 	perfmgr/store/changes.c \
 	perfmgr/store/changes.h \
 	perfmgr/store/merge.c \
@@ -90,3 +97,9 @@ libibpm_la_CPPFLAGS = $(private_cppflags) $(JANSSON_CFLAGS) $(OPENSM_CFLAGS) \
 libibpm_la_LIBADD = perfmgr/libcore.la -lopensm -losmcomp
 # A consumer that hangs is left running, so its code must stay mapped.
 libibpm_la_LDFLAGS = $(module_ldflags) -Wl,-z,nodelete
+
+# Beside the plugins, where a manager finds it wherever the installation is unpacked.
+plugin_PROGRAMS = perfmgr/isolation/ibpm-plugin-host
+perfmgr_isolation_ibpm_plugin_host_SOURCES = perfmgr/isolation/plugin_host.c perfmgr/events/loader.c
+perfmgr_isolation_ibpm_plugin_host_CPPFLAGS = $(private_cppflags)
+perfmgr_isolation_ibpm_plugin_host_LDADD = common/libcommon.la

@@ -6,6 +6,7 @@
 
 #include "perfmgr/control/commands.h"
 #include "perfmgr/folder_lock.h"
+#include "perfmgr/isolation/frames.h"
 #include "perfmgr/saver.h"
 #include "perfmgr/setup.h"
 
@@ -70,6 +71,7 @@ static json_t *options_for(const json_t *options, const char *name)
 
 	json_object_foreach((json_t *)options, key, value) {
 		if (strcmp(key, "run_dir") != 0 && strcmp(key, "state_dir") != 0 &&
+		    strcmp(key, "user") != 0 &&
 		    (strncmp(key, name, length) != 0 || key[length] != '.'))
 			continue;
 		if (json_object_set_nocheck(own, key, value) < 0) {
@@ -88,6 +90,9 @@ static size_t list_own_consumers(const struct ibpm_setup *setup, struct ibpm_con
 
 	for (; ibpm_list_next(&plugins, &item); spec++) {
 		snprintf(spec->name, sizeof(spec->name), "%s", item.name);
+		if (ibpm_list_has(ibpm_option(setup->options, "isolate"), item.name))
+			snprintf(spec->program, sizeof(spec->program), "%s/" IBPM_CHILD_PROGRAM,
+				 setup->plugin_dir);
 		if (item.text[0] == '/')
 			snprintf(spec->path, sizeof(spec->path), "%s", item.text);
 		else

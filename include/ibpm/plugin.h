@@ -25,8 +25,8 @@ struct ibpm_host {
 	uint32_t version;
 
 	/*
-	 * The value of "state_dir", "run_dir" or one of the plugin's own "NAME.key"; NULL if it is
-	 * not set. A plugin is restarted when a reload changes any of these.
+	 * The value of "state_dir", "run_dir", "user" or one of the plugin's own "NAME.key"; NULL
+	 * if it is not set. A plugin is restarted when a reload changes any of these.
 	 */
 	const char *(*option)(const struct ibpm_host *host, const char *key);
 	void (*log)(const struct ibpm_host *host, enum ibpm_severity severity, const char *text);
@@ -59,7 +59,12 @@ struct ibpm_plugin {
 	int (*command)(void *context, int count, const char *const *words);
 	/* Called if open succeeded. */
 	void (*close)(void *context);
+
+	uint64_t flags;
 };
+
+/* It runs only in a child process, which gives up root between open and start. */
+#define IBPM_PLUGIN_FACES_NETWORK 1
 
 #define IBPM_PLUGIN_HEADER .size = sizeof(struct ibpm_plugin), .version = IBPM_PLUGIN_VERSION
 

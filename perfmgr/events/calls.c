@@ -74,6 +74,8 @@ static int check(const struct ibpm_consumer *consumer, const char *command, bool
 {
 	const char *name = consumer->spec.name;
 
+	if (consumer->state == IBPM_RESTARTING)
+		return ibpm_fail(error, "plugin %s is restarting: %s", name, consumer->fault.text);
 	if (consumer->state == IBPM_FAILED)
 		return ibpm_fail(error, "plugin %s has failed: %s", name, consumer->fault.text);
 	if (ibpm_consumer_is_stalled(consumer))

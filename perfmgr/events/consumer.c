@@ -1,179 +1,29 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+/* A consumer's life: loaded, opened, started, served and closed; in a child, also started again. */
 #include <dlfcn.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/options.h"
-#include "perfmgr/event.h"
 #include "perfmgr/events/consumer.h"
 #include "perfmgr/events/loader.h"
 #include "perfmgr/thread.h"
 
-#define FLUSH_PERIOD_NS IBPM_SECOND
-
-/* Runs a plugin's code without the hub's lock, and with the time noted. */
-#define UNLOCKED(consumer, statement)                         \
-	do {                                                  \
-		(consumer)->busy_since_ns = ibpm_mono_ns();   \
-		pthread_mutex_unlock(&(consumer)->hub->lock); \
-		statement;                                    \
-		pthread_mutex_lock(&(consumer)->hub->lock);   \
-		(consumer)->busy_since_ns = 0;                \
-	} while (0)
-
-static struct ibpm_consumer *consumer_of(const struct ibpm_host *host)
-{
-	return (struct ibpm_consumer *)host;
-}
-
-static const char *host_option(const struct ibpm_host *host, const char *key)
-{
-	return ibpm_option(consumer_of(host)->spec.options, key);
-}
-
-static void host_log(const struct ibpm_host *host, enum ibpm_severity severity, const char *text)
-{
-	const struct ibpm_consumer *consumer = consumer_of(host);
-
-	ibpm_log(consumer->hub->log, severity, "%s: %s", consumer->spec.name, text);
-}
-
-static int host_post(const struct ibpm_host *host, const struct ibpm_event *event)
-{
-	return ibpm_hub_post(consumer_of(host)->hub, event);
-}
-
-static void host_set_fault(const struct ibpm_host *host, const char *text)
-{
-	struct ibpm_consumer *consumer = consumer_of(host);
-	struct ibpm_error fault;
-	bool worth_logging;
-
-	ibpm_fail(&fault, "%s", text ? text : "");
-	pthread_mutex_lock(&consumer->hub->lock);
-	/* A fault at the start is logged once it is known what comes of it. */
-	worth_logging =
-		consumer->state == IBPM_RUNNING && strcmp(consumer->fault.text, fault.text) != 0;
-	consumer->fault = fault;
-	pthread_mutex_unlock(&consumer->hub->lock);
-	if (worth_logging)
-		host_log(host, text ? IBPM_ERROR : IBPM_INFO, text ? text : "the fault has ended");
-}
-
-static void host_set_detail(const struct ibpm_host *host, const char *text)
-{
-	struct ibpm_consumer *consumer = consumer_of(host);
-
-	pthread_mutex_lock(&consumer->hub->lock);
-	ibpm_fail(&consumer->detail, "%s", text ? text : "");
-	pthread_mutex_unlock(&consumer->hub->lock);
-}
-
-static int host_answer(const struct ibpm_host *host, const char *text, size_t length)
-{
-	struct ibpm_consumer *consumer = consumer_of(host);
-	struct ibpm_call *call;
-
-	pthread_mutex_lock(&consumer->hub->lock);
-	call = consumer->call;
-	pthread_mutex_unlock(&consumer->hub->lock);
-	return call ? ibpm_call_add(call, text, length) : -1;
-}
+#define FIRST_RESTART_NS (125 * IBPM_MS)
+#define LAST_RESTART_NS (10 * IBPM_SECOND)
+/* Doubles with each hang in a row, so that a long migration or a slow disk gets through at last. */
+#define PATIENCE_NS (10 * IBPM_SECOND)
+#define MAX_DOUBLINGS 7
 
 bool ibpm_consumer_wants(const struct ibpm_consumer *consumer, unsigned type)
 {
+	/* Before it is first loaded, nobody knows what it wants. */
 	return !consumer->retired && consumer->state != IBPM_FAILED &&
-	       (consumer->state == IBPM_STARTING || (consumer->plugin.events & IBPM_BIT(type)));
+	       (!consumer->plugin.size || (consumer->plugin.events & IBPM_BIT(type)));
 }
 
 bool ibpm_consumer_is_stalled(const struct ibpm_consumer *consumer)
 {
 	return consumer->busy_since_ns && ibpm_mono_ns() - consumer->busy_since_ns > IBPM_STALL_NS;
-}
-
-static void deliver_event(struct ibpm_consumer *consumer, void *context,
-			  const struct ibpm_event *event)
-{
-	if (consumer->plugin.event && (consumer->plugin.events & IBPM_BIT(event->type)))
-		UNLOCKED(consumer, consumer->plugin.event(context, event));
-}
-
-static void deliver_events(struct ibpm_consumer *consumer, void *context)
-{
-	struct ibpm_event gap;
-
-	for (unsigned left = consumer->queue.count; left; left--) {
-		struct ibpm_shared *shared = ibpm_event_queue_pop(&consumer->queue);
-
-		deliver_event(consumer, context, (const struct ibpm_event *)shared->data);
-		ibpm_shared_release(shared);
-	}
-	if (consumer->dropped_events == consumer->drops_announced)
-		return;
-	gap = ibpm_event_make(IBPM_EVENT_GAP, IBPM_WARNING);
-	gap.time_ns = ibpm_wall_ns();
-	gap.value = consumer->dropped_events - consumer->drops_announced;
-	consumer->drops_announced = consumer->dropped_events;
-	ibpm_event_say(&gap, "%" PRIu64 " events were dropped because the queue was full",
-		       gap.value);
-	UNLOCKED(consumer, host_log(&consumer->host, IBPM_WARNING, gap.message));
-	deliver_event(consumer, context, &gap);
-}
-
-/* `held` is the snapshot before, which the plugin may use until this call returns. */
-static void deliver_snapshot(struct ibpm_consumer *consumer, void *context,
-			     struct ibpm_shared *snapshot, struct ibpm_shared **held)
-{
-	if (!snapshot || !consumer->plugin.snapshot ||
-	    !(consumer->plugin.events & IBPM_BIT(IBPM_EVENT_SWEEP))) {
-		ibpm_shared_release(snapshot);
-		return;
-	}
-	UNLOCKED(consumer,
-		 consumer->plugin.snapshot(context, (const struct ibpm_snapshot *)snapshot->data));
-	ibpm_shared_release(*held);
-	*held = snapshot;
-}
-
-static void run_call(struct ibpm_consumer *consumer, void *context)
-{
-	const struct ibpm_call *call = consumer->call;
-	int result;
-
-	UNLOCKED(consumer, result = consumer->plugin.command(context, call->count, call->words));
-	ibpm_call_end(consumer, result < 0);
-}
-
-static bool has_work(const struct ibpm_consumer *consumer)
-{
-	return consumer->queue.count || consumer->mailbox || consumer->call || consumer->retired ||
-	       consumer->handled != consumer->hub->ticket;
-}
-
-static void serve(struct ibpm_consumer *consumer, void *context, struct ibpm_shared **held)
-{
-	for (bool last_round = false; !last_round;) {
-		int64_t flush_ns = ibpm_mono_ns() + FLUSH_PERIOD_NS;
-		struct ibpm_shared *snapshot;
-		uint64_t ticket;
-
-		while (!has_work(consumer))
-			if (!ibpm_cond_wait_until(&consumer->wake, &consumer->hub->lock, flush_ns))
-				break;
-		last_round = consumer->retired;
-		ticket = consumer->hub->ticket;
-		snapshot = consumer->mailbox;
-		consumer->mailbox = NULL;
-
-		deliver_events(consumer, context);
-		deliver_snapshot(consumer, context, snapshot, held);
-		if (consumer->plugin.flush)
-			UNLOCKED(consumer, consumer->plugin.flush(context));
-		consumer->handled = ticket;
-		if (consumer->call)
-			run_call(consumer, context);
-	}
 }
 
 /* After a reload, the plugin's earlier self may still hold its file or port. */
@@ -186,11 +36,8 @@ static bool has_predecessor(const struct ibpm_consumer *consumer)
 	return false;
 }
 
-static int load(struct ibpm_consumer *consumer)
+static int wait_for_predecessor(struct ibpm_consumer *consumer)
 {
-	struct ibpm_plugin plugin;
-	struct ibpm_error error;
-
 	consumer->busy_since_ns = ibpm_mono_ns();
 	while (has_predecessor(consumer)) {
 		if (consumer->retired)
@@ -198,71 +45,160 @@ static int load(struct ibpm_consumer *consumer)
 		ibpm_cond_wait_until(&consumer->hub->consumer_ended, &consumer->hub->lock,
 				     ibpm_mono_ns() + 100 * IBPM_MS);
 	}
-	if (consumer->spec.builtin) {
-		consumer->plugin = *consumer->spec.builtin;
-		return 0;
-	}
-	UNLOCKED(consumer,
-		 consumer->library = ibpm_plugin_load(consumer->spec.path, &plugin, &error));
+	return 0;
+}
+
+static int load_here(struct ibpm_consumer *consumer, struct ibpm_plugin *plugin)
+{
+	struct ibpm_error error;
+
+	IBPM_UNLOCKED(consumer,
+		      consumer->library = ibpm_plugin_load(consumer->spec.path, plugin, &error));
 	if (!consumer->library)
 		return ibpm_fail(&consumer->fault, "%s", error.text);
-	consumer->plugin = plugin;
+	if (plugin->flags & IBPM_PLUGIN_FACES_NETWORK)
+		return ibpm_fail(&consumer->fault,
+				 "it faces the network, so `isolate` must list it");
 	return 0;
+}
+
+static int load_in_child(struct ibpm_consumer *consumer, struct ibpm_plugin *plugin, void **context)
+{
+	const struct ibpm_child_terms terms = { PATIENCE_NS
+							<< IBPM_MIN(consumer->hangs, MAX_DOUBLINGS),
+						&consumer->retired };
+	struct ibpm_error error;
+	int result;
+
+	IBPM_UNLOCKED(consumer, *context = ibpm_child_spawn(&consumer->spec, &consumer->host,
+							    &terms, &error));
+	consumer->child = *context;
+	if (!consumer->child)
+		return ibpm_fail(&consumer->fault, "%s", error.text);
+	consumer->pid = ibpm_child_pid(consumer->child);
+	IBPM_UNLOCKED(consumer, result = ibpm_child_load(consumer->child, plugin));
+	return result;
+}
+
+static int load(struct ibpm_consumer *consumer, void **context)
+{
+	struct ibpm_plugin plugin = { 0 };
+	int result = wait_for_predecessor(consumer);
+
+	if (result < 0)
+		return -1;
+	if (consumer->spec.builtin)
+		plugin = *consumer->spec.builtin;
+	else if (consumer->spec.program[0])
+		result = load_in_child(consumer, &plugin, context);
+	else
+		result = load_here(consumer, &plugin);
+	if (result == 0)
+		consumer->plugin = plugin;
+	return result;
 }
 
 /* Returns true if the plugin has been opened. */
 static bool open_and_start(struct ibpm_consumer *consumer, void **context)
 {
-	int result = load(consumer);
+	int result = load(consumer, context);
 	struct ibpm_error fault;
 	bool opened;
 
 	if (result == 0 && consumer->plugin.open)
-		UNLOCKED(consumer, result = consumer->plugin.open(&consumer->host, context));
+		IBPM_UNLOCKED(consumer, result = consumer->plugin.open(&consumer->host, context));
 	opened = result >= 0;
 	if (opened && consumer->plugin.start)
-		UNLOCKED(consumer, result = consumer->plugin.start(*context));
+		IBPM_UNLOCKED(consumer, result = consumer->plugin.start(*context));
+	if (ibpm_consumer_is_lost(consumer))
+		return false;
 	if (result < 0 && !consumer->fault.text[0])
 		ibpm_fail(&consumer->fault, "it failed to %s", opened ? "start" : "open");
 	fault = consumer->fault;
 	if (fault.text[0])
-		UNLOCKED(consumer, ibpm_log(consumer->hub->log, IBPM_ERROR, "plugin %s%s: %s",
-					    consumer->spec.name, result < 0 ? " is refused" : "",
-					    fault.text));
-	consumer->state = result < 0 ? IBPM_FAILED : IBPM_RUNNING;
+		IBPM_UNLOCKED(consumer, ibpm_log(consumer->hub->log, IBPM_ERROR, "plugin %s%s: %s",
+						 consumer->spec.name,
+						 result < 0 ? " is refused" : "", fault.text));
+	/* A program that ran before and cannot now is being replaced, or the host is short of
+	 * something. */
+	if (result < 0 && consumer->restarts)
+		consumer->state = IBPM_RESTARTING;
+	else
+		consumer->state = result < 0 ? IBPM_FAILED : IBPM_RUNNING;
 	consumer->busy_since_ns = 0;
 	return opened;
 }
 
-static void end(struct ibpm_consumer *consumer)
+static void end_child(struct ibpm_consumer *consumer)
 {
+	bool lost = ibpm_consumer_is_lost(consumer) && consumer->state != IBPM_FAILED, hung;
+	struct ibpm_error end;
+
+	/* No command may look at the child's tables from here on. */
+	if (consumer->state != IBPM_FAILED)
+		consumer->state = IBPM_RESTARTING;
+	IBPM_UNLOCKED(consumer, hung = ibpm_child_destroy(consumer->child, &end));
+	consumer->child = NULL;
+	consumer->pid = 0;
+	consumer->hangs += hung;
+	if (lost) {
+		consumer->fault = end;
+		IBPM_UNLOCKED(consumer, consumer->host.log(&consumer->host, IBPM_ERROR, end.text));
+	}
+}
+
+static void live(struct ibpm_consumer *consumer)
+{
+	void *context = consumer->spec.context;
+	struct ibpm_shared *held = NULL;
+	bool opened = open_and_start(consumer, &context);
+
+	if (consumer->state == IBPM_RUNNING)
+		ibpm_consumer_serve(consumer, context, &held);
+	if (opened && consumer->plugin.close)
+		IBPM_UNLOCKED(consumer, consumer->plugin.close(context));
+	ibpm_shared_release(held);
+	if (consumer->library)
+		IBPM_UNLOCKED(consumer, dlclose(consumer->library));
+	if (consumer->child)
+		end_child(consumer);
 	if (consumer->call)
 		ibpm_call_end(consumer, true);
-	while (consumer->queue.count)
-		ibpm_shared_release(ibpm_event_queue_pop(&consumer->queue));
-	ibpm_shared_release(consumer->mailbox);
-	consumer->mailbox = NULL;
-	consumer->ended = true;
-	pthread_cond_broadcast(&consumer->hub->consumer_ended);
+}
+
+/* Events go on queueing meanwhile. Returns false if it is retired first. */
+static bool wait_to_restart(struct ibpm_consumer *consumer)
+{
+	int64_t wait_ns = FIRST_RESTART_NS << IBPM_MIN(consumer->losses, MAX_DOUBLINGS);
+	int64_t until_ns = ibpm_mono_ns() + IBPM_MIN(wait_ns, LAST_RESTART_NS);
+
+	consumer->losses++;
+	while (!consumer->retired &&
+	       ibpm_cond_wait_until(&consumer->wake, &consumer->hub->lock, until_ns))
+		continue;
+	if (consumer->retired)
+		return false;
+	consumer->restarts++;
+	consumer->state = IBPM_STARTING;
+	consumer->fault.text[0] = '\0';
+	if (!consumer->mailbox)
+		consumer->mailbox = ibpm_shared_hold(consumer->hub->newest);
+	return true;
 }
 
 static void *run(void *argument)
 {
 	struct ibpm_consumer *consumer = argument;
-	void *context = consumer->spec.context;
-	struct ibpm_shared *held = NULL;
-	bool opened;
 
 	pthread_mutex_lock(&consumer->hub->lock);
-	opened = open_and_start(consumer, &context);
-	if (consumer->state == IBPM_RUNNING)
-		serve(consumer, context, &held);
-	if (opened && consumer->plugin.close)
-		UNLOCKED(consumer, consumer->plugin.close(context));
-	ibpm_shared_release(held);
-	if (consumer->library)
-		UNLOCKED(consumer, dlclose(consumer->library));
-	end(consumer);
+	do
+		live(consumer);
+	while (consumer->state == IBPM_RESTARTING && wait_to_restart(consumer));
+	ibpm_consumer_discard(consumer, consumer->queue.count);
+	ibpm_shared_release(consumer->mailbox);
+	consumer->mailbox = NULL;
+	consumer->ended = true;
+	pthread_cond_broadcast(&consumer->hub->consumer_ended);
 	pthread_mutex_unlock(&consumer->hub->lock);
 	return NULL;
 }
@@ -274,16 +210,7 @@ struct ibpm_consumer *ibpm_consumer_start(struct ibpm_hub *hub,
 
 	if (!consumer)
 		return NULL;
-	consumer->host = (struct ibpm_host){
-		.size = sizeof(consumer->host),
-		.version = IBPM_PLUGIN_VERSION,
-		.option = host_option,
-		.log = host_log,
-		.post = host_post,
-		.set_fault = host_set_fault,
-		.set_detail = host_set_detail,
-		.answer = host_answer,
-	};
+	consumer->host = ibpm_services;
 	consumer->hub = hub;
 	consumer->spec = *spec;
 	json_incref(spec->options);
@@ -291,7 +218,7 @@ struct ibpm_consumer *ibpm_consumer_start(struct ibpm_hub *hub,
 	consumer->has_thread = ibpm_thread_start(&consumer->thread, spec->name, run, consumer,
 						 &consumer->fault) == 0;
 	if (!consumer->has_thread) {
-		host_log(&consumer->host, IBPM_ERROR, consumer->fault.text);
+		consumer->host.log(&consumer->host, IBPM_ERROR, consumer->fault.text);
 		consumer->state = IBPM_FAILED;
 		consumer->ended = true;
 	}

@@ -5,6 +5,7 @@
 
 #include "common/protocol.h"
 #include "perfmgr/events/hub.h"
+#include "perfmgr/isolation/child.h"
 
 /* Every cable of a few hundred switches at once; under 5 MB for a consumer that hangs. */
 #define IBPM_QUEUE_SIZE 8192
@@ -43,6 +44,11 @@ struct ibpm_consumer {
 	struct ibpm_consumer_spec spec;
 	struct ibpm_plugin plugin;
 	void *library;
+	struct ibpm_child *child;
+	pid_t pid; /* of the child */
+	unsigned restarts;
+	unsigned losses; /* of children in a row that finished no round */
+	unsigned hangs;	 /* likewise */
 	pthread_t thread;
 	bool has_thread;
 	pthread_cond_t wake;
@@ -50,9 +56,10 @@ struct ibpm_consumer {
 	enum {
 		IBPM_STARTING,
 		IBPM_RUNNING,
+		IBPM_RESTARTING,
 		IBPM_FAILED
 	} state;
-	bool retired;	       /* asked to stop */
+	atomic_bool retired;   /* asked to stop */
 	bool ended;	       /* its thread will touch nothing more */
 	int64_t busy_since_ns; /* 0 between callbacks */
 	uint64_t handled;      /* ticket */
@@ -77,6 +84,7 @@ struct ibpm_hub {
 	uint64_t ticket;
 };
 
+struct ibpm_shared *ibpm_shared_hold(struct ibpm_shared *shared);
 void ibpm_shared_release(struct ibpm_shared *shared);
 bool ibpm_event_queue_push(struct ibpm_event_queue *queue, struct ibpm_shared *event);
 struct ibpm_shared *ibpm_event_queue_pop(struct ibpm_event_queue *queue);
@@ -88,6 +96,28 @@ struct ibpm_consumer *ibpm_consumer_start(struct ibpm_hub *hub,
 void ibpm_consumer_destroy(struct ibpm_consumer *consumer);
 bool ibpm_consumer_wants(const struct ibpm_consumer *consumer, unsigned type);
 bool ibpm_consumer_is_stalled(const struct ibpm_consumer *consumer);
+
+/* Runs a plugin's code without the hub's lock, and with the time noted. */
+#define IBPM_UNLOCKED(consumer, statement)                    \
+	do {                                                  \
+		(consumer)->busy_since_ns = ibpm_mono_ns();   \
+		pthread_mutex_unlock(&(consumer)->hub->lock); \
+		statement;                                    \
+		pthread_mutex_lock(&(consumer)->hub->lock);   \
+		(consumer)->busy_since_ns = 0;                \
+	} while (0)
+
+static inline bool ibpm_consumer_is_lost(const struct ibpm_consumer *consumer)
+{
+	return consumer->child && ibpm_child_is_lost(consumer->child);
+}
+
+/* services.c: what a plugin may call */
+extern const struct ibpm_host ibpm_services;
+
+/* delivery.c: feeds a running plugin until it is retired or lost. `held` is its last snapshot. */
+void ibpm_consumer_serve(struct ibpm_consumer *consumer, void *context, struct ibpm_shared **held);
+void ibpm_consumer_discard(struct ibpm_consumer *consumer, unsigned events);
 
 /* calls.c */
 int ibpm_call_add(struct ibpm_call *call, const char *text, size_t length);

@@ -4,6 +4,7 @@
 
 #include "common/text.h"
 #include "perfmgr/events/consumer.h"
+#include "perfmgr/events/loader.h"
 #include "perfmgr/thread.h"
 
 #define FOR_EACH_CONSUMER(consumer, hub)                                       \
@@ -21,7 +22,7 @@ static struct ibpm_shared *share(const void *data, size_t size)
 	return shared;
 }
 
-static struct ibpm_shared *hold(struct ibpm_shared *shared)
+struct ibpm_shared *ibpm_shared_hold(struct ibpm_shared *shared)
 {
 	if (shared)
 		shared->references++;
@@ -38,7 +39,7 @@ bool ibpm_event_queue_push(struct ibpm_event_queue *queue, struct ibpm_shared *e
 {
 	if (!event || queue->count == IBPM_QUEUE_SIZE)
 		return false;
-	queue->items[(queue->head + queue->count++) % IBPM_QUEUE_SIZE] = hold(event);
+	queue->items[(queue->head + queue->count++) % IBPM_QUEUE_SIZE] = ibpm_shared_hold(event);
 	return true;
 }
 
@@ -110,7 +111,8 @@ static bool runs_as(const struct ibpm_consumer *consumer, const struct ibpm_cons
 
 	return !consumer->retired && consumer->state != IBPM_FAILED &&
 	       strcmp(own->name, spec->name) == 0 && strcmp(own->path, spec->path) == 0 &&
-	       own->builtin == spec->builtin && own->context == spec->context &&
+	       strcmp(own->program, spec->program) == 0 && own->builtin == spec->builtin &&
+	       own->context == spec->context &&
 	       (own->options == spec->options || json_equal(own->options, spec->options));
 }
 
@@ -138,7 +140,7 @@ static void add(struct ibpm_hub *hub, const struct ibpm_consumer_spec *spec)
 	if (!*link)
 		ibpm_log(hub->log, IBPM_ERROR, "plugin %s is refused: out of memory", spec->name);
 	else if (!(*link)->ended)
-		(*link)->mailbox = hold(hub->newest);
+		(*link)->mailbox = ibpm_shared_hold(hub->newest);
 }
 
 void ibpm_hub_configure(struct ibpm_hub *hub, const struct ibpm_consumer_spec *specs, size_t count)
@@ -187,7 +189,7 @@ int ibpm_hub_post(struct ibpm_hub *hub, const struct ibpm_event *event)
 	struct ibpm_shared *shared;
 	struct ibpm_event clean;
 
-	if (event->size < sizeof(*event) || event->type == IBPM_EVENT_SWEEP || event->type >= 64)
+	if (!ibpm_event_is_sound(event))
 		return -1;
 	clean = *event;
 	clean.size = sizeof(clean);
@@ -221,7 +223,7 @@ uint64_t ibpm_hub_publish(struct ibpm_hub *hub, const struct ibpm_snapshot *snap
 		if (ibpm_consumer_wants(consumer, IBPM_EVENT_SWEEP)) {
 			consumer->skipped_snapshots += consumer->mailbox != NULL;
 			ibpm_shared_release(consumer->mailbox);
-			consumer->mailbox = hold(shared);
+			consumer->mailbox = ibpm_shared_hold(shared);
 		}
 		pthread_cond_signal(&consumer->wake);
 	}
@@ -238,7 +240,7 @@ bool ibpm_hub_has_handled(struct ibpm_hub *hub, uint64_t ticket)
 	pthread_mutex_lock(&hub->lock);
 	FOR_EACH_CONSUMER(consumer, hub)
 		if (consumer->handled < ticket && !consumer->retired &&
-		    consumer->state != IBPM_FAILED && !ibpm_consumer_is_stalled(consumer))
+		    consumer->state < IBPM_RESTARTING && !ibpm_consumer_is_stalled(consumer))
 			handled = false;
 	pthread_mutex_unlock(&hub->lock);
 	return handled;
@@ -246,17 +248,20 @@ bool ibpm_hub_has_handled(struct ibpm_hub *hub, uint64_t ticket)
 
 static json_t *describe(const struct ibpm_consumer *consumer)
 {
-	static const char *const states[] = { "starting", "running", "failed" };
-	bool stalled = consumer->state != IBPM_FAILED && ibpm_consumer_is_stalled(consumer);
+	static const char *const states[] = { "starting", "running", "restarting", "failed" };
+	bool stalled = consumer->state < IBPM_RESTARTING && ibpm_consumer_is_stalled(consumer);
 
 	return json_pack(
-		"{s:s, s:s, s:I, s:I, s:I, s:i, s:s?, s:s?}", "name", consumer->spec.name, "state",
-		stalled ? "stalled" : states[consumer->state], "dropped",
+		"{s:s, s:s, s:I, s:I, s:I, s:i, s:s?, s:s?, s:o?, s:i}", "name",
+		consumer->spec.name, "state", stalled ? "stalled" : states[consumer->state],
+		"dropped",
 		(json_int_t)consumer->dropped_events + (json_int_t)consumer->skipped_snapshots,
 		"dropped_events", (json_int_t)consumer->dropped_events, "skipped_snapshots",
 		(json_int_t)consumer->skipped_snapshots, "queued", (int)consumer->queue.count,
 		"fault", consumer->fault.text[0] ? consumer->fault.text : NULL, "detail",
-		consumer->detail.text[0] ? consumer->detail.text : NULL);
+		consumer->detail.text[0] ? consumer->detail.text : NULL, "pid",
+		consumer->pid ? json_integer(consumer->pid) : NULL, "restarts",
+		(int)consumer->restarts);
 }
 
 json_t *ibpm_hub_status(struct ibpm_hub *hub, bool internal)

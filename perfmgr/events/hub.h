@@ -17,7 +17,8 @@ struct ibpm_call;
 
 struct ibpm_consumer_spec {
 	char name[64];
-	char path[1200];		   /* of the plugin to load, unless it is built in */
+	char path[1200];    /* of the plugin to load, unless it is built in */
+	char program[1200]; /* that runs it in a child process; empty to run it in this one */
 	const struct ibpm_plugin *builtin; /* its open finds `context` already in place */
 	void *context;
 	bool internal; /* not one of the event-db plugins that the options name */

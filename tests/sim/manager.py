@@ -93,10 +93,16 @@ class SubnetManager:
         return self
 
     def take_over_from(self, master: "SubnetManager") -> "SubnetManager":
-        """Starts, on another host and with a higher sm_priority, and waits for the handover."""
-        # A starting OpenSM may ignore the master's query, which ibsim would never time out.
+        """Starts, on another host and with an sm_priority of 1 to 14, and becomes the master.
+
+        ibsim never times out a MAD between two managers, so one that is not answered stops its
+        sender's sweeps for good. A starting OpenSM ignores the master's query, and ibsim drops the
+        answer to the trap by which a standby claims its higher priority. This avoids both.
+        """
         master.console("sweep off")
+        master.console("priority 15")
         self.start(wait=False).wait_for_log("Entering STANDBY state")
+        master.console("priority 0")
         master.console("sweep on")
         master.console("resweep heavy")
         self.wait_until_swept()
@@ -126,7 +132,8 @@ class SubnetManager:
         if process is not None:
             with process:
                 process.kill()
-            require_no_sanitizer_report(read_text(self.folder / "opensm.err"))
+            # What a plugin's process prints goes to the log.
+            require_no_sanitizer_report(read_text(self.folder / "opensm.err") + self.log())
 
     def require_alive(self) -> None:
         if self.process is not None and self.process.poll() is not None:

@@ -13,7 +13,7 @@ T = TypeVar("T")
 Word = Union[str, Path]
 
 # Seconds. It only bounds how long a failure takes, so it allows for a crowded machine.
-PATIENCE = 90.0
+PATIENCE = float(os.environ.get("IBPM_TEST_PATIENCE", 90))
 PATH = os.environ.get("PATH", os.defpath) + ":/usr/local/sbin:/usr/sbin:/sbin"
 
 _PR_SET_PDEATHSIG = 1

@@ -6,8 +6,8 @@
  *	post TEXT	posts a custom event
  *	flood COUNT	posts so many
  *
- * It hangs in its snapshot callback while state_dir holds a file named "hang". The macros below
- * build broken variants.
+ * It hangs in its snapshot callback while state_dir holds a file named "hang", and crashes there
+ *for one named "crash". The macros below build broken variants.
  */
 #include <inttypes.h>
 #include <limits.h>
@@ -22,6 +22,9 @@
 #endif
 #ifndef PROBE_VERSION
 #define PROBE_VERSION IBPM_PLUGIN_VERSION
+#endif
+#ifndef PROBE_FLAGS
+#define PROBE_FLAGS 0
 #endif
 #ifndef PROBE_FAILS_IN
 #define PROBE_FAILS_IN ""
@@ -60,6 +63,9 @@ static void probe_snapshot(void *context, const struct ibpm_snapshot *snapshot)
 	snprintf(path, sizeof(path), "%s/hang", host->option(host, "state_dir"));
 	while (access(path, F_OK) == 0)
 		usleep(10000);
+	snprintf(path, sizeof(path), "%s/crash", host->option(host, "state_dir"));
+	if (access(path, F_OK) == 0)
+		abort();
 	last_sweep = snapshot->sweep;
 }
 
@@ -103,4 +109,5 @@ IBPM_EXPORT const struct ibpm_plugin PROBE_SYMBOL = {
 	.snapshot = probe_snapshot,
 	.event = probe_event,
 	.command = probe_command,
+	.flags = PROBE_FLAGS,
 };

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What a plugin may ask of the manager. */
+#include <string.h>
+
+#include "common/options.h"
+#include "perfmgr/events/consumer.h"
+
+static struct ibpm_consumer *consumer_of(const struct ibpm_host *host)
+{
+	return (struct ibpm_consumer *)host;
+}
+
+static const char *host_option(const struct ibpm_host *host, const char *key)
+{
+	return ibpm_option(consumer_of(host)->spec.options, key);
+}
+
+static void host_log(const struct ibpm_host *host, enum ibpm_severity severity, const char *text)
+{
+	const struct ibpm_consumer *consumer = consumer_of(host);
+
+	ibpm_log(consumer->hub->log, severity, "%s: %s", consumer->spec.name, text);
+}
+
+static int host_post(const struct ibpm_host *host, const struct ibpm_event *event)
+{
+	return ibpm_hub_post(consumer_of(host)->hub, event);
+}
+
+static void host_set_fault(const struct ibpm_host *host, const char *text)
+{
+	struct ibpm_consumer *consumer = consumer_of(host);
+	struct ibpm_error fault;
+	bool worth_logging;
+
+	ibpm_fail(&fault, "%s", text ? text : "");
+	pthread_mutex_lock(&consumer->hub->lock);
+	/* A fault at the start is logged once it is known what comes of it. */
+	worth_logging =
+		consumer->state == IBPM_RUNNING && strcmp(consumer->fault.text, fault.text) != 0;
+	consumer->fault = fault;
+	pthread_mutex_unlock(&consumer->hub->lock);
+	if (worth_logging)
+		host_log(host, text ? IBPM_ERROR : IBPM_INFO, text ? text : "the fault has ended");
+}
+
+static void host_set_detail(const struct ibpm_host *host, const char *text)
+{
+	struct ibpm_consumer *consumer = consumer_of(host);
+
+	pthread_mutex_lock(&consumer->hub->lock);
+	ibpm_fail(&consumer->detail, "%s", text ? text : "");
+	pthread_mutex_unlock(&consumer->hub->lock);
+}
+
+static int host_answer(const struct ibpm_host *host, const char *text, size_t length)
+{
+	struct ibpm_consumer *consumer = consumer_of(host);
+	struct ibpm_call *call;
+
+	pthread_mutex_lock(&consumer->hub->lock);
+	call = consumer->call;
+	pthread_mutex_unlock(&consumer->hub->lock);
+	return call ? ibpm_call_add(call, text, length) : -1;
+}
+
+const struct ibpm_host ibpm_services = {
+	.size = sizeof(struct ibpm_host),
+	.version = IBPM_PLUGIN_VERSION,
+	.option = host_option,
+	.log = host_log,
+	.post = host_post,
+	.set_fault = host_set_fault,
+	.set_detail = host_set_detail,
+	.answer = host_answer,
+};

@@ -1,0 +1,341 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/protocol.h"
+#include "common/units.h"
+#include "perfmgr/isolation/child.h"
+#include "perfmgr/isolation/frames.h"
+#include "perfmgr/isolation/spawn.h"
+#include "perfmgr/throttle.h"
+
+#define HURRY_NS (3500 * IBPM_MS)
+#define EXIT_NS (500 * IBPM_MS)
+#define POLL_MS 100
+#define MAX_READ_COMMANDS 64
+#define LOG_BURST 200
+
+struct ibpm_child {
+	const struct ibpm_host *host;
+	const json_t *options;
+	struct ibpm_child_terms terms;
+	struct ibpm_process process;
+	enum {
+		ALIVE,
+		GONE,
+		HUNG,
+		GARBLED
+	} health;
+	int64_t last_deadline_ns;
+	bool done;
+	int result;
+	struct ibpm_throttle log_lines;
+
+	uint64_t events;
+	bool has_commands;
+	const char *read_commands[MAX_READ_COMMANDS + 1];
+	char command_text[1024];
+
+	size_t output_length;
+	char output[512];
+	size_t received; /* of the frame and then its bytes */
+	struct ibpm_frame frame;
+	char bytes[IBPM_MAX_CHILD_FRAME + 1];
+};
+
+static void log_line(struct ibpm_child *child, enum ibpm_severity severity, const char *text)
+{
+	if (*text &&
+	    ibpm_throttle_allows(&child->log_lines, ibpm_mono_ns(), IBPM_SECOND, LOG_BURST))
+		child->host->log(child->host, severity, text);
+}
+
+/* What the child prints, such as a library's last words. Returns false if there is no more now. */
+static bool read_output(struct ibpm_child *child)
+{
+	char chunk[1024];
+	ssize_t got = recv(child->process.output, chunk, sizeof(chunk), MSG_DONTWAIT);
+
+	for (ssize_t i = 0; i < got; i++) {
+		if (chunk[i] != '\n')
+			child->output[child->output_length++] = chunk[i];
+		if (chunk[i] == '\n' || child->output_length + 1 == sizeof(child->output)) {
+			child->output[child->output_length] = '\0';
+			child->output_length = 0;
+			log_line(child, IBPM_WARNING, child->output);
+		}
+	}
+	if (got == 0) {
+		close(child->process.output);
+		child->process.output = -1;
+	}
+	return got > 0;
+}
+
+static void take_description(struct ibpm_child *child, size_t length)
+{
+	size_t count = 0;
+
+	if (length < sizeof(child->events) || child->read_commands[0])
+		return;
+	memcpy(&child->events, child->bytes, sizeof(child->events));
+	child->has_commands = child->frame.number;
+	length = IBPM_MIN(length - sizeof(child->events), sizeof(child->command_text) - 1);
+	memcpy(child->command_text, child->bytes + sizeof(child->events), length);
+	for (const char *at = child->command_text;
+	     at < child->command_text + length && count < MAX_READ_COMMANDS; at += strlen(at) + 1)
+		child->read_commands[count++] = at;
+}
+
+static void take_frame(struct ibpm_child *child)
+{
+	const struct ibpm_host *host = child->host;
+	size_t length = child->frame.length;
+	struct ibpm_event event = { 0 };
+
+	child->bytes[length] = '\0';
+	switch (child->frame.kind) {
+	case IBPM_FRAME_DONE:
+		child->done = true;
+		child->result = child->frame.number;
+		break;
+	case IBPM_FRAME_PLUGIN:
+		take_description(child, length);
+		break;
+	case IBPM_FRAME_LOG:
+		log_line(child, IBPM_MIN((unsigned)child->frame.number, IBPM_ERROR), child->bytes);
+		break;
+	case IBPM_FRAME_POST:
+		memcpy(&event, child->bytes, IBPM_MIN(length, sizeof(event)));
+		host->post(host, &event);
+		break;
+	case IBPM_FRAME_FAULT:
+		host->set_fault(host, length ? child->bytes : NULL);
+		break;
+	case IBPM_FRAME_DETAIL:
+		host->set_detail(host, child->bytes);
+		break;
+	case IBPM_FRAME_ANSWER:
+		host->answer(host, child->bytes, length);
+		break;
+	default:
+		break;
+	}
+}
+
+static void receive(struct ibpm_child *child)
+{
+	size_t head = sizeof(child->frame);
+	bool in_head = child->received < head;
+	char *to = in_head ? (char *)&child->frame + child->received
+			   : child->bytes + child->received - head;
+	ssize_t got =
+		recv(child->process.socket, to,
+		     head + (in_head ? 0 : child->frame.length) - child->received, MSG_DONTWAIT);
+
+	if (got <= 0) {
+		if (got == 0 || (errno != EAGAIN && errno != EINTR))
+			child->health = GONE;
+		return;
+	}
+	child->received += (size_t)got;
+	if (child->received < head)
+		return;
+	if (child->frame.length > IBPM_MAX_CHILD_FRAME) {
+		child->health = GARBLED;
+	} else if (child->received == head + child->frame.length) {
+		child->received = 0;
+		take_frame(child);
+	}
+}
+
+/* Serves the child once. It is always listened to, so that neither side can block the other. */
+static void attend(struct ibpm_child *child, short wanted, int64_t deadline_ns)
+{
+	struct pollfd fds[] = { { child->process.socket, (short)(POLLIN | wanted), 0 },
+				{ child->process.output, POLLIN, 0 } };
+
+	if (!child->last_deadline_ns && atomic_load(child->terms.hurry))
+		child->last_deadline_ns = ibpm_mono_ns() + HURRY_NS;
+	if (child->last_deadline_ns)
+		deadline_ns = IBPM_MIN(deadline_ns, child->last_deadline_ns);
+	poll(fds, IBPM_COUNT(fds), POLL_MS);
+	if (fds[1].revents)
+		read_output(child);
+	if (fds[0].revents & ~POLLOUT)
+		receive(child);
+	if (child->health == ALIVE && !child->done && ibpm_mono_ns() > deadline_ns)
+		child->health = HUNG;
+}
+
+static void send_bytes(struct ibpm_child *child, const void *bytes, size_t length,
+		       int64_t deadline_ns)
+{
+	for (size_t done = 0; done < length && child->health == ALIVE;) {
+		ssize_t sent = send(child->process.socket, (const char *)bytes + done,
+				    length - done, MSG_DONTWAIT | MSG_NOSIGNAL);
+
+		if (sent > 0)
+			done += (size_t)sent;
+		else
+			attend(child, POLLOUT, deadline_ns);
+	}
+}
+
+static void tell(struct ibpm_child *child, struct ibpm_frame frame, const void *bytes)
+{
+	int64_t deadline_ns = ibpm_mono_ns() + child->terms.patience_ns;
+
+	child->done = false;
+	send_bytes(child, &frame, sizeof(frame), deadline_ns);
+	send_bytes(child, bytes, frame.length, deadline_ns);
+}
+
+static int ask(struct ibpm_child *child, struct ibpm_frame frame, const void *bytes)
+{
+	int64_t deadline_ns = ibpm_mono_ns() + child->terms.patience_ns;
+
+	tell(child, frame, bytes);
+	while (!child->done && child->health == ALIVE)
+		attend(child, 0, deadline_ns);
+	return child->done ? child->result : -1;
+}
+
+static int child_open(__attribute__((unused)) const struct ibpm_host *host, void **context)
+{
+	return ask(*context, (struct ibpm_frame){ .kind = IBPM_FRAME_OPEN }, NULL);
+}
+
+static int child_start(void *context)
+{
+	return ask(context, (struct ibpm_frame){ .kind = IBPM_FRAME_START }, NULL);
+}
+
+static void child_snapshot(void *context, const struct ibpm_snapshot *snapshot)
+{
+	tell(context, (struct ibpm_frame){ IBPM_FRAME_SNAPSHOT, 0, snapshot->size }, snapshot);
+}
+
+static void child_event(void *context, const struct ibpm_event *event)
+{
+	tell(context, (struct ibpm_frame){ IBPM_FRAME_EVENT, 0, sizeof(*event) }, event);
+}
+
+static void child_flush(void *context)
+{
+	ask(context, (struct ibpm_frame){ .kind = IBPM_FRAME_FLUSH }, NULL);
+}
+
+static int child_command(void *context, int count, const char *const *words)
+{
+	char text[IBPM_MAX_REQUEST], *end = text; /* they came from one request */
+
+	for (int i = 0; i < count; i++)
+		end = stpcpy(end, words[i]) + 1;
+	return ask(context, (struct ibpm_frame){ IBPM_FRAME_COMMAND, 0, (uint64_t)(end - text) },
+		   text);
+}
+
+static void child_close(void *context)
+{
+	ask(context, (struct ibpm_frame){ .kind = IBPM_FRAME_CLOSE }, NULL);
+}
+
+static int send_options(struct ibpm_child *child)
+{
+	struct ibpm_frame frame = { IBPM_FRAME_LOAD, IBPM_FRAMES_VERSION, 0 };
+	char *text, *end;
+	const char *key;
+	json_t *value;
+	int result;
+
+	json_object_foreach((json_t *)child->options, key, value)
+		frame.length += strlen(key) + json_string_length(value) + 2;
+	text = end = malloc(frame.length + 1);
+	if (!text) {
+		child->host->set_fault(child->host, "out of memory");
+		return -1;
+	}
+	json_object_foreach((json_t *)child->options, key, value)
+		end = stpcpy(stpcpy(end, key) + 1, json_string_value(value)) + 1;
+	result = ask(child, frame, text);
+	free(text);
+	return result;
+}
+
+int ibpm_child_load(struct ibpm_child *child, struct ibpm_plugin *plugin)
+{
+	if (send_options(child) < 0)
+		return -1;
+	*plugin = (struct ibpm_plugin){
+		IBPM_PLUGIN_HEADER,
+		.events = child->events,
+		.read_commands = child->read_commands,
+		.open = child_open,
+		.start = child_start,
+		.snapshot = child_snapshot,
+		.event = child_event,
+		.flush = child_flush,
+		.command = child->has_commands ? child_command : NULL,
+		.close = child_close,
+	};
+	return 0;
+}
+
+struct ibpm_child *ibpm_child_spawn(const struct ibpm_consumer_spec *spec,
+				    const struct ibpm_host *host,
+				    const struct ibpm_child_terms *terms, struct ibpm_error *error)
+{
+	char *const arguments[] = { (char *)spec->program, (char *)spec->path, NULL };
+	struct ibpm_child *child = calloc(1, sizeof(*child));
+
+	ibpm_fail(error, "out of memory");
+	if (!child || ibpm_spawn(&child->process, arguments, error) < 0) {
+		free(child);
+		return NULL;
+	}
+	child->host = host;
+	child->options = spec->options;
+	child->terms = *terms;
+	return child;
+}
+
+pid_t ibpm_child_pid(const struct ibpm_child *child)
+{
+	return child->process.pid;
+}
+
+bool ibpm_child_is_lost(const struct ibpm_child *child)
+{
+	return child->health != ALIVE;
+}
+
+bool ibpm_child_destroy(struct ibpm_child *child, struct ibpm_error *end)
+{
+	bool hung = child->health == HUNG;
+	int64_t deadline_ns = ibpm_mono_ns() + (child->health <= GONE ? EXIT_NS : 0);
+	int status;
+
+	shutdown(child->process.socket, SHUT_RDWR);
+	while (child->process.output >= 0 && ibpm_mono_ns() < deadline_ns)
+		if (!read_output(child))
+			usleep(1000);
+	status = ibpm_reap(&child->process, deadline_ns - ibpm_mono_ns());
+	if (hung)
+		ibpm_fail(end, "its process did not answer for %s, and was killed",
+			  ibpm_format_duration(child->terms.patience_ns).text);
+	else if (child->health == GARBLED)
+		ibpm_fail(end, "its process broke the protocol, and was killed");
+	else if (WIFSIGNALED(status))
+		ibpm_fail(end, "its process died of signal %d (%s)", WTERMSIG(status),
+			  strsignal(WTERMSIG(status)));
+	else
+		ibpm_fail(end, "its process exited with status %d", WEXITSTATUS(status));
+	free(child);
+	return hung;
+}

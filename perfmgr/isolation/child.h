@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* A plugin in a process of its own, seen from the manager. Only its consumer's thread uses it. */
+#ifndef IBPM_CHILD_H
+#define IBPM_CHILD_H
+
+#include <stdatomic.h>
+#include <sys/types.h>
+
+#include "perfmgr/events/hub.h"
+
+struct ibpm_child;
+
+struct ibpm_child_terms {
+	int64_t patience_ns;	  /* for each call; a child that takes longer hangs */
+	const atomic_bool *hurry; /* once set, a few seconds are left for everything */
+};
+
+/* The process ends with the calling thread at the latest. */
+struct ibpm_child *ibpm_child_spawn(const struct ibpm_consumer_spec *spec,
+				    const struct ibpm_host *host,
+				    const struct ibpm_child_terms *terms, struct ibpm_error *error);
+
+/*
+ * Has the child load the plugin, and fills in callbacks that take the child as their context. With
+ * -1 the reason has gone to the host's set_fault, unless the child is lost.
+ */
+int ibpm_child_load(struct ibpm_child *child, struct ibpm_plugin *plugin);
+
+pid_t ibpm_child_pid(const struct ibpm_child *child);
+/* True once it has died or hung; the callbacks then do nothing. */
+bool ibpm_child_is_lost(const struct ibpm_child *child);
+
+/* Ends the process. Returns true if it had hung, and says how it ended. */
+bool ibpm_child_destroy(struct ibpm_child *child, struct ibpm_error *end);
+
+#endif
