@@ -74,6 +74,7 @@ void rig_empty_folder(const char *folder)
 
 	if (!entries)
 		return;
+	/* cppcheck-suppress readdirCalled */
 	while ((entry = readdir(entries)))
 		if (entry->d_name[0] != '.')
 			unlinkat(dirfd(entries), entry->d_name, 0);

@@ -125,7 +125,7 @@ static enum fate script(__attribute__((unused)) void *context, const struct requ
 
 	if (port && below(100) < history.trouble)
 		add_counts(request->device, port);
-	if (request->is_set)
+	if (port && request->is_set)
 		watch_set(request);
 	else if (port && request->attribute == PORT_COUNTERS)
 		for (unsigned id = 0; id < SWEPT_COUNTERS; id++)
@@ -275,7 +275,10 @@ int main(int argc, char **argv)
 		history_count = argc > 2 ? strtoull(argv[2], NULL, 0) : 1;
 	}
 	failures = cmocka_run_group_tests(tests, NULL, NULL);
-	if (history.rig)
+	if (history.rig) {
+		/* A failed check may have jumped out of the collector, which cannot then stop. */
+		history.rig->running = false;
 		rig_destroy(history.rig);
+	}
 	return failures;
 }
