@@ -5,12 +5,14 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 
-void ibpm_sql_backlog_add(struct ibpm_sql_backlog *backlog, const struct ibpm_event *event)
+static void add_below(struct ibpm_sql_backlog *backlog, const struct ibpm_event *event,
+		      unsigned limit)
 {
 	struct ibpm_event *copy;
 
-	if (backlog->count == IBPM_SQL_BACKLOG_SIZE) {
+	if (backlog->count >= limit) {
 		if (backlog->dropped++ == 0)
 			backlog->first_dropped_ns = event->time_ns;
 		return;
@@ -18,6 +20,34 @@ void ibpm_sql_backlog_add(struct ibpm_sql_backlog *backlog, const struct ibpm_ev
 	copy = &backlog->events[backlog->count++];
 	memset(copy, 0, sizeof(*copy));
 	memcpy(copy, event, event->size < sizeof(*copy) ? event->size : sizeof(*copy));
+}
+
+void ibpm_sql_backlog_add(struct ibpm_sql_backlog *backlog, const struct ibpm_event *event)
+{
+	add_below(backlog, event, IBPM_SQL_BACKLOG_SIZE);
+}
+
+static int64_t now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+void ibpm_sql_backlog_add_gap(struct ibpm_sql_backlog *backlog, int64_t time_ns, uint64_t value,
+			      const char *message)
+{
+	struct ibpm_event gap = {
+		.size = sizeof(gap),
+		.type = IBPM_EVENT_GAP,
+		.severity = IBPM_WARNING,
+		.time_ns = time_ns ? time_ns : now_ns(),
+		.value = value,
+	};
+
+	snprintf(gap.message, sizeof(gap.message), "%s", message);
+	add_below(backlog, &gap, IBPM_SQL_BACKLOG_SIZE + IBPM_SQL_GAP_RESERVE);
 }
 
 static void write_event(struct ibpm_sql *db, sqlite3_stmt *insert, const struct ibpm_event *event)
@@ -35,35 +65,32 @@ static void write_event(struct ibpm_sql *db, sqlite3_stmt *insert, const struct 
 	ibpm_sql_step(db, insert);
 }
 
-static void write_gap(struct ibpm_sql *db, sqlite3_stmt *insert,
-		      const struct ibpm_sql_backlog *backlog)
+static void add_gap_for_dropped(struct ibpm_sql_backlog *backlog)
 {
-	struct ibpm_event gap = {
-		.type = IBPM_EVENT_GAP,
-		.severity = IBPM_WARNING,
-		.time_ns = backlog->first_dropped_ns,
-		.value = backlog->dropped,
-	};
+	char message[IBPM_MESSAGE_SIZE];
 
-	snprintf(gap.message, sizeof(gap.message),
+	snprintf(message, sizeof(message),
 		 "%" PRIu64 " events were not kept while the database could not be written",
 		 backlog->dropped);
-	write_event(db, insert, &gap);
+	ibpm_sql_backlog_add_gap(backlog, backlog->first_dropped_ns, backlog->dropped, message);
+	backlog->dropped = 0;
 }
 
-int ibpm_sql_backlog_store(struct ibpm_sql *db, struct ibpm_sql_backlog *backlog)
+int ibpm_sql_backlog_store(struct ibpm_sql *db, struct ibpm_sql_backlog *backlog, unsigned most)
 {
+	unsigned count = backlog->count < most ? backlog->count : most;
 	sqlite3_stmt *insert;
 
 	ibpm_sql_begin(db);
 	insert = ibpm_sql_prepare(db, "INSERT INTO event VALUES(NULL,?,?,?,?,?,?,?,?,?,?)");
-	for (unsigned i = 0; i < backlog->count; i++)
+	for (unsigned i = 0; i < count; i++)
 		write_event(db, insert, &backlog->events[i]);
-	if (backlog->dropped)
-		write_gap(db, insert, backlog);
 	if (ibpm_sql_end(db) < 0)
 		return -1;
-	backlog->count = 0;
-	backlog->dropped = 0;
+	backlog->count -= count;
+	memmove(backlog->events, backlog->events + count,
+		backlog->count * sizeof(backlog->events[0]));
+	if (backlog->dropped)
+		add_gap_for_dropped(backlog);
 	return 0;
 }

@@ -7,20 +7,27 @@
 #include <stdio.h>
 #include <string.h>
 
-void ibpm_sql_fail(struct ibpm_sql *db, const char *format, ...)
+void ibpm_sql_fail_as(struct ibpm_sql *db, int code, const char *format, ...)
 {
 	va_list arguments;
 
 	if (ibpm_sql_failed(db))
 		return;
+	db->code = code;
 	va_start(arguments, format);
 	vsnprintf(db->error, sizeof(db->error), format, arguments);
 	va_end(arguments);
 }
 
-static void fail_as_sqlite_says(struct ibpm_sql *db)
+void ibpm_sql_fail_as_sqlite_says(struct ibpm_sql *db)
 {
-	ibpm_sql_fail(db, "%s", sqlite3_errmsg(db->handle));
+	ibpm_sql_fail_as(db, sqlite3_errcode(db->handle), "%s", sqlite3_errmsg(db->handle));
+}
+
+void ibpm_sql_forget_error(struct ibpm_sql *db)
+{
+	db->error[0] = '\0';
+	db->code = SQLITE_OK;
 }
 
 static void append_for_counter(sqlite3_str *out, const char *text, unsigned id)
@@ -62,7 +69,7 @@ void ibpm_sql_exec(struct ibpm_sql *db, const char *sql)
 	char *expanded = expand_counters(db, sql);
 
 	if (!ibpm_sql_failed(db) && sqlite3_exec(db->handle, expanded, NULL, NULL, NULL))
-		fail_as_sqlite_says(db);
+		ibpm_sql_fail_as_sqlite_says(db);
 	sqlite3_free(expanded);
 }
 
@@ -72,7 +79,7 @@ sqlite3_stmt *ibpm_sql_prepare(struct ibpm_sql *db, const char *sql)
 	sqlite3_stmt *statement = NULL;
 
 	if (!ibpm_sql_failed(db) && sqlite3_prepare_v2(db->handle, expanded, -1, &statement, NULL))
-		fail_as_sqlite_says(db);
+		ibpm_sql_fail_as_sqlite_says(db);
 	sqlite3_free(expanded);
 	return statement;
 }
@@ -87,7 +94,7 @@ bool ibpm_sql_step(struct ibpm_sql *db, sqlite3_stmt *statement)
 	if (result == SQLITE_ROW)
 		return true;
 	if (result != SQLITE_DONE)
-		fail_as_sqlite_says(db);
+		ibpm_sql_fail_as_sqlite_says(db);
 	sqlite3_reset(statement);
 	return false;
 }
@@ -101,9 +108,17 @@ int64_t ibpm_sql_integer(struct ibpm_sql *db, const char *sql)
 	return value;
 }
 
+void ibpm_sql_set_pragma(struct ibpm_sql *db, const char *name, int64_t value)
+{
+	char sql[128];
+
+	snprintf(sql, sizeof(sql), "PRAGMA %s = %" PRId64, name, value);
+	ibpm_sql_exec(db, sql);
+}
+
 void ibpm_sql_begin(struct ibpm_sql *db)
 {
-	db->error[0] = '\0';
+	ibpm_sql_forget_error(db);
 	ibpm_sql_exec(db, "BEGIN IMMEDIATE");
 }
 

@@ -22,6 +22,7 @@
 struct ibpm_sql {
 	sqlite3 *handle;
 	char error[256]; /* empty while all is well */
+	int code;	 /* of that error: SQLite's primary result code */
 };
 
 static inline bool ibpm_sql_failed(const struct ibpm_sql *db)
@@ -29,8 +30,11 @@ static inline bool ibpm_sql_failed(const struct ibpm_sql *db)
 	return db->error[0] != '\0';
 }
 
-__attribute__((format(printf, 2, 3))) void ibpm_sql_fail(struct ibpm_sql *db, const char *format,
-							 ...);
+__attribute__((format(printf, 3, 4))) void ibpm_sql_fail_as(struct ibpm_sql *db, int code,
+							    const char *format, ...);
+#define ibpm_sql_fail(db, ...) ibpm_sql_fail_as(db, SQLITE_ERROR, __VA_ARGS__)
+void ibpm_sql_fail_as_sqlite_says(struct ibpm_sql *db);
+void ibpm_sql_forget_error(struct ibpm_sql *db);
 
 /*
  * In SQL given to these, {all:TEXT} and {rated:TEXT} repeat TEXT for each such counter in the
@@ -38,6 +42,7 @@ __attribute__((format(printf, 2, 3))) void ibpm_sql_fail(struct ibpm_sql *db, co
  */
 void ibpm_sql_exec(struct ibpm_sql *db, const char *sql);
 int64_t ibpm_sql_integer(struct ibpm_sql *db, const char *sql);
+void ibpm_sql_set_pragma(struct ibpm_sql *db, const char *name, int64_t value);
 /* Lives until the transaction ends. NULL after an error, which is safe to bind and to run. */
 sqlite3_stmt *ibpm_sql_prepare(struct ibpm_sql *db, const char *sql);
 

@@ -1,74 +1,29 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Opens the database, having made sure that it is ours. */
+/* Opens and closes the database. */
 #include "file.h"
 
-#include <arpa/inet.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <stdio.h>
+#include <stdlib.h>
 
+#include "migrate.h"
 #include "schema.h"
 
-#define WORLD_READABLE 0644
-/* Readers never block us. Another writer does, and must not hold up the manager's exit. */
-#define LOCK_WAIT_MS 500
+/* A few such waits may follow each other, and the manager takes 5 s for a stall. */
+#define LOCK_WAIT_MS 400
+/* SQLite's default; more would make a checkpoint, which follows a commit, slow. */
+#define CHECKPOINT_PAGES 1000
+/* Enough for a large sweep; what a slow reader added to that is given back. */
+#define KEPT_WAL_BYTES (64 << 20)
 
-/* The start of every SQLite file; numbers are big-endian. */
-struct file_header {
-	char magic[16];
-	char unused[44];
-	uint32_t user_version;
-	uint32_t incremental_vacuum;
-	uint32_t application_id;
-};
+/* One step for each version after the first, and a fixture in tests/fixtures for each. */
+static const char *const migrations[] = { NULL };
 
-static void check_identity(struct ibpm_sql *db, int64_t application, int64_t version)
+_Static_assert(sizeof(migrations) / sizeof(migrations[0]) == IBPM_SQL_SCHEMA_VERSION,
+	       "a new schema version needs a migration");
+
+static int64_t smaller(int64_t one, int64_t other)
 {
-	if (application != IBPM_SQL_APPLICATION_ID || version < 1)
-		ibpm_sql_fail(db, "not an ibpm database; left untouched");
-	else if (version > IBPM_SQL_SCHEMA_VERSION)
-		ibpm_sql_fail(db,
-			      "schema version %lld is newer than this ibpm's %d; left untouched",
-			      (long long)version, IBPM_SQL_SCHEMA_VERSION);
-}
-
-static void fail_with_errno(struct ibpm_sql *db)
-{
-	char text[128];
-
-	ibpm_sql_fail(db, "%s", strerror_r(errno, text, sizeof(text)));
-}
-
-static void check_header(struct ibpm_sql *db, int fd)
-{
-	struct file_header header = { 0 };
-
-	if (read(fd, &header, sizeof(header)) < 0)
-		fail_with_errno(db);
-	else if (memcmp(header.magic, "SQLite format 3", sizeof(header.magic)) != 0)
-		ibpm_sql_fail(db, "not an SQLite database; left untouched");
-	else
-		check_identity(db, ntohl(header.application_id), ntohl(header.user_version));
-}
-
-/* Done without SQLite, which would recover a stranger's journal just by looking. */
-static void claim_file(struct ibpm_sql *db, const char *path)
-{
-	int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, WORLD_READABLE);
-	struct stat status;
-
-	if (fd < 0 || fstat(fd, &status) < 0)
-		fail_with_errno(db);
-	else if (!S_ISREG(status.st_mode))
-		ibpm_sql_fail(db, "not a regular file");
-	else if (status.st_size > 0)
-		check_header(db, fd);
-	else /* whatever the umask; an empty file that another user made keeps its mode */
-		(void)fchmod(fd, WORLD_READABLE);
-	if (fd >= 0)
-		close(fd);
+	return one < other ? one : other;
 }
 
 /* Comes before WAL mode, so that the identity is always in the file's own header. */
@@ -84,7 +39,7 @@ static void create_schema(struct ibpm_sql *db)
 	ibpm_sql_end(db);
 }
 
-static void configure(struct ibpm_sql *db)
+static void enter_wal_mode(struct ibpm_sql *db)
 {
 	int keep_wal = 1;
 
@@ -95,49 +50,135 @@ static void configure(struct ibpm_sql *db)
 			  "PRAGMA synchronous = NORMAL;"
 			  /* 32 MiB hold all that a sweep of 70,000 ports changes. */
 			  "PRAGMA cache_size = -32768;"
-			  /* Gives back the space after a slow reader has let the WAL grow. */
-			  "PRAGMA journal_size_limit = 67108864;"
 			  "PRAGMA temp_store = MEMORY");
 	if (!ibpm_sql_integer(db, "SELECT journal_mode = 'wal' FROM pragma_journal_mode"))
 		ibpm_sql_fail(db, "the file system does not support WAL mode");
 }
 
-static void connect_to(struct ibpm_sql *db, const char *path)
+static void limit_size(struct ibpm_sql_file *file)
+{
+	struct ibpm_sql *db = &file->db;
+	int64_t page_size = ibpm_sql_integer(db, "PRAGMA page_size");
+	int64_t cap = ibpm_sql_wal_cap(file);
+
+	if (ibpm_sql_failed(db))
+		return;
+	ibpm_sql_set_pragma(db, "max_page_count",
+			    smaller((file->max_size - cap) / page_size, INT32_MAX));
+	ibpm_sql_set_pragma(db, "wal_autocheckpoint",
+			    smaller(cap / 4 / page_size, CHECKPOINT_PAGES));
+	ibpm_sql_set_pragma(db, "journal_size_limit", smaller(cap, KEPT_WAL_BYTES));
+}
+
+static void connect_to(struct ibpm_sql_file *file)
 {
 	int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_PRIVATECACHE;
+	struct ibpm_sql *db = &file->db;
+	int64_t version;
 
-	if (sqlite3_open_v2(path, &db->handle, flags, NULL) != SQLITE_OK) {
-		ibpm_sql_fail(db, "%s", sqlite3_errmsg(db->handle));
+	if (sqlite3_open_v2(file->real_path, &db->handle, flags, file->vfs.name) != SQLITE_OK) {
+		ibpm_sql_fail_as_sqlite_says(db);
 		return;
 	}
 	sqlite3_busy_timeout(db->handle, LOCK_WAIT_MS);
-
-	/* A newer version may so far be in the WAL alone, which must then stay as it is. */
-	sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
 	if (ibpm_sql_integer(db, "SELECT count(*) FROM sqlite_schema") == 0)
 		create_schema(db);
-	check_identity(db, ibpm_sql_integer(db, "PRAGMA application_id"),
-		       ibpm_sql_integer(db, "PRAGMA user_version"));
-	if (ibpm_sql_failed(db))
-		return;
-	sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
-	configure(db);
+	/* Once more, because a newer version may so far be in the WAL alone. */
+	version = ibpm_sql_integer(db, "PRAGMA user_version");
+	ibpm_sql_check_identity(db, ibpm_sql_integer(db, "PRAGMA application_id"), version);
+	enter_wal_mode(db);
+	limit_size(file);
+	if (!ibpm_sql_failed(db) && version < IBPM_SQL_SCHEMA_VERSION)
+		ibpm_sql_migrate(db, migrations, IBPM_SQL_SCHEMA_VERSION);
 }
 
-int ibpm_sql_open(struct ibpm_sql *db, const char *path)
+int ibpm_sql_open(struct ibpm_sql_file *file)
 {
+	struct ibpm_sql *db = &file->db;
+
 	*db = (struct ibpm_sql){ 0 };
-	claim_file(db, path);
+	file->vfs.wal_limit = ibpm_sql_wal_cap(file);
+	if (!realpath(file->path, file->real_path))
+		snprintf(file->real_path, sizeof(file->real_path), "%s", file->path);
+	ibpm_sql_claim(db, file->real_path);
+	file->main_inode = ibpm_sql_inode_of(file->real_path, "");
 	if (!ibpm_sql_failed(db))
-		connect_to(db, path);
-	if (!ibpm_sql_failed(db))
-		return 0;
-	ibpm_sql_close(db);
-	return -1;
+		connect_to(file);
+	if (ibpm_sql_failed(db)) {
+		ibpm_sql_abandon(file);
+		return -1;
+	}
+	/* SQLite has resolved a link whose target was made just now. */
+	snprintf(file->real_path, sizeof(file->real_path), "%s",
+		 sqlite3_db_filename(db->handle, "main"));
+	file->wal_inode = ibpm_sql_inode_of(file->real_path, "-wal");
+	file->index_inode = ibpm_sql_inode_of(file->real_path, "-shm");
+	return 0;
 }
 
-void ibpm_sql_close(struct ibpm_sql *db)
+/* Reads through SQLite's descriptor; closing one of our own would drop its locks. */
+static bool is_overwritten(struct ibpm_sql *db)
 {
-	sqlite3_close(db->handle);
-	db->handle = NULL;
+	unsigned char header[IBPM_SQL_HEADER_SIZE];
+	sqlite3_file *main_file;
+	int result;
+
+	sqlite3_file_control(db->handle, "main", SQLITE_FCNTL_FILE_POINTER, (void *)&main_file);
+	result = main_file->pMethods->xRead(main_file, header, sizeof(header), 0);
+	return result == SQLITE_IOERR_SHORT_READ ||
+	       (result == SQLITE_OK && !ibpm_sql_header_is_ours(header));
+}
+
+enum ibpm_sql_health ibpm_sql_check(struct ibpm_sql_file *file)
+{
+	if (!ibpm_sql_still_there(file->real_path, "", file->main_inode))
+		return IBPM_SQL_GONE;
+	if (is_overwritten(&file->db))
+		return IBPM_SQL_OVERWRITTEN;
+	if (!ibpm_sql_still_there(file->real_path, "-wal", file->wal_inode) ||
+	    !ibpm_sql_still_there(file->real_path, "-shm", file->index_inode))
+		return IBPM_SQL_WAL_GONE;
+	return IBPM_SQL_IN_PLACE;
+}
+
+int ibpm_sql_empty_wal(struct ibpm_sql_file *file, bool wait)
+{
+	struct ibpm_sql *db = &file->db;
+
+	ibpm_sql_forget_error(db);
+	sqlite3_busy_timeout(db->handle, wait ? LOCK_WAIT_MS : 0);
+	if (sqlite3_wal_checkpoint_v2(db->handle, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL))
+		ibpm_sql_fail_as_sqlite_says(db);
+	sqlite3_busy_timeout(db->handle, LOCK_WAIT_MS);
+	return ibpm_sql_failed(db) ? -1 : 0;
+}
+
+/*
+ * Anyone can read a file that is not in WAL mode. Only its header changes, so no journal is
+ * needed, for which a full disk would have no room. Fails while anyone else has the file open.
+ */
+static void leave_wal_mode(struct ibpm_sql_file *file)
+{
+	struct ibpm_sql *db = &file->db;
+
+	ibpm_sql_forget_error(db);
+	ibpm_sql_exec(db, "PRAGMA journal_mode = MEMORY");
+	if (ibpm_sql_integer(db, "SELECT journal_mode = 'memory' FROM pragma_journal_mode"))
+		ibpm_sql_remove_wal(file->real_path);
+}
+
+void ibpm_sql_close(struct ibpm_sql_file *file)
+{
+	if (file->db.handle && ibpm_sql_check(file) == IBPM_SQL_IN_PLACE)
+		leave_wal_mode(file);
+	ibpm_sql_abandon(file);
+}
+
+void ibpm_sql_abandon(struct ibpm_sql_file *file)
+{
+	if (!file->db.handle)
+		return;
+	sqlite3_db_config(file->db.handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+	sqlite3_close(file->db.handle);
+	file->db.handle = NULL;
 }

@@ -1,12 +1,43 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The database file: whose it is, and how it is opened. */
+/* The connection to the database file: opening it, keeping it within its size, and letting go. */
 #ifndef IBPM_SQL_FILE_H
 #define IBPM_SQL_FILE_H
 
-#include "database.h"
+#include "claim.h"
+#include "vfs.h"
 
-/* Creates the file if need be. With -1, db->error says why and there is nothing to close. */
-int ibpm_sql_open(struct ibpm_sql *db, const char *path);
-void ibpm_sql_close(struct ibpm_sql *db);
+/* Set path and max_size, and register `vfs`. After any -1, db.error says why. */
+struct ibpm_sql_file {
+	const char *path;
+	int64_t max_size;
+	struct ibpm_sql db; /* its handle is NULL while not connected */
+	struct ibpm_sql_vfs vfs;
+	char real_path[PATH_MAX]; /* the WAL lies beside a symbolic link's target */
+	struct ibpm_sql_inode main_inode, wal_inode, index_inode;
+};
+
+enum ibpm_sql_health {
+	IBPM_SQL_IN_PLACE,
+	IBPM_SQL_GONE, /* deleted, moved or replaced */
+	IBPM_SQL_WAL_GONE,
+	IBPM_SQL_OVERWRITTEN,
+};
+
+static inline int64_t ibpm_sql_wal_cap(const struct ibpm_sql_file *file)
+{
+	return file->max_size / 8;
+}
+
+/* Creates or migrates the database if need be. With -1 there is nothing to close. */
+int ibpm_sql_open(struct ibpm_sql_file *file);
+/* SQLite would go on writing to files that nobody can open. */
+enum ibpm_sql_health ibpm_sql_check(struct ibpm_sql_file *file);
+/* Moves the whole WAL into the file. Fails with SQLITE_BUSY while a reader needs it. */
+int ibpm_sql_empty_wal(struct ibpm_sql_file *file, bool wait);
+
+/* Leaves WAL mode if it can. */
+void ibpm_sql_close(struct ibpm_sql_file *file);
+/* Closes without writing anything. */
+void ibpm_sql_abandon(struct ibpm_sql_file *file);
 
 #endif

@@ -1,34 +1,157 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The sqlite event-db plugin: its callbacks, and trying again after a failed write. */
-#include <limits.h>
+#include <inttypes.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include <ibpm/plugin.h>
 
-#include "backlog.h"
-#include "file.h"
+#include "recovery.h"
 #include "retention.h"
 #include "sweep.h"
 
+/* A batch of events must fit the part of a small WAL that is kept for them. */
+#define WAL_BYTES_PER_EVENT 4096
+/* After this long, what else waits is left to the next flush, lest the plugin seem stalled. */
+#define PATIENCE_S 1.0
+
 struct plugin {
 	const struct ibpm_host *host;
-	const char *path;
-	struct ibpm_sql db;
+	struct ibpm_sql_recovery recovery;
+	struct ibpm_sql *db;
 	struct ibpm_sql_sweeps sweeps;
 	struct ibpm_sql_retention retention;
-	const struct ibpm_snapshot *newest;
-	bool newest_is_stored;
-	bool faulty;
 	struct ibpm_sql_backlog backlog;
+
+	const struct ibpm_snapshot *newest;
+	const struct ibpm_snapshot *stored; /* the one before it, while both are valid */
+	bool newest_is_stored;
+	uint64_t skipped; /* sweeps that no gap tells of yet */
+	int64_t first_skipped_ns;
+
+	bool faulty; /* then only flush tries to write, or each event would wait for a lock */
+	bool failed; /* in this flush */
+	char reason[sizeof(((struct ibpm_sql *)NULL)->error)];
 };
 
+static double seconds_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+/* Only the first failure of a flush is shown, so that the text does not flicker. */
 static void report_fault(struct plugin *plugin, const char *action)
 {
 	char text[PATH_MAX];
 
-	snprintf(text, sizeof(text), "cannot %s %s: %s", action, plugin->path, plugin->db.error);
+	if (plugin->failed)
+		return;
+	plugin->faulty = plugin->failed = true;
+	snprintf(plugin->reason, sizeof(plugin->reason), "%s", plugin->db->error);
+	snprintf(text, sizeof(text), "cannot %s %s: %s", action, plugin->recovery.file.path,
+		 plugin->reason);
 	plugin->host->set_fault(plugin->host, text);
-	plugin->faulty = true;
+}
+
+static bool stay_connected(struct plugin *plugin)
+{
+	int result = ibpm_sql_connect(&plugin->recovery);
+
+	if (result < 0)
+		report_fault(plugin, "open");
+	if (result > 0) {
+		ibpm_sql_ledger_clear(&plugin->sweeps.ledger);
+		plugin->newest_is_stored = false;
+	}
+	return result >= 0;
+}
+
+static bool try_to(struct plugin *plugin, const char *action, enum ibpm_sql_cargo cargo,
+		   int (*transaction)(void *context))
+{
+	if (!plugin->db->handle)
+		return false;
+	if (ibpm_sql_write(&plugin->recovery, cargo, transaction, plugin) == 0)
+		return true;
+	report_fault(plugin, action);
+	return false;
+}
+
+static int write_snapshot(void *context)
+{
+	struct plugin *plugin = context;
+
+	return ibpm_sql_store_snapshot(plugin->db, &plugin->sweeps, plugin->newest, plugin->stored);
+}
+
+static int write_events(void *context)
+{
+	struct plugin *plugin = context;
+	int64_t most = ibpm_sql_wal_cap(&plugin->recovery.file) / WAL_BYTES_PER_EVENT;
+
+	return ibpm_sql_backlog_store(plugin->db, &plugin->backlog,
+				      most < INT_MAX ? (unsigned)most : INT_MAX);
+}
+
+static int prune(void *context)
+{
+	struct plugin *plugin = context;
+
+	return ibpm_sql_maintain(plugin->db, &plugin->retention);
+}
+
+static bool snapshot_waits(const struct plugin *plugin)
+{
+	return plugin->newest && !plugin->newest_is_stored;
+}
+
+static void skip_newest(struct plugin *plugin)
+{
+	if (snapshot_waits(plugin) && plugin->newest->sweep > 0 && plugin->skipped++ == 0)
+		plugin->first_skipped_ns = plugin->newest->time_ns;
+	plugin->newest = NULL;
+}
+
+static void add_gap_for_skipped(struct plugin *plugin)
+{
+	char message[IBPM_MESSAGE_SIZE];
+
+	if (!plugin->skipped)
+		return;
+	snprintf(message, sizeof(message), "%" PRIu64 " %s not kept: %s", plugin->skipped,
+		 plugin->skipped == 1 ? "sweep was" : "sweeps were", plugin->reason);
+	ibpm_sql_backlog_add_gap(&plugin->backlog, plugin->first_skipped_ns, plugin->skipped,
+				 message);
+	plugin->skipped = 0;
+}
+
+static void store_snapshot(struct plugin *plugin)
+{
+	if (!snapshot_waits(plugin))
+		return;
+	plugin->newest_is_stored = try_to(plugin, "write", IBPM_SQL_CARGO_HISTORY, write_snapshot);
+	if (plugin->newest_is_stored)
+		add_gap_for_skipped(plugin);
+}
+
+static void store_events(struct plugin *plugin)
+{
+	double deadline = seconds_now() + PATIENCE_S;
+
+	while (plugin->backlog.count && seconds_now() < deadline)
+		if (!try_to(plugin, "write", IBPM_SQL_CARGO_EVENTS, write_events))
+			return;
+}
+
+static void destroy(struct plugin *plugin)
+{
+	ibpm_sql_ledger_clear(&plugin->sweeps.ledger);
+	ibpm_sql_close(&plugin->recovery.file);
+	ibpm_sql_vfs_unregister(&plugin->recovery.file.vfs);
+	free(plugin);
 }
 
 static int open_plugin(const struct ibpm_host *host, void **context)
@@ -36,16 +159,20 @@ static int open_plugin(const struct ibpm_host *host, void **context)
 	const char *path = host->option(host, "sqlite.path");
 	struct plugin *plugin = path ? calloc(1, sizeof(*plugin)) : NULL;
 
-	if (!plugin) {
+	if (!plugin || ibpm_sql_vfs_register(&plugin->recovery.file.vfs) < 0) {
 		host->set_fault(host, path ? "out of memory" : "sqlite.path is not set");
+		free(plugin);
 		return -1;
 	}
-	plugin->host = host;
-	plugin->path = path;
 	ibpm_sql_retention_init(&plugin->retention, host);
-	if (ibpm_sql_open(&plugin->db, path) < 0) {
-		report_fault(plugin, "open");
-		free(plugin);
+	plugin->host = plugin->recovery.host = host;
+	plugin->db = &plugin->recovery.file.db;
+	plugin->recovery.backlog = &plugin->backlog;
+	plugin->recovery.file.path = path;
+	plugin->recovery.file.max_size = plugin->retention.limits.max_size;
+	/* Any other failure may pass, so flush tries again. */
+	if (!stay_connected(plugin) && plugin->db->code == IBPM_SQL_REFUSED) {
+		destroy(plugin);
 		return -1;
 	}
 	host->set_detail(host, path);
@@ -56,20 +183,18 @@ static int open_plugin(const struct ibpm_host *host, void **context)
 static void take_snapshot(void *context, const struct ibpm_snapshot *snapshot)
 {
 	struct plugin *plugin = context;
-	const struct ibpm_snapshot *stored = plugin->newest_is_stored ? plugin->newest : NULL;
 
 	ibpm_sql_retention_announce(&plugin->retention, snapshot);
+	/* A new file starts from the sweep before, so that the counts since then are kept. */
+	if (!plugin->faulty && stay_connected(plugin))
+		store_snapshot(plugin);
+	plugin->stored = plugin->newest_is_stored ? plugin->newest : NULL;
+	skip_newest(plugin);
 	plugin->newest = snapshot;
-	plugin->newest_is_stored =
-		ibpm_sql_store_snapshot(&plugin->db, &plugin->sweeps, snapshot, stored) == 0;
-	if (!plugin->newest_is_stored)
-		report_fault(plugin, "write");
-}
-
-static void store_events(struct plugin *plugin)
-{
-	if (plugin->backlog.count && ibpm_sql_backlog_store(&plugin->db, &plugin->backlog) < 0)
-		report_fault(plugin, "write");
+	plugin->newest_is_stored = false;
+	if (!plugin->faulty)
+		store_snapshot(plugin);
+	plugin->stored = NULL;
 }
 
 static void take_event(void *context, const struct ibpm_event *event)
@@ -78,30 +203,26 @@ static void take_event(void *context, const struct ibpm_event *event)
 
 	if (event->type >= IBPM_EVENT_TYPE_COUNT)
 		return;
-	/* After one failure only flush tries again, or each event would wait for the lock. */
-	if (plugin->backlog.count == IBPM_SQL_BACKLOG_SIZE && !plugin->backlog.dropped)
+	if (plugin->backlog.count >= IBPM_SQL_BACKLOG_SIZE && !plugin->faulty &&
+	    stay_connected(plugin))
 		store_events(plugin);
 	ibpm_sql_backlog_add(&plugin->backlog, event);
-}
-
-static bool snapshot_waits(const struct plugin *plugin)
-{
-	return plugin->newest && !plugin->newest_is_stored;
 }
 
 static void flush(void *context)
 {
 	struct plugin *plugin = context;
+	double deadline = seconds_now() + PATIENCE_S;
 
-	store_events(plugin);
-	if (snapshot_waits(plugin))
-		take_snapshot(plugin, plugin->newest);
-	/* Also when a write has failed, which may be for lack of room. */
-	if (ibpm_sql_maintain(&plugin->db, &plugin->retention) < 0) {
-		report_fault(plugin, "prune");
+	plugin->failed = false;
+	if (!stay_connected(plugin))
 		return;
-	}
-	if (plugin->faulty && !plugin->backlog.count && !snapshot_waits(plugin)) {
+	store_snapshot(plugin);
+	store_events(plugin);
+	/* Also when a write has failed, which may be for lack of room. */
+	if (seconds_now() < deadline)
+		try_to(plugin, "prune", IBPM_SQL_CARGO_HISTORY, prune);
+	if (plugin->faulty && !plugin->failed) {
 		plugin->host->set_fault(plugin->host, NULL);
 		plugin->faulty = false;
 	}
@@ -111,10 +232,16 @@ static void close_plugin(void *context)
 {
 	struct plugin *plugin = context;
 
-	flush(plugin);
-	ibpm_sql_ledger_clear(&plugin->sweeps.ledger);
-	ibpm_sql_close(&plugin->db);
-	free(plugin);
+	if (stay_connected(plugin)) {
+		store_snapshot(plugin);
+		skip_newest(plugin);
+		add_gap_for_skipped(plugin);
+		store_events(plugin);
+	}
+	if (plugin->backlog.count)
+		plugin->host->log(plugin->host, IBPM_WARNING,
+				  "stopping with events that could not be written");
+	destroy(plugin);
 }
 
 IBPM_EXPORT const struct ibpm_plugin ibpm_plugin = {

@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 import pytest
 
 from feeder import Feeder, query
+from sim import HarnessError
 from sim.process import output_of
 
 NOBODY = 65534
@@ -39,6 +40,11 @@ def transaction(database, begin):
         yield connection
 
 
+def ports_seen_by_nobody(feed):
+    return len(query(feed.database, "SELECT * FROM ports", user=NOBODY, group=NOBODY,
+                     extra_groups=[]))
+
+
 def locked(feed):
     return transaction(feed.database, "BEGIN IMMEDIATE")
 
@@ -64,11 +70,34 @@ def test_new_database_is_marked_and_world_readable(feed, folder):
 
 
 @pytest.mark.root
-@pytest.mark.parametrize("last", ["flush", "close"])
+@pytest.mark.parametrize("last", [["flush"], ["close"], ["close", "open"]], ids="-".join)
 def test_user_who_cannot_write_can_read(feed, last):
-    feed("open", "ports 2", "sweep", last)
-    assert len(query(feed.database, "SELECT * FROM ports", user=NOBODY, group=NOBODY,
-                     extra_groups=[])) == 2
+    feed("open", "ports 2", "sweep", *last)
+    assert ports_seen_by_nobody(feed) == 2
+
+
+@pytest.mark.root
+def test_user_who_cannot_write_can_read_after_a_kill(installation, folder):
+    with pytest.raises(HarnessError, match="exited with -9"):
+        with Feeder(installation, folder / "ibpm.db") as feed:
+            feed("open", "ports 2", "sweep")
+            feed.process.kill()
+    assert ports_seen_by_nobody(feed) == 2
+
+
+@pytest.mark.root
+def test_user_who_cannot_write_can_read_after_a_stop_beside_a_reader(feed):
+    feed("open", "ports 2", "sweep")
+    with closing(sqlite3.connect(f"file:{feed.database}?mode=ro", uri=True)) as reader:
+        reader.execute("SELECT * FROM ports").fetchall()
+        feed("close")
+    assert ports_seen_by_nobody(feed) == 2
+
+
+def test_clean_stop_leaves_one_plain_file(feed, folder):
+    feed("open", "ports 2", "sweep", "close")
+    assert feed.rows("PRAGMA journal_mode") == [("delete",)]
+    assert list(folder.iterdir()) == [feed.database]
 
 
 @pytest.mark.parametrize("sql", [
@@ -94,17 +123,21 @@ def test_other_file_is_left_untouched(feed, folder):
 @pytest.mark.parametrize("checkpoint", [True, False])
 def test_newer_database_is_left_untouched(feed, folder, checkpoint):
     feed("open", "close")
-    change(feed.database, "PRAGMA user_version = 99", checkpoint)
+    change(feed.database, "PRAGMA journal_mode = WAL; PRAGMA user_version = 99", checkpoint)
     before = contents(folder)
     feed("open")
     assert "schema version 99 is newer than this ibpm's 1" in feed.fault
     assert contents(folder) == before
 
 
-def test_missing_folder_is_named(installation, folder):
-    with Feeder(installation, folder / "missing/ibpm.db") as feed:
-        feed("open")
-        assert feed.fault == f"cannot open {feed.database}: No such file or directory"
+def test_folder_that_cannot_be_made_is_named_and_tried_again(installation, folder):
+    (folder / "taken").touch()
+    with Feeder(installation, folder / "taken/deeper/ibpm.db") as feed:
+        feed("open", "ports 2", "sweep")
+        assert feed.fault == f"cannot open {feed.database}: Not a directory"
+        (folder / "taken").unlink()
+        feed("flush")
+        assert feed.rows("SELECT count(*) FROM ports") == [(2,)]
 
 
 def test_open_reader_does_not_hold_up_writing(feed):
@@ -128,7 +161,9 @@ def test_failed_writes_lose_and_repeat_nothing(feed, fault, recovery, seconds):
     assert feed.fault == ""
     assert feed.rows(TOTAL_SENT) == [(21, seconds)]
     assert feed.rows("SELECT increase FROM port_errors") == [(3,)]
-    assert feed.rows("SELECT message FROM events") == [("kept",)]
+    assert feed.rows("SELECT message FROM events WHERE type != 'gap'") == [("kept",)]
+    assert feed.rows("SELECT value FROM events WHERE type = 'gap'") == (
+        [(1,)] if recovery == "sweep" else [])
     assert feed.rows("SELECT node_name FROM ports ORDER BY guid") == [
         ("node0",), ("renamed",), ("node2",), ("node3",)]
 
