@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * A preload under which SQLite's reads, writes or syncs fail with EIO while the folder BAD_DISK
+ * holds a file named `read`, `write` or `sync`. With DIE_AT=N the Nth write is cut short by
+ * SIGKILL.
+ */
+#include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static bool fails(const char *operation)
+{
+	const char *folder = getenv("BAD_DISK");
+	char path[PATH_MAX];
+
+	if (!folder)
+		return false;
+	snprintf(path, sizeof(path), "%s/%s", folder, operation);
+	if (access(path, F_OK) < 0)
+		return false;
+	errno = EIO;
+	return true;
+}
+
+ssize_t pread64(int fd, void *data, size_t size, off64_t offset)
+{
+	return fails("read") ? -1 : syscall(SYS_pread64, fd, data, size, offset);
+}
+
+ssize_t pwrite64(int fd, const void *data, size_t size, off64_t offset)
+{
+	const char *fatal = getenv("DIE_AT");
+	static long writes;
+
+	if (fatal && ++writes == strtol(fatal, NULL, 10)) {
+		syscall(SYS_pwrite64, fd, data, size / 2, offset);
+		raise(SIGKILL);
+	}
+	return fails("write") ? -1 : syscall(SYS_pwrite64, fd, data, size, offset);
+}
+
+int fdatasync(int fd)
+{
+	return fails("sync") ? -1 : (int)syscall(SYS_fdatasync, fd);
+}
+
+int fsync(int fd)
+{
+	return fails("sync") ? -1 : (int)syscall(SYS_fsync, fd);
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* migrate FILE STEP...: runs the sqlite plugin's migrations with made-up steps from version 1. */
+#include <stdio.h>
+
+#include "../../../event_db_plugins/sqlite/migrate.h"
+
+int main(int argc, char **argv)
+{
+	struct ibpm_sql db = { 0 };
+	int result;
+
+	if (argc < 3 || sqlite3_open(argv[1], &db.handle) != SQLITE_OK)
+		return 2;
+	result = ibpm_sql_migrate(&db, (const char *const *)argv + 2, argc - 1);
+	fputs(db.error, stderr);
+	sqlite3_close(db.handle);
+	return result < 0;
+}
