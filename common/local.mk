@@ -5,6 +5,8 @@ common_libcommon_la_SOURCES = \
 	common/base.h \
 	common/files.c \
 	common/files.h \
+	common/hostlist.c \
+	common/hostlist.h \
 	common/lines.c \
 	common/lines.h \
 	common/opensm_conf.c \
@@ -15,6 +17,8 @@ common_libcommon_la_SOURCES = \
 	common/options.h \
 	common/protocol.c \
 	common/protocol.h \
+	common/selection.c \
+	common/selection.h \
 	common/snapshot_check.c \
 	common/snapshot_check.h \
 	common/text.c \

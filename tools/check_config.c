@@ -47,7 +47,7 @@ static void print_options(const struct ibpm_cli *cli, json_t *options)
 	ibpm_table_finish(table);
 }
 
-static enum ibpm_exit run(const struct ibpm_cli *cli)
+static int run(const struct ibpm_cli *cli)
 {
 	const char *path = cli->arguments[0];
 	struct ibpm_opensm_conf conf;
@@ -73,13 +73,13 @@ static enum ibpm_exit run(const struct ibpm_cli *cli)
 }
 
 const struct ibpm_command ibpm_check_config_command = {
-	"check-config",
-	"FILE",
-	"check an OpenSM options file and the ibpm keys in it",
-	"Reads FILE as OpenSM and ibpm would, with any config file that it names, and shows\n"
-	"the values that follow from it. Exits with 3 if ibpm would not run.\n\n"
-	"Example: ibpm check-config /etc/opensm/opensm.conf\n",
-	1,
-	1,
-	run,
+	.name = "check-config",
+	.usage = "FILE",
+	.summary = "check an OpenSM options file and the ibpm keys in it",
+	.help = "Reads FILE as OpenSM and ibpm would, with any config file that it names, and shows\n"
+		"the values that follow from it. Exits with 3 if ibpm would not run.\n\n"
+		"Example: ibpm check-config /etc/opensm/opensm.conf\n",
+	.least_arguments = 1,
+	.most_arguments = 1,
+	.run = run,
 };

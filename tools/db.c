@@ -102,7 +102,7 @@ static void print_text(char *rest, enum ibpm_format format)
 		ibpm_table_finish(table);
 }
 
-static enum ibpm_exit run(const struct ibpm_cli *cli)
+static int run(const struct ibpm_cli *cli)
 {
 	char *answer = ibpm_client_ask(cli);
 
@@ -112,13 +112,13 @@ static enum ibpm_exit run(const struct ibpm_cli *cli)
 }
 
 const struct ibpm_command ibpm_db_command = {
-	"db",
-	"PLUGIN COMMAND [WORD...]",
-	"give an event-db plugin one of its own commands",
-	"Any user may give the commands that the plugin says change nothing. Put -- before\n"
-	"words that start with a dash.\n\n"
-	"Example: ibpm db qmap dump events\n",
-	2,
-	-1,
-	run,
+	.name = "db",
+	.usage = "PLUGIN COMMAND [WORD...]",
+	.summary = "give an event-db plugin one of its own commands",
+	.help = "Any user may give the commands that the plugin says change nothing. Put -- before\n"
+		"words that start with a dash.\n\n"
+		"Example: ibpm db qmap dump events\n",
+	.least_arguments = 2,
+	.most_arguments = -1,
+	.run = run,
 };

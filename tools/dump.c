@@ -5,7 +5,6 @@
 
 #include "common/text.h"
 #include "tools/present.h"
-#include "tools/selection.h"
 
 static const struct ibpm_column port_columns[] = {
 	{ "guid", "GUID", IBPM_AS_TEXT },
@@ -111,7 +110,7 @@ static void put_port(struct ibpm_table *table, const struct ibpm_snapshot *snaps
 	put_totals(table, port, ibpm_port_totals(snapshot, port));
 }
 
-static enum ibpm_exit run(const struct ibpm_cli *cli)
+static int run(const struct ibpm_cli *cli)
 {
 	const struct ibpm_snapshot *snapshot = ibpm_present(cli);
 	bool *chosen = ibpm_select(snapshot, cli->count, cli->arguments);
@@ -127,13 +126,12 @@ static enum ibpm_exit run(const struct ibpm_cli *cli)
 }
 
 const struct ibpm_command ibpm_dump_command = {
-	"dump",
-	"[NODE[:PORT]...]",
-	"show the totals of each port that has or had a link",
-	"Shows the totals of the last sweep, and sends no MAD. NODE is a name, a host, a GUID,\n"
-	"a LID or a host list. \">=\" marks a total that lacks counts because its counter stuck.\n\n"
-	"Example: ibpm dump 'n[01-04]' leaf01:7 --format csv\n",
-	0,
-	-1,
-	run,
+	.name = "dump",
+	.usage = "[NODE[:PORT]...]",
+	.summary = "show the totals of each port that has or had a link",
+	.help = "Shows the totals of the last sweep, and sends no MAD. NODE is a name, a host, a GUID,\n"
+		"a LID or a host list. \">=\" marks a total that lacks counts because its counter stuck.\n\n"
+		"Example: ibpm dump 'n[01-04]' leaf01:7 --format csv\n",
+	.most_arguments = -1,
+	.run = run,
 };

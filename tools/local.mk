@@ -9,15 +9,11 @@ tools_ibpm_SOURCES = \
 	tools/control.c \
 	tools/db.c \
 	tools/dump.c \
-	tools/hostlist.c \
-	tools/hostlist.h \
 	tools/human.c \
 	tools/human.h \
 	tools/main.c \
 	tools/present.c \
 	tools/present.h \
-	tools/selection.c \
-	tools/selection.h \
 	tools/status.c \
 	tools/table.c \
 	tools/table.h

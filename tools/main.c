@@ -9,25 +9,54 @@
 #include <string.h>
 
 #include "common/options.h"
+#include "common/text.h"
 #include "tools/cli.h"
 
-static const struct ibpm_command *const commands[] = {
-	&ibpm_status_command, &ibpm_dump_command,  &ibpm_sweep_command,	 &ibpm_db_command,
-	&ibpm_reload_command, &ibpm_pause_command, &ibpm_resume_command, &ibpm_check_config_command,
+#define MAX_FLAGS 32
+#define FORMATS "table|csv|json"
+#define FIRST_LONG_OPTION 256
+#define AN_ARGUMENT 1
+
+#define LIST_COMMAND(name) &ibpm_##name##_command,
+static const struct ibpm_command *const commands[] = { IBPM_COMMANDS(LIST_COMMAND) };
+
+static const struct ibpm_flag common_flags[] = {
+	{ "format", 0, FORMATS, "CSV and JSON have every field, with exact numbers" },
+	{ "run-dir", 0, "DIR",
+	  "the manager's run_dir (or IBPM_RUN_DIR; " IBPM_DEFAULT_RUN_DIR ")" },
+	{ "db", 0, "FILE", "the database, for questions about the past (the manager's)" },
+	{ "help", 'h', NULL, "show this" },
+	{ "version", 'V', NULL, "show ibpm's version" },
+	{ 0 },
 };
 
-static const char common_help[] =
-	"Options for every command:\n"
-	"  --format table|csv|json  CSV and JSON have every field, with exact numbers\n"
-	"  --run-dir DIR            the manager's run_dir (or IBPM_RUN_DIR; " IBPM_DEFAULT_RUN_DIR
-	")\n";
-
-static void print_overview(FILE *out)
+static void print_flags(FILE *out, const struct ibpm_flag *flag)
 {
-	fputs("Usage: ibpm COMMAND [OPTION...] [ARGUMENT...]\n\n", out);
-	for (size_t i = 0; i < IBPM_COUNT(commands); i++)
-		fprintf(out, "  %-13s %s\n", commands[i]->name, commands[i]->summary);
-	fprintf(out, "\n%s\n`ibpm COMMAND --help` says more, and so does ibpm(1).\n", common_help);
+	for (; flag && flag->name; flag++) {
+		char start[96] = "    ";
+
+		if (flag->letter)
+			snprintf(start, sizeof(start), "-%c, ", flag->letter);
+		ibpm_text_append(start, sizeof(start), "--%s %s", flag->name,
+				 flag->value ? flag->value : "");
+		fprintf(out, "  %-28s %s\n", start, flag->help);
+	}
+}
+
+static void print_help(FILE *out, const struct ibpm_command *command)
+{
+	if (command) {
+		fprintf(out, "Usage: ibpm %s %s\n\n%s", command->name, command->usage,
+			command->help);
+	} else {
+		fputs("Usage: ibpm COMMAND [OPTION...] [ARGUMENT...]\n\nCommands:\n", out);
+		for (size_t i = 0; i < IBPM_COUNT(commands); i++)
+			fprintf(out, "  %-13s %s\n", commands[i]->name, commands[i]->summary);
+		fputs("\n`ibpm COMMAND --help` says more, and so does ibpm(1).\n", out);
+	}
+	fputs("\nOptions:\n", out);
+	print_flags(out, command ? command->flags : NULL);
+	print_flags(out, common_flags);
 }
 
 static const struct ibpm_command *find_command(const char *name)
@@ -38,89 +67,103 @@ static const struct ibpm_command *find_command(const char *name)
 	ibpm_die(IBPM_EXIT_USAGE, "there is no command `%s`; see `ibpm --help`", name);
 }
 
-static enum ibpm_format parse_format(const char *name)
-{
-	static const char *const names[] = { "table", "csv", "json" };
+/* What getopt_long needs. */
+struct grammar {
+	size_t count;
+	const struct ibpm_flag *flags[MAX_FLAGS];
+	struct option options[MAX_FLAGS + 1];
+	char letters[2 * MAX_FLAGS + 3];
+};
 
-	for (size_t i = 0; i < IBPM_COUNT(names); i++)
-		if (strcmp(names[i], name) == 0)
-			return (enum ibpm_format)i;
-	ibpm_die(IBPM_EXIT_USAGE, "--format %s: allowed: table, csv or json", name);
+static void add_flags(struct grammar *grammar, const struct ibpm_flag *flag)
+{
+	for (; flag && flag->name && grammar->count < MAX_FLAGS; flag++, grammar->count++) {
+		grammar->flags[grammar->count] = flag;
+		grammar->options[grammar->count] = (struct option){
+			flag->name, flag->value ? required_argument : no_argument, NULL,
+			flag->letter ? flag->letter : FIRST_LONG_OPTION + (int)grammar->count
+		};
+		if (flag->letter)
+			ibpm_text_append(grammar->letters, sizeof(grammar->letters), "%c%s",
+					 flag->letter, flag->value ? ":" : "");
+	}
 }
 
-/* Returns true if help is wanted. */
-static bool parse_options(struct ibpm_cli *cli, int argc, char **argv)
+static struct ibpm_given read_option(const struct grammar *grammar, int code, const char *word)
 {
-	static const struct option options[] = {
-		{ "format", required_argument, NULL, 'f' },
-		{ "run-dir", required_argument, NULL, 'r' },
-		{ "help", no_argument, NULL, 'h' },
-		{ "version", no_argument, NULL, 'V' },
-		{ NULL, 0, NULL, 0 },
-	};
-	bool help = false;
-	int option;
+	for (size_t i = 0; i < grammar->count; i++)
+		if (grammar->options[i].val == code)
+			return (struct ibpm_given){ grammar->flags[i]->name, optarg ? optarg : "" };
+	ibpm_die(IBPM_EXIT_USAGE, "option %s %s; see --help", word,
+		 code == ':' ? "needs a value" : "is not known");
+}
 
-	while ((option = getopt_long(argc, argv, ":hV", options, NULL)) != -1) {
-		if (option == 'f') {
-			cli->format = parse_format(optarg);
-		} else if (option == 'r') {
-			cli->run_dir = optarg;
-		} else if (option == 'h') {
-			help = true;
-		} else if (option == 'V') {
-			puts("ibpm " PACKAGE_VERSION);
-			exit(IBPM_EXIT_DONE);
+/* Options may stand anywhere, but a command's own only after its name. */
+static const struct ibpm_command *parse(struct ibpm_cli *cli, int argc, char **argv)
+{
+	struct grammar grammar = { .letters = "-:" };
+	const struct ibpm_command *command = NULL;
+	struct ibpm_given *given = cli->given;
+	int code;
+
+	add_flags(&grammar, common_flags);
+	while ((code = getopt_long(argc, argv, grammar.letters, grammar.options, NULL)) != -1) {
+		if (code != AN_ARGUMENT) {
+			*given++ = read_option(&grammar, code, argv[optind - 1]);
+		} else if (command) {
+			cli->arguments[cli->count++] = optarg;
+		} else if (strcmp(optarg, "help") == 0) {
+			*given++ = (struct ibpm_given){ "help", "" };
 		} else {
-			ibpm_die(IBPM_EXIT_USAGE, "option %s %s; see `ibpm --help`",
-				 argv[optind - 1],
-				 option == ':' ? "needs a value" : "is not known");
+			command = find_command(optarg);
+			add_flags(&grammar, command->flags);
 		}
 	}
-	cli->arguments = argv + optind;
-	cli->count = argc - optind;
-	return help;
+	cli->before_dashes = cli->count;
+	while (optind < argc)
+		cli->arguments[cli->count++] = argv[optind++];
+	return command;
 }
 
-static enum ibpm_exit run(struct ibpm_cli *cli, bool help)
+static int run(struct ibpm_cli *cli, const struct ibpm_command *command)
 {
-	const struct ibpm_command *command;
+	bool help = ibpm_flag(cli, "help");
 
-	if (cli->count && strcmp(cli->arguments[0], "help") == 0) {
-		help = true;
-		cli->arguments++;
-		cli->count--;
-	}
-	if (!cli->count) {
-		print_overview(help ? stdout : stderr);
-		return help ? IBPM_EXIT_DONE : IBPM_EXIT_USAGE;
-	}
-	cli->command = *cli->arguments++;
-	cli->count--;
-	command = find_command(cli->command);
-	if (help) {
-		printf("Usage: ibpm %s %s\n\n%s\n%s", command->name, command->usage, command->help,
-		       common_help);
+	if (ibpm_flag(cli, "version")) {
+		puts("ibpm " PACKAGE_VERSION);
 		return IBPM_EXIT_DONE;
+	}
+	if (help || !command) {
+		print_help(help ? stdout : stderr, command);
+		return help ? IBPM_EXIT_DONE : IBPM_EXIT_USAGE;
 	}
 	if (cli->count < command->least_arguments ||
 	    (command->most_arguments >= 0 && cli->count > command->most_arguments))
 		ibpm_die(IBPM_EXIT_USAGE, "usage: ibpm %s %s", command->name, command->usage);
+	cli->command = command->name;
+	cli->format = ibpm_flag_choice(cli, "format", FORMATS);
+	cli->run_dir =
+		ibpm_flag(cli, "run-dir") ? ibpm_flag(cli, "run-dir") : getenv("IBPM_RUN_DIR");
+	if (!cli->run_dir || !*cli->run_dir)
+		cli->run_dir = IBPM_DEFAULT_RUN_DIR;
 	return command->run(cli);
 }
 
 int main(int argc, char **argv)
 {
-	struct ibpm_cli cli = { .run_dir = getenv("IBPM_RUN_DIR") };
-	enum ibpm_exit status;
+	static struct ibpm_cli cli;
+	size_t most_options = 1;
+	int status;
 
 	/* Names are UTF-8 whatever the user's locale, and numbers must not follow it. */
 	setlocale(LC_CTYPE, "C.UTF-8");
 	signal(SIGPIPE, SIG_DFL);
-	if (!cli.run_dir || !*cli.run_dir)
-		cli.run_dir = IBPM_DEFAULT_RUN_DIR;
-	status = run(&cli, parse_options(&cli, argc, argv));
+	for (int i = 0; i < argc; i++)
+		most_options += strlen(argv[i]); /* one word can hold many letters */
+	cli.arguments = ibpm_need(calloc((size_t)argc + 1, sizeof(*cli.arguments)));
+	cli.given = ibpm_need(calloc(most_options, sizeof(*cli.given)));
+	status = run(&cli, parse(&cli, argc, argv));
 	if (fflush(stdout) != 0 || ferror(stdout))
 		ibpm_die(IBPM_EXIT_FAILED, "cannot write the output: %s", strerror(errno));
-	return (int)status;
+	return status;
 }

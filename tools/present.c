@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/selection.h"
 #include "common/snapshot_check.h"
 #include "tools/client.h"
 #include "tools/human.h"
@@ -46,4 +47,14 @@ const struct ibpm_snapshot *ibpm_present(const struct ibpm_cli *cli)
 		ibpm_warn("the manager is not running; its last sweep was at %s",
 			  ibpm_human_time(snapshot->time_ns).text);
 	return snapshot;
+}
+
+bool *ibpm_select(const struct ibpm_snapshot *snapshot, int count, char *const *arguments)
+{
+	struct ibpm_error error;
+	bool *chosen = ibpm_selection(snapshot, count, (const char *const *)arguments, &error);
+
+	if (!chosen)
+		ibpm_die(IBPM_EXIT_USAGE, "%s", error.text);
+	return chosen;
 }

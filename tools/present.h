@@ -10,4 +10,7 @@
 /* Stays until the program ends. Exits if there is none, and warns if its manager has stopped. */
 const struct ibpm_snapshot *ibpm_present(const struct ibpm_cli *cli);
 
+/* ibpm_selection, but exits with its fault. */
+bool *ibpm_select(const struct ibpm_snapshot *snapshot, int count, char *const *arguments);
+
 #endif

@@ -121,7 +121,7 @@ static void put_fields(struct ibpm_table *table, const char *path, json_t *value
 		ibpm_table_text(table, json_string_value(value));
 }
 
-static enum ibpm_exit run(const struct ibpm_cli *cli)
+static int run(const struct ibpm_cli *cli)
 {
 	static const struct ibpm_column columns[] = { { "field", NULL, IBPM_AS_TEXT },
 						      { "value", NULL, IBPM_AS_TEXT } };
@@ -148,13 +148,11 @@ static enum ibpm_exit run(const struct ibpm_cli *cli)
 }
 
 const struct ibpm_command ibpm_status_command = {
-	"status",
-	"",
-	"show whether ibpm sweeps, and how its plugins are doing",
-	"Shows the manager's state, why it is idle if it is, its faults, the last sweep and\n"
-	"each consumer.\n\n"
-	"Example: ibpm status --format json\n",
-	0,
-	0,
-	run,
+	.name = "status",
+	.usage = "",
+	.summary = "show whether ibpm sweeps, and how its plugins are doing",
+	.help = "Shows the manager's state, why it is idle if it is, its faults, the last sweep and\n"
+		"each consumer.\n\n"
+		"Example: ibpm status --format json\n",
+	.run = run,
 };

@@ -100,6 +100,17 @@ struct ibpm_link {
 	uint8_t reserved;
 };
 
+/* A few of a port's totals at one moment. */
+struct ibpm_sample {
+	int64_t mono_ns;
+	uint64_t xmit_bytes;
+	uint64_t rcv_bytes;
+	uint64_t xmit_packets;
+	uint64_t rcv_packets;
+	uint64_t xmit_wait;
+	uint64_t errors; /* the sum of all of that kind */
+};
+
 struct ibpm_port {
 	uint64_t guid; /* the node's */
 	uint64_t port_guid;
@@ -112,7 +123,7 @@ struct ibpm_port {
 	uint8_t peer_number;
 	uint8_t sl;    /* the service level on which the manager reaches it */
 	uint8_t stale; /* not read in this sweep: totals and times are the last known */
-	uint8_t reserved[2];
+	uint16_t tick; /* symbol times in one count of xmit_wait; 0 if the device has not said */
 
 	uint64_t valid;	      /* counters that have a total; the rest are unknown, not zero */
 	uint64_t lower_bound; /* totals that lack counts because the counter stuck */
@@ -121,6 +132,9 @@ struct ibpm_port {
 	int64_t time_ns;      /* of its last full reading; 0 if there was none */
 	int64_t mono_ns;
 	int64_t stuck_ns; /* mono_ns when traffic or wait was last found stuck or reset */
+	/* At the sweep before, so that one snapshot gives rates. Its mono_ns is 0 if it gives none.
+	 */
+	struct ibpm_sample earlier;
 };
 
 static inline const struct ibpm_node *ibpm_snapshot_node(const struct ibpm_snapshot *snapshot,
@@ -208,6 +222,38 @@ static inline double ibpm_port_seconds(const struct ibpm_port *before,
 	    before->epoch != after->epoch || after->mono_ns <= before->mono_ns)
 		return 0;
 	return (double)(after->mono_ns - before->mono_ns) / 1e9;
+}
+
+/* Unknown totals are 0 here; port->valid tells them apart. */
+static inline struct ibpm_sample ibpm_port_sample(const struct ibpm_snapshot *snapshot,
+						  const struct ibpm_port *port)
+{
+	const uint64_t *totals = ibpm_port_totals(snapshot, port);
+	uint64_t known[IBPM_COUNTER_COUNT], errors = 0;
+
+	for (unsigned id = 0; id < IBPM_COUNTER_COUNT; id++) {
+		known[id] = port->valid & IBPM_BIT(id) ? totals[id] : 0;
+		errors += ibpm_counter(id)->kind == IBPM_KIND_ERROR ? known[id] : 0;
+	}
+	return (struct ibpm_sample){ port->mono_ns,
+				     known[IBPM_XMIT_BYTES],
+				     known[IBPM_RCV_BYTES],
+				     known[IBPM_XMIT_PACKETS],
+				     known[IBPM_RCV_PACKETS],
+				     known[IBPM_XMIT_WAIT],
+				     errors };
+}
+
+/*
+ * About how many bytes the port could have sent in one count of xmit_wait. Without a tick from the
+ * device, that of the usual switches of its speed is assumed. Those from HDR on count by the port,
+ * and all others by the lane.
+ */
+static inline unsigned ibpm_port_wait_bytes(const struct ibpm_port *port)
+{
+	if (port->link.speed >= IBPM_SPEED_HDR && (!port->tick || port->tick == 8))
+		return 8;
+	return (port->tick ? port->tick : 32U) * port->link.width;
 }
 
 static inline const char *ibpm_node_type_name(unsigned type)

@@ -25,7 +25,7 @@ agent_libs = tests/agent/libagent.la $(unit_libs)
 tests_unit_test_link_CPPFLAGS = $(unit_cppflags)
 tests_unit_test_link_LDADD = $(unit_libs)
 
-tests_unit_test_text_SOURCES = tests/unit/test_text.c tools/hostlist.c
+tests_unit_test_text_SOURCES = tests/unit/test_text.c
 tests_unit_test_text_CPPFLAGS = $(unit_cppflags)
 tests_unit_test_text_LDADD = $(unit_libs)
 

@@ -3,7 +3,7 @@
 #include "common/text.h"
 #include "common/units.h"
 #include "tests/unit/unit.h"
-#include "tools/hostlist.h"
+#include "common/hostlist.h"
 
 static const char *cleaned(const char *text, size_t size)
 {

@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "common/units.h"
-#include "tools/cli.h"
-#include "tools/hostlist.h"
-#include "tools/selection.h"
+#include "common/text.h"
+#include "common/hostlist.h"
+#include "common/selection.h"
 
-#define MAX_CANDIDATES 20
+#define MAX_CANDIDATES 8
 #define ANY_PORT (-1)
 
 /* Sorted by host and then name, so that either kind of match is a run of entries. */
@@ -24,6 +25,7 @@ struct selection {
 	bool *chosen;
 	int64_t number;
 	bool port_found;
+	struct ibpm_error *error; /* once this has text, nothing more is done */
 };
 
 void ibpm_host_name(const char *node_name, char host[IBPM_NAME_SIZE])
@@ -47,7 +49,6 @@ static void index_nodes(struct selection *selection)
 {
 	const struct ibpm_snapshot *snapshot = selection->snapshot;
 
-	selection->entries = ibpm_need(calloc(snapshot->node_count + 1, sizeof(struct entry)));
 	for (uint32_t i = 0; i < snapshot->node_count; i++) {
 		selection->entries[i].node = ibpm_snapshot_node(snapshot, i);
 		ibpm_host_name(selection->entries[i].node->name, selection->entries[i].host);
@@ -62,21 +63,26 @@ static void choose_port(struct selection *selection, uint32_t index)
 		selection->chosen[index] = selection->port_found = true;
 }
 
-static _Noreturn void list_candidates(const struct selection *selection, const char *name,
-				      const struct entry *first, const struct entry *end)
+static void list_candidates(const struct selection *selection, const char *name,
+			    const struct entry *first, const struct entry *end)
 {
-	ibpm_warn("\"%s\" is ambiguous; give the GUID of one of these %td:", name, end - first);
+	struct ibpm_error *error = selection->error;
+
+	ibpm_fail(error, "\"%.64s\" is ambiguous; give the GUID of one of these %td:", name,
+		  end - first);
 	for (const struct entry *entry = first; entry < end && entry < first + MAX_CANDIDATES;
-	     entry++)
-		fprintf(stderr, "  " IBPM_GUID "  LID %-5u  %s\n", entry->node->guid,
-			entry->node->port_count
-				? ibpm_snapshot_port(selection->snapshot, entry->node->first_port)
-					  ->lid
-				: 0,
-			entry->node->name);
+	     entry++) {
+		const struct ibpm_node *node = entry->node;
+
+		ibpm_text_append(
+			error->text, sizeof(error->text), "%s " IBPM_GUID " (LID %u)",
+			entry == first ? "" : ",", node->guid,
+			node->port_count
+				? ibpm_snapshot_port(selection->snapshot, node->first_port)->lid
+				: 0);
+	}
 	if (end - first > MAX_CANDIDATES)
-		fprintf(stderr, "  and %td more\n", end - first - MAX_CANDIDATES);
-	exit(IBPM_EXIT_USAGE);
+		ibpm_text_append(error->text, sizeof(error->text), ", and more in `ibpm dump`");
 }
 
 /* A host's several HCAs are meant together. Equal names are not, unless all but one have left. */
@@ -161,31 +167,40 @@ static bool choose(struct selection *selection, const char *text)
 	snprintf(node, sizeof(node), "%.*s", (int)(colon - text), text);
 	if (!choose_by_name(selection, node) && !choose_by_address(selection, node))
 		return false;
-	if (!selection->port_found)
-		ibpm_die(IBPM_EXIT_USAGE, "\"%s\" has never had a link on port %s", node,
-			 colon + 1);
+	if (!selection->port_found && !selection->error->text[0])
+		ibpm_fail(selection->error, "\"%s\" has never had a link on port %s", node,
+			  colon + 1);
 	return true;
 }
 
 static void choose_listed(void *context, const char *text)
 {
-	if (!choose(context, text))
-		ibpm_die(IBPM_EXIT_USAGE, "no node has the name, GUID or LID \"%s\"", text);
+	struct selection *selection = context;
+
+	if (!selection->error->text[0] && !choose(selection, text))
+		ibpm_fail(selection->error, "no node has the name, GUID or LID \"%s\"", text);
 }
 
-bool *ibpm_select(const struct ibpm_snapshot *snapshot, int count, char *const *arguments)
+bool *ibpm_selection(const struct ibpm_snapshot *snapshot, int count, const char *const *arguments,
+		     struct ibpm_error *error)
 {
-	struct selection selection = { .snapshot = snapshot };
-	struct ibpm_error error;
+	struct selection selection = { .snapshot = snapshot, .error = error };
 
-	selection.chosen = ibpm_need(calloc(snapshot->port_count + 1, sizeof(bool)));
-	if (!count)
+	error->text[0] = '\0';
+	selection.chosen = calloc(snapshot->port_count + 1, sizeof(bool));
+	if (selection.chosen && !count)
 		return memset(selection.chosen, true, snapshot->port_count);
-	index_nodes(&selection);
-	for (int i = 0; i < count; i++)
-		if (!choose(&selection, arguments[i]) &&
-		    ibpm_hostlist_expand(arguments[i], choose_listed, &selection, &error) < 0)
-			ibpm_die(IBPM_EXIT_USAGE, "%s", error.text);
+	selection.entries = calloc(snapshot->node_count + 1, sizeof(struct entry));
+	if (selection.chosen && selection.entries)
+		index_nodes(&selection);
+	else
+		ibpm_fail(error, "out of memory");
+	for (int i = 0; i < count && selection.chosen && selection.entries && !error->text[0]; i++)
+		if (!choose(&selection, arguments[i]))
+			ibpm_hostlist_expand(arguments[i], choose_listed, &selection, error);
 	free(selection.entries);
-	return selection.chosen;
+	if (!error->text[0])
+		return selection.chosen;
+	free(selection.chosen);
+	return NULL;
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/hostlist.h"
+#include "common/hostlist.h"
 
 #define MAX_DIGITS 9
 
