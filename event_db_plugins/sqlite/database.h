@@ -19,6 +19,9 @@
 	(IBPM_BIT(IBPM_XMIT_BYTES) | IBPM_BIT(IBPM_RCV_BYTES) | IBPM_BIT(IBPM_XMIT_PACKETS) | \
 	 IBPM_BIT(IBPM_RCV_PACKETS) | IBPM_BIT(IBPM_XMIT_WAIT))
 
+/* A few such waits may follow each other, and the manager takes 5 s for a stall. */
+#define IBPM_SQL_LOCK_WAIT_MS 400
+
 struct ibpm_sql {
 	sqlite3 *handle;
 	char error[256]; /* empty while all is well */

@@ -8,10 +8,6 @@
 #include "migrate.h"
 #include "schema.h"
 
-/* A few such waits may follow each other, and the manager takes 5 s for a stall. */
-#define LOCK_WAIT_MS 400
-/* SQLite's default; more would make a checkpoint, which follows a commit, slow. */
-#define CHECKPOINT_PAGES 1000
 /* Enough for a large sweep; what a slow reader added to that is given back. */
 #define KEPT_WAL_BYTES (64 << 20)
 
@@ -65,8 +61,7 @@ static void limit_size(struct ibpm_sql_file *file)
 		return;
 	ibpm_sql_set_pragma(db, "max_page_count",
 			    smaller((file->max_size - cap) / page_size, INT32_MAX));
-	ibpm_sql_set_pragma(db, "wal_autocheckpoint",
-			    smaller(cap / 4 / page_size, CHECKPOINT_PAGES));
+	ibpm_sql_checkpoint_attach(&file->checkpoint, db, page_size, cap);
 	ibpm_sql_set_pragma(db, "journal_size_limit", smaller(cap, KEPT_WAL_BYTES));
 }
 
@@ -80,7 +75,7 @@ static void connect_to(struct ibpm_sql_file *file)
 		ibpm_sql_fail_as_sqlite_says(db);
 		return;
 	}
-	sqlite3_busy_timeout(db->handle, LOCK_WAIT_MS);
+	sqlite3_busy_timeout(db->handle, IBPM_SQL_LOCK_WAIT_MS);
 	if (ibpm_sql_integer(db, "SELECT count(*) FROM sqlite_schema") == 0)
 		create_schema(db);
 	/* Once more, because a newer version may so far be in the WAL alone. */
@@ -143,14 +138,8 @@ enum ibpm_sql_health ibpm_sql_check(struct ibpm_sql_file *file)
 
 int ibpm_sql_empty_wal(struct ibpm_sql_file *file, bool wait)
 {
-	struct ibpm_sql *db = &file->db;
-
-	ibpm_sql_forget_error(db);
-	sqlite3_busy_timeout(db->handle, wait ? LOCK_WAIT_MS : 0);
-	if (sqlite3_wal_checkpoint_v2(db->handle, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL))
-		ibpm_sql_fail_as_sqlite_says(db);
-	sqlite3_busy_timeout(db->handle, LOCK_WAIT_MS);
-	return ibpm_sql_failed(db) ? -1 : 0;
+	return ibpm_sql_checkpoint_run(&file->checkpoint, &file->db, SQLITE_CHECKPOINT_TRUNCATE,
+				       wait);
 }
 
 /*
@@ -169,6 +158,7 @@ static void leave_wal_mode(struct ibpm_sql_file *file)
 
 void ibpm_sql_close(struct ibpm_sql_file *file)
 {
+	ibpm_sql_checkpoint_finish(&file->checkpoint);
 	if (file->db.handle && ibpm_sql_check(file) == IBPM_SQL_IN_PLACE)
 		leave_wal_mode(file);
 	ibpm_sql_abandon(file);

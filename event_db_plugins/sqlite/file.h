@@ -3,6 +3,7 @@
 #ifndef IBPM_SQL_FILE_H
 #define IBPM_SQL_FILE_H
 
+#include "checkpoint.h"
 #include "claim.h"
 #include "vfs.h"
 
@@ -12,6 +13,7 @@ struct ibpm_sql_file {
 	int64_t max_size;
 	struct ibpm_sql db; /* its handle is NULL while not connected */
 	struct ibpm_sql_vfs vfs;
+	struct ibpm_sql_checkpoint checkpoint;
 	char real_path[PATH_MAX]; /* the WAL lies beside a symbolic link's target */
 	struct ibpm_sql_inode main_inode, wal_inode, index_inode;
 };
@@ -32,7 +34,7 @@ static inline int64_t ibpm_sql_wal_cap(const struct ibpm_sql_file *file)
 int ibpm_sql_open(struct ibpm_sql_file *file);
 /* SQLite would go on writing to files that nobody can open. */
 enum ibpm_sql_health ibpm_sql_check(struct ibpm_sql_file *file);
-/* Moves the whole WAL into the file. Fails with SQLITE_BUSY while a reader needs it. */
+/* Moves the whole WAL into the file. SQLITE_BUSY: a reader needs it. Or IBPM_SQL_LENT. */
 int ibpm_sql_empty_wal(struct ibpm_sql_file *file, bool wait);
 
 /* Leaves WAL mode if it can. */

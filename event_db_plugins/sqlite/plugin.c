@@ -31,7 +31,7 @@ struct plugin {
 
 	bool faulty; /* then only flush tries to write, or each event would wait for a lock */
 	bool failed; /* in this flush */
-	char reason[sizeof(((struct ibpm_sql *)NULL)->error)];
+	char reason[sizeof(((struct ibpm_sql *)NULL)->error)]; /* for the first sweep skipped */
 };
 
 static double seconds_now(void)
@@ -50,9 +50,10 @@ static void report_fault(struct plugin *plugin, const char *action)
 	if (plugin->failed)
 		return;
 	plugin->faulty = plugin->failed = true;
-	snprintf(plugin->reason, sizeof(plugin->reason), "%s", plugin->db->error);
+	if (!plugin->skipped)
+		snprintf(plugin->reason, sizeof(plugin->reason), "%s", plugin->db->error);
 	snprintf(text, sizeof(text), "cannot %s %s: %s", action, plugin->recovery.file.path,
-		 plugin->reason);
+		 plugin->db->error);
 	plugin->host->set_fault(plugin->host, text);
 }
 
@@ -61,7 +62,7 @@ static bool stay_connected(struct plugin *plugin)
 	int result = ibpm_sql_connect(&plugin->recovery);
 
 	if (result < 0)
-		report_fault(plugin, "open");
+		report_fault(plugin, plugin->db->handle ? "write" : "open");
 	if (result > 0) {
 		ibpm_sql_ledger_clear(&plugin->sweeps.ledger);
 		plugin->newest_is_stored = false;
@@ -232,8 +233,10 @@ static void close_plugin(void *context)
 {
 	struct plugin *plugin = context;
 
+	ibpm_sql_checkpoint_finish(&plugin->recovery.file.checkpoint);
 	if (stay_connected(plugin)) {
 		store_snapshot(plugin);
+		ibpm_sql_checkpoint_finish(&plugin->recovery.file.checkpoint);
 		skip_newest(plugin);
 		add_gap_for_skipped(plugin);
 		store_events(plugin);

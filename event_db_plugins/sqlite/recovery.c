@@ -37,7 +37,8 @@ static void let_go_of_lost_file(struct ibpm_sql_recovery *recovery)
 	struct ibpm_sql_file *file = &recovery->file;
 
 	/* A file that was moved gets its last commits, and one put in its place must not. */
-	ibpm_sql_empty_wal(file, true);
+	if (ibpm_sql_empty_wal(file, true) < 0 && file->checkpoint.running)
+		return;
 	if (ibpm_sql_still_there(file->real_path, "-wal", file->wal_inode))
 		ibpm_sql_remove_wal(file->real_path);
 	ibpm_sql_abandon(file);
@@ -76,8 +77,7 @@ int ibpm_sql_connect(struct ibpm_sql_recovery *recovery)
 {
 	struct ibpm_sql_file *file = &recovery->file;
 
-	ibpm_sql_forget_error(&file->db);
-	if (file->db.handle)
+	if (ibpm_sql_checkpoint_await(&file->checkpoint, &file->db) == 0 && file->db.handle)
 		check_connection(recovery);
 	if (ibpm_sql_failed(&file->db))
 		return -1;
@@ -98,8 +98,8 @@ static int make_room(struct ibpm_sql_recovery *recovery)
 	struct ibpm_sql_file *file = &recovery->file;
 	int result = ibpm_sql_empty_wal(file, !recovery->pinned);
 
-	recovery->pinned = file->db.code == SQLITE_BUSY;
-	if (recovery->pinned)
+	recovery->pinned = file->db.code == SQLITE_BUSY || file->checkpoint.running;
+	if (file->db.code == SQLITE_BUSY)
 		snprintf(file->db.error, sizeof(file->db.error),
 			 "a reader's long transaction holds the WAL at its cap");
 	return result;
@@ -137,9 +137,15 @@ int ibpm_sql_write(struct ibpm_sql_recovery *recovery, enum ibpm_sql_cargo cargo
 		   int (*transaction)(void *context), void *context)
 {
 	struct ibpm_sql_file *file = &recovery->file;
-	int result = write_within_cap(recovery, cargo, transaction, context);
+	int result;
 
-	file->vfs.wal_limit = ibpm_sql_wal_cap(file);
+	if (ibpm_sql_checkpoint_await(&file->checkpoint, &file->db) < 0)
+		return -1;
+	result = write_within_cap(recovery, cargo, transaction, context);
+	/* If this fails, the next commit calls for it again. */
+	if (result == 0 && file->checkpoint.due)
+		ibpm_sql_checkpoint_run(&file->checkpoint, &file->db, SQLITE_CHECKPOINT_PASSIVE,
+					false);
 	if (result < 0 && is_damage(&file->db)) {
 		set_aside(recovery);
 		ibpm_sql_fail(&file->db, "it was damaged and has been set aside");

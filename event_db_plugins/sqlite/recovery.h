@@ -13,7 +13,7 @@ struct ibpm_sql_recovery {
 	const struct ibpm_host *host;
 	struct ibpm_sql_backlog *backlog; /* told of lost history */
 	struct ibpm_sql_file file;
-	bool pinned; /* the WAL is at its cap, and a reader needs it */
+	bool pinned; /* the WAL is at its cap, and could not be emptied yet */
 };
 
 enum ibpm_sql_cargo {

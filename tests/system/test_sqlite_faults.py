@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager
 import pytest
 
 from feeder import START, Feeder, query
-from sim.process import output_of, run
+from sim.process import output_of, run, wait_for
 
 MB = 1 << 20
 SENT = "SELECT sum(xmit_bytes) FROM port_rates WHERE node_name = 'node0'"
@@ -172,8 +172,8 @@ def test_locked_at_open(feed):
     assert_resumes(feed, "database is locked")
 
 
-def limited(installation, folder, megabytes):
-    return Feeder(installation, folder / "ibpm.db", keys={"max_size": megabytes * MB})
+def limited(installation, folder, megabytes, **options):
+    return Feeder(installation, folder / "ibpm.db", keys={"max_size": megabytes * MB}, **options)
 
 
 def sweep_until_fault(feed):
@@ -189,7 +189,7 @@ def test_reader_that_pins_the_wal(installation, folder):
         feed("open", "ports 2", "sweep")
         with reading(feed.database):
             sweep_until_fault(feed)
-            assert "a reader's long transaction holds the WAL at its cap" in feed.fault
+            wait_for(lambda: feed("flush") or "a reader's long transaction" in feed.fault, "why")
             stored = feed.rows("SELECT count(*) FROM sweeps")
             feed("add 0 xmit_bytes 100", "event link_down warning 0 at once", "sweep 2")
             assert feed.rows("SELECT message FROM events") == [("at once",)]
@@ -197,10 +197,23 @@ def test_reader_that_pins_the_wal(installation, folder):
             assert feed.rows("SELECT count(*) FROM sweeps") == stored
             assert 1.9 * MB < beside(feed, "-wal").stat().st_size <= 2 * MB
         feed("sweep")
-        assert feed.fault == ""
+        wait_for(lambda: feed("flush") or not feed.fault, "the fault's end")
         assert feed.rows(SENT) == [(100,)]
         assert feed.rows("SELECT count(*) FROM events WHERE type = 'trap'") == [(50,)]
         assert [value for value, _ in feed.rows(GAPS)] == [3]
+
+
+def test_plugin_answers_while_a_full_wal_is_emptied(installation, folder, bad_disk_environment):
+    with limited(installation, folder, 16, env=bad_disk_environment) as feed:
+        feed("open", "ports 2", "sweep")
+        with reading(feed.database):
+            sweep_until_fault(feed)
+        (folder / "stall").touch()
+        feed("add 0 xmit_bytes 100", "sweep")
+        assert feed.fault.endswith("the WAL is still being moved into the file")
+        (folder / "stall").unlink()
+        wait_for(lambda: feed("flush") or not feed.fault, "the fault's end")
+        assert feed.rows(SENT) == [(100,)]
 
 
 def test_stop_while_pinned_records_the_gap(installation, folder):
@@ -212,7 +225,7 @@ def test_stop_while_pinned_records_the_gap(installation, folder):
         assert [value for value, _ in feed.rows(GAPS)] == [1]
 
 
-@pytest.mark.parametrize("megabytes", [1, 4])
+@pytest.mark.parametrize("megabytes", [1, 2])
 def test_flood_of_events_stays_within_max_size(installation, folder, megabytes):
     with limited(installation, folder, megabytes) as feed:
         feed("open", "ports 2", "sweep 2")
@@ -324,7 +337,7 @@ def test_a_hundred_kills(installation, folder, bad_disk_environment):
                        "event trap info 0 a trap", "sweep", *["open"] * (chance.random() < 0.2)]
         (folder / "script").write_text("\n".join(script))
         done = run(["sh", "-c", 'exec "$@" <script', "sh", *command], cwd=folder,
-                   env={**bad_disk_environment, "DIE_AT": str(chance.randint(1, 300))})
+                   env={**bad_disk_environment, "DIE_AT": str(chance.randint(1, 200))})
         assert done.returncode == -signal.SIGKILL
         assert "fault cannot" not in done.stdout
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * A preload under which SQLite's reads, writes or syncs fail with EIO while the folder BAD_DISK
- * holds a file named `read`, `write` or `sync`. With DIE_AT=N the Nth write is cut short by
- * SIGKILL.
+ * holds a file named `read`, `write` or `sync`; syncs wait while it holds `stall`. With DIE_AT=N
+ * the Nth write is cut short by SIGKILL.
  */
 #include <errno.h>
 #include <limits.h>
@@ -44,12 +44,14 @@ ssize_t pwrite64(int fd, const void *data, size_t size, off64_t offset)
 	return fails("write") ? -1 : syscall(SYS_pwrite64, fd, data, size, offset);
 }
 
-int fdatasync(int fd)
-{
-	return fails("sync") ? -1 : (int)syscall(SYS_fdatasync, fd);
-}
-
 int fsync(int fd)
 {
+	while (fails("stall"))
+		usleep(1000);
 	return fails("sync") ? -1 : (int)syscall(SYS_fsync, fd);
+}
+
+int fdatasync(int fd)
+{
+	return fsync(fd);
 }
