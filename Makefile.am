@@ -34,6 +34,8 @@ include common/local.mk
 include perfmgr/local.mk
 include event_db_plugins/qmap/local.mk
 include event_db_plugins/sqlite/local.mk
+include event_db_plugins/text/local.mk
+include reader/local.mk
 include tools/local.mk
 include tests/unit/local.mk
 include tests/local.mk

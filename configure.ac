@@ -21,6 +21,7 @@ AC_COMPILE_IFELSE([AC_LANG_SOURCE([[#ifdef __clang__
 
 PKG_CHECK_MODULES([UMAD], [libibumad])
 PKG_CHECK_MODULES([JANSSON], [jansson])
+PKG_CHECK_MODULES([NCURSES], [ncursesw])
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.37])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
@@ -33,5 +34,5 @@ AS_IF([test ! -f "$with_opensm_includes/opensm/osm_config.h"],
 	[AC_MSG_ERROR([OpenSM's headers are not in $with_opensm_includes; install libopensm-dev])])
 AC_SUBST([OPENSM_CFLAGS], ["-isystem $with_opensm_includes"])
 
-AC_CONFIG_FILES([Makefile ibpm.pc])
+AC_CONFIG_FILES([Makefile ibpm.pc reader/ibpm-reader.pc])
 AC_OUTPUT

@@ -26,18 +26,30 @@ static bool header_is_sound(const struct ibpm_snapshot *snapshot, size_t size)
 			  snapshot->totals_offset + sizeof(uint64_t) * snapshot->counter_count);
 }
 
+bool ibpm_snapshot_port_is_sound(const struct ibpm_snapshot *snapshot, uint32_t index)
+{
+	const struct ibpm_port *port = ibpm_snapshot_port(snapshot, index);
+	uint64_t absent = snapshot->counter_count < 64 ? UINT64_MAX << snapshot->counter_count : 0;
+	const struct ibpm_node *node;
+
+	if (port->node >= snapshot->node_count || (port->valid & absent) || port->mono_ns < 0 ||
+	    (port->peer != IBPM_NO_PORT && port->peer >= snapshot->port_count))
+		return false;
+	node = ibpm_snapshot_node(snapshot, port->node);
+	return port->guid == node->guid && memchr(node->name, 0, sizeof(node->name)) &&
+	       (uint64_t)node->first_port + node->port_count <= snapshot->port_count;
+}
+
 static bool ports_are_sound(const struct ibpm_snapshot *snapshot, uint32_t node_index)
 {
 	const struct ibpm_node *node = ibpm_snapshot_node(snapshot, node_index);
-	uint64_t absent = snapshot->counter_count < 64 ? UINT64_MAX << snapshot->counter_count : 0;
 	unsigned last_number = 0;
 
 	for (uint32_t i = 0; i < node->port_count; i++) {
 		const struct ibpm_port *port = ibpm_snapshot_port(snapshot, node->first_port + i);
 
-		if (port->node != node_index || port->guid != node->guid ||
-		    port->number <= last_number || (port->valid & absent) || port->mono_ns < 0 ||
-		    (port->peer != IBPM_NO_PORT && port->peer >= snapshot->port_count))
+		if (port->node != node_index || port->number <= last_number ||
+		    !ibpm_snapshot_port_is_sound(snapshot, node->first_port + i))
 			return false;
 		last_number = port->number;
 	}
@@ -60,7 +72,7 @@ static bool records_are_sound(const struct ibpm_snapshot *snapshot)
 	return ports == snapshot->port_count;
 }
 
-int ibpm_snapshot_check(const void *data, size_t size, struct ibpm_error *error)
+int ibpm_snapshot_check_header(const void *data, size_t size, struct ibpm_error *error)
 {
 	const struct ibpm_snapshot *snapshot = data;
 
@@ -73,7 +85,14 @@ int ibpm_snapshot_check(const void *data, size_t size, struct ibpm_error *error)
 		return ibpm_fail(error, "it has snapshot version %u, and ibpm %s reads version %u",
 				 snapshot->version, PACKAGE_VERSION, IBPM_SNAPSHOT_VERSION);
 	}
-	if (!header_is_sound(snapshot, size) || !records_are_sound(snapshot))
+	if (!header_is_sound(snapshot, size))
 		return ibpm_fail(error, "it is damaged or cut short");
 	return 0;
+}
+
+int ibpm_snapshot_check(const void *data, size_t size, struct ibpm_error *error)
+{
+	if (ibpm_snapshot_check_header(data, size, error) < 0)
+		return -1;
+	return records_are_sound(data) ? 0 : ibpm_fail(error, "it is damaged or cut short");
 }

@@ -18,4 +18,8 @@
  */
 int ibpm_snapshot_check(const void *data, size_t size, struct ibpm_error *error);
 
+/* The same in parts, for a reader of a few ports: first the header, then each port and its node. */
+int ibpm_snapshot_check_header(const void *data, size_t size, struct ibpm_error *error);
+bool ibpm_snapshot_port_is_sound(const struct ibpm_snapshot *snapshot, uint32_t index);
+
 #endif

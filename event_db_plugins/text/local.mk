@@ -1,0 +1,4 @@
+# SPDX-License-Identifier: BSD-2-Clause
+plugin_LTLIBRARIES += event_db_plugins/text/text.la
+event_db_plugins_text_text_la_SOURCES = event_db_plugins/text/text.c
+event_db_plugins_text_text_la_LDFLAGS = $(module_ldflags)
