@@ -2,14 +2,23 @@
 /* Takes the differences between a snapshot and the ledger. */
 #include "counts.h"
 
-#include "schema.h"
+#include <string.h>
+
+#include "rollup.h"
 
 struct writer {
 	struct ibpm_sql *db;
 	const struct ibpm_snapshot *snapshot;
 	const struct ibpm_sql_period *period;
-	sqlite3_stmt *total, *sample, *idle, *rise;
+	struct ibpm_sql_sample_writer samples;
+	struct ibpm_sql_rollup *rollups; /* by scope */
+	sqlite3_stmt *total, *idle, *rise;
 };
+
+static bool is_hca(const struct writer *writer, const struct ibpm_port *port)
+{
+	return ibpm_snapshot_node(writer->snapshot, port->node)->type == IBPM_NODE_HCA;
+}
 
 static void write_rise(const struct writer *writer, const struct ibpm_sql_account *account,
 		       const struct ibpm_port *port, unsigned counter, uint64_t increase)
@@ -20,7 +29,11 @@ static void write_rise(const struct writer *writer, const struct ibpm_sql_accoun
 	sqlite3_bind_int64(writer->rise, 2, account->id);
 	sqlite3_bind_int(writer->rise, 3, (int)counter);
 	sqlite3_bind_int64(writer->rise, 4, (int64_t)increase);
+	sqlite3_bind_int64(writer->rise, 5, writer->period->id);
 	ibpm_sql_step(writer->db, writer->rise);
+	writer->rollups[IBPM_SQL_ALL_PORTS].errors += (double)increase;
+	if (is_hca(writer, port))
+		writer->rollups[IBPM_SQL_HCA_PORTS].errors += (double)increase;
 }
 
 /* Errors are written at once; traffic waits in `unsampled` for a reading with a time. */
@@ -66,23 +79,24 @@ static bool was_stuck(const struct ibpm_sql_account *account, const struct ibpm_
 }
 
 /* After a reboot the counts are known and the time that they took is not. */
-static void write_sample(const struct writer *writer, const struct ibpm_sql_account *account,
-			 const struct ibpm_port *port)
+static struct ibpm_sql_sample sample_of(const struct ibpm_sql_account *account,
+					const struct ibpm_port *port)
 {
-	int64_t skew_ns = port->mono_ns - account->port.mono_ns - writer->period->ns;
-	bool timed = ibpm_port_seconds(&account->port, port) > 0;
-	sqlite3_stmt *sample = writer->sample;
-	int index = 1;
+	struct ibpm_sql_sample sample = { .lower_bound = was_stuck(account, port),
+					  .valid = account->unsampled_valid };
 
-	sqlite3_bind_int64(sample, index++,
-			   (writer->period->id << IBPM_SQL_PORT_BITS) + account->id);
-	ibpm_sql_bind_if(sample, index++, timed, (uint64_t)skew_ns);
-	sqlite3_bind_int(sample, index++, was_stuck(account, port));
-	for (unsigned id = 0; id <= IBPM_XMIT_WAIT; id++)
-		if (IBPM_SQL_RATED & IBPM_BIT(id))
-			ibpm_sql_bind_if(sample, index++, account->unsampled_valid & IBPM_BIT(id),
-					 account->unsampled[id]);
-	ibpm_sql_step(writer->db, sample);
+	if (ibpm_port_seconds(&account->port, port) > 0)
+		sample.ns = port->mono_ns - account->port.mono_ns;
+	memcpy(sample.counts, account->unsampled, sizeof(sample.counts));
+	return sample;
+}
+
+static void roll_up(const struct writer *writer, const struct ibpm_port *port,
+		    const struct ibpm_sql_sample *sample)
+{
+	ibpm_sql_rollup_add(&writer->rollups[IBPM_SQL_ALL_PORTS], sample);
+	if (is_hca(writer, port))
+		ibpm_sql_rollup_add(&writer->rollups[IBPM_SQL_HCA_PORTS], sample);
 }
 
 static void set_idle(const struct writer *writer, struct ibpm_sql_account *account,
@@ -120,27 +134,32 @@ static void end_period(const struct writer *writer, struct ibpm_sql_account *acc
 	bool read_again = port->series && (port->series != account->port.series ||
 					   port->mono_ns != account->port.mono_ns);
 	bool has_rate = account->unsampled_valid && ibpm_port_seconds(&account->port, port) > 0;
+	bool has_counts = read_again && has_moved(account);
+	struct ibpm_sql_sample sample = sample_of(account, port);
 
-	if ((read_again && has_moved(account)) || (has_rate && !fits_period(writer, account, port)))
-		write_sample(writer, account, port);
+	if (has_counts || (has_rate && !fits_period(writer, account, port)))
+		ibpm_sql_write_sample(&writer->samples, account->id, &sample);
 	else
 		set_idle(writer, account, has_rate ? account->unsampled_valid : 0);
+	if (has_counts || has_rate)
+		roll_up(writer, port, &sample);
 	if (read_again)
 		start_interval(account, port);
 }
 
 void ibpm_sql_write_counts(struct ibpm_sql *db, struct ibpm_sql_ledger *ledger,
-			   const struct ibpm_snapshot *snapshot,
-			   const struct ibpm_sql_period *period)
+			   const struct ibpm_snapshot *snapshot, struct ibpm_sql_period *period)
 {
+	struct ibpm_sql_rollup rollups[IBPM_SQL_SCOPES] = { 0 };
 	const struct writer writer = {
 		.db = db,
 		.snapshot = snapshot,
 		.period = period,
 		.total = ibpm_sql_prepare_save(db),
-		.sample = ibpm_sql_prepare(db, "INSERT INTO sample VALUES(?,?,? {rated:,?})"),
+		.samples = ibpm_sql_sample_writer(db, IBPM_SQL_SWEEPS, period),
+		.rollups = rollups,
 		.idle = ibpm_sql_prepare(db, "REPLACE INTO idle VALUES(?,?,?)"),
-		.rise = ibpm_sql_prepare(db, "INSERT INTO rise VALUES(NULL,?,?,?,?)"),
+		.rise = ibpm_sql_prepare(db, "INSERT INTO rise VALUES(NULL,?,?,?,?,?)"),
 	};
 
 	for (uint32_t i = 0; i < snapshot->port_count && !ibpm_sql_failed(db); i++) {
@@ -153,4 +172,6 @@ void ibpm_sql_write_counts(struct ibpm_sql *db, struct ibpm_sql_ledger *ledger,
 		account->port.stale = port->stale;
 		ibpm_sql_account_save(db, writer.total, account, port);
 	}
+	for (int scope = 0; period->ended && scope < IBPM_SQL_SCOPES; scope++)
+		ibpm_sql_rollup_write(db, &rollups[scope], period, scope);
 }

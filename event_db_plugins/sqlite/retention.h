@@ -6,12 +6,11 @@
 #include <ibpm/plugin.h>
 
 #include "database.h"
-#include "schema.h"
+#include "shares.h"
 
 struct ibpm_sql_retention {
 	const struct ibpm_host *host;
-	int64_t max_size;
-	int64_t keep_ns[IBPM_SQL_TIERS];
+	struct ibpm_sql_limits limits;
 	int64_t settled_size; /* of the tables when the last call of maintain ended */
 	uint32_t announced_ports;
 	int64_t announced_interval_ns;

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The schema. docs/database.md describes the views. */
+/* The private tables. */
 #include "schema.h"
 
-#define QUOTE(text) #text
-#define NUMBER(macro) QUOTE(macro)
+#include "shares.h"
+#include "views.h"
 
 _Static_assert(IBPM_COUNTER_COUNT == 25, "a new counter needs a new schema version");
 
@@ -22,6 +22,10 @@ static const char topology_tables[] =
 	" peer_port INTEGER, widths_supported INTEGER, speeds_supported INTEGER,"
 	" PRIMARY KEY(port, since)) WITHOUT ROWID;";
 
+#define MERGED_SAMPLES(table) \
+	"CREATE TABLE " table "(key INTEGER PRIMARY KEY, skew_ns INTEGER, lower_bound INTEGER" \
+	" {rated:, @ INTEGER} {rated:, peak_@ INTEGER});"
+
 static const char counter_tables[] =
 	"CREATE TABLE counter(id INTEGER PRIMARY KEY, name TEXT NOT NULL);"
 	"{all:INSERT INTO counter VALUES(#, '@');}"
@@ -35,9 +39,20 @@ static const char counter_tables[] =
 	" lower_bound INTEGER, series INTEGER, mono_ns INTEGER"
 	" {all:, @ INTEGER} {rated:, unsampled_@ INTEGER});"
 
-	/* What samples cover. Ids give the order, because the wall clock may step back. */
-	"CREATE TABLE period(id INTEGER PRIMARY KEY, time REAL, ns INTEGER NOT NULL);"
+	/*
+	 * What samples cover: a sweep, or several that were merged under the last one's id. Ids
+	 * give the order and clock_ns the age, because the wall clock may step. `untimed`: some
+	 * sample's interval is unknown.
+	 */
+	"CREATE TABLE period(id INTEGER PRIMARY KEY, time REAL, ns INTEGER NOT NULL,"
+	" tier INTEGER NOT NULL, clock_ns INTEGER NOT NULL,"
+	" bytes INTEGER NOT NULL, untimed INTEGER NOT NULL);"
 	"CREATE INDEX period_by_time ON period(time);"
+	"CREATE INDEX period_by_tier ON period(tier);"
+
+	"CREATE TABLE rollup(period INTEGER, scope INTEGER, ns INTEGER, errors REAL {rated:, @ REAL}"
+	" {rated:, @_per_s REAL} {rated:, peak_@_per_s REAL},"
+	" PRIMARY KEY(period, scope)) WITHOUT ROWID;"
 
 	/*
 	 * Differences. With the period in the key's high bits a sweep only appends, old periods
@@ -45,6 +60,8 @@ static const char counter_tables[] =
 	 */
 	"CREATE TABLE sample(key INTEGER PRIMARY KEY, skew_ns INTEGER, lower_bound INTEGER"
 	" {rated:, @ INTEGER});"
+	MERGED_SAMPLES("minute_sample")
+	MERGED_SAMPLES("hour_sample")
 
 	/*
 	 * What the lack of a sample means, from period `since` until the port's next row: this
@@ -52,9 +69,10 @@ static const char counter_tables[] =
 	 */
 	"CREATE TABLE idle(port INTEGER, since INTEGER, counters INTEGER NOT NULL,"
 	" PRIMARY KEY(port, since)) WITHOUT ROWID;"
+	"CREATE INDEX idle_by_since ON idle(since);"
 
 	"CREATE TABLE rise(id INTEGER PRIMARY KEY, time REAL, port INTEGER NOT NULL,"
-	" counter INTEGER NOT NULL, increase INTEGER NOT NULL);"
+	" counter INTEGER NOT NULL, increase INTEGER NOT NULL, period INTEGER NOT NULL);"
 	"CREATE INDEX rise_by_time ON rise(time);"
 	"CREATE INDEX rise_by_port ON rise(port, time);";
 
@@ -72,56 +90,43 @@ static const char log_tables[] =
 	"CREATE INDEX event_by_guid ON event(guid, time) WHERE guid IS NOT NULL;"
 	"CREATE INDEX event_by_peer ON event(peer_guid, time) WHERE peer_guid IS NOT NULL;";
 
-#define PORT_COLUMNS "port.guid AS guid, port.number AS port, node.name AS node_name"
-#define NAMED_PORTS "node JOIN port ON port.guid = node.guid"
-#define LINK_IN_PERIOD(column) \
-	"(SELECT " column " FROM link WHERE link.port = port.id AND since <= period.id" \
-	" ORDER BY since DESC LIMIT 1) AS " column
-#define SAMPLE_SECONDS "((period.ns + iif(sample.key IS NULL, 0, sample.skew_ns)) / 1e9)"
-#define SAMPLE_COUNT "coalesce(sample.@, iif((idle.counters >> #) & 1, 0, NULL))"
+#define PERIOD_SPACE(sign, row) \
+	" UPDATE space SET bytes = bytes " sign " (" row ".bytes + " \
+	IBPM_SQL_NUMBER(IBPM_SQL_PERIOD_BYTES) ") WHERE part = " row ".tier;"
+#define EVENT_SPACE(sign, row) \
+	" UPDATE space SET bytes = bytes " sign " (ifnull(length(CAST(" row ".message AS BLOB)), 0)" \
+	" + " IBPM_SQL_NUMBER(IBPM_SQL_EVENT_BYTES) ") WHERE part = 4;"
+#define QUEUE_CHANGES(table, is_link) \
+	"CREATE TRIGGER " table "_changed AFTER INSERT ON " table \
+	" WHEN EXISTS (SELECT 1 FROM " table " WHERE port = new.port AND since < new.since)" \
+	" BEGIN INSERT INTO change VALUES(NULL, " #is_link ", new.port, new.since); END;" \
+	"CREATE TRIGGER " table "_pruned AFTER DELETE ON change WHEN old.is_link = " #is_link \
+	" BEGIN DELETE FROM " table " WHERE port = old.port AND since < old.since; END;"
 
-/*
- * Each view is one plain join, which SQLite merges into the reader's query. Behind a UNION or a
- * GROUP BY, a condition such as `time = (SELECT ...)` would no longer reach the indexes.
- */
-static const char views[] =
-	"CREATE VIEW ports AS SELECT " PORT_COLUMNS ", port_guid, node.type AS node_type, lid,"
-	" state, width, speed, bytes_per_s, peer_guid, peer_port,"
-	" (SELECT name FROM node AS peer WHERE peer.guid = peer_guid) AS peer_name"
-	" FROM " NAMED_PORTS " CROSS JOIN link ON link.port = port.id"
-	"  AND link.since = (SELECT max(since) FROM link AS l WHERE l.port = port.id)"
-	" WHERE port.listed;"
+_Static_assert(IBPM_SQL_EVENTS == 4, "the table `space` has this as a number");
 
-	"CREATE VIEW port_totals AS SELECT " PORT_COLUMNS ", time, epoch, stale,"
-	" lower_bound != 0 AS lower_bound {all:, @}"
-	" FROM " NAMED_PORTS " JOIN total ON total.port = port.id;"
+static const char retention_tables[] =
+	/* About how much each tier and the events take. */
+	"CREATE TABLE space(part INTEGER PRIMARY KEY, bytes INTEGER NOT NULL);"
+	"INSERT INTO space VALUES(0, 0), (1, 0), (2, 0), (4, 0);"
+	"CREATE TRIGGER period_added AFTER INSERT ON period BEGIN" PERIOD_SPACE("+", "new") " END;"
+	"CREATE TRIGGER period_gone AFTER DELETE ON period BEGIN" PERIOD_SPACE("-", "old") " END;"
+	"CREATE TRIGGER period_merged AFTER UPDATE ON period"
+	" BEGIN" PERIOD_SPACE("-", "old") PERIOD_SPACE("+", "new") " END;"
+	"CREATE TRIGGER event_added AFTER INSERT ON event BEGIN" EVENT_SPACE("+", "new") " END;"
+	"CREATE TRIGGER event_gone AFTER DELETE ON event BEGIN" EVENT_SPACE("-", "old") " END;"
 
-	"CREATE VIEW port_rates AS SELECT " PORT_COLUMNS ", period.time AS time,"
-	" " SAMPLE_SECONDS " AS seconds"
-	" {rated:, " SAMPLE_COUNT " / " SAMPLE_SECONDS " AS @_per_s}"
-	" {rated:, " SAMPLE_COUNT " AS @},"
-	" coalesce(sample.lower_bound, 0) AS lower_bound,"
-	" " LINK_IN_PERIOD("peer_guid") ", " LINK_IN_PERIOD("peer_port")
-	" FROM " NAMED_PORTS " CROSS JOIN period"
-	" LEFT JOIN sample ON sample.key = (period.id << " NUMBER(IBPM_SQL_PORT_BITS) ") + port.id"
-	" LEFT JOIN idle ON idle.port = port.id AND idle.since = iif(sample.key IS NULL,"
-	"  (SELECT max(since) FROM idle AS i WHERE i.port = port.id AND since <= period.id), NULL)"
-	" WHERE coalesce(sample.key, idle.counters);"
-
-	"CREATE VIEW port_errors AS SELECT " PORT_COLUMNS ", time, counter.name AS counter, increase"
-	" FROM " NAMED_PORTS " JOIN rise ON rise.port = port.id"
-	" CROSS JOIN counter ON counter.id = rise.counter;"
-
-	"CREATE VIEW events AS SELECT time, event.type AS type, severity, event.guid AS guid, port,"
-	" message, node.name AS node_name, peer_guid, peer_port, value, id"
-	" FROM event LEFT JOIN node ON node.guid = event.guid;"
-
-	"CREATE VIEW sweeps AS SELECT time, duration_ns / 1e9 AS seconds, mads, ports,"
-	" ports_missed, interval_ns / 1e9 AS interval, epoch, id FROM sweep;";
+	/*
+	 * The `link` and `idle` rows that ended an earlier one, oldest first. Deleting from here
+	 * deletes that earlier row, so a port never loses the one that holds now.
+	 */
+	"CREATE TABLE change(id INTEGER PRIMARY KEY, is_link INTEGER, port INTEGER, since INTEGER);"
+	QUEUE_CHANGES("link", 1)
+	QUEUE_CHANGES("idle", 0);
 
 static const char identity[] =
-	"PRAGMA application_id = " NUMBER(IBPM_SQL_APPLICATION_ID) ";"
-	"PRAGMA user_version = " NUMBER(IBPM_SQL_SCHEMA_VERSION);
+	"PRAGMA application_id = " IBPM_SQL_NUMBER(IBPM_SQL_APPLICATION_ID) ";"
+	"PRAGMA user_version = " IBPM_SQL_NUMBER(IBPM_SQL_SCHEMA_VERSION);
 /* clang-format on */
 
 void ibpm_sql_create_schema(struct ibpm_sql *db)
@@ -129,6 +134,7 @@ void ibpm_sql_create_schema(struct ibpm_sql *db)
 	ibpm_sql_exec(db, topology_tables);
 	ibpm_sql_exec(db, counter_tables);
 	ibpm_sql_exec(db, log_tables);
-	ibpm_sql_exec(db, views);
+	ibpm_sql_exec(db, retention_tables);
+	ibpm_sql_create_views(db);
 	ibpm_sql_exec(db, identity);
 }

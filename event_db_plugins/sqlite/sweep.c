@@ -29,11 +29,18 @@ static struct ibpm_sql_period next_period(struct ibpm_sql *db, const struct ibpm
 static void write_period(struct ibpm_sql *db, const struct ibpm_snapshot *snapshot,
 			 const struct ibpm_sql_period *period)
 {
-	sqlite3_stmt *insert = ibpm_sql_prepare(db, "INSERT INTO period VALUES(?,?,?)");
+	sqlite3_stmt *insert = ibpm_sql_prepare(
+		db,
+		"INSERT INTO period VALUES(?, ?, ?, 0,"
+		" ? + ifnull((SELECT clock_ns FROM period ORDER BY id DESC LIMIT 1), 0), ?, ?)");
 
 	sqlite3_bind_int64(insert, 1, period->id);
 	ibpm_sql_bind_time(insert, 2, snapshot->time_ns);
 	sqlite3_bind_int64(insert, 3, period->ns);
+	/* Across an epoch or a reboot only the wall clock could tell, and it is not trusted. */
+	sqlite3_bind_int64(insert, 4, period->ns ? period->ns : snapshot->interval_ns);
+	sqlite3_bind_int64(insert, 5, period->bytes);
+	sqlite3_bind_int(insert, 6, period->untimed);
 	ibpm_sql_step(db, insert);
 }
 

@@ -3,7 +3,7 @@
 import json
 import subprocess
 from pathlib import Path
-from typing import Any
+from typing import Any, Mapping, NamedTuple, Optional
 
 from sim import HarnessError, Installation
 from sim.process import PATIENCE, output_of, spawn
@@ -23,12 +23,25 @@ def query(database: Path, sql: str, **options: Any) -> list[Row]:
     return list(json.loads(output_of(command, **options) or "[]"))
 
 
+class Timing(NamedTuple):
+    """A snapshot's, in seconds."""
+    commit: float
+    commit_cpu: float
+    flush: float
+
+
 class Feeder:
-    def __init__(self, installation: Installation, database: Path, **options: Any) -> None:
+    def __init__(self, installation: Installation, database: Path,
+                 keys: Optional[Mapping[str, object]] = None, **options: Any) -> None:
+        """`keys` are the plugin's, without `sqlite.`; sizes are in bytes."""
         self.database = database
         self.fault = ""
+        self.detail = ""
+        self.log: list[str] = []
+        self.timings: list[Timing] = []
         self.process = spawn([installation.prefix.parent / "tests/feeder/feeder",
-                              installation.lib / "ibpm/sqlite.so", f"sqlite.path={database}"],
+                              installation.lib / "ibpm/sqlite.so", f"sqlite.path={database}",
+                              *(f"sqlite.{key}={value}" for key, value in (keys or {}).items())],
                              stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options)
 
     def __enter__(self) -> "Feeder":
@@ -51,8 +64,17 @@ class Feeder:
             while (line := self.process.stdout.readline().decode()) != "ok\n":
                 if not line:
                     raise HarnessError(f"the feeder ended at `{command}`")
-                if line.startswith("fault "):
-                    self.fault = line.removeprefix("fault ").strip()
+                self._note(*line.rstrip("\n").split(" ", 1))
+
+    def _note(self, kind: str, text: str = "") -> None:
+        if kind == "fault":
+            self.fault = text
+        elif kind == "detail":
+            self.detail = text
+        elif kind == "log":
+            self.log.append(text)
+        elif kind == "took":
+            self.timings.append(Timing(*map(float, text.split())))
 
     def sql(self, sql: str) -> list[Row]:
         return query(self.database, sql)

@@ -173,22 +173,26 @@ static void reboot(void)
 	fabric.now->mono_ns = 0;
 }
 
-static double real_seconds(void)
+static double seconds_on(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_gettime(clock, &now);
 	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
 static void send_snapshot(void)
 {
 	struct ibpm_snapshot *snapshot = fabric_copy(&fabric);
-	double start = real_seconds();
+	double start = seconds_on(CLOCK_MONOTONIC), cpu = seconds_on(CLOCK_THREAD_CPUTIME_ID);
+	double committed;
 
 	host_snapshot(snapshot);
+	committed = seconds_on(CLOCK_MONOTONIC);
+	cpu = seconds_on(CLOCK_THREAD_CPUTIME_ID) - cpu;
 	host_flush();
-	printf("took %.6f\n", real_seconds() - start);
+	printf("took %.6f %.6f %.6f\n", committed - start, cpu,
+	       seconds_on(CLOCK_MONOTONIC) - committed);
 }
 
 static void sweep(void)

@@ -188,7 +188,53 @@ def test_events_appear_together_at_the_flush(feed):
         (START + 10, "subnet_up", "info", None, None, None, None, None, "up")]
 
 
+def test_current_rates_are_the_last_sweeps_even_if_the_clock_stepped_back(feed):
+    feed("sweep 2", "step -100", "link 0 active 1 SDR 200", "add 0 xmit_bytes 500", "stale 2-3 1",
+         "sweep")
+    assert feed.rows("SELECT node_name, peer_name, xmit_bytes_per_s, xmit_utilisation,"
+                     " rcv_utilisation FROM current_rates ORDER BY guid") == [
+        ("node0", "node1", 50, 0.25, 0), ("node1", "node0", 0, 0, 0)]
+
+
+def test_links_has_each_cable_once(feed):
+    cables = "SELECT node_name, peer_name, state FROM links ORDER BY guid"
+    feed("sweep")
+    assert feed.rows(cables) == [("node0", "node1", "active"), ("node2", "node3", "active")]
+    feed("cable 0 2", "link 1 down 0 unknown 0", "link 3 down 0 unknown 0", "sweep")
+    assert feed.rows(cables) == [("node0", "node2", "active"), ("node1", "node0", "down"),
+                                 ("node3", "node2", "down")]
+
+
+def test_history_and_errors_show_the_peer_of_their_time(feed):
+    feed("sweep", "add 0 rcv_errors 1", "sweep", "cable 0 2", "add 0 rcv_errors 2", "sweep")
+    assert feed.rows(f"SELECT time - {START}, until - {START}, peer_name FROM port_history"
+                     " WHERE node_name = 'node0' ORDER BY time") == [(10, 30, "node1"),
+                                                                     (30, None, "node2")]
+    assert feed.rows("SELECT increase, peer_name FROM port_errors ORDER BY time") == [
+        (1, "node1"), (2, "node2")]
+
+
+@pytest.mark.parametrize("ports_a_node, of_hcas", [(1, [(40, 3)]), (2, [])])
+def test_fabric_rates_sum_the_ports_own_rates(feed, ports_a_node, of_hcas):
+    feed(f"ports 4 {ports_a_node}", "sweep", "delay 0 10", "add 0-1 xmit_bytes 200",
+         "add 2 xmit_bytes 100", "add 3 rcv_errors 3", "sweep")
+    assert feed.rows("SELECT seconds, xmit_bytes, xmit_bytes_per_s, rcv_bytes_per_s, errors"
+                     " FROM fabric_rates") == [(10, 500, 40, 0, 3)]
+    assert feed.rows("SELECT xmit_bytes_per_s, errors FROM fabric_hca_rates") == of_hcas
+
+
+def test_node_rates_sum_the_ports_that_answered(feed):
+    feed("ports 6 2", "sweep", "add 0-2 xmit_bytes 100", "stale 3-5 1", "sweep")
+    assert feed.rows("SELECT node_name, ports, xmit_bytes, xmit_bytes_per_s FROM node_rates"
+                     " ORDER BY guid") == [("node0", 2, 200, 20), ("node1", 1, 100, 10)]
+
+
 @pytest.mark.parametrize("question", [
+    "current_rates WHERE node_name = 'node0'",
+    "node_rates WHERE node_name = 'node0' AND time > 5",
+    "fabric_rates WHERE time > 5",
+    "links WHERE node_name = 'node0'",
+    "port_history WHERE node_name = 'node0'",
     f"ports WHERE guid = '{guid(0)}' AND port = 1",
     "port_totals WHERE node_name = 'node0'",
     f"port_rates WHERE guid = '{guid(0)}' AND port = 1 AND time > 5",
