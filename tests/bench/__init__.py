@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""What benchmarks are made of. To add one, write a function and list it in __main__.py."""
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from sim import Installation
+
+
+@dataclass(frozen=True)
+class Run:
+    installation: Installation
+    folder: Path  # empty, and removed afterwards
+    quick: bool
+
+
+@dataclass(frozen=True)
+class Figure:
+    what: str
+    value: float
+    unit: str
+    at_most: float | None = None
+
+    @property
+    def missed(self) -> bool:
+        return self.at_most is not None and self.value > self.at_most
+
+
+Benchmark = Callable[[Run], Iterator[Figure]]
+
+
+def median_ms(action: Callable[[], object], repeats: int = 5) -> float:
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        action()
+        times.append(time.perf_counter() - start)
+    return 1000 * statistics.median(times)

@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Runs benchmarks and prints their figures. Exits with 1 if a full run misses a target."""
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from bench import Benchmark, Figure, Run, database
+from sim import Installation
+
+BENCHMARKS: dict[str, Benchmark] = {
+    "db-large": database.large_fabric,
+    "db-day": database.one_day,
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    listing = "\n".join(f"  {name:12}{function.__doc__}" for name, function in BENCHMARKS.items())
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__,
+                                     epilog=f"benchmarks:\n{listing}",
+                                     formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("names", nargs="*", metavar="BENCHMARK", help="default: all")
+    parser.add_argument("--quick", action="store_true", help="small sizes, with no targets")
+    arguments = parser.parse_args()
+    for name in arguments.names:
+        if name not in BENCHMARKS:
+            parser.error(f"no such benchmark: {name}")
+    return arguments
+
+
+def describe(figure: Figure, quick: bool) -> str:
+    line = f"  {figure.what:58}{figure.value:10.2f} {figure.unit:6}"
+    if figure.at_most is not None and not quick:
+        line += f"at most {figure.at_most:g}: {'MISSED' if figure.missed else 'met'}"
+    return line.rstrip()
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    missed = False
+    for name in arguments.names or BENCHMARKS:
+        print(name, flush=True)
+        with tempfile.TemporaryDirectory(prefix="ibpm-bench-") as folder:
+            for figure in BENCHMARKS[name](Run(Installation(), Path(folder), arguments.quick)):
+                print(describe(figure, arguments.quick), flush=True)
+                missed |= figure.missed
+    return int(missed and not arguments.quick)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
