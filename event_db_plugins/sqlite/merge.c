@@ -57,7 +57,8 @@ static void choose_pieces(struct merge *merge, enum ibpm_sql_tier tier, int64_t 
 {
 	static const char sql[] =
 		"SELECT id, ns, bytes, CAST((time - 1e-6) / ?2 AS INTEGER), tier, untimed"
-		" FROM period WHERE id >= coalesce((SELECT max(id) FROM period WHERE tier = ?1 + 1),"
+		" FROM period"
+		" WHERE id >= coalesce((SELECT max(id) FROM period WHERE tier = ?1 + 1),"
 		"  (SELECT min(id) FROM period WHERE tier = ?1))"
 		" AND id <= (SELECT max(id) FROM period WHERE tier = ?1)"
 		" AND id < (SELECT max(id) FROM period) ORDER BY id";

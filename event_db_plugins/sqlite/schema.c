@@ -50,8 +50,8 @@ static const char counter_tables[] =
 	"CREATE INDEX period_by_time ON period(time);"
 	"CREATE INDEX period_by_tier ON period(tier);"
 
-	"CREATE TABLE rollup(period INTEGER, scope INTEGER, ns INTEGER, errors REAL {rated:, @ REAL}"
-	" {rated:, @_per_s REAL} {rated:, peak_@_per_s REAL},"
+	"CREATE TABLE rollup(period INTEGER, scope INTEGER, ns INTEGER, errors REAL"
+	" {rated:, @ REAL} {rated:, @_per_s REAL} {rated:, peak_@_per_s REAL},"
 	" PRIMARY KEY(period, scope)) WITHOUT ROWID;"
 
 	/*
@@ -94,7 +94,8 @@ static const char log_tables[] =
 	" UPDATE space SET bytes = bytes " sign " (" row ".bytes + " \
 	IBPM_SQL_NUMBER(IBPM_SQL_PERIOD_BYTES) ") WHERE part = " row ".tier;"
 #define EVENT_SPACE(sign, row) \
-	" UPDATE space SET bytes = bytes " sign " (ifnull(length(CAST(" row ".message AS BLOB)), 0)" \
+	" UPDATE space SET bytes = bytes " sign \
+	" (ifnull(length(CAST(" row ".message AS BLOB)), 0)" \
 	" + " IBPM_SQL_NUMBER(IBPM_SQL_EVENT_BYTES) ") WHERE part = 4;"
 #define QUEUE_CHANGES(table, is_link) \
 	"CREATE TRIGGER " table "_changed AFTER INSERT ON " table \

@@ -19,7 +19,8 @@
 	"(SELECT " column " FROM link WHERE link.port = port.id AND since <= " period \
 	" ORDER BY since DESC LIMIT 1)"
 #define PEER_IN(period) \
-	LINK_IN(period, "peer_guid") " AS peer_guid, " LINK_IN(period, "peer_port") " AS peer_port," \
+	LINK_IN(period, "peer_guid") " AS peer_guid, " \
+	LINK_IN(period, "peer_port") " AS peer_port," \
 	LINK_IN(period, NAME_OF("peer_guid")) " AS peer_name"
 
 static const char topology_views[] =
@@ -60,7 +61,8 @@ static const char port_rates_view[] =
 	" " SECONDS " AS seconds"
 	" {rated:, " COUNT " / " SECONDS " AS @_per_s}"
 	" {rated:, " COUNT " AS @}"
-	" {rated:, coalesce(m.peak_@ + 0.0, h.peak_@ + 0.0, " COUNT " / " SECONDS ") AS peak_@_per_s},"
+	" {rated:, coalesce(m.peak_@ + 0.0, h.peak_@ + 0.0, " COUNT " / " SECONDS ")"
+	"  AS peak_@_per_s},"
 	" " UTILISATION("xmit", 0) ", " UTILISATION("rcv", 1) ","
 	" coalesce(" SAMPLED("lower_bound") ", 0) AS lower_bound,"
 	" " PEER_IN("period.id") ", period.id AS sweep"
@@ -80,8 +82,9 @@ static const char port_rates_view[] =
 	" FROM period CROSS JOIN rollup ON rollup.period = period.id AND scope = " #scope ";"
 
 static const char summary_views[] =
-	"CREATE VIEW current_rates AS SELECT guid, port, node_name, time, seconds {rated:, @_per_s},"
-	" xmit_utilisation, rcv_utilisation, lower_bound, peer_guid, peer_port, peer_name"
+	"CREATE VIEW current_rates AS SELECT guid, port, node_name, time, seconds"
+	" {rated:, @_per_s}, xmit_utilisation, rcv_utilisation, lower_bound,"
+	" peer_guid, peer_port, peer_name"
 	" FROM port_rates WHERE sweep = (SELECT max(id) FROM period);"
 
 	"CREATE VIEW node_rates AS SELECT guid, name AS node_name, type AS node_type, time,"
@@ -98,8 +101,8 @@ static const char other_views[] =
 	" lower_bound != 0 AS lower_bound {all:, @}"
 	" FROM " NAMED_PORTS " JOIN total ON total.port = port.id;"
 
-	"CREATE VIEW port_errors AS SELECT " PORT_COLUMNS ", time, counter.name AS counter, increase,"
-	" " PEER_IN("rise.period")
+	"CREATE VIEW port_errors AS SELECT " PORT_COLUMNS ", time, counter.name AS counter,"
+	" increase, " PEER_IN("rise.period")
 	" FROM " NAMED_PORTS " JOIN rise ON rise.port = port.id"
 	" CROSS JOIN counter ON counter.id = rise.counter;"
 
