@@ -267,28 +267,53 @@ static void end_sweep(struct ibpm_collector *collector, int64_t began_ns)
 	now->overruns = collector->overruns;
 }
 
-int ibpm_collector_sweep(struct ibpm_collector *collector, bool thorough, struct ibpm_error *error)
+/* Returns false if it was called off. */
+static bool work_until_done(struct ibpm_collector *collector, int64_t deadline_ns)
 {
 	struct ibpm_transport *transport = collector->transport;
-	/* A tenth of the interval is left for publishing. */
-	int64_t allowed_ns = IBPM_MIN(collector->settings.interval_ns / 10 * 9, MAX_SWEEP_NS);
-	int64_t began_ns, now, deadline_ns;
+	int64_t now = transport->mono_ns(transport);
 
-	if (!configure(collector))
-		return ibpm_fail(error, "out of memory for a sweep");
-	ibpm_sweeper_begin(collector->sweeper, thorough);
-	now = began_ns = transport->mono_ns(transport);
-	deadline_ns = now + (thorough ? IBPM_MAX(allowed_ns, THOROUGH_SWEEP_NS) : allowed_ns);
 	do {
 		if (!may_send(collector)) {
 			ibpm_collector_rest(collector);
-			return 0;
+			return false;
 		}
 		ibpm_sweeper_work(collector->sweeper, IBPM_MIN(now + SLICE_NS, deadline_ns));
 		if (ibpm_sweeper_broken(collector->sweeper))
-			return 0;
+			return false;
 		now = transport->mono_ns(transport);
 	} while (now < deadline_ns && !ibpm_sweeper_is_done(collector->sweeper));
+	return true;
+}
+
+int ibpm_collector_read(struct ibpm_collector *collector, const bool *wanted,
+			struct ibpm_error *error)
+{
+	bool finished;
+
+	if (!configure(collector))
+		return ibpm_fail(error, "out of memory for a sweep");
+	ibpm_sweeper_begin(collector->sweeper, true, wanted);
+	finished = work_until_done(collector, collector->transport->mono_ns(collector->transport) +
+						      THOROUGH_SWEEP_NS);
+	ibpm_collector_rest(collector);
+	return finished;
+}
+
+int ibpm_collector_sweep(struct ibpm_collector *collector, bool thorough, struct ibpm_error *error)
+{
+	/* A tenth of the interval is left for publishing. */
+	int64_t allowed_ns = IBPM_MIN(collector->settings.interval_ns / 10 * 9, MAX_SWEEP_NS);
+	int64_t began_ns;
+
+	if (!configure(collector))
+		return ibpm_fail(error, "out of memory for a sweep");
+	ibpm_sweeper_begin(collector->sweeper, thorough, NULL);
+	began_ns = collector->transport->mono_ns(collector->transport);
+	if (!work_until_done(
+		    collector,
+		    began_ns + (thorough ? IBPM_MAX(allowed_ns, THOROUGH_SWEEP_NS) : allowed_ns)))
+		return 0;
 	end_sweep(collector, began_ns);
 	/* After kill -9 the older file would be taken up, below what consumers had been shown. */
 	return publish(collector) >= 0 ? 1 : ibpm_fail(error, "%s", collector->file_fault.text);

@@ -60,6 +60,9 @@ void ibpm_collector_break_epoch(struct ibpm_collector *collector, const char *wh
 /* Sweeps, and writes the snapshot file. Returns 1 if consumers may see it, 0 if it was called off.
  */
 int ibpm_collector_sweep(struct ibpm_collector *collector, bool thorough, struct ibpm_error *error);
+/* Reads the ports that have a flag, and publishes nothing. Returns 0 if it was called off. */
+int ibpm_collector_read(struct ibpm_collector *collector, const bool *wanted,
+			struct ibpm_error *error);
 /* Does any work between sweeps, until then at the latest. Returns when there is more. */
 int64_t ibpm_collector_work(struct ibpm_collector *collector, int64_t until_ns);
 

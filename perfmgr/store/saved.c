@@ -59,7 +59,8 @@ static void take_counts(struct ibpm_store *store, uint32_t index, const struct i
 	to->port.lower_bound &= KNOWN_COUNTERS;
 }
 
-static void replay(struct ibpm_store *store, const struct ibpm_snapshot *file,
+/* False if an entry is damaged. Those of an older file are only left over. */
+static bool replay(struct ibpm_store *store, const struct ibpm_snapshot *file,
 		   const struct ibpm_saved *saved, struct iovec journal)
 {
 	size_t size = ENTRY_HEAD + file->port_stride + saved->raw_stride;
@@ -69,12 +70,14 @@ static void replay(struct ibpm_store *store, const struct ibpm_snapshot *file,
 		struct ibpm_journal_entry head;
 
 		memcpy(&head, bytes, ENTRY_HEAD);
-		if (head.checksum != entry_checksum(bytes, size) ||
-		    head.file_checksum != saved->checksum || head.index >= file->port_count)
-			return;
+		if (head.checksum != entry_checksum(bytes, size))
+			return false;
+		if (head.file_checksum != saved->checksum || head.index >= file->port_count)
+			break;
 		take_counts(store, (uint32_t)head.index, file, bytes + ENTRY_HEAD,
 			    bytes + ENTRY_HEAD + file->port_stride, saved->raw_stride);
 	}
+	return true;
 }
 
 static bool split(struct iovec file, struct ibpm_saved *saved, struct iovec parts[3])
@@ -121,6 +124,5 @@ int ibpm_saved_decode(struct ibpm_store *store, size_t note_size, struct ibpm_sa
 			    (const char *)parts[2].iov_base + (size_t)i * saved->raw_stride,
 			    saved->raw_stride);
 	}
-	replay(store, snapshot, saved, journal);
-	return 0;
+	return replay(store, snapshot, saved, journal) ? 0 : 1;
 }

@@ -38,7 +38,8 @@ void ibpm_saved_encode(const struct ibpm_store *store, struct ibpm_saved *saved,
 void ibpm_journal_encode(const struct ibpm_store *store, uint32_t index, uint64_t file_checksum,
 			 struct ibpm_journal_entry *entry);
 
-/* Makes a store. errno is EBADMSG for damage, ENOTSUP for a later format, or ENOMEM. */
+/* Makes a store; with 1, without part of a damaged journal. With -1 errno is EBADMSG for damage,
+ * ENOTSUP for a later format, or ENOMEM. */
 int ibpm_saved_decode(struct ibpm_store *store, size_t note_size, struct ibpm_saved *saved,
 		      struct iovec file, struct iovec journal, struct ibpm_error *error);
 

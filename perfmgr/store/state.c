@@ -36,6 +36,7 @@ struct ibpm_state {
 struct candidate {
 	struct ibpm_store store;
 	struct ibpm_saved saved;
+	bool journal_is_damaged;
 };
 
 static void read_boot_id(char boot_id[IBPM_BOOT_ID_SIZE])
@@ -92,12 +93,16 @@ bool ibpm_state_is_held(const struct ibpm_state *state)
 	return ibpm_folder_lock_is_held(state->lock);
 }
 
+static void name_aside(char aside[PATH_MAX], const char *path)
+{
+	snprintf(aside, PATH_MAX, "%s.damaged-%lld", path, (long long)(ibpm_wall_ns() / IBPM_MS));
+}
+
 static int keep_aside(const char *path, struct ibpm_error *set_aside, struct ibpm_error *error)
 {
 	char aside[PATH_MAX];
 
-	snprintf(aside, sizeof(aside), "%s.damaged-%lld", path,
-		 (long long)(ibpm_wall_ns() / IBPM_MS));
+	name_aside(aside, path);
 	if (rename(path, aside) < 0)
 		return ibpm_fail_errno(error, "%s is unusable and cannot be moved aside", path);
 	ibpm_fail(set_aside, "cannot use %s: %s; kept as %s", path, error->text, aside);
@@ -117,11 +122,22 @@ static int load(struct candidate *candidate, const char *path, struct iovec jour
 					   journal, error);
 	cause = errno;
 	free(file.iov_base);
-	if (result == 0 || cause == ENOENT)
+	candidate->journal_is_damaged = result > 0;
+	if (result >= 0 || cause == ENOENT)
 		return 0;
 	if (cause == ENOMEM || cause == EMFILE || cause == ENFILE)
 		return -1;
 	return keep_aside(path, set_aside, error);
+}
+
+static int keep_journal_aside(const struct ibpm_state *state, struct iovec journal,
+			      struct ibpm_error *set_aside, struct ibpm_error *error)
+{
+	char aside[PATH_MAX];
+
+	name_aside(aside, state->journal_path);
+	ibpm_fail(set_aside, "part of %s is damaged; kept as %s", state->journal_path, aside);
+	return ibpm_file_replace(aside, "new", &journal, 1, false, error);
 }
 
 /* From here on the copy is no longer the last word, and a power cut must find that out. */
@@ -169,10 +185,12 @@ static int take_up(struct ibpm_state *state, struct ibpm_store *store, struct ca
 		port->stale = 1;
 		if (!same_boot) { /* the monotonic clock has started again */
 			port->series = 0;
+			port->earlier.mono_ns = 0;
 			port->stuck_ns = 0;
 		}
 	}
-	return best == run ? same_boot : best->saved.clean == IBPM_SAVED_CLEAN;
+	return best == run ? same_boot && !run->journal_is_damaged
+			   : best->saved.clean == IBPM_SAVED_CLEAN;
 }
 
 int ibpm_state_restore(struct ibpm_state *state, struct ibpm_store *store,
@@ -187,6 +205,8 @@ int ibpm_state_restore(struct ibpm_state *state, struct ibpm_store *store,
 	if ((journal.iov_base || errno == EFBIG) &&
 	    load(&run, state->snapshot_path, journal, store->note_size, set_aside, error) == 0 &&
 	    load(&copy, state->totals_path, none, store->note_size, set_aside, error) == 0 &&
+	    (!run.journal_is_damaged ||
+	     keep_journal_aside(state, journal, set_aside, error) == 0) &&
 	    (!copy.store.now || !copy.saved.clean || unmark_clean(state, error) == 0))
 		result = take_up(state, store, &run, &copy);
 	free(journal.iov_base);

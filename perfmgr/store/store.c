@@ -72,6 +72,7 @@ struct ibpm_outcome ibpm_store_add(struct ibpm_store *store, uint32_t index,
 	if (port->epoch != store->now->epoch) {
 		port->epoch = store->now->epoch;
 		port->series = 0;
+		port->earlier.mono_ns = 0;
 		/* The next rise of a counter that this reading lacks would span both epochs. */
 		port->valid = 0;
 	}

@@ -29,6 +29,7 @@ struct ibpm_target {
 		uint8_t ability_failures;
 		uint8_t details_failures[IBPM_DETAILS_COUNT];
 		uint8_t fec_failures;
+		uint8_t tick_failures;
 		uint8_t timeouts; /* in a row */
 		uint8_t failed_probes;
 		bool silent;
@@ -47,7 +48,12 @@ struct ibpm_port_notes {
 	bool listed_for_polls;
 	bool has_causes[IBPM_DETAILS_COUNT];
 	uint16_t causes[IBPM_DETAILS_COUNT][IBPM_PMA_MAX_CAUSES];
+	uint8_t tick_speed; /* the link's speed when its tick was asked for, plus 1 */
 	struct ibpm_port_notices notices;
+	/* As the last sweep that read it left it. */
+	struct ibpm_sample swept;
+	uint64_t swept_series;
+	uint64_t swept_valid;
 };
 
 enum ibpm_purpose {
@@ -63,7 +69,8 @@ enum ibpm_step {
 	IBPM_STEP_WIDE,
 	IBPM_STEP_HELD, /* a reading waits until its LID can be checked */
 	IBPM_STEP_CLEAR,
-	IBPM_STEP_DETAILS,
+	IBPM_STEP_DETAILS, /* this and all after it follow the reading */
+	IBPM_STEP_TICK,
 	IBPM_STEP_FEC,
 };
 
@@ -76,6 +83,7 @@ struct ibpm_visit {
 	bool answered;
 	bool timed_out;
 	bool sent_clear;
+	bool waited; /* xmit_wait rose */
 	uint8_t rereads;
 	uint8_t details;
 	uint32_t port;
@@ -120,6 +128,7 @@ struct ibpm_sweeper {
 
 	bool sweeping;
 	bool thorough;
+	const bool *wanted; /* by port; NULL for all */
 	int64_t began_ns;
 	uint64_t sent_before;
 };

@@ -157,3 +157,8 @@ uint16_t ibpm_pma_read_cause(const uint8_t *data, unsigned cause)
 {
 	return get16(data + 4 + 2 * (size_t)cause);
 }
+
+uint16_t ibpm_pma_read_tick(const uint8_t *data)
+{
+	return (uint16_t)(data[2] + 1);
+}

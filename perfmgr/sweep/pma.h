@@ -13,6 +13,7 @@
 
 enum ibpm_attribute {
 	IBPM_CLASS_PORT_INFO = 0x01,
+	IBPM_PORT_SAMPLES_CONTROL = 0x10,
 	IBPM_PORT_COUNTERS = 0x12,
 	IBPM_RCV_ERROR_DETAILS = 0x15,
 	IBPM_XMIT_DISCARD_DETAILS = 0x16,
@@ -67,5 +68,7 @@ struct ibpm_abilities ibpm_pma_abilities(const uint8_t *data);
 void ibpm_pma_read_narrow(const uint8_t *data, uint64_t counters, struct ibpm_reading *reading);
 void ibpm_pma_read_wide(const uint8_t *data, uint64_t counters, struct ibpm_reading *reading);
 uint16_t ibpm_pma_read_cause(const uint8_t *data, unsigned cause);
+/* From PortSamplesControl: the symbol times in a tick. */
+uint16_t ibpm_pma_read_tick(const uint8_t *data);
 
 #endif

@@ -64,6 +64,11 @@ static bool node_has_room(const struct ibpm_sweeper *sweeper, const struct ibpm_
 	       (target->memory.abilities_until_ns ? sweeper->settings.max_per_node : 1);
 }
 
+static bool is_wanted(const struct ibpm_sweeper *sweeper, uint32_t port)
+{
+	return !sweeper->wanted || sweeper->wanted[port];
+}
+
 static bool has_ports_to_visit(const struct ibpm_target *target)
 {
 	return target->remaining && !target->memory.silent;
@@ -100,18 +105,22 @@ static void adopt_visit(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 {
 	sweeper->awaited += !visit->awaited;
 	visit->awaited = true;
-	visit->repeat = (visit->step == IBPM_STEP_DETAILS || visit->step == IBPM_STEP_FEC) &&
-			sweeper->store->records[visit->port].port.stale;
+	visit->repeat =
+		visit->step >= IBPM_STEP_DETAILS && sweeper->store->records[visit->port].port.stale;
 }
 
 /* The cursor outlives a sweep, so one that is cut short, or one bad port, starves no other. */
 static void visit_next_port(struct ibpm_sweeper *sweeper, struct ibpm_target *target,
 			    enum ibpm_purpose purpose)
 {
-	uint32_t port = target->first_port + target->memory.cursor;
-	unsigned under_way = ibpm_notes(sweeper, port)->visit;
+	unsigned under_way;
+	uint32_t port;
 
-	target->memory.cursor = (target->memory.cursor + 1) % target->port_count;
+	do {
+		port = target->first_port + target->memory.cursor;
+		target->memory.cursor = (target->memory.cursor + 1) % target->port_count;
+	} while (!is_wanted(sweeper, port));
+	under_way = ibpm_notes(sweeper, port)->visit;
 	target->remaining--;
 	if (!under_way)
 		start_visit(sweeper, port, purpose);
@@ -256,7 +265,8 @@ void ibpm_sweeper_drain(struct ibpm_sweeper *sweeper)
 	while (visits_under_way(sweeper))
 		take_answer(sweeper, ibpm_exchange_now(&sweeper->exchange) + 100 * IBPM_MS);
 	sweeper->exchange.give_up = false;
-	sweeper->sweeping = false;
+	sweeper->sweeping = sweeper->thorough = false;
+	sweeper->wanted = NULL;
 	if (sweeper->queue.count)
 		sweeper->resume_guid = sweeper->targets[ibpm_queue_pop(&sweeper->queue)].guid;
 	sweeper->queue.count = sweeper->probes.count = 0;
@@ -271,7 +281,11 @@ static void enqueue(struct ibpm_sweeper *sweeper, uint32_t index)
 	struct ibpm_target *target = &sweeper->targets[index];
 	struct ibpm_target_memory *memory = &target->memory;
 
-	target->remaining = target->port_count;
+	target->remaining = 0;
+	for (unsigned i = 0; i < target->port_count; i++)
+		target->remaining += is_wanted(sweeper, target->first_port + i);
+	if (!target->remaining)
+		return;
 	if (!memory->silent) {
 		if (!target->queued)
 			ibpm_queue_push_back(&sweeper->queue, index);
@@ -283,7 +297,7 @@ static void enqueue(struct ibpm_sweeper *sweeper, uint32_t index)
 	}
 }
 
-void ibpm_sweeper_begin(struct ibpm_sweeper *sweeper, bool thorough)
+void ibpm_sweeper_begin(struct ibpm_sweeper *sweeper, bool thorough, const bool *wanted)
 {
 	uint32_t first = 0;
 
@@ -292,10 +306,11 @@ void ibpm_sweeper_begin(struct ibpm_sweeper *sweeper, bool thorough)
 		ibpm_sweeper_drain(sweeper);
 	sweeper->sweeping = true;
 	sweeper->thorough = thorough;
+	sweeper->wanted = wanted;
 	sweeper->began_ns = ibpm_exchange_now(&sweeper->exchange);
 	sweeper->sent_before = sweeper->exchange.sent;
 	for (uint32_t i = 0; i < sweeper->store->now->port_count; i++)
-		sweeper->store->records[i].port.stale = 1;
+		sweeper->store->records[i].port.stale |= is_wanted(sweeper, i);
 	while (first < sweeper->target_count && sweeper->targets[first].guid < sweeper->resume_guid)
 		first++;
 	for (uint32_t i = 0; i < sweeper->target_count; i++)
@@ -336,6 +351,25 @@ bool ibpm_sweeper_is_done(const struct ibpm_sweeper *sweeper)
 	       ibpm_exchange_now(&sweeper->exchange) >= sweeper->began_ns + PROBE_GRACE_NS;
 }
 
+/* Early polls and windows read ports between sweeps, so the reading before the last would not do.
+ */
+static void keep_earlier_sample(struct ibpm_sweeper *sweeper, uint32_t index)
+{
+	struct ibpm_port *port = &sweeper->store->records[index].port;
+	struct ibpm_port_notes *notes = ibpm_notes(sweeper, index);
+	uint64_t valid = port->valid & ~ibpm_counters_of_kind(IBPM_KIND_FEC);
+
+	if (!port->series || port->series != notes->swept_series || valid != notes->swept_valid)
+		port->earlier = (struct ibpm_sample){ 0 };
+	else if (port->mono_ns != notes->swept.mono_ns)
+		port->earlier = notes->swept;
+	else
+		return;
+	notes->swept = ibpm_port_sample(sweeper->store->now, port);
+	notes->swept_series = port->series;
+	notes->swept_valid = valid;
+}
+
 struct ibpm_sweep_result ibpm_sweeper_end(struct ibpm_sweeper *sweeper)
 {
 	struct ibpm_sweep_result result = {
@@ -349,6 +383,7 @@ struct ibpm_sweep_result ibpm_sweeper_end(struct ibpm_sweeper *sweeper)
 		const struct ibpm_port *port = &sweeper->store->records[i].port;
 		bool wanted = ibpm_port_is_up(port) && ibpm_port_is_swept(sweeper, port);
 
+		keep_earlier_sample(sweeper, i);
 		result.ports_linked += wanted;
 		result.ports_missed += wanted && port->stale;
 	}

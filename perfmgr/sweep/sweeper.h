@@ -58,8 +58,11 @@ void ibpm_sweeper_drain(struct ibpm_sweeper *sweeper);
 int ibpm_sweeper_configure(struct ibpm_sweeper *sweeper,
 			   const struct ibpm_sweep_settings *settings);
 
-/* A `thorough` sweep asks every silent node too, and waits for it. */
-void ibpm_sweeper_begin(struct ibpm_sweeper *sweeper, bool thorough);
+/*
+ * A `thorough` sweep asks every silent node too, and waits for it. With `wanted`, a flag for each
+ * port, it reads only those; it must then be thorough, and end in a drain.
+ */
+void ibpm_sweeper_begin(struct ibpm_sweeper *sweeper, bool thorough, const bool *wanted);
 bool ibpm_sweeper_is_done(const struct ibpm_sweeper *sweeper);
 struct ibpm_sweep_result ibpm_sweeper_end(struct ibpm_sweeper *sweeper);
 

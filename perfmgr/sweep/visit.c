@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * One visit to one port: PortCounters, ClassPortInfo if it is not known, PortCountersExtended; then
- * a clear, the causes of new errors and the FEC counters, where those are due.
+ * a clear, the causes of new errors, the tick and the FEC counters, where those are due.
  *
  * A Set's reply is never taken as a reading, and no Set is assumed to have worked. A Get follows
  * it, and the store sees the counter fall, or not.
@@ -105,6 +105,34 @@ static bool take_fec(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 	return true;
 }
 
+/* Only a port that waits needs its tick, and only once for each speed. */
+static bool ask_tick(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
+{
+	const struct ibpm_target_memory *memory = memory_of(sweeper, visit);
+	struct ibpm_port *port = &sweeper->store->records[visit->port].port;
+	struct ibpm_port_notes *notes = ibpm_notes(sweeper, visit->port);
+
+	if (!visit->waited || notes->tick_speed == port->link.speed + 1)
+		return ask_fec(sweeper, visit);
+	port->tick = 0;
+	if (!may_ask_optional(memory, memory->tick_failures))
+		return ask_fec(sweeper, visit);
+	return ask(sweeper, visit, IBPM_STEP_TICK, IBPM_PORT_SAMPLES_CONTROL, 0);
+}
+
+static bool take_tick(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
+		      const struct ibpm_answer *answer)
+{
+	struct ibpm_port *port = &sweeper->store->records[visit->port].port;
+
+	note_result(&memory_of(sweeper, visit)->tick_failures, answer->result);
+	if (answer->result == IBPM_ANSWERED && check_lid(sweeper, visit) == IBPM_LID_SAME) {
+		port->tick = ibpm_pma_read_tick(answer->data);
+		ibpm_notes(sweeper, visit->port)->tick_speed = port->link.speed + 1;
+	}
+	return ask_fec(sweeper, visit);
+}
+
 static void report_error(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 			 const uint8_t *data)
 {
@@ -142,7 +170,7 @@ static bool ask_details(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 			return false;
 		report_error(sweeper, visit, NULL);
 	}
-	return ask_fec(sweeper, visit);
+	return ask_tick(sweeper, visit);
 }
 
 static bool take_details(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
@@ -214,6 +242,7 @@ static bool add_reading(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 		if (outcome.rose & IBPM_BIT(id))
 			visit->rises[i] += record->totals[id] - before.totals[id];
 	}
+	visit->waited |= (outcome.rose & IBPM_BIT(IBPM_XMIT_WAIT)) != 0;
 	/* After a reboot the firmware may be another. */
 	if (outcome.reset & visit->reading.has_wide & TRAFFIC)
 		memory_of(sweeper, visit)->abilities_until_ns = 1;
@@ -307,7 +336,7 @@ static void learn(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit, 
 	memory->ability_failures = 0;
 	if (!periodic)
 		return;
-	memory->fec_failures = 0;
+	memory->fec_failures = memory->tick_failures = 0;
 	memset(memory->details_failures, 0, sizeof(memory->details_failures));
 	for (unsigned i = 0; i < target->port_count; i++)
 		ibpm_notes(sweeper, target->first_port + i)->wide_failures = 0;
@@ -349,7 +378,7 @@ static bool take_narrow(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 
 void ibpm_visit_begin(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 {
-	visit->answered = visit->timed_out = visit->sent_clear = false;
+	visit->answered = visit->timed_out = visit->sent_clear = visit->waited = false;
 	visit->rereads = 0;
 	memset(visit->rises, 0, sizeof(visit->rises));
 	ask_narrow(sweeper, visit);
@@ -381,6 +410,8 @@ bool ibpm_visit_take(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 		return ask_narrow(sweeper, visit);
 	case IBPM_STEP_DETAILS:
 		return take_details(sweeper, visit, answer);
+	case IBPM_STEP_TICK:
+		return take_tick(sweeper, visit, answer);
 	default:
 		return take_fec(sweeper, visit, answer);
 	}

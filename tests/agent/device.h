@@ -10,6 +10,7 @@
 
 enum device_attribute {
 	CLASS_PORT_INFO = 0x01,
+	PORT_SAMPLES_CONTROL = 0x10,
 	PORT_COUNTERS = 0x12,
 	RCV_ERROR_DETAILS = 0x15,
 	XMIT_DISCARD_DETAILS = 0x16,
@@ -76,6 +77,7 @@ struct device {
 	uint16_t lid;
 	uint8_t sl;
 	uint8_t speed;
+	uint8_t tick; /* PortSamplesControl's field; without one, it lacks the attribute */
 	uint8_t first_number;
 	uint8_t port_count;
 	bool is_switch;

@@ -103,7 +103,7 @@ static void sweep(struct ibpm_sweeper *sweeper, const struct ibpm_store *store, 
 	struct ibpm_record before[PORTS];
 
 	memcpy(before, store->records, sizeof(before));
-	ibpm_sweeper_begin(sweeper, false);
+	ibpm_sweeper_begin(sweeper, false, NULL);
 	ibpm_sweeper_work(sweeper, wire->now + 10 * IBPM_MINUTE);
 	REQUIRE(ibpm_sweeper_is_done(sweeper));
 	ibpm_sweeper_end(sweeper);

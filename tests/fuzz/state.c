@@ -63,7 +63,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	}
 	if (ibpm_snapshot_check(file.iov_base, file.iov_len, &error) == 0)
 		read_everything(file.iov_base);
-	if (ibpm_saved_decode(&store, 1, &saved, file, journal, &error) == 0) {
+	if (ibpm_saved_decode(&store, 1, &saved, file, journal, &error) >= 0) {
 		REQUIRE(store.now->port_count == 4);
 		for (unsigned i = 0; i < 4 * IBPM_COUNTER_COUNT; i++) {
 			uint64_t total = store.records[i % 4].totals[i / 4];

@@ -164,6 +164,24 @@ def test_a_damaged_state_file_is_kept_aside_and_reported(manager):
     assert any(str(kept) in line for line in manager.ibpm_log())
 
 
+def test_a_damaged_journal_is_kept_aside_and_begins_an_epoch(simulator, new_manager, attach_faults,
+                                                             port):
+    manager = new_manager()
+    set_fault = attach_faults(manager)
+    epoch = manager.start().status()["epoch"]
+    set_fault("killed after the Set")
+    simulator.set_counter(port, "symbol_errors", 60000)
+    manager.try_ibpm("sweep")
+    manager.kill()
+    damaged = b"x" + (manager.run_dir / "journal").read_bytes()[:-1]
+    (manager.run_dir / "journal").write_bytes(damaged)
+
+    status = manager.start().status()
+    (kept,) = manager.run_dir.glob("journal.damaged-*")
+    assert kept.read_bytes() == damaged
+    assert status["epoch"] > epoch and str(kept) in status["faults"][0]
+
+
 def test_failover_stops_clears_and_makes_no_false_rate(simulator, new_manager, attach_tap, port):
     first = new_manager(keys={"interval": "100ms"},
                         options={"sm_priority": 1, "sminfo_polling_timeout": 200,
