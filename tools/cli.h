@@ -52,6 +52,9 @@ struct ibpm_command {
 #define IBPM_COMMANDS(X) \
 	X(status) \
 	X(dump) \
+	X(stat) \
+	X(top) \
+	X(congestion) \
 	X(sweep) \
 	X(db) \
 	X(reload) \

@@ -1,14 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "common/selection.h"
-#include "common/snapshot_check.h"
 #include "tools/client.h"
 #include "tools/human.h"
 #include "tools/present.h"
@@ -21,28 +15,29 @@ static _Noreturn void explain_absence(const struct ibpm_cli *cli)
 		 cli->run_dir);
 }
 
+struct ibpm_reader *ibpm_present_reader(const struct ibpm_cli *cli,
+					const struct ibpm_snapshot **snapshot)
+{
+	struct ibpm_reader *reader = ibpm_reader_open(cli->run_dir);
+
+	if (!reader)
+		ibpm_die(IBPM_EXIT_FAILED, "cannot read %s: %s", cli->run_dir, strerror(errno));
+	*snapshot = ibpm_reader_load(reader);
+	if (!*snapshot && errno == ENOENT)
+		explain_absence(cli);
+	if (!*snapshot || ibpm_reader_check(reader) < 0)
+		ibpm_die(IBPM_EXIT_FAILED, "%s", ibpm_reader_error(reader));
+	return reader;
+}
+
 const struct ibpm_snapshot *ibpm_present(const struct ibpm_cli *cli)
 {
-	const struct ibpm_snapshot *snapshot = MAP_FAILED;
-	struct ibpm_error error;
-	char path[PATH_MAX];
-	struct stat status;
-	int fd;
+	/* Volatile, so that a leak checker sees that it is kept on purpose. */
+	static struct ibpm_reader *volatile kept;
+	const struct ibpm_snapshot *snapshot;
 
-	snprintf(path, sizeof(path), "%s/" IBPM_SNAPSHOT_FILE, cli->run_dir);
-	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (fd < 0 && errno == ENOENT)
-		explain_absence(cli);
-	/* The manager replaces the file and never changes it, so the mapping stays whole. */
-	if (fd >= 0 && fstat(fd, &status) == 0)
-		snapshot = mmap(NULL, (size_t)status.st_size + 1, PROT_READ, MAP_PRIVATE, fd, 0);
-	if (snapshot == MAP_FAILED)
-		ibpm_die(IBPM_EXIT_FAILED, "cannot read %s: %s", path, strerror(errno));
-	close(fd);
-	if (ibpm_snapshot_check(snapshot, (size_t)status.st_size, &error) < 0)
-		ibpm_die(IBPM_EXIT_FAILED, "cannot use %s: %s", path, error.text);
-	if (!snapshot->time_ns)
-		explain_absence(cli);
+	ibpm_reader_close(kept);
+	kept = ibpm_present_reader(cli, &snapshot);
 	if (!ibpm_client_manager_runs(cli->run_dir))
 		ibpm_warn("the manager is not running; its last sweep was at %s",
 			  ibpm_human_time(snapshot->time_ns).text);

@@ -3,12 +3,15 @@
 #ifndef IBPM_PRESENT_H
 #define IBPM_PRESENT_H
 
-#include <ibpm/snapshot.h>
+#include <ibpm/reader.h>
 
 #include "tools/cli.h"
 
-/* Stays until the program ends. Exits if there is none, and warns if its manager has stopped. */
+/* Stays until the next call. Exits if there is none, and warns if its manager has stopped. */
 const struct ibpm_snapshot *ibpm_present(const struct ibpm_cli *cli);
+/* The same with no warning, and with its reader, for commands that go on to later snapshots. */
+struct ibpm_reader *ibpm_present_reader(const struct ibpm_cli *cli,
+					const struct ibpm_snapshot **snapshot);
 
 /* ibpm_selection, but exits with its fault. */
 bool *ibpm_select(const struct ibpm_snapshot *snapshot, int count, char *const *arguments);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -197,6 +198,13 @@ static bool put_rounded(struct ibpm_table *table, double value)
 {
 	enum ibpm_style style = table->columns[table->column].style;
 
+	if (table->format == IBPM_FORMAT_TABLE && style == IBPM_AS_SHARE) {
+		char text[32];
+
+		snprintf(text, sizeof(text), "%.1f %%", 100 * value);
+		put(table, text, false);
+		return true;
+	}
 	if (table->format != IBPM_FORMAT_TABLE ||
 	    (style != IBPM_AS_QUANTITY && style != IBPM_AS_BYTES))
 		return false;
@@ -286,18 +294,32 @@ static const char *print_row(const struct ibpm_table *table, const char *cell)
 	return cell;
 }
 
-void ibpm_table_close(struct ibpm_table *table)
+static void print_rows(struct ibpm_table *table)
 {
 	if (!table->started)
 		start(table);
+	if (!table->cells)
+		return;
+	ibpm_need(fflush(table->cells) == 0 ? table->cell_text : NULL);
+	for (const char *cell = table->cell_text; cell < table->cell_text + table->cell_bytes;)
+		cell = print_row(table, cell);
+	rewind(table->cells);
+}
+
+void ibpm_table_flush(struct ibpm_table *table)
+{
+	print_rows(table);
+	if (fflush(table->out) != 0)
+		ibpm_die(IBPM_EXIT_FAILED, "cannot write the output: %s", strerror(errno));
+}
+
+void ibpm_table_close(struct ibpm_table *table)
+{
+	print_rows(table);
 	if (table->format == IBPM_FORMAT_JSON)
 		fputs(table->rows ? "\n]" : "]", table->out);
-	if (table->cells) {
-		ibpm_need(fclose(table->cells) == 0 ? table->cell_text : NULL);
-		for (const char *cell = table->cell_text;
-		     cell < table->cell_text + table->cell_bytes;)
-			cell = print_row(table, cell);
-	}
+	if (table->cells)
+		fclose(table->cells);
 	free(table->cell_text);
 	free(table);
 }

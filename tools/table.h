@@ -21,6 +21,7 @@ enum ibpm_style {
 	IBPM_AS_BYTES,	  /* 1.25 MB */
 	IBPM_AS_TIME,	  /* from nanoseconds since 1970 */
 	IBPM_AS_FLAG,
+	IBPM_AS_SHARE, /* 12.5 %, from 0.125 */
 };
 
 /* A column with no name is only in tables, and one with no title only in CSV and JSON. */
@@ -44,6 +45,8 @@ void ibpm_table_integer_if(struct ibpm_table *table, bool known, int64_t value);
 void ibpm_table_real(struct ibpm_table *table, double value);  /* NAN is unknown */
 void ibpm_table_guid(struct ibpm_table *table, uint64_t guid); /* 0 is unknown */
 
+/* Prints the heading and the rows so far, for output that goes on. Columns only ever widen. */
+void ibpm_table_flush(struct ibpm_table *table);
 /* Prints what is left and frees the table. JSON is an array of objects, with no final newline. */
 void ibpm_table_close(struct ibpm_table *table);
 /* The same, for a table that is the whole output. */
