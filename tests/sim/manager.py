@@ -101,7 +101,11 @@ class SubnetManager:
         """
         master.console("sweep off")
         master.console("priority 15")
-        self.start(wait=False).wait_for_log("Entering STANDBY state")
+        self.options["log_flags"] = "0x07"  # shows when its first poll of the master is answered
+        self.start(wait=False)
+        self.wait_for(lambda: "Detected SM" in self.log().partition("Entering STANDBY state")[2])
+        self.console("loglevel 0x03")
+        del self.options["log_flags"]
         master.console("priority 0")
         master.console("sweep on")
         master.console("resweep heavy")
