@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <string.h>
+
+#include "common/text.h"
+#include "tools/query/events.h"
+
+#define SELECT_EVENTS                                                                 \
+	"SELECT id, time, type, severity, message, guid, port, node_name, peer_guid," \
+	" peer_port, peer_name, value FROM events "
+
+/* The plus signs steer SQLite to the index of times at first, and to that of ids later. */
+static const char first_sql[] = SELECT_EVENTS "WHERE time > :since AND time <= :until"
+					      " AND +id > :after ORDER BY +id";
+static const char later_sql[] = SELECT_EVENTS "WHERE +time > :since AND +time <= :until"
+					      " AND id > :after ORDER BY id";
+
+enum {
+	ID,
+	TIME,
+	TYPE,
+	SEVERITY,
+	MESSAGE,
+	END,
+	PEER = END + 3,
+	VALUE = PEER + 3
+};
+
+static uint64_t type_bit(const char *name, size_t length)
+{
+	for (unsigned type = IBPM_EVENT_SWEEP + 1; type < IBPM_EVENT_TYPE_COUNT; type++)
+		if (strlen(ibpm_event_type_name(type)) == length &&
+		    strncmp(ibpm_event_type_name(type), name, length) == 0)
+			return IBPM_BIT(type);
+	return 0;
+}
+
+static int refuse_type(const char *name, size_t length, struct ibpm_error *error)
+{
+	ibpm_fail(error, "no event has the type \"%.*s\"; there are:", (int)IBPM_MIN(length, 64),
+		  name);
+	for (unsigned type = IBPM_EVENT_SWEEP + 1; type < IBPM_EVENT_TYPE_COUNT; type++)
+		ibpm_text_append(error->text, sizeof(error->text), " %s",
+				 ibpm_event_type_name(type));
+	return -1;
+}
+
+int ibpm_parse_event_types(const char *list, uint64_t *types, struct ibpm_error *error)
+{
+	do {
+		size_t length = strcspn(list, ", ");
+
+		if (!type_bit(list, length))
+			return refuse_type(list, length, error);
+		*types |= type_bit(list, length);
+		list += length + strspn(list + length, ", ");
+	} while (*list);
+	return 0;
+}
+
+static bool is_wanted(const struct ibpm_event_query *query, const struct ibpm_past_event *event)
+{
+	if (query->types != IBPM_ALL_EVENTS &&
+	    !(event->type && (query->types & type_bit(event->type, strlen(event->type)))))
+		return false;
+	return ibpm_scope_has(&query->scope, event->end) ||
+	       ibpm_scope_has(&query->scope, event->peer);
+}
+
+int ibpm_query_events(sqlite3 *db, struct ibpm_event_query *query,
+		      void (*each)(void *context, const struct ibpm_past_event *event),
+		      void *context, struct ibpm_error *error)
+{
+	sqlite3_stmt *row =
+		ibpm_db_prepare(db, query->after_id ? later_sql : first_sql, &query->span, error);
+
+	if (!row)
+		return -1;
+	ibpm_db_bind(row, ":after", query->after_id);
+	while (sqlite3_step(row) == SQLITE_ROW) {
+		const struct ibpm_past_event event = {
+			.id = ibpm_db_count(row, ID),
+			.time_ns = ibpm_db_time_ns(row, TIME),
+			.type = ibpm_db_text(row, TYPE),
+			.severity = ibpm_db_text(row, SEVERITY),
+			.message = ibpm_db_text(row, MESSAGE),
+			.end = ibpm_db_end(row, END),
+			.peer = ibpm_db_end(row, PEER),
+			.value = ibpm_db_count(row, VALUE),
+		};
+
+		query->after_id = event.id;
+		if (is_wanted(query, &event))
+			each(context, &event);
+	}
+	return ibpm_db_finish(row, error);
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What happened. */
+#ifndef IBPM_QUERY_EVENTS_H
+#define IBPM_QUERY_EVENTS_H
+
+#include <ibpm/events.h>
+
+#include "tools/query/fabric.h"
+
+struct ibpm_past_event {
+	int64_t id, time_ns;
+	const char *type, *severity, *message;
+	struct ibpm_end end, peer;
+	int64_t value; /* -1 if it has none */
+};
+
+struct ibpm_event_query {
+	struct ibpm_span span;
+	struct ibpm_scope scope; /* either end may be in it */
+	uint64_t types;		 /* IBPM_BIT() of each, or IBPM_ALL_EVENTS */
+	int64_t after_id;	 /* moves on, so that asking again gives only what is new */
+};
+
+/* Adds a list such as "link_down,trap" to a mask. */
+int ibpm_parse_event_types(const char *list, uint64_t *types, struct ibpm_error *error);
+
+/* In the order of their arrival. */
+int ibpm_query_events(sqlite3 *db, struct ibpm_event_query *query,
+		      void (*each)(void *context, const struct ibpm_past_event *event),
+		      void *context, struct ibpm_error *error);
+
+#endif

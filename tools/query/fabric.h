@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The database's ports as a snapshot, so that what works on the present works on it too. */
+#ifndef IBPM_QUERY_FABRIC_H
+#define IBPM_QUERY_FABRIC_H
+
+#include <ibpm/snapshot.h>
+
+#include "tools/query/database.h"
+
+/* For free(). It has nodes, links and peers, but no totals, times or supported speeds. */
+struct ibpm_snapshot *ibpm_query_fabric(sqlite3 *db, struct ibpm_error *error);
+
+/* The result of ibpm_selection(). With NULL for `chosen`, everything is in it. */
+struct ibpm_scope {
+	const struct ibpm_snapshot *fabric;
+	const bool *chosen;
+};
+
+/* Port 0 stands for any port of the node. */
+bool ibpm_scope_has(const struct ibpm_scope *scope, struct ibpm_end end);
+
+#endif
