@@ -38,7 +38,7 @@ struct view {
 struct line {
 	const struct ibpm_port *port; /* the last that was added */
 	struct ibpm_rates sum;
-	unsigned ports;
+	unsigned ports; /* with a link */
 	unsigned missed;
 };
 
@@ -171,13 +171,14 @@ static void add(double *sum, double value)
 static void add_port(struct line *line, const struct ibpm_port *port, struct ibpm_rates rates,
 		     bool at_edge)
 {
+	bool is_linked = port->link.state != IBPM_PORT_DOWN;
+
 	line->port = port;
+	line->ports += is_linked;
 	if (isnan(rates.seconds)) {
-		line->ports += port->link.state != IBPM_PORT_DOWN;
-		line->missed += port->link.state != IBPM_PORT_DOWN;
+		line->missed += is_linked;
 		return;
 	}
-	line->ports++;
 	if (isnan(line->sum.seconds) || rates.seconds < line->sum.seconds)
 		line->sum.seconds = rates.seconds;
 	line->sum.lower_bound |= rates.lower_bound;

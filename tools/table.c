@@ -6,6 +6,8 @@
 #include <string.h>
 #include <wchar.h>
 
+#include <ibpm/counters.h>
+
 #include "common/text.h"
 #include "tools/cli.h"
 #include "tools/human.h"
@@ -22,6 +24,7 @@ struct ibpm_table {
 	size_t shown;  /* cells so far in this row */
 	size_t rows;
 	bool started;
+	bool json_lines;
 
 	/* A table's cells wait here, each terminated, until the widths are known. */
 	FILE *cells;
@@ -48,6 +51,28 @@ void ibpm_table_add_columns(struct ibpm_table *table, const struct ibpm_column *
 		ibpm_die(IBPM_EXIT_FAILED, "a table may have up to %d columns", MAX_COLUMNS);
 	memcpy(table->columns + table->column_count, columns, count * sizeof(*columns));
 	table->column_count += count;
+}
+
+void ibpm_table_json_lines(struct ibpm_table *table)
+{
+	table->json_lines = table->format == IBPM_FORMAT_JSON;
+}
+
+void ibpm_table_add_counters(struct ibpm_table *table, uint64_t counters)
+{
+	static const char *const titles[IBPM_COUNTER_COUNT] = {
+		[IBPM_XMIT_BYTES] = "SENT",	     [IBPM_RCV_BYTES] = "RECEIVED",
+		[IBPM_XMIT_PACKETS] = "PACKETS OUT", [IBPM_RCV_PACKETS] = "PACKETS IN",
+		[IBPM_XMIT_WAIT] = "WAIT",
+	};
+
+	IBPM_FOR_EACH_BIT(id, counters & (IBPM_BIT(IBPM_COUNTER_COUNT) - 1)) {
+		const struct ibpm_column column = { ibpm_counter(id)->name, titles[id],
+						    id <= IBPM_RCV_BYTES ? IBPM_AS_BYTES
+									 : IBPM_AS_QUANTITY };
+
+		ibpm_table_add_columns(table, &column, 1);
+	}
 }
 
 static const char *heading(const struct ibpm_table *table, size_t column)
@@ -126,7 +151,7 @@ static void start(struct ibpm_table *table)
 			csv_string(table->out, heading(table, i));
 		}
 	}
-	if (table->format != IBPM_FORMAT_TABLE)
+	if (table->format != IBPM_FORMAT_TABLE && !table->json_lines)
 		putc(table->format == IBPM_FORMAT_JSON ? '[' : '\n', table->out);
 }
 
@@ -140,6 +165,8 @@ static void write_cell(struct ibpm_table *table, const char *text, bool is_strin
 	}
 	if (table->shown++)
 		putc_unlocked(',', out);
+	else if (table->json_lines)
+		putc_unlocked('{', out);
 	else if (table->format == IBPM_FORMAT_JSON)
 		fputs_unlocked(table->rows ? ",\n{" : "\n{", out);
 	if (table->format == IBPM_FORMAT_JSON) {
@@ -164,6 +191,8 @@ static void put(struct ibpm_table *table, const char *text, bool is_string)
 		return;
 	if (table->format != IBPM_FORMAT_TABLE)
 		putc_unlocked(table->format == IBPM_FORMAT_JSON ? '}' : '\n', table->out);
+	if (table->json_lines)
+		putc_unlocked('\n', table->out);
 	table->column = table->shown = 0;
 	table->rows++;
 }
@@ -257,12 +286,38 @@ void ibpm_table_integer_if(struct ibpm_table *table, bool known, int64_t value)
 		put(table, NULL, false);
 }
 
+/* 15 digits of 0, or of 0.001 to below 1e15, in a fraction of the time that printf takes. */
+static const char *plain_real(char *end, double value)
+{
+	long double scaled = value;
+	char *at = end;
+	int decimals = 0;
+	uint64_t rest;
+
+	for (; scaled > 0 && scaled < 1e14L; decimals++)
+		scaled *= 10;
+	rest = (uint64_t)(scaled + 0.5L);
+	for (; decimals && rest % 10 == 0; decimals--)
+		rest /= 10;
+	*--at = '\0';
+	do {
+		*--at = (char)('0' + rest % 10);
+		rest /= 10;
+		if (--decimals == 0)
+			*--at = '.';
+	} while (rest || decimals >= 0);
+	return at;
+}
+
 void ibpm_table_real(struct ibpm_table *table, double value)
 {
 	char text[32];
 
 	if (!isfinite(value) || is_hidden(table)) {
 		put(table, NULL, false);
+	} else if (table->format != IBPM_FORMAT_TABLE &&
+		   (value == 0 || (value >= 1e-3 && value < 1e15))) {
+		put(table, plain_real(text + sizeof(text), value), false);
 	} else if (!put_rounded(table, value)) {
 		snprintf(text, sizeof(text), "%.*g", table->format == IBPM_FORMAT_TABLE ? 3 : 15,
 			 value);
@@ -316,7 +371,7 @@ void ibpm_table_flush(struct ibpm_table *table)
 void ibpm_table_close(struct ibpm_table *table)
 {
 	print_rows(table);
-	if (table->format == IBPM_FORMAT_JSON)
+	if (table->format == IBPM_FORMAT_JSON && !table->json_lines)
 		fputs(table->rows ? "\n]" : "]", table->out);
 	if (table->cells)
 		fclose(table->cells);
@@ -326,7 +381,7 @@ void ibpm_table_close(struct ibpm_table *table)
 
 void ibpm_table_finish(struct ibpm_table *table)
 {
-	FILE *out = table->format == IBPM_FORMAT_JSON ? table->out : NULL;
+	FILE *out = table->format == IBPM_FORMAT_JSON && !table->json_lines ? table->out : NULL;
 
 	ibpm_table_close(table);
 	if (out)

@@ -80,7 +80,7 @@ static void draw_summary(const struct screen_state *state, const struct ibpm_sna
 		       snapshot->interval_ns;
 	char text[512];
 
-	snprintf(text, sizeof(text), "%sswept %s, every %s; %u linked ports, %u missed",
+	snprintf(text, sizeof(text), "%sswept %s, every %s; %u ports, %u missed",
 		 !state->manager_runs ? "MANAGER STOPPED: "
 		 : overdue	      ? "STALE: "
 				      : "",
