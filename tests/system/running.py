@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Programs that keep printing while a test goes on."""
+import select
+import subprocess
+from contextlib import contextmanager
+
+from sim.installation import SANITIZER_ENVIRONMENT
+from sim.process import PATIENCE, spawn
+
+
+@contextmanager
+def running(command, **environment):
+    with spawn(command, env={**SANITIZER_ENVIRONMENT, **environment}, bufsize=0,
+               stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def next_line(stream):
+    assert select.select([stream], [], [], PATIENCE)[0], "no line came"
+    return stream.readline().decode()
