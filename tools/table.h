@@ -37,6 +37,10 @@ struct ibpm_table *ibpm_table_create(FILE *out, enum ibpm_format format);
 /* All columns come before the first cell. The strings must outlive the table. */
 void ibpm_table_add_columns(struct ibpm_table *table, const struct ibpm_column *columns,
 			    size_t count);
+/* Makes JSON an object a line and no array, for output without an end. Before the first cell. */
+void ibpm_table_json_lines(struct ibpm_table *table);
+/* A column for each of these counters. A table has room only for traffic and wait. */
+void ibpm_table_add_counters(struct ibpm_table *table, uint64_t counters);
 
 /* Cells go in left to right, one for every column. */
 void ibpm_table_text(struct ibpm_table *table, const char *text); /* NULL is unknown */
