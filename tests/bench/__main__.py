@@ -5,12 +5,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import Benchmark, Figure, Run, database
+from bench import Benchmark, Figure, Run, database, readers
 from sim import Installation
 
 BENCHMARKS: dict[str, Benchmark] = {
     "db-large": database.large_fabric,
     "db-day": database.one_day,
+    "reports": readers.reports,
+    "stat": readers.one_host,
 }
 
 

@@ -22,8 +22,10 @@ int main(int argc, char **argv)
 			port = ibpm_reader_port(
 				reader,
 				ibpm_snapshot_find(snapshot, strtoull(argv[2], NULL, 0), 1));
-		if (!port)
-			errx(1, "%s", ibpm_reader_error(reader));
+		if (!port) {
+			warnx("%s", ibpm_reader_error(reader));
+			exit(1);
+		}
 		printf("%" PRIu64 "\n", ibpm_port_totals(snapshot, port)[IBPM_SYMBOL_ERRORS]);
 		fflush(stdout);
 	}
