@@ -69,6 +69,17 @@ char *ibpm_file_read(const char *path, size_t limit, size_t *size, struct ibpm_e
 	return data;
 }
 
+bool ibpm_file_changed(const char *path, struct stat *seen)
+{
+	struct stat before = *seen;
+
+	if (!path || stat(path, seen) < 0)
+		*seen = (struct stat){ .st_size = path ? -1 : 0 };
+	return before.st_ino != seen->st_ino || before.st_size != seen->st_size ||
+	       before.st_ctim.tv_sec != seen->st_ctim.tv_sec ||
+	       before.st_ctim.tv_nsec != seen->st_ctim.tv_nsec;
+}
+
 int ibpm_write_all(int fd, const void *data, size_t size)
 {
 	for (size_t done = 0; done < size;) {

@@ -3,6 +3,7 @@
 #ifndef IBPM_FILES_H
 #define IBPM_FILES_H
 
+#include <sys/stat.h>
 #include <sys/uio.h>
 
 #include "common/base.h"
@@ -16,6 +17,10 @@ char *ibpm_file_read(const char *path, size_t limit, size_t *size, struct ibpm_e
  */
 int ibpm_file_replace(const char *path, const char *writer, const struct iovec *parts, int count,
 		      bool durable, struct ibpm_error *error);
+
+/* Whether it differs from `seen`, which starts as zeros and is brought up to date. NULL is no file.
+ */
+bool ibpm_file_changed(const char *path, struct stat *seen);
 
 int ibpm_write_all(int fd, const void *data, size_t size);
 

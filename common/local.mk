@@ -24,6 +24,8 @@ common_libcommon_la_SOURCES = \
 	common/text.c \
 	common/text.h \
 	common/units.c \
-	common/units.h
+	common/units.h \
+	common/window.c \
+	common/window.h
 common_libcommon_la_CPPFLAGS = $(private_cppflags) $(JANSSON_CFLAGS)
 common_libcommon_la_LIBADD = $(JANSSON_LIBS)

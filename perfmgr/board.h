@@ -42,8 +42,18 @@ struct ibpm_board {
 	uint64_t sweep_ticket; /* the hub's, for the last sweep */
 	struct ibpm_errand reload;
 	struct ibpm_errand notice; /* only to know that a change of `paused` has been seen */
+	struct ibpm_errand read;
+	const struct ibpm_snapshot *ports_to_read;
+	struct ibpm_snapshot *reading;
+	pthread_cond_t has_read;
+	bool ended; /* the sweeper's thread serves nothing more */
 	struct ibpm_status status;
 };
+
+/* Has these ports read now, and waits for a snapshot of them, for free(). One caller at a time. */
+struct ibpm_snapshot *ibpm_board_read_ports(struct ibpm_board *board,
+					    const struct ibpm_snapshot *ports,
+					    struct ibpm_error *error);
 
 /* With the lock held. */
 static inline void ibpm_board_wake(struct ibpm_board *board)

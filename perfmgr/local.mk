@@ -1,6 +1,19 @@
 # SPDX-License-Identifier: BSD-2-Clause
 noinst_LTLIBRARIES += perfmgr/libcore.la
 perfmgr_libcore_la_SOURCES = \
+	perfmgr/alerts/alerts.c \
+	perfmgr/alerts/alerts.h \
+	perfmgr/alerts/mutes.c \
+	perfmgr/alerts/mutes.h \
+	perfmgr/alerts/rules.c \
+	perfmgr/alerts/rules.h \
+	perfmgr/alerts/watch.c \
+	perfmgr/alerts/watch.h \
+	perfmgr/windows/shelf.c \
+	perfmgr/windows/shelf.h \
+	perfmgr/windows/windows.c \
+	perfmgr/windows/windows.h \
+	perfmgr/board.c \
 	perfmgr/board.h \
 	perfmgr/collector.c \
 	perfmgr/collector.h \

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "common/units.h"
+#include "common/window.h"
 #include "perfmgr/setup.h"
 #include "perfmgr/thread.h"
 #include "perfmgr/view.h"
@@ -43,6 +44,7 @@ struct errands {
 	uint64_t notice;
 	bool wants_sweep;
 	bool wants_reload;
+	const struct ibpm_snapshot *ports_to_read;
 };
 
 static void post(void *context, const struct ibpm_event *event)
@@ -85,9 +87,13 @@ static struct errands take_errands(struct ibpm_manager *manager)
 	struct errands errands;
 
 	pthread_mutex_lock(&board->lock);
-	errands = (struct errands){ board->sweep.asked, board->reload.asked, board->notice.asked,
+	errands = (struct errands){ board->sweep.asked,
+				    board->reload.asked,
+				    board->notice.asked,
 				    board->sweep.asked != board->sweep.served,
-				    board->reload.asked != board->reload.served };
+				    board->reload.asked != board->reload.served,
+				    board->read.asked != board->read.served ? board->ports_to_read
+									    : NULL };
 	offered = board->offered;
 	board->offered = NULL;
 	board->woken = false;
@@ -279,6 +285,30 @@ static void sweep(struct ibpm_manager *manager, const struct errands *errands)
 	pthread_mutex_unlock(&board->lock);
 }
 
+static void read_ports(struct ibpm_manager *manager, const struct ibpm_snapshot *ports,
+		       bool may_sweep)
+{
+	struct ibpm_collector *collector = &manager->collector;
+	struct ibpm_board *board = &manager->board;
+	bool *wanted = may_sweep ? ibpm_snapshot_flags(collector->store.now, ports) : NULL;
+	struct ibpm_error error = { "out of memory" };
+	struct ibpm_snapshot *reading = NULL;
+	int result = wanted ? ibpm_collector_read(collector, wanted, &error) : -1;
+
+	if (!may_sweep)
+		ibpm_fail(&error, "not sweeping: %s", manager->reason.text);
+	if (result > 0)
+		reading = ibpm_snapshot_subset(collector->store.now, wanted);
+	free(wanted);
+	if (result == 0) /* called off; the next round says why */
+		return;
+	pthread_mutex_lock(&board->lock);
+	board->reading = reading;
+	serve(&board->read, board->read.asked, error.text);
+	pthread_cond_signal(&board->has_read);
+	pthread_mutex_unlock(&board->lock);
+}
+
 static void reload(struct ibpm_manager *manager)
 {
 	manager->retry_ns = 0;
@@ -303,6 +333,8 @@ static int64_t run_round(struct ibpm_manager *manager)
 	tick_host(manager);
 	may_sweep = decide(manager);
 	report_decision(manager, &errands, may_sweep);
+	if (errands.ports_to_read)
+		read_ports(manager, errands.ports_to_read, may_sweep);
 	if (!may_sweep) {
 		manager->last_began_ns = 0;
 		return IBPM_NEVER;
@@ -330,6 +362,10 @@ static void *run(void *argument)
 			ibpm_cond_wait_until(&board->wake, &board->lock, next_ns);
 		pthread_mutex_unlock(&board->lock);
 	}
+	pthread_mutex_lock(&board->lock);
+	board->ended = true;
+	pthread_cond_signal(&board->has_read);
+	pthread_mutex_unlock(&board->lock);
 	ibpm_collector_set_transport(&manager->collector, NULL);
 	ibpm_collector_close_files(&manager->collector, true);
 	return NULL;
@@ -355,6 +391,7 @@ struct ibpm_manager *ibpm_manager_create(const struct ibpm_host_ops *ops, void *
 	manager->log = (struct ibpm_log){ PTHREAD_MUTEX_INITIALIZER, ops->log, context };
 	pthread_mutex_init(&manager->board.lock, NULL);
 	ibpm_cond_init(&manager->board.wake);
+	ibpm_cond_init(&manager->board.has_read);
 	manager->board.host_name = ops->name;
 	manager->board.hub = ibpm_hub_create(&manager->log);
 	if (!manager->board.hub ||

@@ -4,11 +4,17 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "perfmgr/alerts/alerts.h"
 #include "perfmgr/control/commands.h"
 #include "perfmgr/folder_lock.h"
 #include "perfmgr/isolation/frames.h"
 #include "perfmgr/saver.h"
 #include "perfmgr/setup.h"
+#include "perfmgr/windows/windows.h"
+
+#define BUILT_IN_CONSUMERS 3
+/* Merely loading them, to find their flag, would map their libraries into the subnet manager. */
+#define ALWAYS_ISOLATED "snmp,prometheus"
 
 static void leave_run_dir(struct ibpm_setup *setup)
 {
@@ -90,7 +96,8 @@ static size_t list_own_consumers(const struct ibpm_setup *setup, struct ibpm_con
 
 	for (; ibpm_list_next(&plugins, &item); spec++) {
 		snprintf(spec->name, sizeof(spec->name), "%s", item.name);
-		if (ibpm_list_has(ibpm_option(setup->options, "isolate"), item.name))
+		if (ibpm_list_has(ibpm_option(setup->options, "isolate"), item.name) ||
+		    ibpm_list_has(ALWAYS_ISOLATED, item.name))
 			snprintf(spec->program, sizeof(spec->program), "%s/" IBPM_CHILD_PROGRAM,
 				 setup->plugin_dir);
 		if (item.text[0] == '/')
@@ -102,13 +109,21 @@ static size_t list_own_consumers(const struct ibpm_setup *setup, struct ibpm_con
 	*spec++ = (struct ibpm_consumer_spec){ .name = "saved totals",
 					       .builtin = &ibpm_saver,
 					       .internal = true };
+	*spec++ = (struct ibpm_consumer_spec){ .name = "alerts",
+					       .builtin = &ibpm_alerts,
+					       .internal = true };
+	*spec++ = (struct ibpm_consumer_spec){ .name = "windows",
+					       .builtin = &ibpm_windows,
+					       .context = setup->board,
+					       .internal = true,
+					       .waits_for_sweeper = true };
 	return (size_t)(spec - specs);
 }
 
 static int set_consumers(struct ibpm_setup *setup)
 {
-	struct ibpm_consumer_spec *specs =
-		calloc(IBPM_MAX_PLUGINS + 1 + IBPM_MAX_HOST_CONSUMERS, sizeof(*specs));
+	struct ibpm_consumer_spec *specs = calloc(
+		IBPM_MAX_PLUGINS + BUILT_IN_CONSUMERS + IBPM_MAX_HOST_CONSUMERS, sizeof(*specs));
 	size_t count = specs ? list_own_consumers(setup, specs) : 0;
 	int result = specs ? 0 : -1;
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "common/files.h"
 #include "perfmgr/view.h"
 
 void ibpm_view_set_topology(struct ibpm_view *view, struct ibpm_topology *topology)
@@ -12,24 +13,14 @@ void ibpm_view_set_topology(struct ibpm_view *view, struct ibpm_topology *topolo
 	view->changed = true;
 }
 
-static bool same_file(const struct stat *a, const struct stat *b)
-{
-	return a->st_ino == b->st_ino && a->st_size == b->st_size &&
-	       a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
-}
-
 /* A map that cannot be read leaves the last one in use. */
 static void follow_name_map(struct ibpm_view *view, const char *path, struct ibpm_log *log)
 {
 	struct ibpm_name_map *names = NULL;
-	struct stat file = { 0 };
 	struct ibpm_error error;
 
-	if (path && stat(path, &file) < 0)
-		file = (struct stat){ .st_size = -1 };
-	if (same_file(&file, &view->names_file))
+	if (!ibpm_file_changed(path, &view->names_file))
 		return;
-	view->names_file = file;
 	if (path)
 		names = ibpm_name_map_read(path, log, &error);
 	if (path && !names) {

@@ -55,6 +55,16 @@ struct ibpm_command {
 	X(stat) \
 	X(top) \
 	X(congestion) \
+	X(errors) \
+	X(links) \
+	X(history) \
+	X(events) \
+	X(health) \
+	X(alerts) \
+	X(mute) \
+	X(unmute) \
+	X(mark) \
+	X(run) \
 	X(sweep) \
 	X(db) \
 	X(reload) \

@@ -43,7 +43,7 @@ static int open_socket(const char *run_dir, struct ibpm_error *error)
 }
 
 /* With NULL, errno is EBUSY if the manager says to try again. */
-static char *read_reply(FILE *in, struct ibpm_error *error)
+static char *read_reply(FILE *in, size_t *size, struct ibpm_error *error)
 {
 	char head[64], *text = NULL;
 	const char *space =
@@ -51,6 +51,7 @@ static char *read_reply(FILE *in, struct ibpm_error *error)
 	int64_t length = space ? ibpm_parse_count(space + 1) : -1;
 
 	if (length >= 0 && length <= IBPM_MAX_ANSWER) {
+		*size = (size_t)length;
 		text = ibpm_need(calloc((size_t)length + 1, 1));
 		if (fread(text, 1, (size_t)length, in) != (size_t)length)
 			length = -1;
@@ -71,7 +72,7 @@ static char *read_reply(FILE *in, struct ibpm_error *error)
 }
 
 /* A send that fails leaves its reason in the reply. */
-static char *converse(int fd, const char *request, struct ibpm_error *error)
+static char *converse(int fd, const char *request, size_t *size, struct ibpm_error *error)
 {
 	FILE *in = ibpm_need(fdopen(fd, "r"));
 	char greeting[32], *text;
@@ -79,12 +80,12 @@ static char *converse(int fd, const char *request, struct ibpm_error *error)
 
 	snprintf(greeting, sizeof(greeting), "ibpm 1 %d\n", IBPM_PROTOCOL_VERSION);
 	send(fd, greeting, strlen(greeting), MSG_NOSIGNAL);
-	text = read_reply(in, error);
+	text = read_reply(in, size, error);
 	if (text) {
 		free(text);
 		send(fd, request, strlen(request), MSG_NOSIGNAL);
 		set_patience(fd, ANSWER_SECONDS);
-		text = read_reply(in, error);
+		text = read_reply(in, size, error);
 	}
 	saved = errno;
 	fclose(in);
@@ -92,8 +93,8 @@ static char *converse(int fd, const char *request, struct ibpm_error *error)
 	return text;
 }
 
-char *ibpm_client_try(const char *run_dir, const char *command, int count, char *const *words,
-		      struct ibpm_error *error)
+static char *exchange(const char *run_dir, const char *command, int count, char *const *words,
+		      size_t *size, struct ibpm_error *error)
 {
 	char request[IBPM_MAX_REQUEST - 32] = "";
 	char *answer = NULL;
@@ -113,7 +114,7 @@ char *ibpm_client_try(const char *run_dir, const char *command, int count, char 
 
 		if (fd < 0)
 			break;
-		answer = converse(fd, request, error);
+		answer = converse(fd, request, size, error);
 		if (answer || errno != EBUSY)
 			break;
 		usleep(BUSY_WAIT_US);
@@ -121,15 +122,29 @@ char *ibpm_client_try(const char *run_dir, const char *command, int count, char 
 	return answer;
 }
 
-char *ibpm_client_ask(const struct ibpm_cli *cli)
+char *ibpm_client_try(const char *run_dir, const char *command, int count, char *const *words,
+		      struct ibpm_error *error)
+{
+	size_t size;
+
+	return exchange(run_dir, command, count, words, &size, error);
+}
+
+char *ibpm_client_request(const char *run_dir, const char *command, int count, char *const *words,
+			  size_t *size)
 {
 	struct ibpm_error error;
-	char *answer =
-		ibpm_client_try(cli->run_dir, cli->command, cli->count, cli->arguments, &error);
+	size_t ignored;
+	char *answer = exchange(run_dir, command, count, words, size ? size : &ignored, &error);
 
 	if (!answer)
 		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
 	return answer;
+}
+
+char *ibpm_client_ask(const struct ibpm_cli *cli)
+{
+	return ibpm_client_request(cli->run_dir, cli->command, cli->count, cli->arguments, NULL);
 }
 
 bool ibpm_client_manager_runs(const char *run_dir)

@@ -9,6 +9,10 @@
 char *ibpm_client_try(const char *run_dir, const char *command, int count, char *const *words,
 		      struct ibpm_error *error);
 
+/* The same, but exits on failure. `size` may be NULL. */
+char *ibpm_client_request(const char *run_dir, const char *command, int count, char *const *words,
+			  size_t *size);
+
 /* Sends the command line's command and arguments. Exits on failure. */
 char *ibpm_client_ask(const struct ibpm_cli *cli);
 

@@ -28,23 +28,10 @@ static const struct ibpm_column port_columns[] = {
 	{ "lower_bound_counters", NULL, IBPM_AS_TEXT },
 };
 
-/* A table has room for these; it shows the errors that are not zero in one column. */
-static const char *const counter_titles[IBPM_COUNTER_COUNT] = {
-	[IBPM_XMIT_BYTES] = "SENT",	     [IBPM_RCV_BYTES] = "RECEIVED",
-	[IBPM_XMIT_PACKETS] = "PACKETS OUT", [IBPM_RCV_PACKETS] = "PACKETS IN",
-	[IBPM_XMIT_WAIT] = "WAIT",
-};
-
 static void add_columns(struct ibpm_table *table)
 {
 	ibpm_table_add_columns(table, port_columns, IBPM_COUNT(port_columns));
-	for (unsigned id = 0; id < IBPM_COUNTER_COUNT; id++) {
-		const struct ibpm_column column = { ibpm_counter(id)->name, counter_titles[id],
-						    id <= IBPM_RCV_BYTES ? IBPM_AS_BYTES
-									 : IBPM_AS_QUANTITY };
-
-		ibpm_table_add_columns(table, &column, 1);
-	}
+	ibpm_table_add_counters(table, UINT64_MAX);
 	ibpm_table_add_columns(table,
 			       &(struct ibpm_column){ NULL, "ERRORS AND NOTES", IBPM_AS_TEXT }, 1);
 }

@@ -26,11 +26,17 @@ static bool run_errand(struct ibpm_board *board, struct ibpm_errand *errand,
 	return served;
 }
 
+/* Waits twice: for the snapshot to be handled, and then for the alerts that it raised. */
 static bool sweep(struct ibpm_board *board, struct ibpm_request *request)
 {
 	if (!request->second_ticket && !run_errand(board, &board->sweep, request))
 		return false;
-	return request->failed || ibpm_hub_has_handled(board->hub, request->second_ticket);
+	if (!request->failed && !request->third_ticket) {
+		if (!ibpm_hub_has_handled(board->hub, request->second_ticket))
+			return false;
+		request->third_ticket = ibpm_hub_ticket(board->hub);
+	}
+	return request->failed || ibpm_hub_has_handled(board->hub, request->third_ticket);
 }
 
 static bool reload(struct ibpm_board *board, struct ibpm_request *request)
@@ -105,7 +111,8 @@ static bool report_status(struct ibpm_board *board, struct ibpm_request *request
 		    : ibpm_request_fail(request, "out of memory");
 }
 
-static bool call_plugin(struct ibpm_board *board, struct ibpm_request *request)
+static bool call(struct ibpm_board *board, struct ibpm_request *request, const char *consumer,
+		 bool internal, int count, char *const *words)
 {
 	struct ibpm_error error;
 	int result;
@@ -113,8 +120,8 @@ static bool call_plugin(struct ibpm_board *board, struct ibpm_request *request)
 	if (!request->pending) {
 		if (!request->may_be_large)
 			return false;
-		request->pending = ibpm_hub_call(board->hub, request->words[1], request->count - 2,
-						 request->words + 2, request->privileged, &error);
+		request->pending = ibpm_hub_call(board->hub, consumer, internal, count, words,
+						 internal || request->privileged, &error);
 		if (!request->pending)
 			return errno != EAGAIN && ibpm_request_fail(request, "%s", error.text);
 	}
@@ -122,6 +129,22 @@ static bool call_plugin(struct ibpm_board *board, struct ibpm_request *request)
 				      &request->length);
 	request->failed = result < 0;
 	return result != 0;
+}
+
+static bool call_plugin(struct ibpm_board *board, struct ibpm_request *request)
+{
+	return call(board, request, request->words[1], false, request->count - 2,
+		    request->words + 2);
+}
+
+static bool call_built_in(struct ibpm_board *board, struct ibpm_request *request)
+{
+	char uid[16], *words[IBPM_MAX_WORDS + 2] = { uid, request->privileged ? "1" : "0" };
+
+	snprintf(uid, sizeof(uid), "%u", request->uid);
+	memcpy(words + 2, request->words, (size_t)request->count * sizeof(*words));
+	return call(board, request, strcmp(request->words[0], "mark") == 0 ? "windows" : "alerts",
+		    true, request->count + 2, words);
 }
 
 static const struct command {
@@ -134,6 +157,11 @@ static const struct command {
 	{ "status", 1, 1, true, report_status },
 	{ "db", 3, IBPM_MAX_WORDS, true,
 	  call_plugin }, /* the plugin says which commands are open */
+	{ "mark", 2, IBPM_MAX_WORDS, true, call_built_in }, /* within limits of its own */
+	{ "alerts", 1, 1, true, call_built_in },
+	{ "mutes", 1, 1, true, call_built_in },
+	{ "mute", 3, IBPM_MAX_WORDS, false, call_built_in },
+	{ "unmute", 2, IBPM_MAX_WORDS, false, call_built_in },
 	{ "sweep", 1, 1, false, sweep },
 	{ "reload", 1, 1, false, reload },
 	{ "pause", 1, 1, false, pause_or_resume },

@@ -20,6 +20,7 @@ struct ibpm_request {
 	/* The handler's own, from call to call; zero at first. */
 	uint64_t ticket;
 	uint64_t second_ticket;
+	uint64_t third_ticket;
 	void *pending;
 
 	bool failed;

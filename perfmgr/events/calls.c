@@ -54,18 +54,23 @@ static bool changes_nothing(const struct ibpm_consumer *consumer, const char *co
 	return false;
 }
 
-static struct ibpm_consumer *find(struct ibpm_hub *hub, const char *name, struct ibpm_error *error)
+static struct ibpm_consumer *find(struct ibpm_hub *hub, const char *name, bool internal,
+				  struct ibpm_error *error)
 {
 	char names[sizeof(error->text)] = "";
 
 	for (struct ibpm_consumer *consumer = hub->consumers; consumer; consumer = consumer->next) {
-		if (consumer->retired || consumer->spec.internal)
+		if (consumer->retired || consumer->spec.internal != internal)
 			continue;
 		if (strcmp(consumer->spec.name, name) == 0)
 			return consumer;
 		ibpm_text_append(names, sizeof(names), " %s", consumer->spec.name);
 	}
-	ibpm_fail(error, "there is no plugin %.64s; loaded:%s", name, *names ? names : " none");
+	if (internal)
+		ibpm_fail(error, "the manager is idle; `ibpm status` says why");
+	else
+		ibpm_fail(error, "there is no plugin %.64s; loaded:%s", name,
+			  *names ? names : " none");
 	return NULL;
 }
 
@@ -92,7 +97,7 @@ static int check(const struct ibpm_consumer *consumer, const char *command, bool
 	return 0;
 }
 
-struct ibpm_call *ibpm_hub_call(struct ibpm_hub *hub, const char *plugin, int count,
+struct ibpm_call *ibpm_hub_call(struct ibpm_hub *hub, const char *plugin, bool internal, int count,
 				char *const *words, bool privileged, struct ibpm_error *error)
 {
 	struct ibpm_consumer *consumer;
@@ -101,7 +106,7 @@ struct ibpm_call *ibpm_hub_call(struct ibpm_hub *hub, const char *plugin, int co
 	pthread_mutex_lock(&hub->lock);
 	errno = EINVAL;
 	ibpm_fail(error, "out of memory");
-	consumer = find(hub, plugin, error);
+	consumer = find(hub, plugin, internal, error);
 	if (consumer && check(consumer, words[0], privileged, error) == 0)
 		call = calloc(1, sizeof(*call));
 	if (call) {

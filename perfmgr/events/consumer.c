@@ -23,7 +23,9 @@ bool ibpm_consumer_wants(const struct ibpm_consumer *consumer, unsigned type)
 
 bool ibpm_consumer_is_stalled(const struct ibpm_consumer *consumer)
 {
-	return consumer->busy_since_ns && ibpm_mono_ns() - consumer->busy_since_ns > IBPM_STALL_NS;
+	int64_t limit_ns = consumer->spec.waits_for_sweeper ? 2 * IBPM_MINUTE : IBPM_STALL_NS;
+
+	return consumer->busy_since_ns && ibpm_mono_ns() - consumer->busy_since_ns > limit_ns;
 }
 
 /* After a reload, the plugin's earlier self may still hold its file or port. */

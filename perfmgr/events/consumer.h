@@ -33,8 +33,8 @@ struct ibpm_call {
 	size_t length;
 	size_t capacity;
 	int count;
-	const char *words[IBPM_MAX_WORDS + 1];
-	char text[IBPM_MAX_REQUEST];
+	const char *words[IBPM_MAX_WORDS + 3]; /* a built-in one is also told who asks */
+	char text[IBPM_MAX_REQUEST + 32];
 };
 
 struct ibpm_consumer {

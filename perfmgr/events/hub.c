@@ -239,11 +239,24 @@ bool ibpm_hub_has_handled(struct ibpm_hub *hub, uint64_t ticket)
 
 	pthread_mutex_lock(&hub->lock);
 	FOR_EACH_CONSUMER(consumer, hub)
-		if (consumer->handled < ticket && !consumer->retired &&
-		    consumer->state < IBPM_RESTARTING && !ibpm_consumer_is_stalled(consumer))
+		if (consumer->handled < ticket && !consumer->spec.waits_for_sweeper &&
+		    !consumer->retired && consumer->state < IBPM_RESTARTING &&
+		    !ibpm_consumer_is_stalled(consumer))
 			handled = false;
 	pthread_mutex_unlock(&hub->lock);
 	return handled;
+}
+
+uint64_t ibpm_hub_ticket(struct ibpm_hub *hub)
+{
+	uint64_t ticket;
+
+	pthread_mutex_lock(&hub->lock);
+	ticket = ++hub->ticket;
+	FOR_EACH_CONSUMER(consumer, hub)
+		pthread_cond_signal(&consumer->wake);
+	pthread_mutex_unlock(&hub->lock);
+	return ticket;
 }
 
 static json_t *describe(const struct ibpm_consumer *consumer)

@@ -21,7 +21,8 @@ struct ibpm_consumer_spec {
 	char program[1200]; /* that runs it in a child process; empty to run it in this one */
 	const struct ibpm_plugin *builtin; /* its open finds `context` already in place */
 	void *context;
-	bool internal; /* not one of the event-db plugins that the options name */
+	bool internal;		/* not one of the event-db plugins that the options name */
+	bool waits_for_sweeper; /* so a long call is no stall, and a sweep does not wait for it */
 	json_t *options;
 };
 
@@ -45,10 +46,13 @@ uint64_t ibpm_hub_publish(struct ibpm_hub *hub, const struct ibpm_snapshot *snap
 /* True once every consumer that is not stalled has taken that snapshot and all before it. */
 bool ibpm_hub_has_handled(struct ibpm_hub *hub, uint64_t ticket);
 
+/* A ticket for all that has been posted so far. */
+uint64_t ibpm_hub_ticket(struct ibpm_hub *hub);
+
 json_t *ibpm_hub_status(struct ibpm_hub *hub, bool internal);
 
 /* Starts a plugin's command. With NULL and errno EAGAIN, the plugin is not free yet. */
-struct ibpm_call *ibpm_hub_call(struct ibpm_hub *hub, const char *plugin, int count,
+struct ibpm_call *ibpm_hub_call(struct ibpm_hub *hub, const char *plugin, bool internal, int count,
 				char *const *words, bool privileged, struct ibpm_error *error);
 /* 0 while it runs. With 1, or -1 for a command that failed, the answer is the caller's to free. */
 int ibpm_hub_call_result(struct ibpm_hub *hub, struct ibpm_call *call, char **answer,

@@ -201,6 +201,8 @@ static unsigned put_attribute(const struct device *device, const struct device_p
 		put_narrow(device, port, false, data);
 	else if (attribute == EXTENDED_SPEEDS_COUNTERS && (model->mask & 0x4000))
 		put_narrow(device, port, true, data);
+	else if (attribute == PORT_SAMPLES_CONTROL && device->tick)
+		data[2] = device->tick;
 	else if (details && (model->quirks & HAS_DETAILS))
 		for (size_t i = 0; i < 6; i++)
 			put(data + 4 + 2 * i, 2, port->causes[attribute - RCV_ERROR_DETAILS][i]);

@@ -162,6 +162,39 @@ TEST(fec_is_read_slowly_and_only_where_its_layout_is_certain)
 	assert_int_equal(rig->agent.by_attribute[EXTENDED_SPEEDS_COUNTERS], 3);
 }
 
+TEST(the_tick_is_asked_for_once_and_only_of_a_port_that_waits)
+{
+	struct device *waiting = add(QUANTUM), *idle = add(QUANTUM), *untold = add(QUANTUM);
+
+	waiting->tick = idle->tick = 15;
+	for (unsigned i = 0; i < 4; i++) {
+		rig_sweeps(rig, 1);
+		count(waiting, IBPM_XMIT_WAIT, 100);
+		count(untold, IBPM_XMIT_WAIT, 100);
+	}
+	assert_int_equal(rig->agent.by_attribute[PORT_SAMPLES_CONTROL], 2);
+	assert_int_equal(port(idle)->tick, 0);
+	assert_int_equal(ibpm_port_wait_bytes(port(waiting)), 16 * 4);
+	assert_int_equal(ibpm_port_wait_bytes(port(untold)), 32 * 4);
+}
+
+TEST(one_snapshot_gives_the_rate_since_the_sweep_before)
+{
+	struct device *device = add(CONNECTX);
+
+	count(device, IBPM_XMIT_PACKETS, 500);
+	rig_sweeps(rig, 1);
+	assert_int_equal(port(device)->earlier.mono_ns, 0);
+	count(device, IBPM_XMIT_PACKETS, 70);
+	rig_sweeps(rig, 1);
+	assert_int_equal(port(device)->earlier.xmit_packets, 500);
+	assert_in_range(port(device)->mono_ns - port(device)->earlier.mono_ns, 990 * IBPM_MS,
+			1010 * IBPM_MS);
+	ibpm_collector_break_epoch(&rig->collector, "a test");
+	rig_sweeps(rig, 1);
+	assert_int_equal(port(device)->earlier.mono_ns, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -174,6 +207,8 @@ int main(void)
 		RIG_TEST(a_reboot_keeps_totals_and_flags_the_interval),
 		RIG_TEST(the_event_names_the_cause_where_there_are_details),
 		RIG_TEST(fec_is_read_slowly_and_only_where_its_layout_is_certain),
+		RIG_TEST(the_tick_is_asked_for_once_and_only_of_a_port_that_waits),
+		RIG_TEST(one_snapshot_gives_the_rate_since_the_sweep_before),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

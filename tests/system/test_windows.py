@@ -1,0 +1,166 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Measuring windows. ibsim counts the MADs themselves as traffic, so bytes have a little slack."""
+import csv
+import json
+import re
+import shutil
+
+import pytest
+
+from sim import Installation, Port
+from sim.installation import SOURCE
+from sim.process import PATH, output_of
+from tap import GET
+
+GB = 10 ** 9
+STRANGER, ANOTHER = 54321, 54322
+
+
+def about(value):
+    return pytest.approx(value, abs=10 ** 6)
+
+
+def rows(manager, name, *options, key="node_name"):
+    return {row[key]: row for row in manager.json("mark", "report", name, *options)["rows"]}
+
+
+def send(simulator, host, total):
+    simulator.set_counter(simulator.topology.port(f"{host} HCA-1"), "xmit_bytes", total)
+
+
+def test_a_window_counts_only_what_lies_between_its_edges(simulator, new_manager, attach_tap):
+    manager = new_manager()
+    tap = attach_tap(manager)
+    manager.start()
+    host = simulator.topology.port("n02 HCA-1")
+    send(simulator, "n02", 5 * GB)
+    tap.forget()
+    manager.ibpm("mark", "start", "job", "n[02-03]")
+    both_ends = {(simulator.lid(end), end.number) for name in ("n02 HCA-1", "n03 HCA-1")
+                 for port in [simulator.topology.port(name)]
+                 for end in (port, simulator.topology.peer(port))}
+    assert {(mad.lid, mad.port) for mad in tap.sent()} == both_ends
+
+    send(simulator, "n02", 8 * GB)
+    send(simulator, "n03", 1 * GB)
+    simulator.set_counter(host, "symbol_errors", 4)
+    simulator.set_counters(simulator.topology.peer(host), rcv_errors=2, xmit_wait=900)
+    manager.ibpm("mark", "stop", "job")
+    assert {mad.method for mad in tap.sent()} == {GET}
+    send(simulator, "n02", 99 * GB)
+    manager.sweep()
+
+    tap.forget()
+    report = manager.json("mark", "report", "job")
+    busy, quiet = report["rows"]
+    assert (busy["xmit_bytes"], quiet["xmit_bytes"]) == (about(3 * GB), about(GB))
+    assert busy["xmit_bytes_per_s"] == pytest.approx(busy["xmit_bytes"] / busy["seconds"])
+    assert [busy[key] for key in ("errors", "symbol_errors", "peer_errors", "peer_xmit_wait",
+                                  "qp1_dropped", "incomplete")] == [4, 4, 2, 900, None, False]
+    assert (quiet["errors"], quiet["peer_errors"]) == (0, 0)
+    assert report["evenness"]["fairness"] == pytest.approx(0.8, abs=0.001)
+    assert busy["share_percent"] == pytest.approx(75, abs=0.1)
+    assert re.search(r"Evenness 0.80 .* most 3.00 GB on n02", manager.ibpm("mark", "report", "job"))
+    assert not tap.sent()
+
+
+def test_windows_overlap_survive_a_kill_and_group(simulator, manager):
+    manager.ibpm("mark", "start", "outer")
+    send(simulator, "n02", 2 * GB)
+    manager.ibpm("mark", "start", "inner", "n02", "n05")
+    manager.kill()
+    send(simulator, "n02", 3 * GB)
+    send(simulator, "n05", 4 * GB)
+    manager.start().ibpm("mark", "stop", "inner")
+
+    assert rows(manager, "inner")["n02 HCA-1"]["xmit_bytes"] == about(GB)
+    assert manager.json("mark", "report", "outer")["stopped"] is None
+    assert len(rows(manager, "outer")) == 8
+    groups = rows(manager, "outer", "--group", "a=n[01-04]", "--group", "b=n05,n06", key="group")
+    assert {name: (row["ports"], row["xmit_bytes"]) for name, row in groups.items()} == {
+        "a": (4, about(3 * GB)), "b": (2, about(4 * GB))}
+    by_port = rows(manager, "inner", "--by", "port")["n05 HCA-1"]
+    assert (by_port["peer_name"], by_port["peer_port"]) == ("leaf02", 1)
+    assert {row["name"] for row in manager.json("mark", "list")} == {"inner", "outer"}
+
+
+def test_a_port_that_misses_an_edge_is_incomplete(simulator, manager):
+    port = simulator.topology.port("n02 HCA-1")
+    simulator.set_error_rate(port, 100, 0x12)
+    send(simulator, "n02", 5 * GB)
+    manager.ibpm("mark", "start", "job", "n02", "n03")
+    simulator.set_error_rate(port, 0)
+    manager.ibpm("mark", "stop", "job")
+    missed, read = manager.json("mark", "report", "job")["rows"]
+    assert (Port.of({**missed, "port": 1}), missed["incomplete"], missed["xmit_bytes"]) == (
+        port, True, None)
+    assert not read["incomplete"]
+
+
+def test_run_reports_and_passes_the_commands_status_on(manager):
+    done = manager.try_ibpm("run", "n01", "--format", "json", "--", "sh", "-c", "echo hi; exit 7")
+    greeting, report = done.stdout.split("\n", 1)
+    assert (done.returncode, greeting) == (7, "hi")
+    assert [row["node_name"] for row in json.loads(report)["rows"]] == ["n01 HCA-1"]
+    assert manager.try_ibpm("run", "--", "/no/such/program").returncode == 127
+    assert manager.json("mark", "list") == []
+
+
+def test_a_window_expires(new_manager):
+    manager = new_manager(keys={"windows.expire": "1s"}).start()
+    manager.ibpm("mark", "start", "forgotten")
+    manager.wait_for(lambda: manager.json("mark", "list") == [])
+    assert not list((manager.state_dir / "windows").iterdir())
+
+
+def test_mistakes_are_named(manager):
+    manager.ibpm("mark", "start", "job")
+    manager.ibpm("mark", "start", "damaged")
+    file = manager.state_dir / "windows/damaged.window"
+    file.write_bytes(file.read_bytes()[:-8] + b"x" * 8)
+    manager.ibpm("pause")
+    for words, status, cause in [
+            (["start", "job"], 3, "already running"), (["stop", "other"], 3, "no window other"),
+            (["start", "../x"], 2, "a window's name"), (["start", "x", "n99"], 2, "n99"),
+            (["stop", "job"], 3, "paused"), (["report", "damaged"], 3, "damaged or cut short"),
+            (["report", "job", "--group", "n01"], 2, "NAME=NODES"), (["dance"], 2, "usage")]:
+        done = manager.try_ibpm("mark", *words)
+        assert (done.returncode, cause in done.stderr) == (status, True), words
+
+
+@pytest.fixture
+def as_user(installation, folder):
+    """The build may lie in a folder that other users cannot enter."""
+    shutil.copytree(installation.prefix, folder / "stage", symlinks=True)
+    copy = Installation(folder / "stage")
+    return lambda manager, uid, *words: copy.run(manager.run_dir, *words, user=uid, group=uid,
+                                                 extra_groups=[], cwd=folder)
+
+
+@pytest.mark.root
+def test_ordinary_users_own_their_windows_within_limits(new_manager, as_user):
+    manager = new_manager(keys={"windows.trusted_user": ANOTHER}).start()
+    for index in range(32):
+        assert as_user(manager, STRANGER, "mark", "start", f"w{index}", "n01").returncode == 0
+    assert "32 windows" in as_user(manager, STRANGER, "mark", "start", "more").stderr
+    assert "belongs to user" in as_user(manager, ANOTHER, "mark", "stop", "w0").stderr
+    assert as_user(manager, ANOTHER, "mark", "report", "w0").returncode == 0
+    assert as_user(manager, STRANGER, "mark", "stop", "w0").returncode == 0
+    manager.ibpm("mark", "delete", "w1")
+    manager.wait_for(lambda: "rate limit" in as_user(manager, STRANGER, "run", "--", "true").stderr)
+
+    for index in range(50):
+        assert as_user(manager, ANOTHER, "mark", "start", f"t{index}", "n01").returncode == 0
+    assert "permission denied" in as_user(manager, ANOTHER, "mute", "n01", "--for", "1d").stderr
+
+
+def test_the_manuals_slurm_scripts_work(simulator, manager, installation, folder):
+    prolog, epilog = re.findall(r"```sh\n(.*?)```", (SOURCE / "docs/windows.md").read_text(), re.S)
+    environment = {"PATH": f"{installation.command.parent}:{PATH}", "SLURM_JOB_ID": "17",
+                   "SLURM_JOB_NODELIST": "n[01-02,05]", "IBPM_RUN_DIR": str(manager.run_dir)}
+    output_of(["sh", "-c", prolog], env=environment)
+    send(simulator, "n05", 2 * GB)
+    output_of(["sh", "-c", epilog.replace("/var/log/slurm", str(folder))], env=environment)
+    report = csv.DictReader((folder / "ibpm-17.csv").read_text().splitlines())
+    assert [int(row["xmit_bytes"]) for row in report] == [about(0), about(0), about(2 * GB)]
+    assert manager.json("mark", "list") == []
