@@ -199,7 +199,8 @@ static void say_alerts(struct health *health, bool muted)
 		if (json_is_true(json_object_get(alert, "muted")) == muted)
 			ibpm_check_say(&health->list,
 				       muted ? IBPM_VERDICT_NOTE : IBPM_VERDICT_PROBLEM, end,
-				       "%s%s", muted ? "muted: " : "", text(alert, "message"));
+				       "%s%s port %u: %s", muted ? "muted: " : "", end.name,
+				       end.port, text(alert, "message"));
 	}
 }
 

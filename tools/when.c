@@ -101,7 +101,7 @@ static bool read_moment(const char *at, struct moment *moment)
 static int64_t place(const struct moment *moment, int64_t now_ns)
 {
 	time_t seconds = (time_t)(now_ns / IBPM_SECOND) + moment->zone_seconds;
-	struct tm fields = moment->fields, today;
+	struct tm fields = moment->fields, today = { 0 };
 
 	if (!moment->has_date) {
 		if (!(moment->has_zone ? gmtime_r : localtime_r)(&seconds, &today))

@@ -12,8 +12,7 @@ static const char errors_sql[] =
 	"  WHERE time > :since AND time <= :until)"
 	"SELECT rises.*, seconds, iif(counter = 'symbol_errors', increase / seconds / 8 /"
 	" (SELECT bytes_per_s FROM port_history AS h WHERE h.guid = rises.guid"
-	"  AND h.port = rises.port AND bytes_per_s AND (until IS NULL OR until >= first)"
-	"  ORDER BY time > last, abs(time - last) LIMIT 1), NULL)"
+	"  AND h.port = rises.port AND bytes_per_s AND time <= last ORDER BY time DESC LIMIT 1), NULL)"
 	" FROM rises, watched ORDER BY total(increase) OVER (PARTITION BY guid, port) DESC,"
 	" guid, port, increase DESC, counter";
 
