@@ -12,10 +12,9 @@ import time
 from pathlib import Path
 from typing import NoReturn, Optional
 
-from .fat_tree import fat_tree
 from .manager import SubnetManager
 from .process import HarnessError, find_program, output_of
-from .scenario import Act, scenario
+from .scenario import Act, demo_fabric, scenario
 from .simulator import Simulator
 
 STEP_SECONDS = 0.1  # well below the sweep interval, so that rates come out smooth
@@ -23,16 +22,16 @@ OPENING_SECONDS = 4.0  # for every act to leave its mark
 STARTUP_SECONDS = 900.0  # OpenSM routes tens of thousands of ports for minutes
 LONGEST_LISTING = 24
 
+QUESTIONS = {
+    "Is all well?": "health",
+    "Which cable has errors?": "errors",
+    "Which links flap, or are degraded?": "links",
+    "Where does the congestion start?": "congestion",
+}
 QUERIES = {
     "the busiest ports": """\
 SELECT node_name, port, round(avg(xmit_bytes_per_s) * 8 / 1e9, 1) AS gbit_per_s
 FROM port_rates GROUP BY guid, port ORDER BY 3 DESC LIMIT 5""",
-    "the failing cable": """\
-SELECT node_name, port, counter, sum(increase) AS increase
-FROM port_errors GROUP BY guid, port, counter ORDER BY 4 DESC LIMIT 5""",
-    "who is congested": """\
-SELECT node_name, port, peer_name AS waits_for, xmit_wait
-FROM port_totals JOIN ports USING (guid, port, node_name) WHERE xmit_wait > 0""",
     "what happened to links": """\
 SELECT time(time, 'unixepoch') AS utc, type, message
 FROM events WHERE type LIKE 'link%' ORDER BY time LIMIT 5""",
@@ -69,12 +68,16 @@ def show(title: str, command: str, output: str) -> None:
 
 
 def show_results(manager: SubnetManager) -> None:
+    # Asked first, because rates are of the last two sweeps and the fabric stands still from now on.
+    answers = {title: manager.try_ibpm(command).stdout for title, command in QUESTIONS.items()}
     manager.sweep()
     show("From OpenSM's console", "OpenSM $ perfmgr print_errors",
          manager.console("perfmgr print_errors"))
     worst = max(manager.dump().values(), key=lambda row: int(row["symbol_errors"] or 0))
     for words in (["status"], ["dump", f"{worst['guid']}:{worst['port']}"]):
         show("From the command", "$ ibpm " + shlex.join(words), manager.ibpm(*words))
+    for title, answer in answers.items():
+        show(title, f"$ ibpm {QUESTIONS[title]}", answer)
     for title, query in QUERIES.items():
         rows = output_of([find_program("sqlite3"), "-readonly", "-column", "-header",
                           "-cmd", ".timeout 10000", manager.database, query])
@@ -83,10 +86,16 @@ def show_results(manager: SubnetManager) -> None:
 
 def show_hints(manager: SubnetManager, with_console: bool) -> None:
     programs = shlex.quote(str(manager.installation.command.parent))
+    port = next(iter(manager.topology.links))
     print(f"""
 == The simulated fabric keeps running. In another terminal, try:
     export PATH={programs}:$PATH IBPM_RUN_DIR={manager.run_dir}
-    ibpm status
+    ibpm health
+    ibpm top
+    ibpm stat -c 5
+    ibpm events --follow
+    ibpm history {port.guid}:{port.number} --since 1m
+    ibpm run -- sleep 5
     ibpm dump --format csv
     ibpm db qmap dump
     sqlite3 -column -header {manager.database} 'SELECT * FROM events'
@@ -99,14 +108,15 @@ def show_hints(manager: SubnetManager, with_console: bool) -> None:
 def demonstrate(folder: Path, topology_file: Optional[Path], seconds: float) -> None:
     print("This fabric is SIMULATED by ibsim, and its traffic and faults are made up.\n"
           "OpenSM and ibpm are the real programs. No InfiniBand hardware is touched.\n")
-    file = topology_file or fat_tree(leaves=4, hosts_per_leaf=8).write(folder / "fabric.topo")
+    file = topology_file or demo_fabric().write(folder / "fabric.topo")
     with Simulator(file, folder / "sim") as simulator, \
             SubnetManager(simulator, folder / "sm", keys={"interval": "1s"}) as manager:
         print(f"Starting OpenSM with ibpm on {len(simulator.topology.nodes)} nodes "
               f"and {len(simulator.topology.links)} linked ports...")
         manager.start(wait=False).wait_until_swept(STARTUP_SECONDS)
         acts = scenario(simulator)
-        print("Playing:", *(act.description for act in acts), sep="\n  - ")
+        built_in = [] if topology_file else ["a link between switches that is slow and narrow"]
+        print("Playing:", *(act.description for act in acts), *built_in, sep="\n  - ")
         player = Player(manager, acts)
         player.play_until(OPENING_SECONDS)
         show_results(manager)

@@ -2,6 +2,7 @@
 """What happens on the demo's fabric. A new fault is one more Act in scenario()."""
 from typing import Protocol
 
+from .fat_tree import fat_tree
 from .simulator import Simulator
 from .topology import Port, Topology
 
@@ -50,7 +51,8 @@ class FailingCable:
     def advance(self, before: float, now: float) -> None:
         down = self._drops and (now - self.FIRST_DROP) % self.PERIOD < self.DOWN_FOR
         if down and not self._down:
-            self._simulator.raise_counter(self._port, "link_downed", 1)
+            for end in (self._port, self._simulator.topology.peer(self._port)):
+                self._simulator.raise_counter(end, "link_downed", 1)
             self._simulator.unlink(self._port)
         elif self._down and not down:
             self._simulator.relink(self._port)
@@ -60,18 +62,44 @@ class FailingCable:
         self._down = down
 
 
-class CongestedHost:
-    TICKS_PER_S = 20_000_000
+class Reboot:
+    DOWN_AT, UP_AT = 1.0, 3.0
 
     def __init__(self, simulator: Simulator, host: Port) -> None:
         self._simulator = simulator
-        self._feeder = simulator.topology.peer(host)
-        self.description = (f"a congested host, {simulator.topology.name(host)}: "
-                            f"{_label(simulator.topology, self._feeder)} waits to send to it")
+        self._socket = simulator.topology.peer(host)
+        self.description = f"a host that reboots once, {simulator.topology.name(host)}"
 
     def advance(self, before: float, now: float) -> None:
-        self._simulator.raise_counter(self._feeder, "xmit_wait",
-                                      int((now - before) * self.TICKS_PER_S))
+        if before < self.DOWN_AT <= now:
+            self._simulator.raise_counter(self._socket, "link_downed", 1)
+            self._simulator.unlink(self._socket)
+        if before < self.UP_AT <= now:
+            self._simulator.relink(self._socket)
+
+
+class CongestionTree:
+    TICKS_PER_S = 200_000_000  # at the root; each hop away from it waits less
+
+    def __init__(self, simulator: Simulator, host: Port, sender: Port) -> None:
+        topology = simulator.topology
+        self._simulator = simulator
+        self._waiting = _path_back(topology, sender, host)
+        self.description = (f"congestion that starts at a slow host, {topology.name(host)}, and "
+                            f"backs up as far as {_label(topology, self._waiting[-1])}")
+
+    def advance(self, before: float, now: float) -> None:
+        for hops, port in enumerate(self._waiting):
+            self._simulator.raise_counter(port, "xmit_wait",
+                                          int((now - before) * self.TICKS_PER_S / (hops + 1)))
+
+
+def demo_fabric() -> Topology:
+    """ibsim fixes a link's rate at its start, and all its ports support HDR."""
+    topology = fat_tree(leaves=4, hosts_per_leaf=8, speed="HDR")
+    uplink = topology.port("leaf04", 10)
+    topology.connect(uplink, topology.peer(uplink), width=1, speed="EDR")
+    return topology
 
 
 def scenario(simulator: Simulator) -> list[Act]:
@@ -82,8 +110,27 @@ def scenario(simulator: Simulator) -> list[Act]:
     switch_end = topology.peer(victim)
     drops = victim != ports[0] and topology.nodes[switch_end.guid].kind == "switch"
     busy = [port for port in ports if port != victim][:BUSY_HOSTS] or ports
-    return [Traffic(simulator, busy), FailingCable(simulator, switch_end, drops),
-            CongestedHost(simulator, busy[-1])]
+    acts: list[Act] = [Traffic(simulator, busy), FailingCable(simulator, switch_end, drops),
+                       CongestionTree(simulator, busy[-1], busy[0])]
+    if ports[-1] not in (victim, *busy):
+        acts.append(Reboot(simulator, ports[-1]))
+    return acts
+
+
+def _path_back(topology: Topology, sender: Port, receiver: Port) -> list[Port]:
+    """The sending ports on a shortest path, the one next to the receiver first."""
+    paths = {receiver.guid: [topology.peer(receiver)]}
+    queue = [paths[receiver.guid]]
+    for path in queue:
+        node = topology.nodes[path[-1].guid]
+        if node.guid == sender.guid:
+            return path
+        for number in range(1, node.port_count + 1) if node.kind == "switch" else ():
+            link = topology.links.get(Port(node.guid, number))
+            if link and link.peer.guid not in paths:
+                paths[link.peer.guid] = [*path, link.peer]
+                queue.append(paths[link.peer.guid])
+    return queue[0]
 
 
 def _nominal_bytes_per_s(topology: Topology, port: Port) -> float:

@@ -48,8 +48,10 @@ def test_the_demo_shows_each_fault_and_leaves_nothing(environment, scratch):
     assert "symbol_err_cnt" in section(done.stdout, "From OpenSM's console")
     assert "sweeping" in section(done.stdout, "From the command")
     assert "HCA-1" in section(done.stdout, "From SQL: the busiest ports")
-    assert "symbol_errors" in section(done.stdout, "From SQL: the failing cable")
-    assert "HCA-1" in section(done.stdout, "From SQL: who is congested")
+    assert "problem" in section(done.stdout, "Is all well?")
+    assert "symbol_errors" in section(done.stdout, "Which cable has errors?")
+    assert "narrow" in section(done.stdout, "Which links flap")
+    assert "n17 HCA-1" in section(done.stdout, "Where does the congestion start?")
     assert "link_down" in section(done.stdout, "From SQL: what happened to links")
     assert not processes_in(scratch) and not list(scratch.iterdir())
 
