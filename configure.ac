@@ -26,6 +26,16 @@ PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.37])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
+AC_ARG_WITH([snmp],
+	AS_HELP_STRING([--with-snmp], [build the snmp plugin @<:@if net-snmp is found@:>@]),
+	[], [with_snmp=check])
+have_snmp=no
+AS_IF([test "$with_snmp" != no], [PKG_CHECK_EXISTS([netsnmp-agent], [have_snmp=yes])])
+AS_IF([test "$with_snmp$have_snmp" = yesno],
+	[AC_MSG_ERROR([the snmp plugin needs net-snmp; install libsnmp-dev])])
+AC_MSG_NOTICE([building the snmp plugin: $have_snmp])
+AM_CONDITIONAL([HAVE_SNMP], [test "$have_snmp" = yes])
+
 AC_ARG_WITH([opensm-includes],
 	AS_HELP_STRING([--with-opensm-includes=DIR],
 		[the folder with opensm/ and complib/ @<:@/usr/include/infiniband@:>@]),

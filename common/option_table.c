@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -87,6 +88,41 @@ NORMALISER(as_path)
 	return *to == '/';
 }
 
+/* A Unix socket's path has room for 107 bytes. */
+NORMALISER(as_agentx_address)
+{
+	const char *port = strrchr(value, ':');
+	int64_t number;
+
+	if (strncmp(value, "tcp:", 4) != 0)
+		return as_path(key, value, port_guid, to) && strlen(to) <= 107;
+	number = ibpm_parse_count(port + 1);
+	return port > value + 4 && number >= 1 && number <= UINT16_MAX &&
+	       snprintf(to, IBPM_VALUE_SIZE, "%s", value) < IBPM_VALUE_SIZE;
+}
+
+/* SNMP packs the first two numbers into one, which limits both. */
+NORMALISER(as_oid)
+{
+	const char *at = value + (*value == '.');
+	int64_t count = 0;
+
+	*to = '\0';
+	do {
+		uint64_t most = count == 0 ? 2 : count == 1 ? 39 : UINT32_MAX, arc;
+		char *end;
+
+		if (*at < '0' || *at > '9')
+			return false;
+		arc = strtoull(at, &end, 10);
+		if (arc > most || (*end && *end != '.') || ++count > key->most)
+			return false;
+		ibpm_text_append(to, IBPM_VALUE_SIZE, "%s%" PRIu64, *to ? "." : "", arc);
+		at = end;
+	} while (*at++);
+	return count >= key->least;
+}
+
 static bool is_plugin_name(const char *name)
 {
 	static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -144,6 +180,11 @@ const struct ibpm_key ibpm_keys[] = {
 	{ "alerts.wait_percent", "10", as_count, "0 to 100", 0, 100 },
 	{ "windows.expire", "7d", as_duration, "1s to 1y", IBPM_SECOND, 365 * IBPM_DAY },
 	{ "windows.trusted_user", NULL, as_name, "a user's name or number", 0, 64 },
+	{ "snmp.agentx", NULL, as_agentx_address,
+	  "an absolute path of up to 107 bytes, or tcp:HOST:PORT", 0, 0 },
+	{ "snmp.root", "1.3.6.1.4.1.8072.9999.9999.9315", as_oid,
+	  "an OID of 3 to 64 numbers with dots", 3, 64 },
+	{ "snmp.notifications", "60", as_count, "0 to 1000", 0, 1000 },
 	{ "sqlite.path", NULL, as_path, A_PATH },
 	{ "sqlite.max_size", "10G", as_size, "1M to 100T", INT64_C(1) << 20, INT64_C(100) << 40 },
 	{ "sqlite.keep_sweeps", "6h", as_duration, AN_AGE },

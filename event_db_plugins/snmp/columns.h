@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The readable objects of IBPM-MIB. A scalar is a column with one row. */
+#ifndef IBPM_SNMP_COLUMNS_H
+#define IBPM_SNMP_COLUMNS_H
+
+#include "outbox.h"
+#include "rows.h"
+#include "values.h"
+
+struct cell {
+	const struct ibpm_snapshot *snapshot;
+	const struct outbox *outbox;
+	const struct column *column;
+	uint32_t record;
+};
+
+struct column {
+	uint8_t table;
+	uint8_t number;
+	uint8_t rows; /* enum row_set */
+	void (*read)(const struct cell *cell, netsnmp_variable_list *to);
+};
+
+/* In the order of their OIDs. Ends with a NULL `read`. */
+extern const struct column columns[];
+
+#endif
