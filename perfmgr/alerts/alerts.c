@@ -34,6 +34,14 @@ static int64_t number(const struct alerts *alerts, const char *key)
 	return ibpm_parse_count(alerts->host->option(alerts->host, key));
 }
 
+/* Only for one that is raised. */
+static const struct ibpm_port *port_of(const struct ibpm_snapshot *snapshot,
+				       const struct ibpm_watched *watched)
+{
+	return ibpm_snapshot_port(snapshot,
+				  ibpm_snapshot_find(snapshot, watched->guid, watched->number));
+}
+
 static bool is_flap(const struct alerts *alerts, const struct ibpm_watched *watched)
 {
 	return alerts->watch.rules.by_counter[watched->counter].kind == IBPM_RULE_FLAPS;
@@ -101,14 +109,30 @@ static void report(void *context, struct ibpm_watched *watched, const struct ibp
 	announce(alerts, &event);
 }
 
+static uint64_t count_unannounced(const struct alerts *alerts)
+{
+	const struct ibpm_snapshot *snapshot = alerts->snapshot;
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < alerts->watch.count; i++) {
+		const struct ibpm_watched *watched = &alerts->watch.entries[i];
+
+		if (watched->raised && !watched->announced)
+			count += !is_muted(alerts, watched, port_of(snapshot, watched));
+	}
+	return count;
+}
+
 static void summarise(struct alerts *alerts)
 {
 	struct ibpm_event event = ibpm_event_make(IBPM_EVENT_ALERT, IBPM_WARNING);
 
-	event.value = alerts->announcements.held_back;
-	alerts->announcements.held_back = 0;
-	if (!event.value ||
+	if (!alerts->announcements.held_back ||
 	    !ibpm_throttle_allows(&alerts->summaries, alerts->snapshot->mono_ns, IBPM_MINUTE, 1))
+		return;
+	alerts->announcements.held_back = 0;
+	event.value = count_unannounced(alerts);
+	if (!event.value)
 		return;
 	ibpm_event_say(&event,
 		       "%" PRIu64
@@ -167,8 +191,7 @@ static void list_alerts(const struct alerts *alerts)
 
 		if (!watched->raised)
 			continue;
-		port = ibpm_snapshot_port(
-			snapshot, ibpm_snapshot_find(snapshot, watched->guid, watched->number));
+		port = port_of(snapshot, watched);
 		peer = ibpm_port_peer(snapshot, port);
 		say_finding(&finding, alerts, watched);
 		ibpm_answer(alerts->host, IBPM_GUID "\t%u\t%s\t%s\t%u\t%s\t%" PRId64 "\t%d\t%s\n",

@@ -4,6 +4,7 @@ unit_tests = tests/unit/test_link tests/unit/test_text
 unit_tests += tests/unit/test_addressing tests/unit/test_clearing tests/unit/test_counts \
 	tests/unit/test_histories tests/unit/test_loss tests/unit/test_restarts
 unit_tests += tests/unit/test_when
+unit_tests += tests/unit/test_alerts
 check_PROGRAMS += $(unit_tests)
 TESTS += $(unit_tests)
 endif
@@ -32,6 +33,9 @@ tests_unit_test_text_LDADD = $(unit_libs)
 
 tests_unit_test_addressing_CPPFLAGS = $(unit_cppflags)
 tests_unit_test_addressing_LDADD = $(agent_libs)
+
+tests_unit_test_alerts_CPPFLAGS = $(unit_cppflags)
+tests_unit_test_alerts_LDADD = $(agent_libs)
 
 tests_unit_test_clearing_CPPFLAGS = $(unit_cppflags)
 tests_unit_test_clearing_LDADD = $(agent_libs)

@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Alerts over minutes of virtual time. */
+#include <stdlib.h>
+
+#include "perfmgr/alerts/alerts.h"
+#include "tests/unit/fixture.h"
+
+static struct ibpm_snapshot *shown;
+static uint64_t announced, summaries, last_summary;
+
+#define HOST __attribute__((unused)) const struct ibpm_host *unused
+
+static const char *host_option(HOST, const char *key)
+{
+	if (strcmp(key, "state_dir") == 0)
+		return rig->state_dir;
+	if (strcmp(key, "alerts.quiet") == 0)
+		return "600000000000";
+	return strcmp(key, "alerts.thresholds") == 0 ? NULL : "0";
+}
+
+static void host_log(HOST, __attribute__((unused)) enum ibpm_severity severity,
+		     __attribute__((unused)) const char *text)
+{
+}
+
+static int host_post(HOST, const struct ibpm_event *event)
+{
+	announced += event->guid != 0;
+	summaries += !event->guid;
+	if (!event->guid)
+		last_summary = event->value;
+	return 0;
+}
+
+static void host_set_fault(HOST, const char *text)
+{
+	assert_null(text);
+}
+
+static const struct ibpm_host host = {
+	.option = host_option, .log = host_log, .post = host_post, .set_fault = host_set_fault
+};
+
+static void sweeps(void *alerts, unsigned times)
+{
+	while (times--) {
+		struct ibpm_snapshot *before = shown;
+
+		rig_sweeps(rig, 1);
+		shown = test_malloc(rig->collector.store.now->size);
+		memcpy(shown, rig->collector.store.now, rig->collector.store.now->size);
+		ibpm_alerts.snapshot(alerts, shown);
+		test_free(before);
+	}
+}
+
+TEST(alerts_held_back_just_after_a_summary_are_in_the_next)
+{
+	struct device *devices[70];
+	void *alerts;
+
+	for (size_t i = 0; i < IBPM_COUNT(devices); i++)
+		devices[i] = add(CONNECTX);
+	assert_int_equal(ibpm_alerts.open(&host, &alerts), 0);
+	sweeps(alerts, 1);
+	for (size_t i = 0; i < IBPM_COUNT(devices); i++) {
+		count(devices[i], IBPM_LINK_INTEGRITY_ERRORS, 1);
+		if (i == 59)
+			sweeps(alerts, 1);
+	}
+	assert_int_equal(announced, 50);
+	assert_int_equal(last_summary, 10);
+	sweeps(alerts, 200);
+	assert_int_equal(summaries, 2);
+	assert_int_equal(last_summary, 20);
+	ibpm_alerts.close(alerts);
+	test_free(shown);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		RIG_TEST(alerts_held_back_just_after_a_summary_are_in_the_next),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
