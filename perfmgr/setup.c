@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "perfmgr/alerts/alerts.h"
@@ -31,6 +32,26 @@ static bool differs(const struct ibpm_setup *setup, const json_t *options, const
 	return !ibpm_option_is(setup->options, key, ibpm_option(options, key));
 }
 
+/* Giving up the socket for a folder that cannot have one would leave no way to reload again. */
+static int check_new_run_dir(const struct ibpm_setup *setup, const json_t *options,
+			     struct ibpm_error *error)
+{
+	const char *run_dir = ibpm_option(options, "run_dir");
+	struct stat old, new;
+	int lock;
+
+	if (setup->run_lock < 0 || !differs(setup, options, "run_dir"))
+		return 0;
+	if (stat(ibpm_option(setup->options, "run_dir"), &old) == 0 && stat(run_dir, &new) == 0 &&
+	    old.st_dev == new.st_dev && old.st_ino == new.st_ino)
+		return 0;
+	lock = ibpm_folder_lock("run_dir", run_dir, error);
+	if (lock < 0)
+		return -1;
+	close(lock);
+	return 0;
+}
+
 static void adopt(struct ibpm_setup *setup, json_t *options)
 {
 	if (differs(setup, options, "run_dir") || differs(setup, options, "state_dir")) {
@@ -52,7 +73,8 @@ int ibpm_setup_read_options(struct ibpm_setup *setup, bool again)
 
 	if (setup->ops->read_options(setup->context, again, &source, &setup->fault) == 0)
 		options = ibpm_options_read(&source, &setup->fault);
-	if (options && !setup->fault.text[0]) {
+	if (options && !setup->fault.text[0] &&
+	    check_new_run_dir(setup, options, &setup->fault) == 0) {
 		adopt(setup, options);
 		setup->has_options = true;
 		return 0;

@@ -114,6 +114,20 @@ def test_a_path_can_hold_the_ports_guid(new_manager):
     assert (manager.folder / f"state-0x{port_guid:016x}/totals").is_file()
 
 
+def test_a_reload_to_an_unusable_run_dir_keeps_the_socket(manager):
+    manager.keys["run_dir"] = manager.options_file / "run"
+    manager.write_options()
+    done = manager.try_ibpm("reload")
+    assert done.returncode == 3 and "run_dir=" in done.stderr
+    manager.sweep()
+
+    (manager.folder / "alias").symlink_to(manager.run_dir)
+    manager.keys["run_dir"] = manager.folder / "alias"
+    manager.write_options()
+    manager.ibpm("reload")
+    assert manager.status()["faults"] == []
+
+
 @pytest.fixture
 def check_config(installation, folder):
     def check(names, words):
