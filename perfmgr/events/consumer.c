@@ -33,7 +33,9 @@ static bool has_predecessor(const struct ibpm_consumer *consumer)
 {
 	for (const struct ibpm_consumer *other = consumer->hub->consumers; other != consumer;
 	     other = other->next)
-		if (!other->ended && strcmp(other->spec.name, consumer->spec.name) == 0)
+		if (other->retired && !other->ended &&
+		    other->spec.internal == consumer->spec.internal &&
+		    strcmp(other->spec.name, consumer->spec.name) == 0)
 			return true;
 	return false;
 }

@@ -89,6 +89,12 @@ def test_a_hung_plugin_delays_nobody_else(simulator, new_manager, probe):
     manager.wait_for(lambda: seen(manager)[0] >= sweeps)
 
 
+def test_a_plugin_may_share_a_built_in_consumers_name(new_manager, probe, folder):
+    manager = new_manager(keys={"plugins": shutil.copy(probe, folder / "alerts.so")}).start()
+    assert manager.json("alerts") == []
+    assert manager.plugins()["alerts"]["state"] == "running"
+
+
 def test_qmap_builds_outside_the_tree(simulator, new_manager, installation, folder):
     shutil.copy(SOURCE / "event_db_plugins/qmap/qmap.c", folder / "mine.c")
     output_of(["cc", "-Wall", "-Werror", "-shared", "-fPIC", "-o", "mine.so", "mine.c",
