@@ -214,6 +214,22 @@ static int prepare_poll(struct ibpm_server *server, struct pollfd *fds)
 	return wait_ms;
 }
 
+/* Oldest first: a plugin takes one command at a time, and newcomers must not starve the rest. */
+static void serve_all(struct ibpm_server *server, const struct pollfd *fds)
+{
+	server->crowded = server->count == MAX_CLIENTS;
+	for (unsigned i = 0; i < server->count; fds++) {
+		if (serve(server, server->clients[i], fds->revents, ibpm_mono_ns())) {
+			i++;
+			continue;
+		}
+		dismiss(server, server->clients[i]);
+		server->count--;
+		for (unsigned later = i; later < server->count; later++)
+			server->clients[later] = server->clients[later + 1];
+	}
+}
+
 static void *run(void *argument)
 {
 	struct ibpm_server *server = argument;
@@ -226,13 +242,7 @@ static void *run(void *argument)
 		poll(fds, 2 + server->count, wait_ms);
 		if (fds[0].revents)
 			eventfd_read(server->wake, &ignored);
-		server->crowded = server->count == MAX_CLIENTS;
-		for (unsigned i = server->count; i-- > 0;) {
-			if (serve(server, server->clients[i], fds[2 + i].revents, ibpm_mono_ns()))
-				continue;
-			dismiss(server, server->clients[i]);
-			server->clients[i] = server->clients[--server->count];
-		}
+		serve_all(server, fds + 2);
 		if (fds[1].revents)
 			accept_client(server, ibpm_mono_ns());
 	}
