@@ -19,9 +19,18 @@ struct entry {
 	const struct ibpm_node *node;
 };
 
+/* A GUID or LID of a port. */
+struct address {
+	uint64_t value;
+	uint32_t port;
+};
+
 struct selection {
 	const struct ibpm_snapshot *snapshot;
 	struct entry *entries;
+	struct address *addresses; /* sorted; made when first needed */
+	size_t address_count;
+	unsigned listed; /* names in all host lists so far */
 	bool *chosen;
 	int64_t number;
 	bool port_found;
@@ -128,17 +137,73 @@ static bool choose_by_name(struct selection *selection, const char *name)
 	return first < end;
 }
 
-static bool choose_by_address(struct selection *selection, const char *text)
+static int by_value(const void *left, const void *right)
+{
+	const struct address *a = left, *b = right;
+
+	return (a->value > b->value) - (a->value < b->value);
+}
+
+/* Any user can have the manager look up a long list, so no lookup may walk all ports. */
+static void index_addresses(struct selection *selection)
+{
+	const struct ibpm_snapshot *snapshot = selection->snapshot;
+	struct address *addresses =
+		calloc(3 * (size_t)snapshot->port_count + 1, sizeof(*addresses));
+	size_t count = 0;
+
+	if (!addresses) {
+		ibpm_fail(selection->error, "out of memory");
+		return;
+	}
+	for (uint32_t i = 0; i < snapshot->port_count; i++) {
+		const struct ibpm_port *port = ibpm_snapshot_port(snapshot, i);
+
+		addresses[count++] = (struct address){ port->lid, i };
+		addresses[count++] = (struct address){ port->guid, i };
+		if (port->port_guid != port->guid)
+			addresses[count++] = (struct address){ port->port_guid, i };
+	}
+	qsort(addresses, count, sizeof(*addresses), by_value);
+	selection->addresses = addresses;
+	selection->address_count = count;
+}
+
+static size_t first_address(struct selection *selection, uint64_t value)
+{
+	size_t low = 0;
+
+	if (!selection->addresses)
+		index_addresses(selection);
+	for (size_t high = selection->address_count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+
+		if (selection->addresses[middle].value < value)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static bool choose_by_address(struct selection *selection, const char *text, bool bare_lid)
 {
 	const struct ibpm_snapshot *snapshot = selection->snapshot;
 	const char *digits = strncasecmp(text, "0x", 2) == 0 ? text + 2 : text;
 	size_t length = strspn(digits, "0123456789abcdefABCDEF");
 	bool is_guid = !digits[length] && (length == 16 || (digits != text && length < 16));
 	uint64_t guid = is_guid ? strtoull(digits, NULL, 16) : 0;
-	int64_t lid = ibpm_parse_count(strncasecmp(text, "lid:", 4) == 0 ? text + 4 : text);
+	int64_t lid = strncasecmp(text, "lid:", 4) == 0 ? ibpm_parse_count(text + 4)
+		      : bare_lid			? ibpm_parse_count(text)
+							: -1;
+	uint64_t value = guid ? guid : (uint64_t)IBPM_MAX(lid, 0);
 	bool found = false;
 
-	for (uint32_t i = 0; (guid || lid > 0) && i < snapshot->port_count; i++) {
+	if (!value)
+		return false;
+	for (size_t at = first_address(selection, value);
+	     at < selection->address_count && selection->addresses[at].value == value; at++) {
+		uint32_t i = selection->addresses[at].port;
 		const struct ibpm_port *port = ibpm_snapshot_port(snapshot, i);
 
 		/* The LID of a node that has left may be another's by now. */
@@ -151,21 +216,27 @@ static bool choose_by_address(struct selection *selection, const char *text)
 	return found;
 }
 
+static bool choose_node(struct selection *selection, const char *text, bool by_name)
+{
+	return (by_name && choose_by_name(selection, text)) ||
+	       choose_by_address(selection, text, by_name);
+}
+
 /* Names may hold colons, so the whole text is tried before a :PORT is taken off it. */
-static bool choose(struct selection *selection, const char *text)
+static bool choose_ports(struct selection *selection, const char *text, bool by_name)
 {
 	const char *colon = strrchr(text, ':');
 	char node[256];
 
 	selection->number = ANY_PORT;
 	selection->port_found = false;
-	if (choose_by_name(selection, text) || choose_by_address(selection, text))
+	if (choose_node(selection, text, by_name))
 		return true;
 	selection->number = colon ? ibpm_parse_count(colon + 1) : -1;
 	if (!colon || selection->number < 0)
 		return false;
 	snprintf(node, sizeof(node), "%.*s", (int)(colon - text), text);
-	if (!choose_by_name(selection, node) && !choose_by_address(selection, node))
+	if (!choose_node(selection, node, by_name))
 		return false;
 	if (!selection->port_found && !selection->error->text[0])
 		ibpm_fail(selection->error, "\"%s\" has never had a link on port %s", node,
@@ -173,11 +244,22 @@ static bool choose(struct selection *selection, const char *text)
 	return true;
 }
 
+/* A host sets its own name, so no name may hide a GUID or a lid:LID. */
+static bool choose(struct selection *selection, const char *text)
+{
+	return choose_ports(selection, text, false) || choose_ports(selection, text, true) ||
+	       selection->error->text[0];
+}
+
 static void choose_listed(void *context, const char *text)
 {
 	struct selection *selection = context;
 
-	if (!selection->error->text[0] && !choose(selection, text))
+	if (selection->error->text[0])
+		return;
+	if (++selection->listed > IBPM_MAX_HOSTS)
+		ibpm_fail(selection->error, "host lists may have up to 100,000 names in all");
+	else if (!choose(selection, text))
 		ibpm_fail(selection->error, "no node has the name, GUID or LID \"%s\"", text);
 }
 
@@ -198,6 +280,7 @@ bool *ibpm_selection(const struct ibpm_snapshot *snapshot, int count, const char
 	for (int i = 0; i < count && selection.chosen && selection.entries && !error->text[0]; i++)
 		if (!choose(&selection, arguments[i]))
 			ibpm_hostlist_expand(arguments[i], choose_listed, &selection, error);
+	free(selection.addresses);
 	free(selection.entries);
 	if (!error->text[0])
 		return selection.chosen;

@@ -4,9 +4,12 @@ import csv
 import json
 import re
 import shutil
+import signal
+from contextlib import ExitStack
 
 import pytest
 
+from control import connect, exchange
 from sim import Installation, Port
 from sim.installation import SOURCE
 from sim.process import PATH, output_of
@@ -126,6 +129,43 @@ def test_mistakes_are_named(manager):
             (["report", "job", "--group", "n01"], 2, "NAME=NODES"), (["dance"], 2, "usage")]:
         done = manager.try_ibpm("mark", *words)
         assert (done.returncode, cause in done.stderr) == (status, True), words
+
+
+def test_the_limit_on_names_is_for_a_whole_request(manager):
+    most = b"\tlid:" + b"[0,0,0,0,0,0,0,0,0,0]" * 5 + b"1"
+    assert b"100,000" in exchange(manager, b"ibpm 1 1\nmark\tstart\tjob" + most * 2 + b"\n")
+    assert exchange(manager, b"ibpm 1 1\nmark\tstart\tjob" + most + b"\n").endswith(b"ok 0\n")
+
+
+def test_newer_requests_do_not_starve_an_older_one(manager):
+    with ExitStack() as stack:
+        manager.process.send_signal(signal.SIGSTOP)
+        try:
+            clients = [stack.enter_context(connect(manager)) for _ in range(30)]
+            for index, client in enumerate(clients):
+                client.sendall(b"ibpm 1 1\nmark\tstart\tw%d\n" % index)
+        finally:
+            manager.process.send_signal(signal.SIGCONT)
+        for client in clients:
+            assert stack.enter_context(client.makefile("rb")).read().endswith(b"ok 0\n")
+    order = [row["name"] for row in sorted(manager.json("mark", "list"),
+                                           key=lambda row: row["started"])]
+    assert {"w0", "w1", "w2", "w3"} <= set(order[:15])
+
+
+def test_a_node_cannot_take_anothers_address_as_its_name(simulator, new_manager, folder):
+    port = simulator.topology.port("n02 HCA-1")
+    manager = new_manager(keys={"node_name_map": folder / "names"})
+    (folder / "names").touch()
+    manager.start()
+    lid = f"lid:{simulator.lid(port)}"
+    addresses = [port.guid, f"{port.guid}:1", lid, f"{lid}:1"]
+    others = [simulator.topology.port(f"n0{number} HCA-1") for number in range(3, 7)]
+    (folder / "names").write_text("".join(f'{other.guid} "{address}"\n'
+                                          for other, address in zip(others, addresses)))
+    manager.sweep_until(lambda: manager.dump()[others[-1]]["node_name"] == addresses[-1])
+    for address in addresses:
+        assert list(manager.dump(address)) == [port]
 
 
 @pytest.fixture
