@@ -36,6 +36,16 @@ AS_IF([test "$with_snmp$have_snmp" = yesno],
 AC_MSG_NOTICE([building the snmp plugin: $have_snmp])
 AM_CONDITIONAL([HAVE_SNMP], [test "$have_snmp" = yes])
 
+AC_ARG_WITH([prometheus],
+	AS_HELP_STRING([--with-prometheus],
+		[build the prometheus plugin @<:@if libmicrohttpd and zlib are found@:>@]))
+AS_IF([test "$with_prometheus" != no],
+	[PKG_CHECK_MODULES([PROMETHEUS], [libmicrohttpd >= 0.9.71 zlib], [with_prometheus=yes],
+		[AS_IF([test "$with_prometheus" = yes],
+			[AC_MSG_ERROR([the prometheus plugin needs libmicrohttpd-dev and zlib1g-dev])],
+			[AC_MSG_WARN([no prometheus plugin: it needs libmicrohttpd-dev and zlib1g-dev])])])])
+AM_CONDITIONAL([HAVE_PROMETHEUS], [test "$with_prometheus" = yes])
+
 AC_ARG_WITH([opensm-includes],
 	AS_HELP_STRING([--with-opensm-includes=DIR],
 		[the folder with opensm/ and complib/ @<:@/usr/include/infiniband@:>@]),

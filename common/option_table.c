@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <arpa/inet.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -101,7 +102,7 @@ NORMALISER(as_agentx_address)
 	       snprintf(to, IBPM_VALUE_SIZE, "%s", value) < IBPM_VALUE_SIZE;
 }
 
-/* SNMP packs the first two numbers into one, which limits both. */
+/* SNMP packs the first two numbers into one, and net-snmp's AgentX garbles any from 2^31. */
 NORMALISER(as_oid)
 {
 	const char *at = value + (*value == '.');
@@ -109,7 +110,7 @@ NORMALISER(as_oid)
 
 	*to = '\0';
 	do {
-		uint64_t most = count == 0 ? 2 : count == 1 ? 39 : UINT32_MAX, arc;
+		uint64_t most = count == 0 ? 2 : count == 1 ? 39 : INT32_MAX, arc;
 		char *end;
 
 		if (*at < '0' || *at > '9')
@@ -121,6 +122,21 @@ NORMALISER(as_oid)
 		at = end;
 	} while (*at++);
 	return count >= key->least;
+}
+
+NORMALISER(as_listen_address)
+{
+	const char *colon = strrchr(value, ':');
+	int length = colon ? (int)(colon - value) : 0;
+	int is_ipv6 = length > 2 && value[0] == '[' && colon[-1] == ']';
+	int64_t port = colon ? ibpm_parse_count(colon + 1) : -1;
+	struct in6_addr address;
+
+	snprintf(to, IBPM_VALUE_SIZE, "%.*s", length - 2 * is_ipv6, value + is_ipv6);
+	if (port < 1 || port > UINT16_MAX ||
+	    inet_pton(is_ipv6 ? AF_INET6 : AF_INET, to, &address) != 1)
+		return false;
+	return snprintf(to, IBPM_VALUE_SIZE, "%.*s:%" PRId64, length, value, port) > 0;
 }
 
 static bool is_plugin_name(const char *name)
@@ -183,13 +199,17 @@ const struct ibpm_key ibpm_keys[] = {
 	{ "snmp.agentx", NULL, as_agentx_address,
 	  "an absolute path of up to 107 bytes, or tcp:HOST:PORT", 0, 0 },
 	{ "snmp.root", "1.3.6.1.4.1.8072.9999.9999.9315", as_oid,
-	  "an OID of 3 to 64 numbers with dots", 3, 64 },
+	  "an OID of 3 to 64 numbers below 2^31, with dots", 3, 64 },
 	{ "snmp.notifications", "60", as_count, "0 to 1000", 0, 1000 },
 	{ "sqlite.path", NULL, as_path, A_PATH },
 	{ "sqlite.max_size", "10G", as_size, "1M to 100T", INT64_C(1) << 20, INT64_C(100) << 40 },
 	{ "sqlite.keep_sweeps", "6h", as_duration, AN_AGE },
 	{ "sqlite.keep_minutes", "7d", as_duration, AN_AGE },
 	{ "sqlite.keep_hours", "365d", as_duration, AN_AGE },
+	{ "prometheus.listen", "127.0.0.1:9315", as_listen_address,
+	  "IPV4:PORT or [IPV6]:PORT, in numbers", 0, 0 },
+	{ "prometheus.max_connections", "16", as_count, "1 to 256", 1, 256 },
+	{ "prometheus.idle_timeout", "30s", as_duration, "1s to 1h", IBPM_SECOND, IBPM_HOUR },
 	{ NULL, NULL, NULL, NULL, 0, 0 },
 };
 

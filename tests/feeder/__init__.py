@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""Drives the feeder program, whose commands are listed in feeder.c, with the sqlite plugin."""
+"""Drives the feeder program, whose commands are listed in feeder.c, with one plugin."""
 import json
 import subprocess
 from pathlib import Path
@@ -32,17 +32,27 @@ class Timing(NamedTuple):
 
 class Feeder:
     def __init__(self, installation: Installation, database: Path,
-                 keys: Optional[Mapping[str, object]] = None, **options: Any) -> None:
-        """`keys` are the plugin's, without `sqlite.`; sizes are in bytes."""
+                 keys: Optional[Mapping[str, object]] = None, plugin: str = "sqlite",
+                 **options: Any) -> None:
+        """`keys` are the plugin's, without its prefix; sizes are in bytes."""
         self.database = database
         self.fault = ""
         self.detail = ""
         self.log: list[str] = []
         self.timings: list[Timing] = []
         self.process = spawn([installation.prefix.parent / "tests/feeder/feeder",
-                              installation.lib / "ibpm/sqlite.so", f"sqlite.path={database}",
-                              *(f"sqlite.{key}={value}" for key, value in (keys or {}).items())],
+                              installation.lib / f"ibpm/{plugin}.so", f"sqlite.path={database}",
+                              *(f"{plugin}.{key}={value}" for key, value in (keys or {}).items())],
                              stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options)
+
+    @staticmethod
+    def exporter(installation: Installation, address: str, **keys: object) -> "Feeder":
+        """With the prometheus plugin; times are in nanoseconds."""
+        return Feeder(installation, Path(), {"listen": address, **keys}, "prometheus")
+
+    def send_fresh(self) -> None:
+        """A sweep that is recent by the real clock: at boot, with an interval of years."""
+        self("reboot", "interval 1", "skip", "interval 1e8", "send")
 
     def __enter__(self) -> "Feeder":
         return self

@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: BSD-2-Clause
+# Prometheus's configuration for one fabric.
+global:
+  scrape_interval: 30s
+  evaluation_interval: 30s
+
+rule_files:
+  - rules.yml
+
+scrape_configs:
+  - job_name: ibpm
+    # On a large fabric, take less. The rules need these three groups.
+    # params:
+    #   groups: [traffic, errors, links]
+    #   types: [switch]
+    static_configs:
+      # List the standby subnet managers too. Each fabric needs a name of its own.
+      - targets: ["127.0.0.1:9315"]
+        labels:
+          fabric: hall1

@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <pthread.h>
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "latest.h"
+
+#define SECOND INT64_C(1000000000)
+/* A sweep may be late or skipped, and at short intervals a busy host delays several. */
+#define FRESH_INTERVALS 3
+#define FRESH_MARGIN_NS (2 * SECOND)
+
+/* At most one for each connection, and the newest. */
+struct copy {
+	atomic_uint users;
+	alignas(struct ibpm_snapshot) char bytes[];
+};
+
+struct latest {
+	pthread_mutex_t lock;
+	struct copy *copy;
+	bool deposed; /* the manager has been standby since that snapshot */
+	enum sm_state sm_state;
+	struct event_counts counts;
+};
+
+static void release(struct copy *copy)
+{
+	if (copy && atomic_fetch_sub(&copy->users, 1) == 1)
+		free(copy);
+}
+
+struct latest *ibpm_latest_create(void)
+{
+	struct latest *latest = calloc(1, sizeof(*latest));
+
+	if (!latest)
+		return NULL;
+	pthread_mutex_init(&latest->lock, NULL);
+	latest->sm_state = SM_UNKNOWN;
+	return latest;
+}
+
+void ibpm_latest_destroy(struct latest *latest)
+{
+	if (!latest)
+		return;
+	release(latest->copy);
+	pthread_mutex_destroy(&latest->lock);
+	free(latest);
+}
+
+int ibpm_latest_set_snapshot(struct latest *latest, const struct ibpm_snapshot *snapshot)
+{
+	struct copy *copy = malloc(sizeof(*copy) + snapshot->size), *before;
+
+	if (!copy)
+		return -1;
+	atomic_init(&copy->users, 1);
+	memcpy(copy->bytes, snapshot, snapshot->size);
+
+	pthread_mutex_lock(&latest->lock);
+	before = latest->copy;
+	latest->copy = copy;
+	latest->deposed = latest->sm_state == SM_STANDBY;
+	pthread_mutex_unlock(&latest->lock);
+	release(before);
+	return 0;
+}
+
+void ibpm_latest_note_event(struct latest *latest, const struct ibpm_event *event)
+{
+	if (event->type >= IBPM_EVENT_TYPE_COUNT)
+		return;
+	pthread_mutex_lock(&latest->lock);
+	latest->counts.of_type[event->type]++;
+	if (event->type == IBPM_EVENT_SM_STATE) {
+		latest->sm_state = event->value < SM_UNKNOWN ? event->value : SM_UNKNOWN;
+		latest->deposed |= latest->sm_state == SM_STANDBY;
+	} else if (event->type == IBPM_EVENT_ALERT && event->guid) {
+		latest->counts.alerts_raised += event->value != 0;
+		latest->counts.alerts_cleared += event->value == 0;
+	}
+	pthread_mutex_unlock(&latest->lock);
+}
+
+static int64_t age_of(const struct ibpm_snapshot *snapshot)
+{
+	struct timespec now;
+
+	if (!snapshot->sweep)
+		return -1;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * SECOND + now.tv_nsec - snapshot->mono_ns;
+}
+
+struct view ibpm_view_take(struct latest *latest)
+{
+	struct view view = { .age_ns = -1 };
+	bool deposed;
+
+	pthread_mutex_lock(&latest->lock);
+	view.copy = latest->copy;
+	if (view.copy)
+		atomic_fetch_add(&view.copy->users, 1);
+	view.sm_state = latest->sm_state;
+	view.counts = latest->counts;
+	deposed = latest->deposed;
+	pthread_mutex_unlock(&latest->lock);
+
+	if (view.copy) {
+		view.snapshot = (const void *)view.copy->bytes;
+		view.age_ns = age_of(view.snapshot);
+		view.fresh = !deposed && view.age_ns >= 0 &&
+			     view.age_ns <= FRESH_INTERVALS * view.snapshot->interval_ns +
+						    view.snapshot->duration_ns + FRESH_MARGIN_NS;
+	}
+	return view;
+}
+
+void ibpm_view_release(struct view *view)
+{
+	release(view->copy);
+	*view = (struct view){ 0 };
+}

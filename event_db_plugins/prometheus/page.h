@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* One scrape's answer. It is made as it is read, since a whole one can pass 100 MB. */
+#ifndef IBPM_PROMETHEUS_PAGE_H
+#define IBPM_PROMETHEUS_PAGE_H
+
+#include <sys/types.h>
+
+#include "latest.h"
+#include "selection.h"
+
+struct page *ibpm_page_create(struct latest *latest, const struct selection *selection, bool gzip);
+void ibpm_page_destroy(struct page *page);
+
+/* The number of bytes, 0 at the end, or -1. */
+ssize_t ibpm_page_read(struct page *page, char *to, size_t size);
+
+#endif

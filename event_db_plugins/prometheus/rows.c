@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdlib.h>
+
+#include "rows.h"
+#include "text.h"
+
+#define MILLISECOND 1000000
+#define LABELS_SIZE (64 + 2 * IBPM_NAME_SIZE) /* every byte of the name may be escaped */
+
+static int order(uint64_t one, uint64_t other)
+{
+	return (one > other) - (one < other);
+}
+
+/* Among the claimants of a GUID, a node that is present comes first. */
+static int by_guid(const void *first, const void *second)
+{
+	const struct row *one = first, *other = second;
+
+	if (one->port->port_guid != other->port->port_guid)
+		return order(one->port->port_guid, other->port->port_guid);
+	if (one->node->present != other->node->present)
+		return order(other->node->present, one->node->present);
+	if (one->node != other->node)
+		return order(one->node->guid, other->node->guid);
+	return order(one->port->number, other->port->number);
+}
+
+/* A port GUID can move to another node, as a virtual function's does, while the old is remembered.
+ */
+static void keep_one_owner_of_each_guid(struct rows *rows)
+{
+	uint32_t kept = 0;
+
+	qsort(rows->all, rows->count, sizeof(*rows->all), by_guid);
+	for (uint32_t i = 0; i < rows->count; i++) {
+		struct row row = rows->all[i];
+		const struct row *before = kept ? &rows->all[kept - 1] : NULL;
+
+		row.leads = !before || before->port->port_guid != row.port->port_guid;
+		if (row.leads || (row.node == before->node && row.type == IBPM_NODE_SWITCH))
+			rows->all[kept++] = row;
+	}
+	rows->count = kept;
+}
+
+static int set_labels(struct row *row)
+{
+	char bytes[LABELS_SIZE];
+	struct text text = { .bytes = bytes, .size = sizeof(bytes) };
+
+	ibpm_put_guid_label(&text, "guid", row->port->port_guid);
+	ibpm_put_number_label(&text, "port", row->port->number);
+	row->address_length = (uint8_t)text.length;
+	ibpm_put_label(&text, ibpm_node_type_name(row->type), row->node->name);
+	row->labels_length = (uint16_t)text.length;
+	row->labels = malloc(text.length);
+	if (!row->labels)
+		return -1;
+	memcpy(row->labels, bytes, text.length);
+	return 0;
+}
+
+/*
+ * Totals carry the time of the port's reply, or rates would beat with the scrape interval. A port
+ * without a link carries nothing, so its last totals hold at each sweep. Those of a linked port
+ * that did not answer are unknown: repeating them would show a lull and then a burst.
+ */
+static void set_time(struct row *row, const struct ibpm_snapshot *snapshot)
+{
+	struct text text = { .bytes = row->ending, .size = sizeof(row->ending) };
+	bool was_read = ibpm_was_read(snapshot, row->port);
+	int64_t time_ns = was_read ? row->port->time_ns : snapshot->time_ns;
+
+	row->has_totals = row->port->valid && (was_read || !ibpm_is_linked(row->port));
+	ibpm_put(&text, " ");
+	ibpm_put_number(&text, (uint64_t)time_ns / MILLISECOND);
+	ibpm_put(&text, "\n");
+	row->ending_length = (uint8_t)text.length;
+}
+
+static void keep_selected(struct rows *rows, const struct selection *selection)
+{
+	uint32_t kept = 0;
+
+	for (uint32_t i = 0; i < rows->count; i++)
+		if (ibpm_selects_type(selection, rows->all[i].type))
+			rows->all[kept++] = rows->all[i];
+	rows->count = kept;
+}
+
+int ibpm_rows_list(struct rows *rows, const struct ibpm_snapshot *snapshot,
+		   const struct selection *selection)
+{
+	*rows = (struct rows){ .all = calloc(snapshot->port_count + 1, sizeof(*rows->all)) };
+	if (!rows->all)
+		return -1;
+	for (; rows->count < snapshot->port_count; rows->count++) {
+		struct row *row = &rows->all[rows->count];
+
+		row->port = ibpm_snapshot_port(snapshot, rows->count);
+		row->node = ibpm_snapshot_node(snapshot, row->port->node);
+		row->type = row->node->type;
+	}
+	keep_one_owner_of_each_guid(rows);
+	keep_selected(rows, selection);
+	for (uint32_t i = 0; i < rows->count; i++) {
+		set_time(&rows->all[i], snapshot);
+		if (set_labels(&rows->all[i]) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+void ibpm_rows_release(struct rows *rows)
+{
+	for (uint32_t i = 0; i < rows->count; i++)
+		free(rows->all[i].labels);
+	free(rows->all);
+	*rows = (struct rows){ 0 };
+}

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The ports of one scrape, with the text that all their samples share. */
+#ifndef IBPM_PROMETHEUS_ROWS_H
+#define IBPM_PROMETHEUS_ROWS_H
+
+#include <ibpm/snapshot.h>
+
+#include "selection.h"
+
+struct row {
+	const struct ibpm_port *port;
+	const struct ibpm_node *node;
+	char *labels; /* guid, port and the name; not terminated */
+	uint16_t labels_length;
+	uint8_t address_length; /* of guid and port alone */
+	uint8_t type;
+	bool leads; /* the first row with its GUID, which a switch's ports share */
+	bool has_totals;
+	uint8_t ending_length;
+	char ending[22]; /* of a line with a total: its time and the newline */
+};
+
+struct rows {
+	struct row *all;
+	uint32_t count;
+};
+
+/* No two rows have the same GUID and port. Release them even after -1. */
+int ibpm_rows_list(struct rows *rows, const struct ibpm_snapshot *snapshot,
+		   const struct selection *selection);
+void ibpm_rows_release(struct rows *rows);
+
+static inline bool ibpm_is_linked(const struct ibpm_port *port)
+{
+	return port->link.state > IBPM_PORT_DOWN;
+}
+
+static inline bool ibpm_was_read(const struct ibpm_snapshot *snapshot, const struct ibpm_port *port)
+{
+	return !port->stale && port->epoch == snapshot->epoch;
+}
+
+#endif

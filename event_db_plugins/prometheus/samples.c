@@ -1,0 +1,203 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "samples.h"
+
+#define SOCKET_LANES 4
+
+#define SAMPLE(name)                                                            \
+	void name(struct text *text, const struct family *family,               \
+		  __attribute__((unused)) const struct ibpm_snapshot *snapshot, \
+		  const struct row *row)
+
+/* Signalling on one lane. */
+static const uint64_t lane_bits_per_s[] = {
+	[IBPM_SPEED_SDR] = 2500000000,	 [IBPM_SPEED_DDR] = 5000000000,
+	[IBPM_SPEED_QDR] = 10000000000,	 [IBPM_SPEED_FDR10] = 10312500000,
+	[IBPM_SPEED_FDR] = 14062500000,	 [IBPM_SPEED_EDR] = 25781250000,
+	[IBPM_SPEED_HDR] = 53125000000,	 [IBPM_SPEED_NDR] = 106250000000,
+	[IBPM_SPEED_XDR] = 212500000000,
+};
+
+static void begin(struct text *text, const struct family *family)
+{
+	ibpm_put_bytes(text, family->name, family->name_length);
+	ibpm_put(text, "{");
+}
+
+static void begin_port(struct text *text, const struct family *family, const struct row *row)
+{
+	begin(text, family);
+	ibpm_put_bytes(text, row->labels, row->address_length);
+}
+
+static void begin_named_port(struct text *text, const struct family *family, const struct row *row)
+{
+	begin(text, family);
+	ibpm_put_bytes(text, row->labels, row->labels_length);
+}
+
+static void begin_node(struct text *text, const struct family *family, const struct row *row)
+{
+	begin(text, family);
+	ibpm_put_guid_label(text, "guid", row->port->port_guid);
+	ibpm_put_label(text, ibpm_node_type_name(row->type), row->node->name);
+}
+
+static void put_timed_value(struct text *text, const struct row *row, uint64_t value)
+{
+	ibpm_put(text, "} ");
+	ibpm_put_number(text, value);
+	ibpm_put_bytes(text, row->ending, row->ending_length);
+}
+
+SAMPLE(ibpm_sample_total)
+{
+	if (!row->has_totals || !(row->port->valid & IBPM_BIT(family->counter)))
+		return;
+	begin_named_port(text, family, row);
+	put_timed_value(text, row, ibpm_port_totals(snapshot, row->port)[family->counter]);
+}
+
+/* At the totals' own time, so that any range that holds a jump in them holds its change too. */
+SAMPLE(ibpm_sample_epoch)
+{
+	if (!row->has_totals)
+		return;
+	begin_port(text, family, row);
+	put_timed_value(text, row, row->port->epoch);
+}
+
+SAMPLE(ibpm_sample_lower_bounds)
+{
+	uint64_t stuck = row->has_totals ? row->port->lower_bound & row->port->valid : 0;
+
+	for (unsigned id = 0; stuck && id < IBPM_COUNTER_COUNT; id++) {
+		if (!(stuck & IBPM_BIT(id)))
+			continue;
+		begin_port(text, family, row);
+		ibpm_put_label(text, "counter", ibpm_counter(id)->name);
+		ibpm_put_value(text, 1);
+	}
+}
+
+SAMPLE(ibpm_sample_stale)
+{
+	begin_port(text, family, row);
+	ibpm_put_value(text, ibpm_is_linked(row->port) && !ibpm_was_read(snapshot, row->port));
+}
+
+SAMPLE(ibpm_sample_node_info)
+{
+	if (!row->leads)
+		return;
+	begin_node(text, family, row);
+	ibpm_put_number_label(text, "lid", row->port->lid);
+	ibpm_put_value(text, 1);
+}
+
+SAMPLE(ibpm_sample_node_up)
+{
+	bool answered;
+
+	if (!row->leads)
+		return;
+	answered = ibpm_was_read(snapshot, row->port);
+	for (unsigned i = 0; row->type == IBPM_NODE_SWITCH && i < row->node->port_count; i++)
+		answered |= ibpm_was_read(snapshot,
+					  ibpm_snapshot_port(snapshot, row->node->first_port + i));
+	begin_node(text, family, row);
+	ibpm_put_value(text, answered);
+}
+
+/* As ibnetdiscover has them. */
+static const char *uplink_type(unsigned type)
+{
+	return type == IBPM_NODE_SWITCH ? "SW" : type == IBPM_NODE_ROUTER ? "RT" : "CA";
+}
+
+SAMPLE(ibpm_sample_uplink)
+{
+	const struct ibpm_port *peer = ibpm_port_peer(snapshot, row->port);
+	const struct ibpm_node *node;
+
+	if (!peer)
+		return;
+	node = ibpm_snapshot_node(snapshot, peer->node);
+	begin_named_port(text, family, row);
+	ibpm_put_label(text, "uplink", node->name);
+	ibpm_put_guid_label(text, "uplink_guid", peer->port_guid);
+	ibpm_put_label(text, "uplink_type", uplink_type(node->type));
+	ibpm_put_number_label(text, "uplink_port", peer->number);
+	ibpm_put_number_label(text, "uplink_lid", peer->lid);
+	ibpm_put_value(text, 1);
+}
+
+SAMPLE(ibpm_sample_port_info)
+{
+	const struct ibpm_port *peer = ibpm_port_peer(snapshot, row->port);
+
+	begin_port(text, family, row);
+	ibpm_put_guid_label(text, "node_guid", row->node->guid);
+	ibpm_put_label(text, "node_type", ibpm_node_type_name(row->type));
+	ibpm_put_label(text, "node_name", row->node->name);
+	if (peer) {
+		ibpm_put_label(text, "peer_name", ibpm_port_name(snapshot, peer));
+		ibpm_put_number_label(text, "peer_port", peer->number);
+	}
+	ibpm_put_value(text, 1);
+}
+
+SAMPLE(ibpm_sample_state)
+{
+	begin_named_port(text, family, row);
+	ibpm_put_value(text, ibpm_is_linked(row->port));
+}
+
+static void put_rate(struct text *text, const struct family *family, const struct row *row,
+		     uint64_t bytes_per_s)
+{
+	if (!bytes_per_s || !ibpm_is_linked(row->port))
+		return;
+	begin(text, family);
+	ibpm_put_guid_label(text, "guid", row->port->port_guid);
+	if (row->type == IBPM_NODE_SWITCH)
+		ibpm_put_number_label(text, "port", row->port->number);
+	ibpm_put_value(text, bytes_per_s);
+}
+
+SAMPLE(ibpm_sample_rate)
+{
+	put_rate(text, family, row, row->port->link.bytes_per_s);
+}
+
+SAMPLE(ibpm_sample_raw_rate)
+{
+	const struct ibpm_link *link = &row->port->link;
+
+	if (link->speed < COUNT(lane_bits_per_s))
+		put_rate(text, family, row, lane_bits_per_s[link->speed] * link->width / 8);
+}
+
+static bool has_bit_above(unsigned mask, unsigned bit)
+{
+	return bit < 16 && mask >> bit > 1;
+}
+
+SAMPLE(ibpm_sample_degraded)
+{
+	const struct ibpm_port *peer = ibpm_port_peer(snapshot, row->port);
+	const struct ibpm_link *link = &row->port->link;
+	unsigned widths, speeds;
+
+	if (!peer || !link->width || !link->speed)
+		return;
+	widths = link->widths_supported & peer->link.widths_supported;
+	/* Ports claim 8x and 12x, which no cable in a four-lane socket can reach. */
+	if (link->width <= SOCKET_LANES)
+		widths &= (2U << SOCKET_LANES) - 1;
+	speeds = link->speeds_supported & peer->link.speeds_supported;
+	if (!widths && !speeds)
+		return;
+	begin_port(text, family, row);
+	ibpm_put_value(text,
+		       has_bit_above(widths, link->width) || has_bit_above(speeds, link->speed));
+}
