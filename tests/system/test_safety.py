@@ -49,3 +49,9 @@ def test_install_deps_never_upgrades_an_installed_opensm(install_deps):
     done, installs = install_deps("libopensm-dev", "Inst libopensm9 [3.3.23-1] (3.3.23-2)")
     assert (done.returncode, installs) == (1, [])
     assert "libopensm9" in done.stderr
+
+
+def test_install_deps_never_upgrades_an_installed_snmpd(install_deps):
+    done, installs = install_deps("libsnmp-dev", "Inst snmpd [5.9.3-1] (5.9.3-2)")
+    assert (done.returncode, installs) == (1, [])
+    assert "snmpd" in done.stderr
