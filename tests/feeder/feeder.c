@@ -112,6 +112,12 @@ static void set_delay(struct fabric_port *record)
 	record->delay_ns = nanoseconds();
 }
 
+static void set_port_guid(struct fabric_port *record)
+{
+	record->port.port_guid = (uint64_t)number();
+	fabric.now->topology++;
+}
+
 static void set_link(struct fabric_port *record)
 {
 	record->port.link.state = (uint8_t)named(ibpm_port_state_name, IBPM_PORT_ACTIVE + 1);
@@ -254,6 +260,7 @@ static const struct command {
 	{ "stale", NULL, set_stale },	    /* PORTS 0|1 */
 	{ "busy", NULL, set_busy },	    /* PORTS 0|1; random traffic in each sweep */
 	{ "delay", NULL, set_delay },	    /* PORTS SECONDS; from a sweep's start to the reply */
+	{ "guid", NULL, set_port_guid },    /* PORTS PORT_GUID */
 	{ "link", NULL, set_link },	    /* PORTS STATE LANES SPEED BYTES_PER_S */
 };
 

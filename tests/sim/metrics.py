@@ -75,6 +75,10 @@ class Endpoint:
     def __exit__(self, *_: object) -> None:
         self._holder.close()
 
+    def occupied(self) -> socket.socket:
+        """Another listener, which makes the port busy until it is closed."""
+        return socket.create_server(self.host_and_port)
+
     def connect(self) -> socket.socket:
         return socket.create_connection(self.host_and_port, PATIENCE)
 
