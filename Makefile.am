@@ -33,6 +33,7 @@ EXTRA_DIST = LICENSE
 
 include common/local.mk
 include perfmgr/local.mk
+include etc/grafana/local.mk
 include event_db_plugins/prometheus/local.mk
 include event_db_plugins/qmap/local.mk
 include event_db_plugins/snmp/local.mk
