@@ -46,6 +46,16 @@ AS_IF([test "$with_prometheus" != no],
 			[AC_MSG_WARN([no prometheus plugin: it needs libmicrohttpd-dev and zlib1g-dev])])])])
 AM_CONDITIONAL([HAVE_PROMETHEUS], [test "$with_prometheus" = yes])
 
+AC_ARG_WITH([dygraphs],
+	AS_HELP_STRING([--with-dygraphs=FILE], [dygraph.min.js, for the dashboard; no leaves that out]),
+	[], [with_dygraphs=/usr/share/javascript/dygraphs/dygraph.min.js])
+PKG_CHECK_MODULES([DASHBOARD], [libmicrohttpd >= 0.9.71], [], [with_dygraphs=no])
+AS_IF([test -f "$with_dygraphs"],
+	[AC_DEFINE([HAVE_DASHBOARD], [1], [Define to build ibpm serve.])],
+	[AC_MSG_NOTICE([no dashboard: it needs libmicrohttpd and dygraphs])])
+AC_SUBST([DYGRAPHS], [$with_dygraphs])
+AM_CONDITIONAL([DASHBOARD], [test -f "$with_dygraphs"])
+
 AC_ARG_WITH([opensm-includes],
 	AS_HELP_STRING([--with-opensm-includes=DIR],
 		[the folder with opensm/ and complib/ @<:@/usr/include/infiniband@:>@]),

@@ -26,6 +26,8 @@ common_libcommon_la_SOURCES = \
 	common/units.c \
 	common/units.h \
 	common/window.c \
-	common/window.h
+	common/window.h \
+	common/window_usage.c \
+	common/window_usage.h
 common_libcommon_la_CPPFLAGS = $(private_cppflags) $(JANSSON_CFLAGS)
 common_libcommon_la_LIBADD = $(JANSSON_LIBS)

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "tools/backpressure.h"
+#include "tools/rates.h"
 
 /* Headers and flow control keep a full link's data below its nominal rate. */
 #define FULL 0.85
@@ -244,4 +245,17 @@ const char *ibpm_cause_name(enum ibpm_cause cause)
 					     "cycle" };
 
 	return names[cause];
+}
+
+struct ibpm_outlet ibpm_outlet_of(const struct ibpm_snapshot *snapshot,
+				  const struct ibpm_port *port, double xmit_bytes_per_s,
+				  double xmit_wait_per_s)
+{
+	return (struct ibpm_outlet){
+		.node = port->node,
+		.peer = port->link.state != IBPM_PORT_DOWN ? port->peer : IBPM_NO_PORT,
+		.node_type = ibpm_snapshot_node(snapshot, port->node)->type,
+		.wait = ibpm_wait_share(port, xmit_wait_per_s),
+		.utilisation = ibpm_link_share(port, xmit_bytes_per_s),
+	};
 }

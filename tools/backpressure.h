@@ -14,6 +14,13 @@ struct ibpm_outlet {
 	double utilisation;
 };
 
+/* The share of its time that a port must wait to be in a tree, unless the user says otherwise. */
+#define IBPM_LEAST_WAIT 0.001
+
+struct ibpm_outlet ibpm_outlet_of(const struct ibpm_snapshot *snapshot,
+				  const struct ibpm_port *port, double xmit_bytes_per_s,
+				  double xmit_wait_per_s);
+
 enum ibpm_cause {
 	IBPM_SLOW_RECEIVER,   /* the host at the other end takes less than the link could carry */
 	IBPM_OVERLOADED_LINK, /* it is full, or nothing beyond it explains its waiting */

@@ -65,6 +65,7 @@ struct ibpm_command {
 	X(unmute) \
 	X(mark) \
 	X(run) \
+	X(serve) \
 	X(sweep) \
 	X(db) \
 	X(reload) \

@@ -7,7 +7,6 @@
 #include "tools/present.h"
 #include "tools/rates.h"
 
-#define DEFAULT_LEAST_PERCENT 0.1
 #define TABLE_VICTIMS 10
 
 struct row {
@@ -41,7 +40,7 @@ static double least_wait(const struct ibpm_cli *cli)
 {
 	const char *text = ibpm_flag(cli, "min-wait");
 	char *end = NULL;
-	double percent = text ? strtod(text, &end) : DEFAULT_LEAST_PERCENT;
+	double percent = text ? strtod(text, &end) : 100 * IBPM_LEAST_WAIT;
 
 	if (text && (end[*end == '%'] || !(percent / 100 > 0 && percent <= 100)))
 		ibpm_die(IBPM_EXIT_USAGE, "--min-wait %s: expected a percentage above 0, up to 100",
@@ -59,13 +58,7 @@ static struct ibpm_outlet *measure(const struct ibpm_snapshot *snapshot)
 		struct ibpm_rates rates = ibpm_rates_latest(snapshot, port);
 		bool is_linked = port->link.state != IBPM_PORT_DOWN;
 
-		outlets[i] = (struct ibpm_outlet){
-			.node = port->node,
-			.peer = is_linked ? port->peer : IBPM_NO_PORT,
-			.node_type = ibpm_snapshot_node(snapshot, port->node)->type,
-			.wait = ibpm_wait_share(port, rates.xmit_wait),
-			.utilisation = ibpm_link_share(port, rates.xmit_bytes),
-		};
+		outlets[i] = ibpm_outlet_of(snapshot, port, rates.xmit_bytes, rates.xmit_wait);
 		linked += is_linked;
 		unread += is_linked && isnan(outlets[i].wait);
 	}

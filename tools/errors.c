@@ -3,18 +3,7 @@
 #include <math.h>
 
 #include "tools/past.h"
-#include "tools/query/errors.h"
-
-static const struct ibpm_column columns[] = {
-	IBPM_END_COLUMNS,
-	IBPM_PEER_COLUMNS("PEER", "PORT"),
-	{ "counter", "COUNTER", IBPM_AS_TEXT },
-	{ "increase", "INCREASE", IBPM_AS_QUANTITY },
-	{ "bit_error_rate", "BER", IBPM_AS_NUMBER },
-	{ "seconds", NULL, IBPM_AS_NUMBER },
-	{ "first_time", NULL, IBPM_AS_TIME },
-	{ "last_time", "LAST", IBPM_AS_TIME },
-};
+#include "tools/rows.h"
 
 struct report {
 	struct ibpm_table *table;
@@ -25,14 +14,7 @@ static void put_rise(void *context, const struct ibpm_rise *rise)
 {
 	struct report *report = context;
 
-	ibpm_put_end(report->table, rise->end);
-	ibpm_put_end(report->table, rise->peer);
-	ibpm_table_text(report->table, rise->counter);
-	ibpm_table_integer(report->table, rise->increase);
-	ibpm_table_real(report->table, rise->bit_error_rate);
-	ibpm_table_real(report->table, rise->seconds);
-	ibpm_table_integer(report->table, rise->first_ns);
-	ibpm_table_integer(report->table, rise->last_ns);
+	ibpm_put_rise(report->table, rise);
 	report->has_rate |= !isnan(rise->bit_error_rate);
 }
 
@@ -42,7 +24,7 @@ static int run(const struct ibpm_cli *cli)
 	struct report report = { .table = ibpm_table_create(stdout, cli->format) };
 	struct ibpm_error error;
 
-	ibpm_table_add_columns(report.table, columns, IBPM_COUNT(columns));
+	ibpm_add_rise_columns(report.table);
 	if (ibpm_query_errors(past.db, past.span, &past.scope, put_rise, &report, &error) < 0)
 		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
 	ibpm_table_finish(report.table);

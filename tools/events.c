@@ -6,28 +6,13 @@
 #include <unistd.h>
 
 #include "tools/past.h"
-#include "tools/query/events.h"
+#include "tools/rows.h"
 
 #define POLL_MS 250
 
-static const struct ibpm_column columns[] = {
-	{ "id", NULL, IBPM_AS_NUMBER },		  { "time", "TIME", IBPM_AS_TIME },
-	{ "severity", "SEVERITY", IBPM_AS_TEXT }, { "type", "TYPE", IBPM_AS_TEXT },
-	{ "guid", NULL, IBPM_AS_TEXT },		  { "node_name", NULL, IBPM_AS_TEXT },
-	{ "port", NULL, IBPM_AS_NUMBER },	  IBPM_PEER_COLUMNS(NULL, NULL),
-	{ "value", NULL, IBPM_AS_NUMBER },	  { "message", "MESSAGE", IBPM_AS_TEXT },
-};
-
 static void put_event(void *table, const struct ibpm_past_event *event)
 {
-	ibpm_table_integer(table, event->id);
-	ibpm_table_integer(table, event->time_ns);
-	ibpm_table_text(table, event->severity);
-	ibpm_table_text(table, event->type);
-	ibpm_put_end(table, event->end);
-	ibpm_put_end(table, event->peer);
-	ibpm_table_integer_if(table, event->value >= 0, event->value);
-	ibpm_table_text(table, event->message);
+	ibpm_put_event(table, event);
 }
 
 static uint64_t wanted_types(const struct ibpm_cli *cli)
@@ -86,7 +71,7 @@ static int run(const struct ibpm_cli *cli)
 	struct ibpm_event_query query = { .span = past.span, .scope = past.scope, .types = types };
 	struct ibpm_table *table = ibpm_table_create(stdout, cli->format);
 
-	ibpm_table_add_columns(table, columns, IBPM_COUNT(columns));
+	ibpm_add_event_columns(table);
 	if (ibpm_flag(cli, "follow"))
 		ibpm_table_json_lines(table);
 	put_new_events(past.db, &query, table);

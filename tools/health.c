@@ -144,7 +144,7 @@ static void check_links(struct health *health, const struct ibpm_baseline *basel
 
 	ibpm_check_begin(&health->list, "links");
 	if (health->snapshot && health->db)
-		drops = ibpm_query_drops(health->db, span, health->snapshot, &error);
+		drops = ibpm_query_rises(health->db, span, health->snapshot, "link_downed", &error);
 	if (!health->snapshot)
 		say_unknown(health, "there is no sweep to show");
 	else if (ibpm_query_links(health->snapshot, drops, baseline, &findings, &error) < 0)

@@ -1,41 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* ibpm history */
 #include "tools/past.h"
-#include "tools/query/history.h"
-
-static const struct ibpm_column columns[] = {
-	{ "time", "TIME", IBPM_AS_TIME },
-	{ "seconds", NULL, IBPM_AS_NUMBER },
-	IBPM_END_COLUMNS,
-	IBPM_PEER_COLUMNS(NULL, NULL),
-	{ "xmit_bytes_per_s", "SENT/S", IBPM_AS_BYTES },
-	{ "rcv_bytes_per_s", "RECEIVED/S", IBPM_AS_BYTES },
-	{ "xmit_packets_per_s", NULL, IBPM_AS_QUANTITY },
-	{ "rcv_packets_per_s", NULL, IBPM_AS_QUANTITY },
-	{ "xmit_wait_per_s", "WAIT/S", IBPM_AS_QUANTITY },
-	{ "errors", "ERRORS", IBPM_AS_QUANTITY },
-	{ "peer_xmit_wait_per_s", "PEER WAIT/S", IBPM_AS_QUANTITY },
-	{ "peer_errors", "PEER ERRORS", IBPM_AS_QUANTITY },
-	{ "lower_bound", NULL, IBPM_AS_FLAG },
-	{ NULL, "", IBPM_AS_TEXT },
-};
+#include "tools/rows.h"
 
 static void put_point(void *table, const struct ibpm_point *point)
 {
-	ibpm_table_integer(table, point->time_ns);
-	ibpm_table_real(table, point->seconds);
-	ibpm_put_end(table, point->end);
-	ibpm_put_end(table, point->peer);
-	ibpm_table_real(table, point->xmit_bytes_per_s);
-	ibpm_table_real(table, point->rcv_bytes_per_s);
-	ibpm_table_real(table, point->xmit_packets_per_s);
-	ibpm_table_real(table, point->rcv_packets_per_s);
-	ibpm_table_real(table, point->xmit_wait_per_s);
-	ibpm_table_integer(table, point->errors);
-	ibpm_table_real(table, point->peer_xmit_wait_per_s);
-	ibpm_table_integer_if(table, point->peer.guid, point->peer_errors);
-	ibpm_table_integer(table, point->lower_bound);
-	ibpm_table_text(table, point->lower_bound ? "(at least)" : "");
+	ibpm_put_point(table, point);
 }
 
 static int run(const struct ibpm_cli *cli)
@@ -45,7 +15,7 @@ static int run(const struct ibpm_cli *cli)
 	struct ibpm_table *table = ibpm_table_create(stdout, cli->format);
 	struct ibpm_error error;
 
-	ibpm_table_add_columns(table, columns, IBPM_COUNT(columns));
+	ibpm_add_point_columns(table);
 	for (uint32_t i = 0; i < past.scope.fabric->port_count; i++) {
 		const struct ibpm_port *port = ibpm_snapshot_port(past.scope.fabric, i);
 		const struct ibpm_end end = { .guid = port->guid, .port = port->number };

@@ -7,42 +7,7 @@
 #include "tools/client.h"
 #include "tools/past.h"
 #include "tools/present.h"
-#include "tools/query/errors.h"
-#include "tools/query/links.h"
-
-static const struct ibpm_column cable_columns[] = {
-	IBPM_END_COLUMNS,
-	IBPM_PEER_COLUMNS("PEER", "PORT"),
-	{ "width", NULL, IBPM_AS_NUMBER },
-	{ "speed", NULL, IBPM_AS_TEXT },
-};
-
-static const struct ibpm_column problem_column = { "problem", "PROBLEM", IBPM_AS_TEXT };
-
-static const struct ibpm_column detail_columns[] = {
-	{ "expected_width", NULL, IBPM_AS_NUMBER }, { "expected_speed", NULL, IBPM_AS_TEXT },
-	{ "link_downed", NULL, IBPM_AS_NUMBER },    { "peer_link_downed", NULL, IBPM_AS_NUMBER },
-	{ "detail", "DETAIL", IBPM_AS_TEXT },
-};
-
-static void put_cable(struct ibpm_table *table, const struct ibpm_cable *cable)
-{
-	ibpm_put_end(table, cable->end);
-	ibpm_put_end(table, cable->peer);
-	ibpm_table_integer_if(table, cable->width, cable->width);
-	ibpm_table_text(table, ibpm_speed_name(cable->speed));
-}
-
-static void put_finding(struct ibpm_table *table, const struct ibpm_link_finding *finding)
-{
-	ibpm_table_text(table, ibpm_link_problem_name(finding->problem));
-	put_cable(table, &finding->cable);
-	ibpm_table_integer_if(table, finding->expected_width, finding->expected_width);
-	ibpm_table_text(table, ibpm_speed_name(finding->expected_speed));
-	ibpm_table_integer_if(table, finding->drops >= 0, finding->drops);
-	ibpm_table_integer_if(table, finding->peer_drops >= 0, finding->peer_drops);
-	ibpm_table_text(table, finding->detail);
-}
+#include "tools/rows.h"
 
 static bool has_cable(const struct ibpm_scope *scope, const struct ibpm_cable *cable)
 {
@@ -62,12 +27,12 @@ static void save(const struct ibpm_scope *scope, const char *path)
 	/* The new file is renamed into place, which would take the place of a device or a link. */
 	if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
 		ibpm_die(IBPM_EXIT_FAILED, "cannot replace %s: it is not a regular file", path);
-	ibpm_table_add_columns(table, cable_columns, IBPM_COUNT(cable_columns));
+	ibpm_add_cable_columns(table);
 	for (uint32_t i = 0; i < scope->fabric->port_count; i++) {
 		if (ibpm_snapshot_port(scope->fabric, i)->link.state > IBPM_PORT_DOWN &&
 		    ibpm_cable_at(scope->fabric, i, &cable) && cable.peer.guid &&
 		    has_cable(scope, &cable)) {
-			put_cable(table, &cable);
+			ibpm_put_cable(table, &cable);
 			count++;
 		}
 	}
@@ -91,12 +56,10 @@ static void report(const struct ibpm_cli *cli, const struct ibpm_scope *scope, c
 	    ibpm_query_links(scope->fabric, drops, baseline, &findings, &error) < 0)
 		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
 	table = ibpm_table_create(stdout, cli->format);
-	ibpm_table_add_columns(table, &problem_column, 1);
-	ibpm_table_add_columns(table, cable_columns, IBPM_COUNT(cable_columns));
-	ibpm_table_add_columns(table, detail_columns, IBPM_COUNT(detail_columns));
+	ibpm_add_finding_columns(table);
 	for (size_t i = 0; i < findings.count; i++)
 		if (has_cable(scope, &findings.items[i].cable))
-			put_finding(table, &findings.items[i]);
+			ibpm_put_finding(table, &findings.items[i]);
 	ibpm_table_finish(table);
 	free(findings.items);
 	ibpm_baseline_destroy(baseline);
@@ -117,8 +80,7 @@ static struct ibpm_snapshot *stored_fabric(sqlite3 *db, struct ibpm_error *error
 
 	if (!fabric)
 		ibpm_die(IBPM_EXIT_FAILED, "%s", error->text);
-	ibpm_warn("no manager is running, so these are the database's last links; "
-		  "slow and narrow ones show only against a baseline");
+	ibpm_warn("no manager is running, so these are the database's last links");
 	return fabric;
 }
 
@@ -131,7 +93,7 @@ static int run(const struct ibpm_cli *cli)
 	struct ibpm_snapshot *stored = offline ? stored_fabric(db, &error) : NULL;
 	const struct ibpm_snapshot *fabric = stored ? stored : ibpm_present(cli);
 	bool *chosen = cli->count ? ibpm_select(fabric, cli->count, cli->arguments) : NULL;
-	int64_t *drops = db ? ibpm_query_drops(db, span, fabric, &error) : NULL;
+	int64_t *drops = db ? ibpm_query_rises(db, span, fabric, "link_downed", &error) : NULL;
 	const struct ibpm_scope scope = { fabric, chosen };
 
 	if (!drops)

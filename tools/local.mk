@@ -63,11 +63,61 @@ tools_ibpm_SOURCES = \
 	tools/when.h \
 	tools/window_report.c \
 	tools/window_report.h \
-	tools/window_usage.c \
-	tools/window_usage.h
+	tools/rows.c \
+	tools/rows.h \
+	tools/serve/serve.c
 tools_ibpm_CPPFLAGS = $(private_cppflags) $(NCURSES_CFLAGS) $(JANSSON_CFLAGS) $(SQLITE_CFLAGS) \
-	-DIBPM_PLUGIN_DIR='"$(plugindir)"'
+	$(DASHBOARD_CFLAGS) -DIBPM_PLUGIN_DIR='"$(plugindir)"' -DIBPM_DASHBOARD_DIR='"$(dashboarddir)"'
 tools_ibpm_LDADD = common/libcommon.la $(NCURSES_LIBS) $(SQLITE_LIBS)
 
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = etc/bash-completion/ibpm
+
+dashboarddir = $(pkgdatadir)/dashboard
+dist_doc_DATA += docs/dashboard.md
+EXTRA_DIST += docs/dashboard.png tools/dashboard/dygraph.d.ts tools/dashboard/tsconfig.json
+if DASHBOARD
+tools_ibpm_SOURCES += \
+	tools/query/scene.c \
+	tools/query/scene.h \
+	tools/query/series.c \
+	tools/query/series.h \
+	tools/query/tiers.c \
+	tools/query/tiers.h \
+	tools/serve/api.c \
+	tools/serve/api.h \
+	tools/serve/cable.h \
+	tools/serve/http.c \
+	tools/serve/http.h \
+	tools/serve/routes_map.c \
+	tools/serve/routes_past.c \
+	tools/serve/routes_present.c \
+	tools/serve/routes_window.c
+tools_ibpm_LDADD += $(DASHBOARD_LIBS) -lm
+dist_dashboard_DATA = \
+	tools/dashboard/api.js \
+	tools/dashboard/app.js \
+	tools/dashboard/chart.js \
+	tools/dashboard/dom.js \
+	tools/dashboard/events.js \
+	tools/dashboard/format.js \
+	tools/dashboard/icon.svg \
+	tools/dashboard/index.html \
+	tools/dashboard/layout.js \
+	tools/dashboard/link.js \
+	tools/dashboard/map.js \
+	tools/dashboard/node.js \
+	tools/dashboard/overview.js \
+	tools/dashboard/parts.js \
+	tools/dashboard/place.js \
+	tools/dashboard/search.js \
+	tools/dashboard/style.css \
+	tools/dashboard/windows.js
+
+# A link, so that the system's updates to the charting library reach the dashboard.
+install-data-hook:
+	ln -sf "$(DYGRAPHS)" "$(DESTDIR)$(dashboarddir)/dygraph.js"
+
+uninstall-hook:
+	rm -f "$(DESTDIR)$(dashboarddir)/dygraph.js"
+endif

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/window_usage.h"
 #include "tools/human.h"
 #include "tools/present.h"
 #include "tools/window_report.h"
-#include "tools/window_usage.h"
 
 enum by {
 	BY_NODE,
@@ -183,6 +183,14 @@ static void put_rows(struct report *report, const struct ibpm_cli *cli)
 		if (strcmp(given->name, "group") == 0)
 			put_group(report, given->value);
 	ibpm_table_close(report->table);
+}
+
+void ibpm_window_put_rows(struct ibpm_table *table, const struct ibpm_window *window, bool by_port)
+{
+	const struct report report = { window, ibpm_window_evenness(window), table };
+
+	add_columns(table, by_port ? BY_PORT : BY_NODE);
+	(by_port ? put_ports : put_nodes)(&report);
 }
 
 static void print_for_people(struct report *report, const struct ibpm_cli *cli, const char *name)

@@ -14,7 +14,7 @@
 #define NAME_OF(guid) "(SELECT name FROM node AS named WHERE named.guid = " guid ")"
 #define LINK_COLUMNS \
 	"port_guid, node.type AS node_type, lid, state, width, speed, bytes_per_s, peer_guid," \
-	" peer_port, " NAME_OF("peer_guid") " AS peer_name"
+	" peer_port, " NAME_OF("peer_guid") " AS peer_name, widths_supported, speeds_supported"
 #define LINK_IN(period, column) \
 	"(SELECT " column " FROM link WHERE link.port = port.id AND since <= " period \
 	" ORDER BY since DESC LIMIT 1)"

@@ -28,7 +28,8 @@
 	X(SM_STATE, sm_state) \
 	X(ALERT, alert) \
 	X(GAP, gap)			    /* something was not kept; the message says what */ \
-	X(CUSTOM, custom)		    /* for plugins' own use */
+	X(CUSTOM, custom)		    /* for plugins' own use */ \
+	X(WINDOW, window)		    /* a measuring window; value: 1 started, 0 stopped */
 
 enum ibpm_event_type {
 #define IBPM_EVENT_ID(id, name) IBPM_EVENT_##id,

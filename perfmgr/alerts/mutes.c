@@ -60,7 +60,7 @@ int ibpm_mutes_load(struct ibpm_mutes *mutes, const char *state_dir, struct ibpm
 			result = ibpm_fail(error, "%s:%u is damaged", mutes->path, lines.number);
 	}
 	ibpm_lines_close(&lines);
-	if (mutes->count)
+	if (mutes->entries)
 		qsort(mutes->entries, mutes->count, sizeof(*mutes->entries), compare);
 	return result < 0 ? keep_aside(mutes, error) : 0;
 }

@@ -176,7 +176,7 @@ static void attend(struct ibpm_child *child, short wanted, int64_t deadline_ns)
 static void send_bytes(struct ibpm_child *child, const void *bytes, size_t length,
 		       int64_t deadline_ns)
 {
-	for (size_t done = 0; done < length && child->health == ALIVE;) {
+	for (size_t done = 0; bytes && done < length && child->health == ALIVE;) {
 		ssize_t sent = send(child->process.socket, (const char *)bytes + done,
 				    length - done, MSG_DONTWAIT | MSG_NOSIGNAL);
 

@@ -9,7 +9,6 @@
 #include "common/protocol.h"
 #include "perfmgr/windows/shelf.h"
 
-#define ENDING ".window"
 #define MAX_EDGE_SIZE (IBPM_MAX_ANSWER / 2 - (1 << 20)) /* both edges go into one answer */
 #define MAX_SIZE (UINT64_C(2) << 30)
 #define MAX_WINDOWS_PER_USER 32
@@ -17,7 +16,7 @@
 
 static void path_of(const struct ibpm_shelf *shelf, const char *name, char path[PATH_MAX])
 {
-	snprintf(path, PATH_MAX, "%s/%s" ENDING, shelf->folder, name);
+	snprintf(path, PATH_MAX, "%s/%s" IBPM_WINDOW_ENDING, shelf->folder, name);
 }
 
 struct ibpm_shelved *ibpm_shelf_find(struct ibpm_shelf *shelf, const char *name)
@@ -65,7 +64,7 @@ void ibpm_shelf_open(struct ibpm_shelf *shelf, const struct ibpm_host *host)
 		struct ibpm_window_head head;
 		struct ibpm_error error;
 
-		if (!ending || strcmp(ending, ENDING) != 0)
+		if (!ending || strcmp(ending, IBPM_WINDOW_ENDING) != 0)
 			continue;
 		snprintf(name, sizeof(name), "%.*s", (int)(ending - entry->d_name), entry->d_name);
 		path_of(shelf, name, path);

@@ -7,6 +7,7 @@
 #include "common/protocol.h"
 #include "common/selection.h"
 #include "common/units.h"
+#include "common/window_usage.h"
 #include "perfmgr/board.h"
 #include "perfmgr/windows/shelf.h"
 #include "perfmgr/windows/windows.h"
@@ -99,6 +100,46 @@ static struct ibpm_snapshot *with_peers(const struct ibpm_snapshot *snapshot, co
 	return subset;
 }
 
+static void say_totals(struct ibpm_event *event, const struct ibpm_window *window)
+{
+	struct ibpm_evenness evenness = ibpm_window_evenness(window);
+	struct ibpm_usage usage = { 0 };
+
+	for (uint32_t i = 0; i < window->start->port_count; i++)
+		if (window->asked_for[i])
+			ibpm_usage_add(&usage, window, i);
+	ibpm_event_say(
+		event, " after %s",
+		ibpm_format_duration(IBPM_MAX(window->head.stopped_ns - window->head.started_ns, 0))
+			.text);
+	if (usage.known)
+		ibpm_event_say(event,
+			       ": %" PRIu64 " bytes sent, %" PRIu64 " received, %" PRIu64
+			       " errors, %" PRIu64 " at the peers",
+			       usage.rises[IBPM_XMIT_BYTES], usage.rises[IBPM_RCV_BYTES],
+			       ibpm_usage_errors(&usage), usage.peer_errors);
+	if (evenness.nodes > 1 && evenness.total > 0)
+		ibpm_event_say(event, ", evenness %.2f", evenness.fairness);
+	if (usage.incomplete)
+		ibpm_event_say(event, " (incomplete)");
+}
+
+/* The event keeps its summary in the database, after the window itself has gone. */
+static int store(struct keeper *keeper, struct order *order, struct ibpm_window *window)
+{
+	struct ibpm_event event = ibpm_event_make(IBPM_EVENT_WINDOW, IBPM_INFO);
+
+	if (ibpm_shelf_store(&keeper->shelf, order->name, window, &order->error) < 0)
+		return -1;
+	event.value = !window->end;
+	ibpm_event_say(&event, "window %s of user %u on %u ports %s", order->name,
+		       window->head.owner, window->head.ports, window->end ? "stopped" : "started");
+	if (window->end)
+		say_totals(&event, window);
+	keeper->host->post(keeper->host, &event);
+	return 0;
+}
+
 static int store_first_edge(struct keeper *keeper, struct order *order, const bool *chosen,
 			    const struct ibpm_snapshot *edge)
 {
@@ -117,7 +158,7 @@ static int store_first_edge(struct keeper *keeper, struct order *order, const bo
 		asked_for[i] = index != IBPM_NO_PORT && chosen[index];
 		window.head.ports += asked_for[i];
 	}
-	result = ibpm_shelf_store(&keeper->shelf, order->name, &window, &order->error);
+	result = store(keeper, order, &window);
 	free(asked_for);
 	return result;
 }
@@ -165,7 +206,7 @@ static int stop(struct keeper *keeper, struct order *order)
 	if (edge) {
 		window.end = edge;
 		window.head.stopped_ns = ibpm_wall_ns();
-		result = ibpm_shelf_store(&keeper->shelf, order->name, &window, &order->error);
+		result = store(keeper, order, &window);
 	}
 	free(edge);
 	free(data);

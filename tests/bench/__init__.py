@@ -1,12 +1,15 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """What benchmarks are made of. To add one, write a function and list it in __main__.py."""
+import os
 import statistics
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from sim import Installation
+from sim import Installation, fat_tree
+
+BRING_UP_SECONDS = 900
 
 
 @dataclass(frozen=True)
@@ -38,3 +41,12 @@ def median_ms(action: Callable[[], object], repeats: int = 5) -> float:
         action()
         times.append(time.perf_counter() - start)
     return 1000 * statistics.median(times)
+
+
+def large_topology(run: Run) -> Path:
+    if run.quick:
+        return fat_tree().write(run.folder / "fabric.topo")
+    if folder := os.environ.get("IBPM_TOPOLOGIES"):
+        return max(Path(folder).glob("*.topo"), key=lambda file: file.stat().st_size)
+    # 25,704 ports
+    return fat_tree(leaves=153, hosts_per_leaf=42, spines=42).write(run.folder / "fabric.topo")

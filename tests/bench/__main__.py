@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import Benchmark, Figure, Run, database, readers, scrape, snmp
+from bench import Benchmark, Figure, Run, dashboard, database, readers, scrape, snmp
 from sim import Installation
 
 BENCHMARKS: dict[str, Benchmark] = {
@@ -13,6 +13,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "db-day": database.one_day,
     "reports": readers.reports,
     "stat": readers.one_host,
+    "dashboard": dashboard.pages,
     "scrape": scrape.fed,
     "scrape-sim": scrape.simulated,
     "snmp": snmp.bulk_walk,

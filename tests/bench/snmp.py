@@ -1,25 +1,13 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """A bulk walk through the real snmpd, with the real OpenSM on a simulated fabric."""
-import os
 from collections.abc import Iterator
-from pathlib import Path
 
-from bench import Figure, Run, median_ms
-from sim import HarnessError, Simulator, SubnetManager, fat_tree
+from bench import BRING_UP_SECONDS, Figure, Run, large_topology, median_ms
+from sim import HarnessError, Simulator, SubnetManager
 from sim.snmp import ROOT, Snmpd, free_udp_address
 
 XMIT_BYTES = f"{ROOT}.1.4.1.1"
 LAST_COUNTER_OF_IBSIM = f"{ROOT}.1.4.1.21"
-BRING_UP_SECONDS = 900
-
-
-def _topology_file(run: Run) -> Path:
-    if run.quick:
-        return fat_tree().write(run.folder / "fabric.topo")
-    if folder := os.environ.get("IBPM_TOPOLOGIES"):
-        return max(Path(folder).glob("*.topo"), key=lambda file: file.stat().st_size)
-    # 25,704 ports
-    return fat_tree(leaves=153, hosts_per_leaf=42, spines=42).write(run.folder / "fabric.topo")
 
 
 def _measure(snmpd: Snmpd, ports: int) -> Iterator[Figure]:
@@ -38,7 +26,7 @@ def bulk_walk(run: Run) -> Iterator[Figure]:
     snmpd.address = free_udp_address()
     snmpd.start()
     try:
-        with (Simulator(_topology_file(run), run.folder / "sim") as simulator,
+        with (Simulator(large_topology(run), run.folder / "sim") as simulator,
               SubnetManager(simulator, run.folder / "sm", installation=run.installation,
                             keys={"plugins": "snmp", "snmp.agentx": snmpd.agentx}) as manager):
             manager.start(wait=False).wait_until_swept(BRING_UP_SECONDS)

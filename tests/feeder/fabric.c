@@ -91,18 +91,45 @@ static void add_port(const struct fabric *fabric, uint32_t index, uint32_t ports
 	};
 }
 
-void fabric_resize(struct fabric *fabric, uint32_t ports, uint32_t ports_per_node)
+/* Leaves the old snapshot to the caller. */
+static void lay_out(struct fabric *fabric, uint32_t nodes, uint32_t ports)
 {
-	struct fabric old = *fabric;
-	struct ibpm_snapshot header = *old.now;
+	struct ibpm_snapshot header = *fabric->now;
 
 	header.topology++;
 	header.port_count = ports;
-	header.node_count = (ports + ports_per_node - 1) / ports_per_node;
-	header.port_offset = header.node_offset + (size_t)header.node_count * header.node_stride;
+	header.node_count = nodes;
+	header.port_offset = header.node_offset + (size_t)nodes * header.node_stride;
 	header.size = header.port_offset + (size_t)ports * header.port_stride;
 	fabric->now = allocate(header.size);
 	*fabric->now = header;
+}
+
+void fabric_adopt(struct fabric *fabric, const char *path)
+{
+	struct ibpm_snapshot header, *real, *old = fabric->now;
+	FILE *file = fopen(path, "re");
+
+	if (!file || fread(&header, sizeof(header), 1, file) != 1 || fseek(file, 0, SEEK_SET) < 0)
+		err(1, "%s", path);
+	real = allocate(header.size);
+	if (fread(real, header.size, 1, file) != 1)
+		errx(1, "%s is cut short", path);
+	fclose(file);
+	lay_out(fabric, real->node_count, real->port_count);
+	for (uint32_t i = 0; i < real->node_count; i++)
+		*fabric_node(fabric, i) = *ibpm_snapshot_node(real, i);
+	for (uint32_t i = 0; i < real->port_count; i++)
+		fabric_port(fabric, i)->port = *ibpm_snapshot_port(real, i);
+	free(real);
+	free(old);
+}
+
+void fabric_resize(struct fabric *fabric, uint32_t ports, uint32_t ports_per_node)
+{
+	struct fabric old = *fabric;
+
+	lay_out(fabric, (ports + ports_per_node - 1) / ports_per_node, ports);
 	for (uint32_t i = 0; i < ports; i++)
 		add_port(fabric, i, ports_per_node);
 	for (uint32_t i = 0; i < ports; i++) {
@@ -131,9 +158,10 @@ static uint64_t random_below(struct fabric *fabric, uint64_t limit)
 }
 
 /* Anything up to the link's rate, which makes for large numbers and so large rows. */
-static void play_traffic(struct fabric *fabric, uint64_t *totals)
+static void play_traffic(struct fabric *fabric, uint64_t bytes_per_s, uint64_t *totals)
 {
-	uint64_t most_words = (uint64_t)fabric->now->interval_ns * (NDR_BYTES_PER_S / SECOND) / 4;
+	uint64_t most_words = (uint64_t)fabric->now->interval_ns *
+			      (bytes_per_s > SECOND ? bytes_per_s / SECOND : 1) / 4;
 	uint64_t sent = 4 * (1 + random_below(fabric, most_words));
 	uint64_t received = 4 * (1 + random_below(fabric, most_words));
 
@@ -151,7 +179,7 @@ static void read_port(struct fabric *fabric, struct fabric_port *record)
 	int64_t offset_ns = record->delay_ns - fabric->now->duration_ns;
 
 	if (record->busy) {
-		play_traffic(fabric, record->totals);
+		play_traffic(fabric, record->port.link.bytes_per_s, record->totals);
 		offset_ns += (int64_t)random_below(fabric, JITTER_NS);
 	}
 	record->port.epoch = fabric->now->epoch;

@@ -24,6 +24,8 @@ struct fabric {
 void fabric_init(struct fabric *fabric);
 /* Ports that were there keep their state; new ones are cabled in pairs, with totals of 0. */
 void fabric_resize(struct fabric *fabric, uint32_t ports, uint32_t ports_per_node);
+/* Takes the nodes and cables of a manager's snapshot file, in place of all ports. */
+void fabric_adopt(struct fabric *fabric, const char *path);
 struct fabric_port *fabric_port(const struct fabric *fabric, uint32_t index);
 struct ibpm_node *fabric_node(const struct fabric *fabric, uint32_t index);
 void fabric_connect(const struct fabric *fabric, uint32_t index, uint32_t peer_index);

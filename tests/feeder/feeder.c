@@ -137,6 +137,11 @@ static void resize(void)
 	fabric_resize(&fabric, ports, (uint32_t)ports_per_node);
 }
 
+static void adopt(void)
+{
+	fabric_adopt(&fabric, word());
+}
+
 static void move_cable(void)
 {
 	uint32_t one = index_below(fabric.now->port_count);
@@ -243,6 +248,7 @@ static const struct command {
 	{ "close", host_close, NULL },	    /* also done at the end of input */
 	{ "flush", host_flush, NULL },	    /* also done after each snapshot */
 	{ "ports", resize, NULL },	    /* COUNT [PER_NODE] */
+	{ "adopt", adopt, NULL },	    /* SNAPSHOT_FILE */
 	{ "cable", move_cable, NULL },	    /* PORT PORT */
 	{ "name", rename_node, NULL },	    /* NODE TEXT */
 	{ "interval", set_interval, NULL }, /* SECONDS; 10 at first */

@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 from typing import NoReturn, Optional
 
+from .dashboard import Dashboard
 from .manager import SubnetManager
 from .process import HarnessError, find_program, output_of
 from .scenario import Act, demo_fabric, scenario
@@ -84,10 +85,12 @@ def show_results(manager: SubnetManager) -> None:
         show(f"From SQL: {title}", "sqlite> " + query.replace("\n", "\n   ...> ") + ";", rows)
 
 
-def show_hints(manager: SubnetManager, with_console: bool) -> None:
+def show_hints(manager: SubnetManager, address: str, with_console: bool) -> None:
     programs = shlex.quote(str(manager.installation.command.parent))
     port = next(iter(manager.topology.links))
     print(f"""
+== The dashboard is at {address}
+
 == The simulated fabric keeps running. In another terminal, try:
     export PATH={programs}:$PATH IBPM_RUN_DIR={manager.run_dir}
     ibpm health
@@ -121,8 +124,9 @@ def demonstrate(folder: Path, topology_file: Optional[Path], seconds: float) -> 
         player.play_until(OPENING_SECONDS)
         show_results(manager)
         with_console = sys.stdin.isatty()
-        show_hints(manager, with_console)
-        player.play_until(seconds, with_console)
+        with Dashboard(manager.installation, manager.database, folder) as dashboard:
+            show_hints(manager, dashboard.address, with_console)
+            player.play_until(seconds, with_console)
 
 
 def duration(text: str) -> float:

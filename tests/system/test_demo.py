@@ -53,6 +53,7 @@ def test_the_demo_shows_each_fault_and_leaves_nothing(environment, scratch):
     assert "narrow" in section(done.stdout, "Which links flap")
     assert "n17 HCA-1" in section(done.stdout, "Where does the congestion start?")
     assert "link_down" in section(done.stdout, "From SQL: what happened to links")
+    assert "http://127.0.0.1:" in section(done.stdout, "The dashboard")
     assert not processes_in(scratch) and not list(scratch.iterdir())
 
 

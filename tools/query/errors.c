@@ -27,9 +27,10 @@ enum {
 	BIT_ERROR_RATE
 };
 
-static const char drops_sql[] =
+static const char rises_sql[] =
 	"SELECT guid, port, total(increase) FROM port_errors"
-	" WHERE time > :since AND time <= :until AND counter = 'link_downed' GROUP BY guid, port";
+	" WHERE time > :since AND time <= :until AND counter = ifnull(:counter, counter)"
+	" GROUP BY guid, port";
 
 int ibpm_query_errors(sqlite3 *db, struct ibpm_span span, const struct ibpm_scope *scope,
 		      void (*each)(void *context, const struct ibpm_rise *rise), void *context,
@@ -58,26 +59,28 @@ int ibpm_query_errors(sqlite3 *db, struct ibpm_span span, const struct ibpm_scop
 	return ibpm_db_finish(row, error);
 }
 
-int64_t *ibpm_query_drops(sqlite3 *db, struct ibpm_span span, const struct ibpm_snapshot *fabric,
-			  struct ibpm_error *error)
+int64_t *ibpm_query_rises(sqlite3 *db, struct ibpm_span span, const struct ibpm_snapshot *fabric,
+			  const char *counter, struct ibpm_error *error)
 {
-	sqlite3_stmt *row = ibpm_db_prepare(db, drops_sql, &span, error);
-	int64_t *drops;
+	sqlite3_stmt *row = ibpm_db_prepare(db, rises_sql, &span, error);
+	int64_t *rises;
 
 	if (!row)
 		return NULL;
-	drops = calloc(fabric->port_count + 1, sizeof(*drops));
-	if (!drops)
+	sqlite3_bind_text(row, sqlite3_bind_parameter_index(row, ":counter"), counter, -1,
+			  SQLITE_STATIC);
+	rises = calloc(fabric->port_count + 1, sizeof(*rises));
+	if (!rises)
 		ibpm_fail(error, "out of memory");
-	while (drops && sqlite3_step(row) == SQLITE_ROW) {
+	while (rises && sqlite3_step(row) == SQLITE_ROW) {
 		uint32_t index = ibpm_snapshot_find(fabric, ibpm_db_guid(row, 0),
 						    (unsigned)sqlite3_column_int(row, 1));
 
 		if (index != IBPM_NO_PORT)
-			drops[index] = ibpm_db_count(row, 2);
+			rises[index] = ibpm_db_count(row, 2);
 	}
 	if (ibpm_db_finish(row, error) == 0)
-		return drops;
-	free(drops);
+		return rises;
+	free(rises);
 	return NULL;
 }

@@ -21,8 +21,9 @@ int ibpm_query_errors(sqlite3 *db, struct ibpm_span span, const struct ibpm_scop
 		      void (*each)(void *context, const struct ibpm_rise *rise), void *context,
 		      struct ibpm_error *error);
 
-/* How far link_downed rose at each of the fabric's ports, for free(). */
-int64_t *ibpm_query_drops(sqlite3 *db, struct ibpm_span span, const struct ibpm_snapshot *fabric,
-			  struct ibpm_error *error);
+/* How far one error counter, or with NULL all together, rose at each of the fabric's ports, for
+ * free(). */
+int64_t *ibpm_query_rises(sqlite3 *db, struct ibpm_span span, const struct ibpm_snapshot *fabric,
+			  const char *counter, struct ibpm_error *error);
 
 #endif

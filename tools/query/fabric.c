@@ -8,7 +8,8 @@
 /* One statement, so that the counts and the rows are of the same moment. */
 static const char ports_sql[] =
 	"SELECT guid, port, node_name, node_type, port_guid, lid, state, width, speed, bytes_per_s,"
-	" peer_guid, peer_port, (SELECT count(*) FROM ports) FROM ports ORDER BY guid, port";
+	" peer_guid, peer_port, widths_supported, speeds_supported,"
+	" (SELECT count(*) FROM ports) FROM ports ORDER BY guid, port";
 
 enum {
 	GUID,
@@ -23,6 +24,8 @@ enum {
 	RATE,
 	PEER,
 	PEER_PORT,
+	WIDTHS,
+	SPEEDS,
 	COUNT
 };
 
@@ -82,6 +85,8 @@ static void add_port(struct ibpm_snapshot *fabric, sqlite3_stmt *row)
 	port->link.width = (uint8_t)sqlite3_column_int(row, WIDTH);
 	port->link.speed = named(ibpm_db_text(row, SPEED), ibpm_speed_name, IBPM_SPEED_XDR);
 	port->link.bytes_per_s = (uint64_t)sqlite3_column_int64(row, RATE);
+	port->link.widths_supported = (uint16_t)sqlite3_column_int(row, WIDTHS);
+	port->link.speeds_supported = (uint16_t)sqlite3_column_int(row, SPEEDS);
 	node->port_count++;
 	node->present |= port->link.state > IBPM_PORT_DOWN;
 }

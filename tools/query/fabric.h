@@ -7,7 +7,7 @@
 
 #include "tools/query/database.h"
 
-/* For free(). It has nodes, links and peers, but no totals, times or supported speeds. */
+/* For free(). It has nodes, links and peers, but no totals or times. */
 struct ibpm_snapshot *ibpm_query_fabric(sqlite3 *db, struct ibpm_error *error);
 
 /* The result of ibpm_selection(). With NULL for `chosen`, everything is in it. */

@@ -34,7 +34,7 @@ struct ibpm_link_findings {
 	size_t count;
 };
 
-/* `drops` is from ibpm_query_drops(). It and the baseline may be NULL. */
+/* `drops` has the rises of link_downed. It and the baseline may be NULL. */
 int ibpm_query_links(const struct ibpm_snapshot *fabric, const int64_t *drops,
 		     const struct ibpm_baseline *baseline, struct ibpm_link_findings *findings,
 		     struct ibpm_error *error);

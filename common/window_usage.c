@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <math.h>
 
-#include "tools/window_usage.h"
+#include "common/window_usage.h"
 
 static uint64_t add_up(uint64_t a, uint64_t b)
 {

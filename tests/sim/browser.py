@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Headless Chromium on the dashboard."""
+import os
+from pathlib import Path
+from typing import Any
+
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.by import By
+
+from .process import find_program, wait_for
+
+_FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
+          "--disable-background-networking", "--disable-component-update", "--disable-sync",
+          "--disable-dev-shm-usage", "--no-proxy-server", "--window-size=1400,1200",
+          "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+
+
+class Browser:
+    def __init__(self, folder: Path) -> None:
+        options = webdriver.ChromeOptions()
+        options.binary_location = find_program("chromium")
+        # Chromium does not start as root with its sandbox.
+        for flag in [*_FLAGS, f"--user-data-dir={folder}", *["--no-sandbox"] * (os.geteuid() == 0)]:
+            options.add_argument(flag)
+        options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+        self.driver: Any = webdriver.Chrome(options=options,
+                                            service=Service(find_program("chromedriver")))
+
+    def __enter__(self) -> "Browser":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.driver.quit()
+
+    def open(self, address: str) -> None:
+        """Loads it afresh, and returns once the page is drawn."""
+        self.driver.get("about:blank")
+        self.driver.get(address)
+        self.wait_until_shown()
+
+    def wait_until_shown(self, title: str = "") -> None:
+        wait_for(lambda: self.find("main[aria-busy=false]") and title in self.driver.title,
+                 f"the page {title}")
+
+    def find(self, selector: str) -> list[Any]:
+        return list(self.driver.find_elements(By.CSS_SELECTOR, selector))
+
+    def texts(self, selector: str) -> list[str]:
+        """In one step, so that a refresh cannot come between."""
+        return list(self.driver.execute_script(
+            "return [...document.querySelectorAll(arguments[0])].map(each => each.textContent)",
+            selector))
+
+    def click(self, selector: str, text: str) -> None:
+        next(each for each in self.find(selector)
+             if text in each.get_attribute("textContent")).click()
+
+    def console_errors(self) -> list[str]:
+        return [entry["message"] for entry in self.driver.get_log("browser")
+                if entry["level"] in ("SEVERE", "WARNING")]

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: BSD-2-Clause
+// Figures over time, with dygraphs. Dragging zooms every chart of the page, through the address.
+import { html } from './dom.js';
+import { clock, quantity, rate } from './format.js';
+import { card, download, half, note } from './parts.js';
+import { zoomTo } from './place.js';
+
+/**
+ * @typedef {import('./api.js').Row} Row
+ * @typedef {{ status: Row, series: import('./api.js').Answer, events: Row[] }} Source
+ * @typedef {{ title: string, lines: [string, string][], show: (value: number | null) => string,
+ *             counts?: boolean }} Kind `lines` has each one's field and title
+ */
+
+const STYLES = ['first', 'second'];
+const NEAR_PIXELS = 6;
+
+// Its legend writes HTML with inline styles, which our content security policy forbids.
+Dygraph.PLUGINS.splice(Dygraph.PLUGINS.indexOf(Dygraph.Plugins.Legend), 1);
+
+/** @type {WeakMap<Element, () => Dygraph>} */
+const plans = new WeakMap();
+/** @type {Dygraph[]} */
+let drawn = [];
+
+/**
+ * Old points are further apart than new ones, so a gap is a step far longer than those around it.
+ * @param {Row[]} rows @param {number} index @param {number} interval
+ */
+function followsGap(rows, index, interval) {
+  const step = (/** @type {number} */ at) =>
+    at > 0 && at < rows.length ? rows[at].time - rows[at - 1].time : 0;
+  return step(index) > 1.7 * Math.max(step(index - 1), step(index + 1), interval);
+}
+
+/** @param {Source} source @param {Kind} kind */
+function toData({ series: { rows }, status }, { lines }) {
+  return rows.flatMap((row, index) => {
+    const point = [new Date(row.time * 1000), ...lines.map(([field]) => row[field])];
+    if (!followsGap(rows, index, status.interval)) return [point];
+    return [[new Date(500 * (row.time + rows[index - 1].time)), ...lines.map(() => NaN)], point];
+  });
+}
+
+/** @param {string} name */
+const colour = name => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+
+/**
+ * @param {Row[]} events
+ * @returns {(canvas: CanvasRenderingContext2D, area: Row, graph: Dygraph) => void}
+ */
+function eventMarks(events) {
+  return (canvas, area, graph) => {
+    for (const event of events) {
+      const x = Math.round(graph.toDomXCoord(event.time * 1000));
+      canvas.fillStyle = colour(event.severity === 'info' ? 'faint' : 'bad');
+      canvas.globalAlpha = 0.35;
+      canvas.fillRect(x, area.y, 1, area.h);
+      canvas.globalAlpha = 1;
+      canvas.fill(new Path2D(`M${x - 4} ${area.y} h9 l-4.5 7 z`));
+    }
+  };
+}
+
+/** @param {Kind} kind @param {Row[]} points dygraphs' own, or none for a plain legend */
+function readings(kind, points) {
+  return kind.lines.map(([field, title], index) => {
+    const point = points.find(candidate => candidate.name === field);
+    return html('span', { class: STYLES[index] },
+      `${index ? '┅' : '━'} ${title}${point ? ` ${kind.show(point.yval)}` : ''}`);
+  });
+}
+
+/**
+ * Counts are bars, side by side for two ends: a line between them would suggest errors in between.
+ * @param {Row} plot dygraphs' own
+ */
+function bars({ drawingContext: canvas, points, color, plotArea: area, seriesIndex }) {
+  canvas.fillStyle = color;
+  for (const { canvasx: x, canvasy: y, yval: count } of points)
+    if (count > 0) canvas.fillRect(x - 3 + 3 * seriesIndex, y, 3, area.y + area.h - y);
+}
+
+/** @param {HTMLElement} box @param {Element} readout @param {Source} source @param {Kind} kind */
+function draw(box, readout, source, kind) {
+  const { status, events, series } = source;
+  const since = Math.max(status.since, Math.min(status.oldest, status.until - 60));
+  const highest = Math.max(0, ...series.rows.flatMap(row => kind.lines.map(([key]) => row[key])));
+  /** @type {Dygraph} */
+  const graph = new Dygraph(box, toData(source, kind), {
+    labels: ['time', ...kind.lines.map(([field]) => field)],
+    colors: STYLES.map(colour),
+    series: Object.fromEntries(kind.lines.slice(1).map(([field]) =>
+      [field, { strokePattern: [5, 3] }])),
+    dateWindow: [since * 1000, status.until * 1000],
+    valueRange: [0, Math.max(highest * 1.15, 4)],
+    strokeWidth: 1.7,
+    ...kind.counts ? { plotter: bars } : {},
+    gridLineColor: colour('line'),
+    axisLineColor: colour('line'),
+    axes: {
+      x: { pixelsPerLabel: 90 },
+      y: { axisLabelFormatter: (/** @type {number} */ y) => kind.show(y), axisLabelWidth: 70 },
+    },
+    underlayCallback: eventMarks(events),
+    zoomCallback: (/** @type {number} */ from, /** @type {number} */ to) =>
+      zoomTo(from / 1000, to / 1000),
+    highlightCallback: (/** @type {MouseEvent} */ mouse, /** @type {number} */ time,
+      /** @type {Row[]} */ points) => {
+      const x = mouse.clientX - box.getBoundingClientRect().left;
+      const near = events.find(event =>
+        Math.abs(graph.toDomXCoord(event.time * 1000) - x) <= NEAR_PIXELS);
+      readout.replaceChildren(...readings(kind, points),
+        near ? `▼ ${near.message}` : clock(time / 1000));
+    },
+    unhighlightCallback: () => readout.replaceChildren(...readings(kind, [])),
+  });
+  return graph;
+}
+
+/** @param {Source} source @param {Kind} kind */
+function chart(source, kind) {
+  if (!source.series.rows.length)
+    return card(kind.title, [], note('Nothing was read in this time.'));
+  const box = html('div', { class: 'chart', role: 'img', 'aria-label': `Chart: ${kind.title}` });
+  const readout = html('div', { class: 'readout' }, ...readings(kind, []));
+  plans.set(box, () => draw(box, readout, source, kind));
+  const bounded = source.series.rows.some(row => row.lower_bound) && !kind.counts;
+  return card(kind.title, [bounded && note('Partly a lower bound'), download(source.series)],
+    readout, box);
+}
+
+/**
+ * Traffic, wait and errors.
+ * @param {Source} source @param {string} title of the first
+ * @param {[string, string]} [ends] the names of a cable's ends, to show both
+ */
+export function charts(source, title, ends) {
+  /** @type {(field: string, plain: string) => [string, string][]} */
+  const lines = (field, plain) => ends ?
+    [[field, `at ${ends[0]}`], [`peer_${field}`, `at ${ends[1]}`]] : [[field, plain]];
+  const [sent, received] = ends ? ends.map(end => `from ${end}`) : ['sent', 'received'];
+  return [
+    chart(source, { title, show: rate,
+      lines: [['xmit_bytes_per_s', sent], ['rcv_bytes_per_s', received]] }),
+    half(chart(source, { title: 'Waiting to send, in ticks a second', show: quantity,
+      lines: lines('xmit_wait_per_s', 'all ports') })),
+    half(chart(source, { title: 'New errors', show: quantity, counts: true,
+      lines: lines('errors', 'all ports') })),
+  ];
+}
+
+/** Replaces the old page's charts. They can be drawn only once their boxes have a size. */
+export function drawCharts() {
+  drawn.forEach(graph => graph.destroy());
+  drawn = [...document.querySelectorAll('.chart')].flatMap(box => {
+    const plan = plans.get(box);
+    return plan ? [plan()] : [];
+  });
+}

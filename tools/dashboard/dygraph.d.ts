@@ -1,0 +1,9 @@
+// SPDX-License-Identifier: BSD-2-Clause
+// The part of dygraphs that the dashboard uses.
+declare class Dygraph {
+  static PLUGINS: object[];
+  static Plugins: { Legend: object };
+  constructor(container: HTMLElement, data: (number | Date | null)[][], options: object);
+  destroy(): void;
+  toDomXCoord(x: number): number;
+}

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: BSD-2-Clause
+// Figures as people read them. Unknown is a dash, never 0.
+
+/** @typedef {number | null} Figure */
+
+/** @param {Figure} value */
+export function quantity(value, unit = '') {
+  if (value === null || Number.isNaN(value)) return '–';
+  let step = 0;
+  for (; value >= 999.5 && step < 6; step++) value /= 1000;
+  return `${Number(value.toPrecision(3))} ${' kMGTPE'[step].trim()}${unit}`.trim();
+}
+
+/** @param {Figure} value */
+export const bytes = value => quantity(value, 'B');
+
+/** @param {Figure} value */
+export const rate = value => quantity(value, 'B/s');
+
+/** @param {Figure} share from 0 to 1 */
+export function percent(share) {
+  if (share === null) return '–';
+  if (share > 0 && share < 0.001) return '< 0.1 %';
+  return `${Number((100 * share).toFixed(share < 0.1 ? 1 : 0))} %`;
+}
+
+/** @param {number} seconds */
+export function duration(seconds) {
+  if (seconds < 120) return `${Number(seconds.toFixed(seconds < 10 ? 1 : 0))} s`;
+  if (seconds < 7200) return `${Math.round(seconds / 60)} min`;
+  return seconds < 172800 ? `${Math.round(seconds / 3600)} h` : `${Math.round(seconds / 86400)} d`;
+}
+
+/** @param {number} time Unix seconds; shown as local time, in ISO's order */
+export function clock(time) {
+  return new Date(time * 1000).toLocaleString('sv-SE');
+}
+
+/** @param {number} count @param {string} noun */
+export function plural(count, noun) {
+  const ending = noun.endsWith('h') ? 'es' : 's';
+  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : ending}`;
+}
+
+/**
+ * What links can be coloured by. Each step is where the next level begins.
+ * @type {Record<string, { title: string, steps: number[], show: (value: Figure) => string }>}
+ */
+export const METRICS = {
+  utilisation: { title: 'Utilisation', steps: [0.01, 0.25, 0.5, 0.85], show: percent },
+  wait: { title: 'Wait', steps: [0.001, 0.01, 0.05, 0.2], show: percent },
+  errors: { title: 'Errors', steps: [1, 10, 100, 1000], show: quantity },
+};
+
+/** @param {string} metric @param {Figure} value @returns {string} a class of style.css */
+export function level(metric, value) {
+  if (value === null) return 'unknown';
+  return `level-${METRICS[metric].steps.filter(step => value >= step).length}`;
+}

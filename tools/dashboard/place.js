@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: BSD-2-Clause
+// The address holds all that is on show, so that it can be pasted: #/page?name=value&...
+
+export const USUAL_RANGE = '1h';
+
+/** @typedef {Record<string, string | number | null>} Parameters */
+
+export function here() {
+  const [path, query] = location.hash.replace(/^#\/?/, '').split('?');
+  return { page: path || 'overview', parameters: new URLSearchParams(query) };
+}
+
+/** @param {string} name @param {string} fallback */
+export function parameter(name, fallback = '') {
+  return here().parameters.get(name) || fallback;
+}
+
+export function timeRange() {
+  return { since: parameter('since', USUAL_RANGE), until: parameter('until') };
+}
+
+/** @param {Parameters} parameters those that are empty are left out */
+export function toQuery(parameters) {
+  const given = Object.entries(parameters).filter(([, value]) => value !== null && value !== '');
+  const query = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
+  return given.length ? `?${query}`.replace(/%3A/g, ':') : '';
+}
+
+/**
+ * Another page, over the same time.
+ * @param {string} page @param {Parameters} parameters
+ */
+export function addressOf(page, parameters = {}) {
+  const time = { since: parameter('since'), until: parameter('until') };
+  return `#/${page}${toQuery({ ...time, ...parameters })}`;
+}
+
+/** @param {Parameters} changes to this page's parameters */
+export function addressWith(changes) {
+  return addressOf(here().page, { ...Object.fromEntries(here().parameters), ...changes });
+}
+
+/** @param {number} since @param {number} until in Unix seconds */
+export function zoomTo(since, until) {
+  const iso = (/** @type {number} */ time) =>
+    new Date(time * 1000).toISOString().replace('.000', '');
+  location.hash = addressWith({ since: iso(Math.floor(since)), until: iso(Math.ceil(until)) });
+}
