@@ -12,6 +12,13 @@ static const struct ibpm_column columns[] = {
 	{ "port", NULL, IBPM_AS_NUMBER },   { "message", "DETAIL", IBPM_AS_TEXT },
 };
 
+const char *ibpm_verdict_name(enum ibpm_verdict verdict)
+{
+	static const char *const names[] = { "ok", "unknown", "note", "problem" };
+
+	return names[verdict];
+}
+
 struct ibpm_checklist ibpm_checklist_create(enum ibpm_format format)
 {
 	struct ibpm_checklist list = {
@@ -32,10 +39,8 @@ int ibpm_checklist_finish(struct ibpm_checklist *list)
 static void put_row(const struct ibpm_checklist *list, enum ibpm_verdict verdict,
 		    struct ibpm_end end, const char *message)
 {
-	static const char *const verdicts[] = { "ok", "unknown", "note", "problem" };
-
 	ibpm_table_text(list->table, list->check);
-	ibpm_table_text(list->table, verdicts[verdict]);
+	ibpm_table_text(list->table, ibpm_verdict_name(verdict));
 	ibpm_put_end(list->table, end);
 	ibpm_table_text(list->table, message);
 }

@@ -25,6 +25,8 @@ struct ibpm_checklist {
 	bool has_problem;
 };
 
+const char *ibpm_verdict_name(enum ibpm_verdict verdict);
+
 struct ibpm_checklist ibpm_checklist_create(enum ibpm_format format);
 /* Prints it, and returns the exit status. */
 int ibpm_checklist_finish(struct ibpm_checklist *list);

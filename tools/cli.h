@@ -60,6 +60,7 @@ struct ibpm_command {
 	X(history) \
 	X(events) \
 	X(health) \
+	X(doctor) \
 	X(alerts) \
 	X(mute) \
 	X(unmute) \

@@ -18,6 +18,17 @@ tools_ibpm_SOURCES = \
 	tools/congestion.c \
 	tools/control.c \
 	tools/db.c \
+	tools/doctor/absence.c \
+	tools/doctor/checks.h \
+	tools/doctor/clearing.c \
+	tools/doctor/doctor.c \
+	tools/doctor/findings.c \
+	tools/doctor/findings.h \
+	tools/doctor/folders.c \
+	tools/doctor/loader.c \
+	tools/doctor/process.c \
+	tools/doctor/process.h \
+	tools/doctor/status.c \
 	tools/dump.c \
 	tools/errors.c \
 	tools/events.c \
