@@ -19,7 +19,7 @@ pkginclude_HEADERS = include/ibpm/counters.h include/ibpm/events.h include/ibpm/
 pkgconfig_DATA = ibpm.pc
 dist_man_MANS = man/ibpm.1 man/ibpm.conf.5 man/ibpm-plugin.7
 dist_doc_DATA = README.md docs/accuracy.md docs/alerts.md docs/windows.md docs/architecture.md \
-	docs/opensm.md docs/operating.md docs/performance.md
+	docs/deploying.md docs/opensm.md docs/operating.md docs/packages.md docs/performance.md
 dist_examples_DATA = etc/ibpm.conf event_db_plugins/qmap/qmap.c
 
 bin_PROGRAMS =
@@ -33,6 +33,7 @@ EXTRA_DIST = LICENSE
 
 include common/local.mk
 include perfmgr/local.mk
+include perfmgr/daemon/local.mk
 include etc/grafana/local.mk
 include event_db_plugins/prometheus/local.mk
 include event_db_plugins/qmap/local.mk

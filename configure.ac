@@ -20,6 +20,7 @@ AC_COMPILE_IFELSE([AC_LANG_SOURCE([[#ifdef __clang__
 #endif]])], [AC_SUBST([QUIET_TRUNCATION], [-Wno-format-truncation])])
 
 PKG_CHECK_MODULES([UMAD], [libibumad])
+PKG_CHECK_MODULES([NETDISC], [libibnetdisc libibmad])
 PKG_CHECK_MODULES([JANSSON], [jansson])
 PKG_CHECK_MODULES([NCURSES], [ncursesw])
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.37])
@@ -60,8 +61,13 @@ AC_ARG_WITH([opensm-includes],
 	AS_HELP_STRING([--with-opensm-includes=DIR],
 		[the folder with opensm/ and complib/ @<:@/usr/include/infiniband@:>@]),
 	[], [with_opensm_includes=/usr/include/infiniband])
-AS_IF([test ! -f "$with_opensm_includes/opensm/osm_config.h"],
-	[AC_MSG_ERROR([OpenSM's headers are not in $with_opensm_includes; install libopensm-dev])])
+AC_ARG_WITH([opensm],
+	AS_HELP_STRING([--without-opensm], [leave out OpenSM's plugin and qmap; ibpmd needs neither]))
+AS_IF([test "$with_opensm" = no], [],
+	[test -f "$with_opensm_includes/opensm/osm_config.h"],
+	[AC_DEFINE([HAVE_OPENSM], [1], [Define to build OpenSM's plugin and qmap.])],
+	[AC_MSG_ERROR([OpenSM's headers are not in $with_opensm_includes; install libopensm-dev, or give --without-opensm])])
+AM_CONDITIONAL([HAVE_OPENSM], [test "$with_opensm" != no])
 AC_SUBST([OPENSM_CFLAGS], ["-isystem $with_opensm_includes"])
 
 AC_CONFIG_FILES([Makefile ibpm.pc reader/ibpm-reader.pc])

@@ -62,6 +62,15 @@ NORMALISER(as_clear_policy)
 	       snprintf(to, IBPM_VALUE_SIZE, "%s", words[index]) > 0;
 }
 
+NORMALISER(as_scope)
+{
+	static const char *const words[] = { "fabric", "local" };
+	size_t index;
+
+	return one_of(words, IBPM_COUNT(words), value, &index) &&
+	       snprintf(to, IBPM_VALUE_SIZE, "%s", words[index]) > 0;
+}
+
 NORMALISER(as_name)
 {
 	ibpm_text_clean(to, (size_t)key->most + 1, value, IBPM_VALUE_SIZE);
@@ -190,6 +199,8 @@ const struct ibpm_key ibpm_keys[] = {
 	{ "isolate", "sqlite,snmp,prometheus", as_plugins, PLUGIN_LIST },
 	{ "user", NULL, as_name, "a user's name", 0, 64 },
 	{ "node_name_map", NULL, as_path, A_PATH },
+	{ "scope", "fabric", as_scope, "fabric or local", 0, 0 },
+	{ "discover_interval", "10m", as_duration, "1s to 1d", IBPM_SECOND, IBPM_DAY },
 	{ "alerts.quiet", "10m", as_duration, "100ms to 7d", 100 * IBPM_MS, 7 * IBPM_DAY },
 	{ "alerts.thresholds", NULL, as_path, A_PATH },
 	{ "alerts.window", "15m", as_duration, "1s to 7d", IBPM_SECOND, 7 * IBPM_DAY },

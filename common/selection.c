@@ -175,7 +175,7 @@ static size_t first_address(struct selection *selection, uint64_t value)
 
 	if (!selection->addresses)
 		index_addresses(selection);
-	for (size_t high = selection->address_count; low < high;) {
+	for (size_t high = selection->addresses ? selection->address_count : 0; low < high;) {
 		size_t middle = low + (high - low) / 2;
 
 		if (selection->addresses[middle].value < value)

@@ -88,7 +88,9 @@ perfmgr_libcore_la_SOURCES = \
 perfmgr_libcore_la_CPPFLAGS = $(private_cppflags) $(JANSSON_CFLAGS) $(UMAD_CFLAGS)
 perfmgr_libcore_la_LIBADD = common/libcommon.la $(UMAD_LIBS)
 
+if HAVE_OPENSM
 lib_LTLIBRARIES += libibpm.la
+endif
 libibpm_la_SOURCES = \
 	perfmgr/opensm/builtin.c \
 	perfmgr/opensm/builtin.h \

@@ -65,7 +65,8 @@ static void tick_host(struct ibpm_manager *manager)
 	bool paused = atomic_load(&manager->board.paused);
 	struct ibpm_controls controls = { paused, manager->interval_ns };
 
-	manager->setup.ops->tick(manager->setup.context, &controls);
+	if (manager->setup.ops->tick)
+		manager->setup.ops->tick(manager->setup.context, &controls);
 	if (controls.paused != paused)
 		atomic_store(&manager->board.paused, controls.paused);
 	manager->interval_ns = controls.interval_ns;
@@ -107,7 +108,7 @@ static int follow_topology(struct ibpm_manager *manager, struct ibpm_error *erro
 {
 	struct ibpm_view *view = &manager->view;
 
-	if (view->topology &&
+	if (view->topology && manager->setup.ops->refresh_names &&
 	    manager->setup.ops->refresh_names(manager->setup.context, view->topology))
 		view->changed = true;
 	return ibpm_view_update(view, &manager->collector, manager->setup.options, error);
@@ -467,6 +468,14 @@ void ibpm_manager_offer_topology(struct ibpm_manager *manager, struct ibpm_topol
 	ibpm_board_wake(&manager->board);
 	pthread_mutex_unlock(&manager->board.lock);
 	ibpm_topology_destroy(unused);
+}
+
+void ibpm_manager_reload(struct ibpm_manager *manager)
+{
+	pthread_mutex_lock(&manager->board.lock);
+	manager->board.reload.asked++;
+	ibpm_board_wake(&manager->board);
+	pthread_mutex_unlock(&manager->board.lock);
 }
 
 void ibpm_manager_lost_fabric(struct ibpm_manager *manager)

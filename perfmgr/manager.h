@@ -29,9 +29,9 @@ struct ibpm_host_ops {
 	/* `generation` is that of the topology in use. */
 	enum ibpm_lid_owner (*check_lid)(void *context, uint64_t generation, uint64_t port_guid,
 					 uint16_t lid);
-	/* Brings the nodes' descriptions up to date if that is due. True if any changed. */
+	/* Optional: brings the nodes' descriptions up to date if due. True if any changed. */
 	bool (*refresh_names)(void *context, struct ibpm_topology *topology);
-	/* Several times a second, whatever the state. */
+	/* Optional: several times a second, whatever the state. */
 	void (*tick)(void *context, struct ibpm_controls *controls);
 	/* Adds up to IBPM_MAX_HOST_CONSUMERS, and returns how many. */
 	size_t (*list_consumers)(void *context, const json_t *options,
@@ -53,6 +53,7 @@ bool ibpm_manager_destroy(struct ibpm_manager *manager);
 void ibpm_manager_post(struct ibpm_manager *manager, const struct ibpm_event *event);
 /* Takes the topology over. */
 void ibpm_manager_offer_topology(struct ibpm_manager *manager, struct ibpm_topology *topology);
+void ibpm_manager_reload(struct ibpm_manager *manager);
 /* Another manager has, or has had, the fabric. */
 void ibpm_manager_lost_fabric(struct ibpm_manager *manager);
 

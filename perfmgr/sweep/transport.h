@@ -44,5 +44,7 @@ struct ibpm_transport {
 
 /* A port and agent of our own on the local port with this GUID. */
 struct ibpm_transport *ibpm_umad_open(uint64_t port_guid, struct ibpm_error *error);
+/* The same for LID-routed subnet management packets. */
+struct ibpm_transport *ibpm_umad_open_smp(uint64_t port_guid, struct ibpm_error *error);
 
 #endif

@@ -12,6 +12,7 @@
 
 #include "perfmgr/sweep/transport.h"
 
+#define SUBNET_CLASS 0x01
 #define PERF_CLASS 0x04
 #define WELL_KNOWN_QKEY ((int)0x80010000)
 #define MAX_PKEYS 256
@@ -141,7 +142,7 @@ static bool device_has_port(struct umad *umad, const char *device, uint64_t port
 	return false;
 }
 
-static int open_port(struct umad *umad, uint64_t port_guid, struct ibpm_error *error)
+static int open_port(struct umad *umad, uint64_t port_guid, int class, struct ibpm_error *error)
 {
 	char devices[UMAD_MAX_DEVICES][UMAD_CA_NAME_LEN];
 	int count = umad_get_cas_names(devices, UMAD_MAX_DEVICES), found = 0;
@@ -157,7 +158,7 @@ static int open_port(struct umad *umad, uint64_t port_guid, struct ibpm_error *e
 				       umad->port_number);
 	}
 	fcntl(umad_get_fd(umad->port), F_SETFD, FD_CLOEXEC);
-	umad->agent = umad_register(umad->port, PERF_CLASS, 1, 0, NULL);
+	umad->agent = umad_register(umad->port, class, 1, 0, NULL);
 	if (umad->agent >= 0)
 		return 0;
 	errno = -umad->agent;
@@ -166,12 +167,13 @@ static int open_port(struct umad *umad, uint64_t port_guid, struct ibpm_error *e
 	return -1;
 }
 
-struct ibpm_transport *ibpm_umad_open(uint64_t port_guid, struct ibpm_error *error)
+static struct ibpm_transport *open_for_class(uint64_t port_guid, int class,
+					     struct ibpm_error *error)
 {
 	struct umad *umad = calloc(1, sizeof(*umad));
 
 	ibpm_fail(error, "out of memory");
-	if (!umad || open_port(umad, port_guid, error) < 0) {
+	if (!umad || open_port(umad, port_guid, class, error) < 0) {
 		free(umad);
 		return NULL;
 	}
@@ -186,4 +188,14 @@ struct ibpm_transport *ibpm_umad_open(uint64_t port_guid, struct ibpm_error *err
 	};
 	read_pkeys(&umad->transport);
 	return &umad->transport;
+}
+
+struct ibpm_transport *ibpm_umad_open(uint64_t port_guid, struct ibpm_error *error)
+{
+	return open_for_class(port_guid, PERF_CLASS, error);
+}
+
+struct ibpm_transport *ibpm_umad_open_smp(uint64_t port_guid, struct ibpm_error *error)
+{
+	return open_for_class(port_guid, SUBNET_CLASS, error);
 }

@@ -4,7 +4,7 @@ unit_tests = tests/unit/test_link tests/unit/test_text
 unit_tests += tests/unit/test_addressing tests/unit/test_clearing tests/unit/test_counts \
 	tests/unit/test_histories tests/unit/test_loss tests/unit/test_restarts
 unit_tests += tests/unit/test_when
-unit_tests += tests/unit/test_alerts
+unit_tests += tests/unit/test_alerts tests/unit/test_rails
 check_PROGRAMS += $(unit_tests)
 TESTS += $(unit_tests)
 endif
@@ -26,6 +26,10 @@ agent_libs = tests/agent/libagent.la $(unit_libs)
 
 tests_unit_test_link_CPPFLAGS = $(unit_cppflags)
 tests_unit_test_link_LDADD = $(unit_libs)
+
+tests_unit_test_rails_SOURCES = tests/unit/test_rails.c perfmgr/daemon/rails.c
+tests_unit_test_rails_CPPFLAGS = $(unit_cppflags)
+tests_unit_test_rails_LDADD = $(unit_libs)
 
 tests_unit_test_text_SOURCES = tests/unit/test_text.c
 tests_unit_test_text_CPPFLAGS = $(unit_cppflags)
