@@ -18,12 +18,17 @@ static const char fabric_sql[] =
 	" WHERE a.time > :since AND a.time <= :until)"
 	IN_STEPS;
 
-/* node_rates would walk the ports once for each column. */
+/*
+ * node_rates would walk the ports once for each column. Going period by period, in the order of
+ * the index on time, reads neighbouring rows and needs no sorting.
+ */
 static const char node_sql[] =
-	"WITH sums AS (SELECT sweep, time, min(seconds) AS seconds, sum(xmit_bytes_per_s) AS xb,"
-	" sum(rcv_bytes_per_s) AS rb, sum(xmit_packets_per_s) AS xp, sum(rcv_packets_per_s) AS rp,"
-	" sum(xmit_wait_per_s) AS wait, max(lower_bound) AS lower_bound FROM port_rates"
-	" WHERE guid = :guid AND time > :since AND time <= :until GROUP BY sweep),"
+	"WITH sums AS (SELECT f.sweep AS sweep, f.time AS time, min(r.seconds) AS seconds,"
+	" sum(r.xmit_bytes_per_s) AS xb, sum(r.rcv_bytes_per_s) AS rb,"
+	" sum(r.xmit_packets_per_s) AS xp, sum(r.rcv_packets_per_s) AS rp,"
+	" sum(r.xmit_wait_per_s) AS wait, max(lower_bound) AS lower_bound"
+	" FROM fabric_rates AS f CROSS JOIN port_rates AS r ON r.sweep = f.sweep AND guid = :guid"
+	" WHERE f.time > :since AND f.time <= :until GROUP BY f.time, f.sweep),"
 	" spans AS (SELECT *, coalesce(lag(time) OVER (ORDER BY sweep), time - seconds) AS began"
 	" FROM sums),"
 	" s AS (SELECT *, (SELECT total(increase) FROM port_errors AS e WHERE e.guid = :guid"
