@@ -58,9 +58,9 @@ static enum by chosen_rows(const struct ibpm_cli *cli)
 
 static bool *members(const char *definition, const struct ibpm_snapshot *snapshot)
 {
-	char *nodes = strchr(definition, '=');
+	char *nodes = strchrnul(definition, '=');
 
-	if (!nodes || nodes == definition)
+	if (!*nodes || nodes == definition)
 		ibpm_die(IBPM_EXIT_USAGE, "--group %s: expected NAME=NODES, such as io=oss[1-4]",
 			 definition);
 	nodes++;

@@ -133,6 +133,7 @@ static bool prune(struct ibpm_sql *db, const struct ibpm_sql_shares *shares, int
 	if (part < IBPM_SQL_TIERS)
 		pruned = ibpm_sql_retire_oldest(db, (enum ibpm_sql_tier)part, shares->merge_bytes);
 	else
+		/* cppcheck-suppress arrayIndexOutOfBoundsCond ; it confuses two enums */
 		pruned = trim_log(db, &logs[part], excess + shares->parts[part] / 64,
 				  shares->log_rows);
 	return ibpm_sql_end(db) == 0 && pruned;

@@ -158,7 +158,9 @@ static int drop_root(void)
 	struct ibpm_error error;
 
 	if (!name)
+		/* cppcheck-suppress getpwnamCalled ; no other thread of ours runs yet */
 		name = getpwnam("ibpm") ? "ibpm" : "nobody";
+	/* cppcheck-suppress getpwnamCalled */
 	user = getpwnam(name);
 	if (!user) {
 		ibpm_fail(&error, "user=%s: there is no such user", name);

@@ -58,6 +58,7 @@ void ibpm_shelf_open(struct ibpm_shelf *shelf, const struct ibpm_host *host)
 	snprintf(shelf->folder, sizeof(shelf->folder), "%s/windows",
 		 host->option(host, "state_dir"));
 	folder = opendir(shelf->folder);
+	/* cppcheck-suppress readdirCalled */
 	while (folder && (entry = readdir(folder))) {
 		const char *ending = strrchr(entry->d_name, '.');
 		char name[NAME_MAX + 1], path[PATH_MAX];

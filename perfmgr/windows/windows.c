@@ -330,8 +330,7 @@ static int64_t find_trusted_uid(const struct ibpm_host *host)
 
 	if (!name || ibpm_parse_count(name) >= 0)
 		return name ? ibpm_parse_count(name) : -1;
-	getpwnam_r(name, &user, strings, sizeof(strings), &found);
-	if (!found)
+	if (getpwnam_r(name, &user, strings, sizeof(strings), &found) != 0 || !found)
 		host->set_fault(host, "windows.trusted_user: there is no such user");
 	return found ? (int64_t)found->pw_uid : -1;
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "tools/query/scene.h"
 #include "tools/rates.h"
@@ -19,7 +20,7 @@ void ibpm_scene_release(struct ibpm_scene *scene)
 	free(scene->traffic);
 	free(scene->outlets);
 	free(scene->blames);
-	*scene = (struct ibpm_scene){ 0 };
+	memset(scene, 0, sizeof(*scene));
 }
 
 static void set_rates(struct ibpm_scene *scene, uint32_t index, double xmit, double rcv,
@@ -78,9 +79,9 @@ int ibpm_scene_load(struct ibpm_scene *scene, sqlite3 *db, int64_t until_ns,
 	if (scene->fabric && scene->sweep == sweep && scene->newest_sweep == newest)
 		return 0;
 	ibpm_scene_release(scene);
-	*scene = (struct ibpm_scene){ .fabric = ibpm_query_fabric(db, error),
-				      .sweep = sweep,
-				      .newest_sweep = newest };
+	scene->fabric = ibpm_query_fabric(db, error);
+	scene->sweep = sweep;
+	scene->newest_sweep = newest;
 	if (scene->fabric && read_rates(scene, db, error) == 0)
 		return 0;
 	ibpm_scene_release(scene);

@@ -136,7 +136,7 @@ static void sift_event(void *context, const struct ibpm_past_event *event)
 {
 	struct sieve *sieve = context;
 
-	for (int i = 0; i < sieve->least_severity; i++)
+	for (int i = 0; i < sieve->least_severity && severities[i]; i++)
 		if (!event->severity || strcmp(event->severity, severities[i]) == 0)
 			return;
 	if (sieve->text && (!event->message || !strcasestr(event->message, sieve->text)))

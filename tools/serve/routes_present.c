@@ -24,7 +24,7 @@ static void put_node(struct ibpm_api_call *call, const struct ibpm_node *node)
 
 static bool is_chosen(const bool *chosen, const struct ibpm_node *node)
 {
-	return chosen && memchr(chosen + node->first_port, true, node->port_count);
+	return chosen && memchr(chosen + node->first_port, 1, node->port_count);
 }
 
 /* What the command would take the text to mean comes first, then all that merely contains it. */
