@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""The installed ibpm that scripts/build leaves in $IBPM_BUILD/stage."""
+"""The installed ibpm that scripts/build leaves in $IBPM_BUILD/stage.
+
+With IBPM_PACKAGED set, it is the one that the Debian packages have installed.
+"""
 import os
 import re
 import subprocess
@@ -28,8 +31,12 @@ def require_no_sanitizer_report(output: str) -> None:
 class Installation:
     def __init__(self, prefix: Optional[Path] = None) -> None:
         build = Path(os.environ.get("IBPM_BUILD") or SOURCE / "build/default")
-        self.prefix = (prefix or build / "stage").resolve()
-        self.lib = self.prefix / "lib"
+        if prefix is None and os.environ.get("IBPM_PACKAGED"):
+            self.prefix = Path("/usr")
+            self.lib = self.prefix / "lib" / output_of(["cc", "-print-multiarch"]).strip()
+        else:
+            self.prefix = (prefix or build / "stage").resolve()
+            self.lib = self.prefix / "lib"
         self.include = self.prefix / "include"
         self.command = self.prefix / "bin/ibpm"
 
