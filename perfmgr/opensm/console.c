@@ -156,11 +156,12 @@ bool ibpm_console_watch(struct ibpm_console *console)
 		cl_plock_release(&osm->perfmgr.db->lock);
 		is_free = true;
 	}
-	if (is_free || !console->free_at_ns)
-		console->free_at_ns = now;
-	if (now - console->free_at_ns < STUCK_NS)
+	/* From the first try that failed: a long gap before it says nothing of the console. */
+	if (is_free || !console->held_since_ns)
+		console->held_since_ns = is_free ? 0 : now;
+	if (is_free || now - console->held_since_ns < STUCK_NS)
 		return false;
-	console->free_at_ns = now;
+	console->held_since_ns = 0;
 	fd = IBPM_PEEK(osm->console.in_fd);
 	return IBPM_PEEK(osm->console.socket) > 0 && fd > 0 && shutdown(fd, SHUT_RDWR) == 0;
 }

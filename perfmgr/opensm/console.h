@@ -15,7 +15,7 @@ struct ibpm_console {
 	atomic_bool feeding;
 	atomic_uint locks_taken; /* by the feed; while this rises, nobody is stuck */
 	unsigned locks_seen;
-	int64_t free_at_ns;
+	int64_t held_since_ns;
 };
 
 /* Its context is a struct ibpm_console. */
