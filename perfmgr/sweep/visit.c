@@ -17,7 +17,7 @@
 #define FAILED_CLEAR_REST_NS (10 * IBPM_MINUTE)
 /* What a counter counts between its reading and the Set is lost, so the reading must be fresh. */
 #define FRESH_NS (10 * IBPM_MS)
-#define HOLD_NS IBPM_MS
+#define HOLD_NS (5 * IBPM_MS)
 
 #define TRAFFIC ibpm_counters_of_kind(IBPM_KIND_TRAFFIC)
 #define FEC ibpm_counters_of_kind(IBPM_KIND_FEC)
