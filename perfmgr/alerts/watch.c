@@ -4,7 +4,7 @@
 
 #include "perfmgr/alerts/watch.h"
 
-#define MAX_ENTRIES 65536 /* 10 MB */
+#define MAX_ENTRIES 65536 /* 11 MB */
 
 struct list {
 	struct ibpm_watched *entries;
@@ -53,6 +53,17 @@ static uint64_t sum(const struct ibpm_watched *watched)
 	return total;
 }
 
+/* In slots. */
+static unsigned oldest_age(const struct ibpm_watched *watched)
+{
+	unsigned slots = IBPM_WATCH_SLOTS - 1;
+
+	while (slots &&
+	       !watched->rises[(watched->slot + IBPM_WATCH_SLOTS - slots) % IBPM_WATCH_SLOTS])
+		slots--;
+	return slots;
+}
+
 static struct ibpm_watched *add(struct ibpm_watch *watch, struct list *fresh)
 {
 	if (fresh->count == fresh->capacity) {
@@ -72,6 +83,7 @@ static void note_rise(struct ibpm_watch *watch, struct list *fresh, const struct
 		      unsigned id, uint64_t rise, double seconds, int64_t mono_ns)
 {
 	const struct ibpm_rule *rule = &watch->rules.by_counter[id];
+	double window = (double)rule->window_ns / 1e9, span;
 	struct ibpm_watched *watched;
 
 	/* Nearly every busy port waits a little, and following them all would cost too much. */
@@ -90,8 +102,11 @@ static void note_rise(struct ibpm_watch *watch, struct list *fresh, const struct
 	}
 	watched->rises[watched->slot % IBPM_WATCH_SLOTS] += rise;
 	watched->rose = true;
-	/* A rise over a longer time than the window is held against that time. */
-	watched->seconds = (float)IBPM_MAX(seconds, (double)rule->window_ns / 1e9);
+	/* The oldest rise began an interval before its slot, which may be outside the window. */
+	if (watched->interval <= 0 || seconds < watched->interval)
+		watched->interval = (float)seconds;
+	span = watched->interval + window * oldest_age(watched) / IBPM_WATCH_SLOTS;
+	watched->seconds = (float)IBPM_MAX(IBPM_MAX(seconds, window), span);
 }
 
 static void note_rises(struct ibpm_watch *watch, struct list *fresh,

@@ -16,6 +16,7 @@ struct ibpm_watched {
 	bool announced; /* the owner's to set */
 	bool rose;	/* in this sweep */
 	float seconds;	/* that the rule was last judged over */
+	float interval; /* the shortest between two readings */
 	int64_t raised_time_ns;
 	int64_t over_ns; /* monotonic: when a rise last left it over its limit */
 	uint64_t count;	 /* then */

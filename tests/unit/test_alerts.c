@@ -78,10 +78,33 @@ TEST(alerts_held_back_just_after_a_summary_are_in_the_next)
 	test_free(shown);
 }
 
+TEST(two_readings_that_span_more_than_the_window_are_held_against_their_span)
+{
+	struct device *device = add(CONNECTX);
+	void *alerts;
+
+	announced = 0;
+	shown = NULL;
+	rig->options = "ibpm.interval=50s";
+	assert_int_equal(ibpm_alerts.open(&host, &alerts), 0);
+	/* The limit is one a second. */
+	for (unsigned i = 0; i < 10; i++) {
+		count(device, IBPM_XMIT_DISCARDS, 45);
+		sweeps(alerts, 1);
+	}
+	assert_int_equal(announced, 0);
+	count(device, IBPM_XMIT_DISCARDS, 65);
+	sweeps(alerts, 1);
+	assert_int_equal(announced, 1);
+	ibpm_alerts.close(alerts);
+	test_free(shown);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		RIG_TEST(alerts_held_back_just_after_a_summary_are_in_the_next),
+		RIG_TEST(two_readings_that_span_more_than_the_window_are_held_against_their_span),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
