@@ -15,6 +15,7 @@ from tap import GET
 from test_fabrics import MOVED_BY_MADS, differing, fabrics, random_values
 
 NO_PLUGIN = {"event_plugin_name": None}
+NODE_INFO = 0x11
 
 
 @pytest.fixture
@@ -89,6 +90,15 @@ def test_the_timer_finds_what_no_reading_shows(simulator, opensm, new_daemon):
     simulator.link(one, other)
     daemon.wait_for(lambda: daemon.events("link_up"))
     daemon.sweep_until(lambda: not daemon.dump()[one]["stale"])
+
+
+def test_a_node_that_discovery_cannot_reach_goes_and_comes_back(simulator, opensm, new_daemon):
+    port = simulator.topology.port("n08 HCA-1")
+    daemon = new_daemon(discover_interval="1s").start()
+    simulator.set_error_rate(port, 100, NODE_INFO)
+    daemon.wait_for(lambda: daemon.events("link_down"))
+    simulator.set_error_rate(port, 0)
+    daemon.sweep_until(lambda: daemon.events("link_up") and not daemon.dump()[port]["stale"])
 
 
 def test_a_lid_that_moved_credits_nothing_to_its_old_port(simulator, opensm, new_daemon):
