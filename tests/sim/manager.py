@@ -2,6 +2,7 @@
 """The real opensm with ibpm loaded, on a simulated host, with all its files in one folder."""
 import json
 import re
+import signal
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -111,6 +112,17 @@ class SubnetManager:
         master.console("resweep heavy")
         self.wait_until_swept()
         return self
+
+    def die_before(self, standby: "SubnetManager") -> None:
+        """Kills this master. A poll that it swallowed in dying would stop the standby for good."""
+        assert standby.process
+        standby.process.send_signal(signal.SIGSTOP)
+        try:
+            self.console("status")  # by now it has answered a poll that was on its way
+            self.sweep()
+            self.kill()
+        finally:
+            standby.process.send_signal(signal.SIGCONT)
 
     def stop(self) -> None:
         """SIGTERM. Raises unless opensm exits with 0 and no sanitizer has spoken."""

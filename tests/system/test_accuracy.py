@@ -197,7 +197,7 @@ def test_failover_stops_clears_and_makes_no_false_rate(simulator, new_manager, a
     assert simulator.perfquery(port)["SymbolErrorCounter"] == 60000
     assert SET not in {mad.method for mad in tap.sent()}
 
-    second.kill()  # a slow exit could swallow a poll, which ibsim would never time out
+    second.die_before(first)
     first.wait_for(lambda: first.try_ibpm("sweep").returncode == 0)
     first.sweep()
     assert first.status()["epoch"] > epoch

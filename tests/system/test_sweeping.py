@@ -130,7 +130,7 @@ def test_only_the_master_sweeps(simulator, new_manager, attach_tap):
     assert (second.status()["state"], len(second.dump())) == ("sweeping", ports)
     assert not tap.sent()
 
-    second.kill()  # a slow exit could swallow a poll, which ibsim would never time out
+    second.die_before(first)
     first.wait_for(lambda: first.try_ibpm("sweep").returncode == 0)
     assert (first.status()["state"], len(first.dump())) == ("sweeping", ports)
     assert tap.sent()
