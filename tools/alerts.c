@@ -10,6 +10,20 @@
 #include "tools/client.h"
 #include "tools/present.h"
 
+static const struct ibpm_column titles[] = {
+	{ .name = "guid", .title = "GUID" },
+	{ .name = "port", .title = "PORT" },
+	{ .name = "node_name", .title = "NODE" },
+	{ .name = "peer_name", .title = "PEER" },
+	{ .name = "peer_port", .title = "PORT" },
+	{ .name = "counter", .title = "COUNTER" },
+	{ .name = "since", .title = "SINCE" },
+	{ .name = "until", .title = "UNTIL" },
+	{ .name = "muted", .title = "MUTED" },
+	{ .name = "message", .title = "MESSAGE" },
+	{ 0 },
+};
+
 json_t *ibpm_active_alerts(const struct ibpm_cli *cli)
 {
 	struct ibpm_error error;
@@ -21,7 +35,7 @@ json_t *ibpm_active_alerts(const struct ibpm_cli *cli)
 	if (!answer)
 		return NULL;
 	out = ibpm_need(open_memstream(&text, &size));
-	ibpm_answer_print_rows(answer, out, IBPM_FORMAT_JSON);
+	ibpm_answer_print_rows(answer, out, IBPM_FORMAT_JSON, NULL);
 	fclose(out);
 	alerts = json_loads(text, 0, NULL);
 	free(text);
@@ -33,7 +47,7 @@ static int list(const struct ibpm_cli *cli, const char *what)
 {
 	char *answer = ibpm_client_request(cli->run_dir, what, 0, NULL, NULL);
 
-	ibpm_answer_print_rows(answer, stdout, cli->format);
+	ibpm_answer_print_rows(answer, stdout, cli->format, titles);
 	free(answer);
 	return IBPM_EXIT_DONE;
 }

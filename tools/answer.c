@@ -22,7 +22,16 @@ static enum ibpm_style style_of(char mark)
 			     : IBPM_AS_TEXT;
 }
 
-static size_t read_columns(char *line, struct ibpm_column *columns)
+static const char *title_of(const char *name, const struct ibpm_column *titles)
+{
+	for (; titles && titles->name; titles++)
+		if (strcmp(titles->name, name) == 0)
+			return titles->title;
+	return name;
+}
+
+static size_t read_columns(char *line, struct ibpm_column *columns,
+			   const struct ibpm_column *titles)
 {
 	size_t count = 0;
 
@@ -32,16 +41,17 @@ static size_t read_columns(char *line, struct ibpm_column *columns)
 
 		name += style != IBPM_AS_TEXT;
 		ibpm_text_clean(name, strlen(name) + 1, name, strlen(name));
-		columns[count] = (struct ibpm_column){ name, name, style };
+		columns[count] = (struct ibpm_column){ name, title_of(name, titles), style };
 	}
 	return count;
 }
 
-static void print_table(char **rest, FILE *out, enum ibpm_format format)
+static void print_table(char **rest, FILE *out, enum ibpm_format format,
+			const struct ibpm_column *titles)
 {
 	struct ibpm_table *table = ibpm_table_create(out, format);
 	struct ibpm_column columns[MAX_COLUMNS];
-	size_t count = read_columns(strsep(rest, "\n"), columns);
+	size_t count = read_columns(strsep(rest, "\n"), columns, titles);
 
 	ibpm_table_add_columns(table, columns, count);
 	while (*rest && **rest && !starts_table(*rest)) {
@@ -73,7 +83,7 @@ static void print_tables(char *rest, enum ibpm_format format)
 		} else if (!first) {
 			putchar('\n');
 		}
-		print_table(&rest, stdout, format);
+		print_table(&rest, stdout, format, NULL);
 	}
 	if (format == IBPM_FORMAT_JSON)
 		puts("}");
@@ -107,10 +117,11 @@ void ibpm_answer_print(char *answer, enum ibpm_format format)
 	(starts_table(answer) ? print_tables : print_text)(answer, format);
 }
 
-void ibpm_answer_print_rows(char *answer, FILE *out, enum ibpm_format format)
+void ibpm_answer_print_rows(char *answer, FILE *out, enum ibpm_format format,
+			    const struct ibpm_column *titles)
 {
 	strsep(&answer, "\n");
-	print_table(&answer, out, format);
+	print_table(&answer, out, format, titles);
 	if (format == IBPM_FORMAT_JSON)
 		putc('\n', out);
 }

@@ -11,7 +11,11 @@
 
 /* Both change the text. In JSON, tables become the members of one object. */
 void ibpm_answer_print(char *answer, enum ibpm_format format);
-/* For an answer that is one table: only its rows. */
-void ibpm_answer_print_rows(char *answer, FILE *out, enum ibpm_format format);
+/*
+ * For an answer that is one table: only its rows. titles is NULL, or ends with a column that has no
+ * name. A column that it does not list has its name for a title.
+ */
+void ibpm_answer_print_rows(char *answer, FILE *out, enum ibpm_format format,
+			    const struct ibpm_column *titles);
 
 #endif

@@ -60,7 +60,7 @@ static int run_mark(const struct ibpm_cli *cli)
 	if (strcmp(verb, "list") == 0 && !name) {
 		char *answer = ibpm_client_ask(cli);
 
-		ibpm_answer_print_rows(answer, stdout, cli->format);
+		ibpm_answer_print_rows(answer, stdout, cli->format, NULL);
 		free(answer);
 	} else if (strcmp(verb, "start") == 0 && name) {
 		start(cli, name, cli->count - 2, cli->arguments + 2);

@@ -103,6 +103,20 @@ def test_a_mute_survives_a_restart_and_ends_when_told(simulator, manager, port):
     assert announced(manager) == ["raised"] and manager.json("mute") == []
 
 
+def test_tables_have_headings_and_csv_has_field_names(simulator, manager, port):
+    def heading(*words):
+        return manager.ibpm(*words).splitlines()[0]
+
+    manager.ibpm("mute", "leaf01:2", "--for", "2d")
+    simulator.set_counter(port, "symbol_errors", 500)
+    manager.sweep()
+    assert heading("alerts").split() == [
+        "GUID", "PORT", "NODE", "PEER", "PORT", "COUNTER", "SINCE", "MUTED", "MESSAGE"]
+    assert heading("mute").split() == ["GUID", "PORT", "NODE", "UNTIL"]
+    assert heading("alerts", "--format", "csv") == (
+        "guid,port,node_name,peer_name,peer_port,counter,since,muted,message")
+
+
 def test_a_mute_runs_out(manager):
     manager.ibpm("mute", "n01", "--for", "1s")
     assert (manager.state_dir / "mutes").read_text().count("0x") == 1
