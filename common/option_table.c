@@ -192,6 +192,7 @@ const struct ibpm_key ibpm_keys[] = {
 	{ "timeout", "200ms", as_duration, "1ms to 2s", IBPM_MS, 2 * IBPM_SECOND },
 	{ "retries", "1", as_count, "0 to 10", 0, 10 },
 	{ "poll_budget", "2000", as_count, "0 to 100000", 0, 100000 },
+	{ "switch_sums", "on", as_switch, ON_OR_OFF },
 	{ "ignore_hcas", "off", as_switch, ON_OR_OFF },
 	{ "redirect", "on", as_switch, ON_OR_OFF },
 	{ "fabric", NULL, as_name, "a name of up to 127 bytes", 0, 127 },

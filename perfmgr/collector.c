@@ -189,6 +189,7 @@ void ibpm_collector_set_options(struct ibpm_collector *collector, const json_t *
 		.poll_budget = (unsigned)ibpm_option_number(options, "poll_budget"),
 		.clear = ibpm_option_is(options, "clear", "auto"),
 		.ignore_hcas = ibpm_option_is(options, "ignore_hcas", "on"),
+		.switch_sums = ibpm_option_is(options, "switch_sums", "on"),
 	};
 	ibpm_collector_set_interval(collector, ibpm_option_number(options, "interval"));
 }

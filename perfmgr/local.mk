@@ -79,6 +79,7 @@ perfmgr_libcore_la_SOURCES = \
 	perfmgr/sweep/pma.c \
 	perfmgr/sweep/pma.h \
 	perfmgr/sweep/polls.c \
+	perfmgr/sweep/sums.c \
 	perfmgr/sweep/sweeper.c \
 	perfmgr/sweep/sweeper.h \
 	perfmgr/sweep/targets.c \

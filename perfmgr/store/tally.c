@@ -62,13 +62,6 @@ static bool is_possible(const struct counter *counter, uint64_t wide)
 	return wide <= MAX_TOTAL / counter->scale;
 }
 
-/* Being advertised is no proof: real devices have wide counters that stay at 0. */
-static bool wide_works(const struct counter *counter)
-{
-	return counter->last->lead <= 0 && (counter->last->wide >= counter->last->narrow ||
-					    (counter->raw->wide_rose & counter->bit));
-}
-
 static bool is_at_top(const struct counter *counter)
 {
 	return counter->last->narrow == ibpm_narrow_top(counter->id);
@@ -128,7 +121,7 @@ static bool count(struct counter *counter, const struct ibpm_reading *reading, b
 	struct source narrow = { .sum = narrow_sum(counter) };
 	struct source wide = { .sum = counter->total - (uint64_t)IBPM_MAX(last->lead, 0) };
 	bool lost = counter->had_total && !((raw->narrow_seen | raw->wide_seen) & counter->bit);
-	bool unsure = false;
+	bool trailed = last->lead > 0, unsure = false;
 	int64_t lead;
 
 	if (reading->has_narrow & counter->bit) {
@@ -158,7 +151,8 @@ static bool count(struct counter *counter, const struct ibpm_reading *reading, b
 		/* A wide counter that was behind can overtake a stuck twin and still lack counts.
 		 */
 		lost |= (raw->wide_trails & counter->bit) && is_at_top(counter);
-		assign(&raw->wide_trails, counter->bit, lead > 0);
+		/* Being sampled later, it may only seem to have caught up. */
+		assign(&raw->wide_trails, counter->bit, lead > 0 || trailed);
 	}
 	return lost || unsure || counter->total == MAX_TOTAL;
 }
@@ -166,7 +160,7 @@ static bool count(struct counter *counter, const struct ibpm_reading *reading, b
 /* Says what the narrow source needs. Returns true if it is stuck and nothing covers for it. */
 static bool judge_narrow(const struct counter *counter, bool has_wide, struct ibpm_outcome *outcome)
 {
-	if (has_wide && wide_works(counter))
+	if (has_wide && ibpm_wide_works(counter->raw, counter->id))
 		return false;
 	outcome->narrow_only |= counter->bit;
 	if (is_near_top(counter) && ibpm_counter(counter->id)->clear_bit >= 0)

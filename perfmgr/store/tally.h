@@ -24,7 +24,7 @@ struct ibpm_raw {
 	uint64_t narrow_short; /* known to have missed counts, and not yet caught up */
 	uint64_t wide_short;
 	uint64_t wide_rose;
-	uint64_t wide_trails; /* had shown less than the narrow counter when last read */
+	uint64_t wide_trails; /* had shown less than the narrow counter in a recent reading */
 	uint64_t clearing;    /* a Set may have been sent since the last reading */
 	struct ibpm_raw_counter {
 		uint64_t wide;
@@ -48,6 +48,14 @@ struct ibpm_outcome {
 /* Changes valid, lower_bound and stuck_ns of the port, and the totals. */
 struct ibpm_outcome ibpm_tally(struct ibpm_port *port, uint64_t *totals, struct ibpm_raw *raw,
 			       const struct ibpm_reading *reading);
+
+/* Being advertised is no proof: real devices have wide counters that stay at 0. */
+static inline bool ibpm_wide_works(const struct ibpm_raw *raw, unsigned id)
+{
+	const struct ibpm_raw_counter *last = &raw->counters[id];
+
+	return last->lead <= 0 && (last->wide >= last->narrow || (raw->wide_rose & IBPM_BIT(id)));
+}
 
 static inline uint32_t ibpm_narrow_top(unsigned id)
 {

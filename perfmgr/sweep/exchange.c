@@ -83,6 +83,7 @@ static bool finish(struct ibpm_exchange *exchange, struct ibpm_slot *slot, enum 
 		.data = exchange->packet.mad + IBPM_PMA_DATA_OFFSET,
 		.mono_ns = ibpm_exchange_now(exchange),
 	};
+	exchange->last_ns = answer->mono_ns;
 	if (result == IBPM_ANSWERED)
 		adjust_window(exchange, slot->losses, answer->mono_ns);
 	return true;
@@ -93,10 +94,12 @@ static bool may_resend(const struct ibpm_exchange *exchange, const struct ibpm_s
 	return !slot->question.clear && !exchange->give_up && !exchange->broken;
 }
 
+/* The question that follows a lost sum serves as its retry. */
 static bool retry_or_finish(struct ibpm_exchange *exchange, struct ibpm_slot *slot,
 			    enum ibpm_result result, struct ibpm_answer *answer)
 {
-	if (!may_resend(exchange, slot) || slot->losses >= exchange->limits.retries)
+	if (!may_resend(exchange, slot) || slot->losses >= exchange->limits.retries ||
+	    slot->question.port == IBPM_PMA_ALL_PORTS)
 		return finish(exchange, slot, result, answer);
 	slot->losses++;
 	send_slot(exchange, slot);

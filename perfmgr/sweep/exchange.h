@@ -41,6 +41,7 @@ struct ibpm_exchange {
 	bool give_up; /* set by the owner: send nothing again */
 	int broken;   /* errno, once the device is gone */
 	uint64_t sent;
+	int64_t last_ns; /* of the last answer */
 	unsigned window; /* how many slots the owner should use now */
 
 	unsigned answers_since_growth;

@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Shared by the sweeper's own files: targets.c, visit.c, polls.c and sweeper.c. */
+/* Shared by the sweeper's own files: targets.c, visit.c, sums.c, polls.c and sweeper.c. */
 #ifndef IBPM_SWEEP_INTERNAL_H
 #define IBPM_SWEEP_INTERNAL_H
 
 #include "perfmgr/sweep/notices.h"
 #include "perfmgr/sweep/sweeper.h"
+
+/* An attribute that fails so often in a row is taken as unsupported, until abilities are due. */
+#define IBPM_MAX_FAILURES 3
 
 /* One agent at one LID: a switch, or one port of any other node. */
 struct ibpm_target {
@@ -17,6 +20,12 @@ struct ibpm_target {
 	bool queued;
 	bool probe_queued;
 	uint16_t remaining; /* ports not yet begun in this sweep; they wait while it is silent */
+	enum {
+		IBPM_SUM_NONE,
+		IBPM_SUM_DUE,
+		IBPM_SUM_ASKED
+	} sum;
+	int64_t unchanged_until_ns; /* so long its sum stands for its ports' narrow counters */
 
 	/* Outlasts a change of topology, if the LID stays. */
 	struct ibpm_target_memory {
@@ -30,7 +39,10 @@ struct ibpm_target {
 		uint8_t details_failures[IBPM_DETAILS_COUNT];
 		uint8_t fec_failures;
 		uint8_t tick_failures;
-		uint8_t timeouts; /* in a row */
+		uint8_t sum_failures;
+		uint8_t short_sums; /* in a row; once there are too many, no sum is asked for again
+				     */
+		uint8_t timeouts;   /* in a row */
 		uint8_t failed_probes;
 		bool silent;
 	} memory;
@@ -45,6 +57,8 @@ struct ibpm_port_notes {
 	uint16_t visit; /* its slot plus 1, or 0 */
 	uint8_t wide_failures;
 	uint8_t clear_failures;
+	uint8_t brief_visits; /* since its narrow counters were read */
+	bool settled;	      /* its last visit read all that it asked for, and left no clear due */
 	bool listed_for_polls;
 	bool has_causes[IBPM_DETAILS_COUNT];
 	uint16_t causes[IBPM_DETAILS_COUNT][IBPM_PMA_MAX_CAUSES];
@@ -64,6 +78,7 @@ enum ibpm_purpose {
 
 enum ibpm_step {
 	IBPM_STEP_NONE,
+	IBPM_STEP_SUM,
 	IBPM_STEP_NARROW,
 	IBPM_STEP_ABILITIES,
 	IBPM_STEP_WIDE,
@@ -80,6 +95,7 @@ struct ibpm_visit {
 	enum ibpm_purpose purpose;
 	bool awaited; /* by the sweep */
 	bool repeat;  /* a sweep came for the port when it was too late to read it */
+	bool brief;   /* it leaves out the narrow counters */
 	bool answered;
 	bool timed_out;
 	bool sent_clear;
@@ -88,7 +104,7 @@ struct ibpm_visit {
 	uint8_t details;
 	uint32_t port;
 	uint32_t target;
-	int64_t narrow_ns;
+	int64_t answered_ns;
 	uint64_t rises[IBPM_DETAILS_COUNT];
 	uint8_t narrow[IBPM_PMA_PORT_COUNTERS_SIZE];
 	struct ibpm_reading reading;
@@ -178,6 +194,14 @@ void ibpm_visit_begin(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit);
 bool ibpm_visit_take(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 		     const struct ibpm_answer *answer);
 bool ibpm_visit_resume(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit);
+
+/* sums.c */
+bool ibpm_sum_is_worth_asking(const struct ibpm_sweeper *sweeper, const struct ibpm_target *target);
+/* `data` must have been sampled after every port's last reading. */
+bool ibpm_sum_shows_no_change(const struct ibpm_sweeper *sweeper, struct ibpm_target *target,
+			      const uint8_t *data);
+/* Given such a sum. */
+bool ibpm_port_needs_only_wide(const struct ibpm_sweeper *sweeper, uint32_t port);
 
 /* polls.c */
 /* `before` is the port as it was before its latest reading. */

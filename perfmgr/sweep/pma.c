@@ -16,6 +16,7 @@
 #define CODE_NO_METHOD 0x08
 #define CODE_NO_ATTRIBUTE 0x0c
 
+#define HAS_ALL_PORT_SELECT 0x0100
 #define HAS_EXTENDED 0x0200
 #define HAS_EXTENDED_WITHOUT_CAST 0x0400
 #define HAS_XMIT_WAIT 0x1000
@@ -114,6 +115,7 @@ struct ibpm_abilities ibpm_pma_abilities(const uint8_t *data)
 	uint64_t traffic = ibpm_counters_of_kind(IBPM_KIND_TRAFFIC) & ~CAST_COUNTERS;
 	uint64_t others = ibpm_counters_of_kind(IBPM_KIND_ERROR) & ~IBPM_BIT(IBPM_QP1_DROPPED);
 	struct ibpm_abilities abilities = {
+		.sums = mask & HAS_ALL_PORT_SELECT,
 		.rs_fec = mask & HAS_RS_FEC,
 		/* The mlx5 driver's own agent, known by its version fields. */
 		.answers_anything = !data || !data[0] || !data[1],

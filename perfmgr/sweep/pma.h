@@ -10,6 +10,7 @@
 #define IBPM_PMA_DATA_OFFSET 64
 #define IBPM_PMA_PORT_COUNTERS_SIZE 44
 #define IBPM_PMA_MAX_CAUSES 6
+#define IBPM_PMA_ALL_PORTS 0xff
 
 enum ibpm_attribute {
 	IBPM_CLASS_PORT_INFO = 0x01,
@@ -40,6 +41,7 @@ enum ibpm_reply_kind {
 struct ibpm_abilities {
 	uint64_t narrow;
 	uint64_t wide;
+	bool sums; /* AllPortSelect */
 	bool rs_fec;
 	bool answers_anything; /* with PortCounters' contents, so optional attributes are unsafe */
 };

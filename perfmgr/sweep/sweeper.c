@@ -57,11 +57,15 @@ static bool window_has_room(const struct ibpm_sweeper *sweeper)
 	return visits_under_way(sweeper) - sweeper->probing < sweeper->exchange.window;
 }
 
-/* Until its abilities are known a node gets one visit, so that they are asked for once. */
+/*
+ * Until its abilities are known a node gets one visit, so that they are asked for once. So does a
+ * switch whose sum is on its way, which a newer reading of one port would make meaningless.
+ */
 static bool node_has_room(const struct ibpm_sweeper *sweeper, const struct ibpm_target *target)
 {
-	return sweeper->node_load[target->node] <
-	       (target->memory.abilities_until_ns ? sweeper->settings.max_per_node : 1);
+	bool only_one = !target->memory.abilities_until_ns || target->sum == IBPM_SUM_ASKED;
+
+	return sweeper->node_load[target->node] < (only_one ? 1 : sweeper->settings.max_per_node);
 }
 
 static bool is_wanted(const struct ibpm_sweeper *sweeper, uint32_t port)
@@ -281,6 +285,8 @@ static void enqueue(struct ibpm_sweeper *sweeper, uint32_t index)
 	struct ibpm_target *target = &sweeper->targets[index];
 	struct ibpm_target_memory *memory = &target->memory;
 
+	target->sum = ibpm_sum_is_worth_asking(sweeper, target) ? IBPM_SUM_DUE : IBPM_SUM_NONE;
+	target->unchanged_until_ns = 0;
 	target->remaining = 0;
 	for (unsigned i = 0; i < target->port_count; i++)
 		target->remaining += is_wanted(sweeper, target->first_port + i);

@@ -9,6 +9,9 @@
 #include "perfmgr/store/store.h"
 #include "perfmgr/sweep/exchange.h"
 
+/* Each port is read in full at least once in so many sweeps. */
+#define IBPM_ROTATION_SWEEPS 32
+
 struct ibpm_sweeper;
 
 enum ibpm_lid_owner {
@@ -33,6 +36,7 @@ struct ibpm_sweep_settings {
 	unsigned poll_budget; /* MADs a second for ports that cannot wait for the next sweep */
 	bool clear;
 	bool ignore_hcas;
+	bool switch_sums;
 };
 
 struct ibpm_sweep_result {

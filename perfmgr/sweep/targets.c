@@ -163,11 +163,11 @@ void ibpm_target_note_visit(struct ibpm_sweeper *sweeper, const struct ibpm_visi
 	}
 	if (memory->failed_probes) {
 		struct ibpm_subject subject =
-			ibpm_subject(sweeper, target->first_port, visit->narrow_ns);
+			ibpm_subject(sweeper, target->first_port, visit->answered_ns);
 
 		ibpm_notice_silence(&subject, false);
 	}
-	memory->answered_ns = visit->narrow_ns;
+	memory->answered_ns = visit->answered_ns;
 	memory->timeouts = memory->failed_probes = 0;
 	memory->silent = false;
 }

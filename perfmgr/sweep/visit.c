@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * One visit to one port: PortCounters, ClassPortInfo if it is not known, PortCountersExtended; then
- * a clear, the causes of new errors, the tick and the FEC counters, where those are due.
+ * a clear, the causes of new errors, the tick and the FEC counters, where those are due. A switch's
+ * first visit in a sweep starts with its sum, which may let it and the rest skip PortCounters.
  *
  * A Set's reply is never taken as a reading, and no Set is assumed to have worked. A Get follows
  * it, and the store sees the counter fall, or not.
@@ -10,8 +11,6 @@
 
 #include "perfmgr/sweep/internal.h"
 
-/* An attribute that fails so often in a row is taken as unsupported, until abilities are due. */
-#define MAX_FAILURES 3
 #define ABILITIES_LIFE_NS IBPM_HOUR
 #define FEC_PERIOD_NS IBPM_MINUTE
 #define FAILED_CLEAR_REST_NS (10 * IBPM_MINUTE)
@@ -33,8 +32,10 @@ static bool ask(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit, enum ibp
 		uint16_t attribute, uint64_t clear)
 {
 	const struct ibpm_target *target = &sweeper->targets[visit->target];
+	uint8_t number = sweeper->store->records[visit->port].port.number;
 	struct ibpm_question question = { attribute,
-					  sweeper->store->records[visit->port].port.number, clear };
+					  step == IBPM_STEP_SUM ? IBPM_PMA_ALL_PORTS : number,
+					  clear };
 
 	if (sweeper->exchange.give_up)
 		return true;
@@ -46,6 +47,7 @@ static bool ask(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit, enum ibp
 
 static bool ask_narrow(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 {
+	visit->brief = false;
 	return ask(sweeper, visit, IBPM_STEP_NARROW, IBPM_PORT_COUNTERS, 0);
 }
 
@@ -62,13 +64,13 @@ static void note_result(uint8_t *failures, enum ibpm_result result)
 	if (result == IBPM_ANSWERED)
 		*failures = 0;
 	else
-		*failures = result == IBPM_UNSUPPORTED ? MAX_FAILURES
-						       : IBPM_MIN(*failures + 1, MAX_FAILURES);
+		*failures = result == IBPM_UNSUPPORTED ? IBPM_MAX_FAILURES
+						       : IBPM_MIN(*failures + 1, IBPM_MAX_FAILURES);
 }
 
 static bool may_ask_optional(const struct ibpm_target_memory *memory, uint8_t failures)
 {
-	return !memory->abilities.answers_anything && failures < MAX_FAILURES;
+	return !memory->abilities.answers_anything && failures < IBPM_MAX_FAILURES;
 }
 
 /* The reply's layout depends on the kind of FEC, which only HDR and faster links leave no doubt of.
@@ -80,12 +82,12 @@ static bool ask_fec(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 
 	if (!memory->abilities.rs_fec || !may_ask_optional(memory, memory->fec_failures) ||
 	    sweeper->store->records[visit->port].port.link.speed < IBPM_SPEED_HDR ||
-	    visit->narrow_ns < notes->fec_ns)
+	    visit->answered_ns < notes->fec_ns)
 		return true;
 	/* Each port has its own moment in the period, so that no one sweep carries them all. */
 	notes->fec_ns =
-		visit->narrow_ns + FEC_PERIOD_NS -
-		(visit->narrow_ns + visit->port % 60 * (FEC_PERIOD_NS / 60)) % FEC_PERIOD_NS;
+		visit->answered_ns + FEC_PERIOD_NS -
+		(visit->answered_ns + visit->port % 60 * (FEC_PERIOD_NS / 60)) % FEC_PERIOD_NS;
 	return ask(sweeper, visit, IBPM_STEP_FEC, IBPM_EXTENDED_SPEEDS_COUNTERS, 0);
 }
 
@@ -137,7 +139,7 @@ static void report_error(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 			 const uint8_t *data)
 {
 	const struct ibpm_details *details = &ibpm_details[visit->details];
-	struct ibpm_subject subject = ibpm_subject(sweeper, visit->port, visit->narrow_ns);
+	struct ibpm_subject subject = ibpm_subject(sweeper, visit->port, visit->answered_ns);
 	struct ibpm_port_notes *notes = ibpm_notes(sweeper, visit->port);
 	uint64_t rise = visit->rises[visit->details];
 	bool first_ever = sweeper->store->records[visit->port].totals[details->counter] == rise;
@@ -200,8 +202,9 @@ static bool follow_up(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 {
 	bool clear = outcome->needs_clear && sweeper->settings.clear && !visit->sent_clear &&
 		     !sweeper->exchange.give_up &&
-		     visit->narrow_ns >= ibpm_notes(sweeper, visit->port)->clear_ns;
-	bool too_old = clear && ibpm_exchange_now(&sweeper->exchange) - visit->narrow_ns > FRESH_NS;
+		     visit->answered_ns >= ibpm_notes(sweeper, visit->port)->clear_ns;
+	bool too_old =
+		clear && ibpm_exchange_now(&sweeper->exchange) - visit->answered_ns > FRESH_NS;
 
 	if ((outcome->read_again || too_old) && !visit->rereads++ && !ask_narrow(sweeper, visit))
 		return false;
@@ -223,9 +226,9 @@ static void note_clear(struct ibpm_sweeper *sweeper, const struct ibpm_visit *vi
 		sweeper->hooks.cleared(sweeper->hooks.sink.context, visit->port);
 	if (outcome->cleared) {
 		notes->clear_failures = 0;
-	} else if (outcome->not_cleared && ++notes->clear_failures >= MAX_FAILURES) {
+	} else if (outcome->not_cleared && ++notes->clear_failures >= IBPM_MAX_FAILURES) {
 		notes->clear_failures = 0;
-		notes->clear_ns = visit->narrow_ns + FAILED_CLEAR_REST_NS;
+		notes->clear_ns = visit->answered_ns + FAILED_CLEAR_REST_NS;
 	}
 }
 
@@ -233,7 +236,8 @@ static bool add_reading(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 {
 	const struct ibpm_record *record = &sweeper->store->records[visit->port];
 	const struct ibpm_record before = *record;
-	struct ibpm_subject subject = ibpm_subject(sweeper, visit->port, visit->narrow_ns);
+	struct ibpm_port_notes *notes = ibpm_notes(sweeper, visit->port);
+	struct ibpm_subject subject = ibpm_subject(sweeper, visit->port, visit->answered_ns);
 	struct ibpm_outcome outcome = ibpm_store_add(sweeper->store, visit->port, &visit->reading);
 
 	for (unsigned i = 0; i < IBPM_DETAILS_COUNT; i++) {
@@ -248,6 +252,11 @@ static bool add_reading(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 		memory_of(sweeper, visit)->abilities_until_ns = 1;
 	note_clear(sweeper, visit, &outcome);
 	ibpm_notice_outcome(&subject, &outcome);
+	/* The narrow counters may hold what the wide ones have lost. */
+	if (visit->brief && outcome.reset && !ask_narrow(sweeper, visit))
+		return false;
+	notes->brief_visits = visit->brief ? notes->brief_visits + 1 : 0;
+	notes->settled = visit->reading.has_wide && !outcome.needs_clear;
 	/* A second reading comes too soon after the first to say anything of the rate. */
 	if (!visit->sent_clear && !visit->rereads)
 		ibpm_polls_plan(sweeper, visit->port, &before, outcome.narrow_only);
@@ -285,11 +294,15 @@ static bool assemble(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 	reading->has_wide = 0;
 	reading->complete = complete ? (IBPM_BIT(IBPM_COUNTER_COUNT) - 1) & ~FEC : 0;
 	reading->follows_clear = visit->sent_clear;
-	reading->mono_ns = wide ? wide->mono_ns : visit->narrow_ns;
+	reading->mono_ns = wide ? wide->mono_ns : visit->answered_ns;
 	reading->time_ns = transport->wall_ns(transport);
 	if (wide) {
 		ibpm_pma_read_wide(wide->data, abilities->wide, reading);
 		narrow &= ~TRAFFIC; /* long stuck, and clearing them may clear the wide ones */
+		if (visit->brief) {
+			narrow = 0;
+			reading->complete = TRAFFIC;
+		}
 	} else if (!complete) {
 		narrow &= ibpm_counters_of_kind(IBPM_KIND_ERROR);
 		if (memory_of(sweeper, visit)->abilities_until_ns)
@@ -301,7 +314,7 @@ static bool assemble(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 
 static bool gave_up_on_wide(const struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit)
 {
-	return ibpm_notes(sweeper, visit->port)->wide_failures >= MAX_FAILURES &&
+	return ibpm_notes(sweeper, visit->port)->wide_failures >= IBPM_MAX_FAILURES &&
 	       !sweeper->store->raws[visit->port].wide_seen;
 }
 
@@ -312,9 +325,20 @@ static bool ask_wide(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 	return ask(sweeper, visit, IBPM_STEP_WIDE, IBPM_PORT_COUNTERS_EXTENDED, 0);
 }
 
+static void note_answer(struct ibpm_visit *visit, const struct ibpm_answer *answer)
+{
+	visit->answered = true;
+	visit->answered_ns = answer->mono_ns;
+}
+
 static bool take_wide(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 		      const struct ibpm_answer *answer)
 {
+	if (visit->brief) {
+		if (answer->result != IBPM_ANSWERED)
+			return ask_narrow(sweeper, visit);
+		note_answer(visit, answer);
+	}
 	note_result(&ibpm_notes(sweeper, visit->port)->wide_failures, answer->result);
 	if (answer->result == IBPM_ANSWERED)
 		return assemble(sweeper, visit, answer, true);
@@ -332,11 +356,12 @@ static void learn(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit, 
 
 	if (data || !memory->abilities_until_ns)
 		memory->abilities = ibpm_pma_abilities(data);
-	memory->abilities_until_ns = visit->narrow_ns + ABILITIES_LIFE_NS;
+	memory->abilities_until_ns = visit->answered_ns + ABILITIES_LIFE_NS;
 	memory->ability_failures = 0;
+	target->unchanged_until_ns = 0;
 	if (!periodic)
 		return;
-	memory->fec_failures = memory->tick_failures = 0;
+	memory->fec_failures = memory->tick_failures = memory->sum_failures = 0;
 	memset(memory->details_failures, 0, sizeof(memory->details_failures));
 	for (unsigned i = 0; i < target->port_count; i++)
 		ibpm_notes(sweeper, target->first_port + i)->wide_failures = 0;
@@ -348,7 +373,7 @@ static bool take_abilities(struct ibpm_sweeper *sweeper, struct ibpm_visit *visi
 	struct ibpm_target_memory *memory = memory_of(sweeper, visit);
 
 	note_result(&memory->ability_failures, answer->result);
-	if (answer->result == IBPM_ANSWERED || memory->ability_failures >= MAX_FAILURES)
+	if (answer->result == IBPM_ANSWERED || memory->ability_failures >= IBPM_MAX_FAILURES)
 		learn(sweeper, visit, answer->result == IBPM_ANSWERED ? answer->data : NULL);
 	if (memory->abilities_until_ns)
 		return ask_wide(sweeper, visit);
@@ -360,10 +385,8 @@ static bool take_narrow(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 			const struct ibpm_answer *answer)
 {
 	visit->timed_out = answer->result == IBPM_TIMED_OUT && !sweeper->exchange.give_up;
-	if (answer->result != IBPM_TIMED_OUT) {
-		visit->answered = true;
-		visit->narrow_ns = answer->mono_ns;
-	}
+	if (answer->result != IBPM_TIMED_OUT)
+		note_answer(visit, answer);
 	if (answer->result != IBPM_ANSWERED) {
 		for (visit->details = 0; visit->details < IBPM_DETAILS_COUNT; visit->details++)
 			if (visit->rises[visit->details])
@@ -376,12 +399,48 @@ static bool take_narrow(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 	return ask_wide(sweeper, visit);
 }
 
+static bool ask_counters(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
+{
+	const struct ibpm_target *target = &sweeper->targets[visit->target];
+
+	visit->brief = visit->purpose == IBPM_FOR_SWEEP &&
+		       sweeper->exchange.last_ns < IBPM_MIN(target->unchanged_until_ns,
+							    target->memory.abilities_until_ns) &&
+		       ibpm_port_needs_only_wide(sweeper, visit->port);
+	ibpm_notes(sweeper, visit->port)->settled = false;
+	return visit->brief ? ask_wide(sweeper, visit) : ask_narrow(sweeper, visit);
+}
+
+static bool take_sum(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
+		     const struct ibpm_answer *answer)
+{
+	struct ibpm_target *target = &sweeper->targets[visit->target];
+
+	note_result(&target->memory.sum_failures, answer->result);
+	/* An older sum would shift xmit_wait between intervals, and an earlier sweep's is no use.
+	 */
+	if (target->sum == IBPM_SUM_ASKED && answer->result == IBPM_ANSWERED &&
+	    check_lid(sweeper, visit) == IBPM_LID_SAME &&
+	    ibpm_sum_shows_no_change(sweeper, target, answer->data))
+		target->unchanged_until_ns = answer->mono_ns + sweeper->settings.interval_ns / 10;
+	target->sum = IBPM_SUM_NONE;
+	return ask_counters(sweeper, visit);
+}
+
 void ibpm_visit_begin(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 {
+	struct ibpm_target *target = &sweeper->targets[visit->target];
+	bool asks_sum = target->sum == IBPM_SUM_DUE && visit->purpose == IBPM_FOR_SWEEP &&
+			sweeper->node_load[target->node] == 1;
+
 	visit->answered = visit->timed_out = visit->sent_clear = visit->waited = false;
 	visit->rereads = 0;
 	memset(visit->rises, 0, sizeof(visit->rises));
-	ask_narrow(sweeper, visit);
+	target->sum = asks_sum ? IBPM_SUM_ASKED : IBPM_SUM_NONE;
+	if (asks_sum)
+		ask(sweeper, visit, IBPM_STEP_SUM, IBPM_PORT_COUNTERS, 0);
+	else
+		ask_counters(sweeper, visit);
 }
 
 static void remember_route(struct ibpm_target *target, const struct ibpm_answer *answer)
@@ -400,6 +459,8 @@ bool ibpm_visit_take(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 {
 	remember_route(&sweeper->targets[visit->target], answer);
 	switch (visit->step) {
+	case IBPM_STEP_SUM:
+		return take_sum(sweeper, visit, answer);
 	case IBPM_STEP_NARROW:
 		return take_narrow(sweeper, visit, answer);
 	case IBPM_STEP_ABILITIES:

@@ -191,6 +191,7 @@ static enum ibpm_transfer send_mad(struct ibpm_transport *transport, const struc
 	agent->dead = fate == KILLED_BEFORE || fate == KILLED_AFTER;
 	agent->mads++;
 	agent->by_attribute[request.attribute]++;
+	agent->sums += mad[65] == ALL_PORTS;
 	agent->sets += request.is_set;
 	agent->selected |= request.selected;
 	if (fate != SEND_VANISHES && fate != KILLED_BEFORE)

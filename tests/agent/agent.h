@@ -27,7 +27,7 @@ enum fate {
 
 struct request {
 	struct device *device;
-	struct device_port *port; /* NULL for ClassPortInfo */
+	struct device_port *port; /* NULL for ClassPortInfo and a sum */
 	struct ibpm_address to;
 	unsigned attribute;
 	bool is_set;
@@ -49,6 +49,7 @@ struct agent {
 
 	uint64_t mads;
 	uint64_t by_attribute[256];
+	uint64_t sums;
 	uint64_t sets;
 	uint64_t selected; /* by any Set */
 	uint64_t refused_tids;

@@ -24,7 +24,9 @@ const struct device_model device_models[MODEL_COUNT] = {
 	[MLX5_DRIVER] = { 0x0200, 0, DRIVER_AGENT | IGNORES_SET },
 	[MLX4_VF] = { 0x0200, 0, FLAT_CAST | IGNORES_SET },
 	[AGGREGATION_NODE] = { 0x1200, 0, FLAT_CAST },
-	[SIMULATED] = { 0x1300, 0, HAS_DETAILS | DROPS_UNKNOWN },
+	[SIMULATED] = { 0x1300, 0, HAS_DETAILS | DROPS_UNKNOWN | SHORT_DISCARD_SUM },
+	[SWITCH_IB] = { 0x1300, 0, HAS_DETAILS },
+	[FLAT_SWITCH] = { 0x9300, 2, FLAT_WIDE_ERRORS },
 	[UNDESCRIBED] = { 0x0000, 0, NO_CLASS_PORT_INFO },
 };
 
@@ -211,9 +213,32 @@ static unsigned put_attribute(const struct device *device, const struct device_p
 	return 0;
 }
 
+static void add_up(const struct device *device, struct device_port *sum, int64_t now_ns)
+{
+	*sum = (struct device_port){ 0 };
+	if (device->model.quirks & EMPTY_SUM)
+		return;
+	for (struct device_port *port = device->ports; port < device->ports + device->port_count;
+	     port++) {
+		device_catch_up(device, port, now_ns);
+		for (unsigned id = 0; id < IBPM_COUNTER_COUNT; id++)
+			sum->counters[id].truth += port->counters[id].narrow;
+	}
+	sum->counters[IBPM_RCV_PACKETS].truth++; /* port 0 has received the question */
+	for (unsigned id = 0; id < IBPM_COUNTER_COUNT; id++) {
+		uint32_t top = device_top(id);
+
+		if (id == IBPM_XMIT_DISCARDS && (device->model.quirks & SHORT_DISCARD_SUM))
+			top = UINT8_MAX;
+		if (device->sum_top)
+			top = IBPM_MIN(top, device->sum_top);
+		sum->counters[id].narrow = (uint32_t)IBPM_MIN(sum->counters[id].truth, top);
+	}
+}
+
 bool device_serve(const struct device *device, uint8_t *mad, int64_t now_ns)
 {
-	struct device_port *port = device_port(device, mad[DATA + 1]);
+	struct device_port *port = device_port(device, mad[DATA + 1]), sum;
 	unsigned attribute = mad[16] << 8 | mad[17], quirks = device->model.quirks, status;
 
 	if (port) {
@@ -222,6 +247,10 @@ bool device_serve(const struct device *device, uint8_t *mad, int64_t now_ns)
 		device_catch_up(device, port, now_ns);
 		if (mad[3] == 0x02 && attribute == PORT_COUNTERS && !(quirks & IGNORES_SET))
 			device_clear(device, port, device_selected(mad), NARROW);
+	} else if (mad[DATA + 1] == ALL_PORTS && attribute == PORT_COUNTERS &&
+		   (device->model.mask & 0x0100)) {
+		add_up(device, &sum, now_ns);
+		port = &sum;
 	}
 	memset(mad + DATA + 4, JUNK, IBPM_MAD_SIZE - DATA - 4);
 	if (quirks & DRIVER_AGENT)

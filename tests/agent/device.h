@@ -18,6 +18,8 @@ enum device_attribute {
 	EXTENDED_SPEEDS_COUNTERS = 0x1f,
 };
 
+#define ALL_PORTS 0xff
+
 enum device_quirk {
 	FLAT_WIDE_ERRORS = 1 << 0,
 	SHARED_CLEAR = 1 << 1, /* of a narrow counter and its wide twin */
@@ -26,7 +28,9 @@ enum device_quirk {
 	DRIVER_AGENT = 1 << 4, /* no versions, narrow data or echo; answers any attribute */
 	NO_CLASS_PORT_INFO = 1 << 5,
 	HAS_DETAILS = 1 << 6,
-	DROPS_UNKNOWN = 1 << 7, /* instead of answering "unsupported" */
+	DROPS_UNKNOWN = 1 << 7,	    /* instead of answering "unsupported" */
+	SHORT_DISCARD_SUM = 1 << 8, /* it sticks at 255 */
+	EMPTY_SUM = 1 << 9,
 };
 
 enum model {
@@ -42,6 +46,8 @@ enum model {
 	MLX4_VF,
 	AGGREGATION_NODE,
 	SIMULATED,
+	SWITCH_IB,
+	FLAT_SWITCH,
 	UNDESCRIBED,
 	MODEL_COUNT,
 };
@@ -77,7 +83,8 @@ struct device {
 	uint16_t lid;
 	uint8_t sl;
 	uint8_t speed;
-	uint8_t tick; /* PortSamplesControl's field; without one, it lacks the attribute */
+	uint8_t tick;	  /* PortSamplesControl's field; without one, it lacks the attribute */
+	uint32_t sum_top; /* where each sum sticks, if not at its counter's top */
 	uint8_t first_number;
 	uint8_t port_count;
 	bool is_switch;

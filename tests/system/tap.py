@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sim.process import read_text
 
 GET, SET = 1, 2
+ALL_PORTS = 0xff
 CLASS_PORT_INFO, PORT_COUNTERS, PORT_COUNTERS_EXTENDED = 0x01, 0x12, 0x1d
 
 

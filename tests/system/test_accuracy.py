@@ -28,25 +28,30 @@ def test_another_tools_clear_of_one_counter_leaves_its_neighbour_alone(simulator
 
 
 @pytest.mark.parametrize("fault", ["busy", "refused", "mismatched", "short", "redirect"])
-def test_a_bad_reply_never_becomes_a_count(simulator, new_manager, attach_faults, port, fault):
-    manager = new_manager(keys={"retries": 3})
+@pytest.mark.parametrize("sums", ["on", "off"])
+def test_a_bad_reply_never_becomes_a_count(simulator, new_manager, attach_faults, port, fault,
+                                           sums):
+    manager = new_manager(keys={"retries": 3, "switch_sums": sums})
     set_fault = attach_faults(manager)
     manager.start()
+    switch_port = simulator.topology.peer(port)
     set_fault(fault)
     manager.sweep()
-    assert manager.status()["last_sweep"]["mads"] != 2 * len(simulator.topology.links)
+    if sums == "off":
+        assert manager.status()["last_sweep"]["mads"] != 2 * len(simulator.topology.links)
     for errors in range(100, 900, 100):
         simulator.set_counter(port, "symbol_errors", errors)
+        simulator.set_counter(switch_port, "rcv_errors", errors // 100)
         manager.sweep()
     set_fault("")
-    assert total(manager, port) == 800
+    assert (total(manager, port), total(manager, switch_port, "rcv_errors")) == (800, 8)
     rows = manager.dump().values()
-    assert sum(row["symbol_errors"] + row["rcv_errors"] for row in rows) == 800
+    assert sum(row["symbol_errors"] + row["rcv_errors"] for row in rows) == 808
     assert max(row["xmit_bytes"] for row in rows) < 10 ** 9
 
 
 def test_an_endless_redirect_is_given_up(simulator, new_manager, attach_faults):
-    manager = new_manager()
+    manager = new_manager(keys={"switch_sums": "off"})
     set_fault = attach_faults(manager)
     manager.start()
     set_fault("endless redirect")

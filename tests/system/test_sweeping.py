@@ -3,11 +3,11 @@
 import pytest
 
 from sim import Port, fat_tree
-from tap import CLASS_PORT_INFO, GET, PORT_COUNTERS, PORT_COUNTERS_EXTENDED, SET
+from tap import ALL_PORTS, CLASS_PORT_INFO, GET, PORT_COUNTERS, PORT_COUNTERS_EXTENDED, SET
 
 
 def test_a_sweep_reads_each_linked_port_and_sets_nothing(simulator, new_manager, attach_tap):
-    manager = new_manager()
+    manager = new_manager(keys={"switch_sums": "off"})
     tap = attach_tap(manager)
     manager.start()
     ports = sorted((simulator.lid(port), port.number) for port in simulator.topology.links)
@@ -22,6 +22,33 @@ def test_a_sweep_reads_each_linked_port_and_sets_nothing(simulator, new_manager,
         assert sorted((mad.lid, mad.port) for mad in sent if mad.attribute == attribute) == ports
     assert {mad.method for mad in sent} == {GET}
     assert manager.status()["last_sweep"]["mads"] == len(sent)
+
+
+@pytest.mark.parametrize("topology", [fat_tree(leaves=9, hosts_per_leaf=18, spines=18, pods=2,
+                                               cores_per_spine=1)], ids=["324-hosts"])
+def test_a_healthy_fabric_takes_few_mads_and_each_port_has_its_turn(simulator, new_manager,
+                                                                    attach_tap):
+    manager = new_manager(keys={"plugins": "none"})
+    tap = attach_tap(manager)
+    manager.start()
+    ports = len(simulator.topology.links)
+    tap.forget()
+    for _ in range(32):
+        manager.sweep()
+    sent = tap.sent()
+    assert len(sent) < 1.35 * 32 * ports
+    assert len({(mad.lid, mad.port) for mad in sent
+                if mad.attribute == PORT_COUNTERS and mad.port != ALL_PORTS}) == ports
+    assert {mad.method for mad in sent} == {GET}
+
+
+def test_a_switch_port_shows_each_error_at_once_although_the_sum_sticks(simulator, manager):
+    first, second = (simulator.topology.port("leaf01", number) for number in (2, 3))
+    simulator.set_counter(first, "xmit_discards", 250)
+    for discards in range(1, 12):
+        simulator.set_counter(second, "xmit_discards", discards)
+        manager.sweep()
+        assert manager.dump()[second]["xmit_discards"] == discards
 
 
 def test_a_narrow_counter_with_a_wide_twin_is_never_cleared(simulator, new_manager, attach_tap):

@@ -2,7 +2,7 @@
 if HAVE_CMOCKA
 unit_tests = tests/unit/test_link tests/unit/test_text
 unit_tests += tests/unit/test_addressing tests/unit/test_clearing tests/unit/test_counts \
-	tests/unit/test_histories tests/unit/test_loss tests/unit/test_restarts
+	tests/unit/test_histories tests/unit/test_loss tests/unit/test_restarts tests/unit/test_sums
 unit_tests += tests/unit/test_when
 unit_tests += tests/unit/test_alerts tests/unit/test_rails
 check_PROGRAMS += $(unit_tests)
@@ -55,6 +55,9 @@ tests_unit_test_loss_LDADD = $(agent_libs)
 
 tests_unit_test_restarts_CPPFLAGS = $(unit_cppflags)
 tests_unit_test_restarts_LDADD = $(agent_libs)
+
+tests_unit_test_sums_CPPFLAGS = $(unit_cppflags)
+tests_unit_test_sums_LDADD = $(agent_libs)
 
 tests_unit_test_when_SOURCES = tests/unit/test_when.c tools/when.c
 tests_unit_test_when_CPPFLAGS = $(unit_cppflags)

@@ -48,6 +48,30 @@ TEST(narrow_errors_count_where_wide_ones_stay_flat)
 	assert_int_equal(port(hca)->lower_bound, IBPM_BIT(SYMBOLS));
 }
 
+static enum fate count_before_wide(void *device, const struct request *request)
+{
+	if (request->attribute == PORT_COUNTERS_EXTENDED)
+		count(device, IBPM_BUFFER_OVERRUNS, 16);
+	return DELIVERED;
+}
+
+TEST(a_wide_counter_that_overtakes_between_the_replies_is_still_a_lower_bound)
+{
+	struct device *hca = add(QP1_COUNTING);
+
+	rig_sweeps(rig, 2);
+	count(hca, IBPM_BUFFER_OVERRUNS, 8);
+	device_clear(hca, hca->ports, IBPM_BIT(IBPM_BUFFER_OVERRUNS), WIDE);
+	rig_sweeps(rig, 2);
+	rig->agent.script = count_before_wide;
+	rig->agent.context = hca;
+	rig_sweeps(rig, 1);
+	rig->agent.script = NULL;
+	rig_sweeps(rig, 1);
+	assert_int_equal(total(hca, IBPM_BUFFER_OVERRUNS), 16);
+	assert_int_equal(port(hca)->lower_bound, IBPM_BIT(IBPM_BUFFER_OVERRUNS));
+}
+
 TEST(an_impossible_value_is_no_count)
 {
 	struct device *hca = add(QUANTUM);
@@ -200,6 +224,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		RIG_TEST(each_device_counts_each_rise_once_and_lacks_what_it_lacks),
 		RIG_TEST(narrow_errors_count_where_wide_ones_stay_flat),
+		RIG_TEST(a_wide_counter_that_overtakes_between_the_replies_is_still_a_lower_bound),
 		RIG_TEST(an_impossible_value_is_no_count),
 		RIG_TEST(stuck_narrow_twins_are_left_alone),
 		RIG_TEST(twins_that_never_rest_cost_no_extra_reading),

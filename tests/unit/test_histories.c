@@ -11,7 +11,8 @@
 #include "tests/unit/unit.h"
 
 #define DEVICES 2
-#define MAX_PORTS 2
+#define SWITCH 1
+#define MAX_PORTS 3
 #define BUSY_COUNTERS 4
 #define ROUNDS 3
 #define STEPS 7
@@ -30,7 +31,8 @@ struct ledger {
 };
 
 static uint64_t first_seed = 1, history_count = 10000;
-static uint64_t exact_rises, doubtful_rises, flagged_overflows, sets, kills;
+static uint64_t exact_rises, doubtful_rises, flagged_overflows, sets, kills, brief_histories,
+	rotations;
 
 static struct history {
 	struct rig *rig;
@@ -39,6 +41,8 @@ static struct history {
 	uint64_t epoch;
 	unsigned trouble; /* per cent of MADs */
 	bool deadly;
+	bool switch_was_cleared; /* from outside, in this round */
+	bool mild;		 /* rises are small, so that sums seldom stick */
 	unsigned ids[BUSY_COUNTERS];
 	struct ledger ledgers[DEVICES][MAX_PORTS][SWEPT_COUNTERS];
 } history;
@@ -65,20 +69,27 @@ static struct ledger *ledgers_of(const struct device *device, const struct devic
 	return history.ledgers[device->lid - 1][port - device->ports];
 }
 
-static void add_counts(const struct device *device, struct device_port *port)
+static void add_rise(const struct device *device, struct device_port *port, unsigned id,
+		     uint64_t rise)
 {
-	unsigned id = history.ids[below(BUSY_COUNTERS)], sources = device_sources(device, id);
-	uint64_t top = device_top(id) ? device_top(id) : UINT32_MAX;
-	uint64_t sizes[] = { 3, top / 4, top / 2, top / 2, top, 2 * top };
-	uint64_t rise = 1 + below(sizes[below(IBPM_COUNT(sizes))]);
+	unsigned sources = device_sources(device, id);
 	struct ledger *ledger = &ledgers_of(device, port)[id];
 
 	if (!sources)
 		return;
-	if ((sources & NARROW) && port->counters[id].narrow + rise > top &&
+	if ((sources & NARROW) && port->counters[id].narrow + rise > device_top(id) &&
 	    (!(sources & WIDE) || (ledger->wide_was_cleared && id >= IBPM_XMIT_WAIT)))
 		ledger->overflowed = true;
 	device_count(device, port, id, rise);
+}
+
+static void add_counts(const struct device *device, struct device_port *port)
+{
+	unsigned id = history.ids[below(BUSY_COUNTERS)];
+	uint64_t top = device_top(id) ? device_top(id) : UINT32_MAX;
+	uint64_t sizes[] = { 3, top / 8, top / 4, top / 2, top / 2, top, 2 * top };
+
+	add_rise(device, port, id, 1 + below(sizes[below(history.mild ? 2 : IBPM_COUNT(sizes))]));
 }
 
 static void note_clear(struct ledger *ledger, const struct device_counter *counter,
@@ -102,6 +113,17 @@ static void clear_from_outside(const struct device *device, struct device_port *
 			(sources & WIDE) || (device->model.quirks & SHARED_CLEAR);
 	}
 	device_clear(device, port, counters, sources);
+	history.switch_was_cleared |= device->is_switch;
+}
+
+/* Leaves the switch's sum as it was, unless a counter sticks. */
+static void hide_a_rise(const struct device *device)
+{
+	unsigned id = history.ids[below(BUSY_COUNTERS)];
+	uint64_t rise = device->ports[0].counters[id].narrow;
+
+	clear_from_outside(device, &device->ports[0], IBPM_BIT(id), NARROW);
+	add_rise(device, &device->ports[1], id, rise);
 }
 
 static void watch_set(const struct request *request)
@@ -192,7 +214,7 @@ static void take_step(void)
 {
 	struct device *device = history.rig->agent.devices[below(DEVICES)];
 	struct device_port *port = &device->ports[below(device->port_count)];
-	uint64_t choice = below(20);
+	uint64_t choice = below(21);
 
 	if (choice < 8) {
 		add_counts(device, port);
@@ -208,6 +230,8 @@ static void take_step(void)
 		rig_stop(history.rig, below(2));
 	} else if (choice == 12) {
 		history.rig->agent.wall_offset_ns += (int64_t)below(2 * IBPM_DAY) - IBPM_DAY;
+	} else if (choice == 13) {
+		hide_a_rise(history.rig->agent.devices[SWITCH]);
 	} else {
 		history.trouble = (unsigned)below(3) * 8;
 		history.deadly = !below(4);
@@ -217,17 +241,49 @@ static void take_step(void)
 	}
 }
 
+/* The one excuse for a count that is late: a clear has left no trace in the sum or the wide wait.
+ */
+static bool clear_is_hidden(void)
+{
+	const struct device *device = history.rig->agent.devices[SWITCH];
+	const struct ibpm_raw *raws = &history.rig->collector.store.raws[SWITCH];
+
+	for (unsigned id = IBPM_XMIT_WAIT; history.switch_was_cleared && id < SWEPT_COUNTERS;
+	     id++) {
+		bool unread = false;
+		int64_t change = 0;
+
+		for (unsigned i = 0; i < device->port_count; i++) {
+			unread |=
+				device->ports[i].counters[id].narrow != raws[i].counters[id].narrow;
+			change += (int64_t)device->ports[i].counters[id].narrow -
+				  raws[i].counters[id].narrow;
+		}
+		if (unread &&
+		    (!change || (id == IBPM_XMIT_WAIT && (device_sources(device, id) & WIDE))))
+			return true;
+	}
+	return false;
+}
+
 static void settle(void)
 {
 	struct rig *rig = history.rig;
 	unsigned sweeps = 0;
+	bool hidden = false;
 
 	if (rig->running)
 		ibpm_collector_rest(&rig->collector);
 	do {
 		check(++sweeps < 40, 0);
+		hidden |= rig->running && clear_is_hidden();
 		rig_sweeps(rig, 1);
 	} while (rig->collector.last.ports_missed);
+	if (hidden || clear_is_hidden()) {
+		rotations++;
+		rig_sweeps(rig, IBPM_ROTATION_SWEEPS);
+	}
+	history.switch_was_cleared = false;
 	if (!history.epoch)
 		history.epoch = rig->collector.store.now->epoch;
 	check_ports(true);
@@ -235,11 +291,19 @@ static void settle(void)
 
 static void run_history(uint64_t seed)
 {
+	static const enum model with_sums[] = { QUANTUM, SIMULATED, SWITCH_IB, FLAT_SWITCH };
+	struct agent *agent;
+
 	history = (struct history){ .rig = rig_create(DEVICES), .seed = seed, .random = seed };
-	history.rig->agent.script = script;
+	agent = &history.rig->agent;
+	agent->script = script;
+	history.mild = below(2);
 	history.rig->options = below(5) ? NULL : "ibpm.clear=never";
-	for (unsigned i = 0; i < DEVICES; i++)
-		agent_add(&history.rig->agent, (enum model)below(MODEL_COUNT), i + 1);
+	agent_add(agent, (enum model)below(MODEL_COUNT), 1);
+	agent_add(agent,
+		  below(2) ? with_sums[below(IBPM_COUNT(with_sums))]
+			   : (enum model)below(MODEL_COUNT),
+		  MAX_PORTS);
 	for (unsigned i = 0; i < BUSY_COUNTERS; i++)
 		history.ids[i] = (unsigned)below(SWEPT_COUNTERS);
 	settle();
@@ -248,6 +312,9 @@ static void run_history(uint64_t seed)
 			take_step();
 		settle();
 	}
+	/* Otherwise the narrow counters are asked for first. */
+	brief_histories += agent->by_attribute[PORT_COUNTERS_EXTENDED] >
+			   agent->by_attribute[PORT_COUNTERS] - agent->sums;
 	rig_destroy(history.rig);
 	history.rig = NULL;
 }
@@ -257,10 +324,13 @@ TEST(totals_are_the_truth_wherever_readings_determine_it)
 	for (uint64_t i = 0; i < history_count; i++)
 		run_history(first_seed + i);
 	print_message("%" PRIu64 " exact rises, %" PRIu64 " flagged, %" PRIu64
-		      " undetermined; %" PRIu64 " Sets, %" PRIu64 " kills within a sweep\n",
-		      exact_rises, flagged_overflows, doubtful_rises, sets, kills);
+		      " undetermined; %" PRIu64 " Sets, %" PRIu64 " kills within a sweep; %" PRIu64
+		      " histories with the shortcut, %" PRIu64 " waits for the rotation\n",
+		      exact_rises, flagged_overflows, doubtful_rises, sets, kills, brief_histories,
+		      rotations);
 	if (history_count >= 1000)
-		assert_true(exact_rises > doubtful_rises && flagged_overflows && sets && kills);
+		assert_true(exact_rises > doubtful_rises && flagged_overflows && sets && kills &&
+			    brief_histories && rotations);
 }
 
 int main(int argc, char **argv)

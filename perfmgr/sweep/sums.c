@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * The shortcut. A switch gives the sum of all its ports' narrow counters in one reply. If that is
+ * the sum of their last readings, none has moved, and a brief visit reads only the wide counters.
+ *
+ * An outside clear can cancel a rise exactly, and a sum can stick anywhere, so every port is still
+ * read in full in its turn.
+ */
+#include "perfmgr/sweep/internal.h"
+
+#define WAIT IBPM_BIT(IBPM_XMIT_WAIT)
+#define ERRORS ibpm_counters_of_kind(IBPM_KIND_ERROR)
+
+bool ibpm_sum_is_worth_asking(const struct ibpm_sweeper *sweeper, const struct ibpm_target *target)
+{
+	const struct ibpm_target_memory *memory = &target->memory;
+
+	return sweeper->settings.switch_sums && !sweeper->wanted && target->port_count > 1 &&
+	       memory->abilities.sums && memory->abilities.wide && !memory->silent &&
+	       memory->abilities_until_ns > sweeper->began_ns &&
+	       memory->sum_failures < IBPM_MAX_FAILURES && memory->short_sums < IBPM_MAX_FAILURES;
+}
+
+/* Then the narrow xmit_wait, which a busy switch fills at once, need not stand still. */
+static bool has_wide_wait(const struct ibpm_raw *raws, unsigned count)
+{
+	bool proven = false;
+
+	for (const struct ibpm_raw *raw = raws; raw < raws + count; raw++) {
+		if (!(raw->wide_seen & WAIT) || !ibpm_wide_works(raw, IBPM_XMIT_WAIT))
+			return false;
+		proven |= raw->counters[IBPM_XMIT_WAIT].wide > 0;
+	}
+	return proven;
+}
+
+/* False if a port's last reading is missing, or may be from before a Set. */
+static bool add_up(const struct ibpm_raw *raws, unsigned count, uint64_t counters, uint64_t *sums)
+{
+	for (const struct ibpm_raw *raw = raws; raw < raws + count; raw++) {
+		if (raw->clearing || (counters & ~raw->narrow_seen))
+			return false;
+		IBPM_FOR_EACH_BIT(id, counters)
+			sums[id] += raw->counters[id].narrow;
+	}
+	return true;
+}
+
+/* Any counter's top will do: ibsim sums XmitDiscards, which has 16 bits, in 8. */
+static bool may_be_stuck(uint32_t sum)
+{
+	return sum == 0xf || sum == UINT8_MAX || sum == UINT16_MAX || sum == UINT32_MAX;
+}
+
+bool ibpm_sum_shows_no_change(const struct ibpm_sweeper *sweeper, struct ibpm_target *target,
+			      const uint8_t *data)
+{
+	const struct ibpm_raw *raws = &sweeper->store->raws[target->first_port];
+	uint64_t watched = target->memory.abilities.narrow &
+			   (has_wide_wait(raws, target->port_count) ? ERRORS : ERRORS | WAIT);
+	uint64_t expected[IBPM_COUNTER_COUNT] = { 0 };
+	bool unchanged, falls_short = false;
+	struct ibpm_reading sum;
+
+	if (!add_up(raws, target->port_count, watched, expected))
+		return false;
+	ibpm_pma_read_narrow(data, watched | IBPM_BIT(IBPM_RCV_PACKETS), &sum);
+	/* This very question was a packet, so a sum without any is none. */
+	unchanged = sum.narrow[IBPM_RCV_PACKETS] > 0;
+	IBPM_FOR_EACH_BIT(id, watched) {
+		unchanged &= sum.narrow[id] == expected[id] && !may_be_stuck(sum.narrow[id]);
+		falls_short |= sum.narrow[id] < IBPM_MIN(expected[id], ibpm_narrow_top(id));
+	}
+	/* Once is an outside clear. Again and again is a sum that does not follow its ports. */
+	target->memory.short_sums = falls_short ? target->memory.short_sums + 1 : 0;
+	return unchanged;
+}
+
+bool ibpm_port_needs_only_wide(const struct ibpm_sweeper *sweeper, uint32_t port)
+{
+	const struct ibpm_store *store = sweeper->store;
+	const struct ibpm_port_notes *notes = ibpm_notes(sweeper, port);
+	const struct ibpm_raw *raw = &store->raws[port];
+	/* Turns are spread over the sweeps. The count covers for a turn that was missed. */
+	bool has_turn = (store->now->sweep + port) % IBPM_ROTATION_SWEEPS == 0 ||
+			notes->brief_visits >= IBPM_ROTATION_SWEEPS - 1;
+
+	return notes->settled && !has_turn &&
+	       store->records[port].port.epoch == store->now->epoch &&
+	       !(raw->narrow_short & raw->wide_seen & ERRORS);
+}
