@@ -18,8 +18,11 @@ pkginclude_HEADERS = include/ibpm/counters.h include/ibpm/events.h include/ibpm/
 	include/ibpm/snapshot.h
 pkgconfig_DATA = ibpm.pc
 dist_man_MANS = man/ibpm.1 man/ibpm.conf.5 man/ibpm-plugin.7
-dist_doc_DATA = README.md docs/accuracy.md docs/alerts.md docs/windows.md docs/architecture.md \
-	docs/deploying.md docs/opensm.md docs/operating.md docs/packages.md docs/performance.md
+# Laid out as in the source, with all that the pages link to.
+nobase_dist_doc_DATA = README.md LICENSE $(dist_man_MANS) docs/accuracy.md docs/alerts.md \
+	docs/architecture.md docs/dashboard.md docs/dashboard.png docs/database-faults.md \
+	docs/database.md docs/deploying.md docs/grafana.md docs/opensm.md docs/operating.md \
+	docs/packages.md docs/performance.md docs/prometheus.md docs/snmp.md docs/windows.md
 dist_examples_DATA = etc/ibpm.conf event_db_plugins/qmap/qmap.c
 
 bin_PROGRAMS =
@@ -29,7 +32,7 @@ plugin_LTLIBRARIES =
 noinst_LTLIBRARIES =
 check_LTLIBRARIES =
 TESTS =
-EXTRA_DIST = LICENSE
+EXTRA_DIST =
 
 include common/local.mk
 include perfmgr/local.mk

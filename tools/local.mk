@@ -85,8 +85,7 @@ completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = etc/bash-completion/ibpm
 
 dashboarddir = $(pkgdatadir)/dashboard
-dist_doc_DATA += docs/dashboard.md
-EXTRA_DIST += docs/dashboard.png tools/dashboard/dygraph.d.ts tools/dashboard/tsconfig.json
+EXTRA_DIST += tools/dashboard/dygraph.d.ts tools/dashboard/tsconfig.json
 if DASHBOARD
 tools_ibpm_SOURCES += \
 	tools/query/scene.c \

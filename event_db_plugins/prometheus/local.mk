@@ -21,5 +21,4 @@ endif
 prometheus_examplesdir = $(examplesdir)/prometheus
 dist_prometheus_examples_DATA = etc/prometheus/prometheus.yml etc/prometheus/remote-write.yml \
 	etc/prometheus/rules.yml etc/prometheus/rules-test.yml
-dist_doc_DATA += docs/prometheus.md
 EXTRA_DIST += tests/bench/scrape.py

@@ -1,6 +1,4 @@
 # SPDX-License-Identifier: BSD-2-Clause
-dist_doc_DATA += docs/snmp.md
-
 if HAVE_SNMP
 mibdir = $(datadir)/snmp/mibs
 dist_mib_DATA = event_db_plugins/snmp/IBPM-MIB.txt

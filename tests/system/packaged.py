@@ -15,6 +15,7 @@ import pytest
 
 from sim.dashboard import Dashboard
 from sim.process import PATH, PATIENCE, output_of, run
+from test_docs import require_whole_manual
 
 DEBS = sorted(Path(os.environ["IBPM_PACKAGED"]).glob("*.deb"))
 HISTORY = Path("/var/lib/ibpm")
@@ -42,6 +43,12 @@ def test_the_plugin_depends_on_one_upstream_version_of_opensm(version, allowed):
               for need in field("ibpm-opensm", "Depends").split(",") if need.split()[0] == "opensm"]
     assert allowed == all(run(["dpkg", "--compare-versions", version, *bound]).returncode == 0
                           for bound in bounds)
+
+
+def test_the_package_has_the_whole_manual(folder):
+    # Unpacked here, since dpkg may be set up to install no documentation.
+    dpkg("--extract", *(deb for deb in DEBS if deb.name.startswith("ibpm_")), folder)
+    require_whole_manual(folder / "usr/share/doc/ibpm")
 
 
 def test_a_program_links_with_the_reader(folder):
