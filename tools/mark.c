@@ -30,13 +30,38 @@ static char *ask(const struct ibpm_cli *cli, const char *verb, const char *name,
 	return ibpm_client_request(cli->run_dir, command, node_count, nodes, length);
 }
 
+/* The ports that the manager will put in the window: these nodes' or every HCA's, and their peers.
+ */
+static struct ibpm_snapshot *foresee(const struct ibpm_snapshot *snapshot, int node_count,
+				     char *const *nodes)
+{
+	bool *chosen = ibpm_select(snapshot, node_count, nodes);
+	bool *wanted = ibpm_need(calloc((size_t)snapshot->port_count + 1, sizeof(*wanted)));
+	struct ibpm_snapshot *ports;
+
+	for (uint32_t i = 0; i < snapshot->port_count; i++) {
+		const struct ibpm_port *port = ibpm_snapshot_port(snapshot, i);
+		bool is_hca = ibpm_snapshot_node(snapshot, port->node)->type == IBPM_NODE_HCA;
+
+		if (node_count ? !chosen[i] : !is_hca || port->link.state <= IBPM_PORT_DOWN)
+			continue;
+		wanted[i] = true;
+		if (port->peer != IBPM_NO_PORT)
+			wanted[port->peer] = true;
+	}
+	ports = ibpm_need(ibpm_snapshot_subset(snapshot, wanted));
+	free(wanted);
+	free(chosen);
+	return ports;
+}
+
 static void start(const struct ibpm_cli *cli, const char *name, int node_count, char *const *nodes)
 {
-	const struct ibpm_snapshot *snapshot = ibpm_present(cli);
+	struct ibpm_snapshot *ports = foresee(ibpm_present(cli), node_count, nodes);
 
 	/* Better a wrong call now than after a job has run. */
-	ibpm_window_check_options(cli, snapshot);
-	free(ibpm_select(snapshot, node_count, nodes));
+	ibpm_window_check_options(cli, ports);
+	free(ports);
 	free(ask(cli, "start", name, node_count, nodes, NULL));
 }
 
@@ -53,15 +78,29 @@ static void report(const struct ibpm_cli *cli, const char *name)
 	free(answer);
 }
 
+static void list(const struct ibpm_cli *cli)
+{
+	static const struct ibpm_column titles[] = {
+		{ .name = "name", .title = "NAME" },
+		{ .name = "owner", .title = "OWNER" },
+		{ .name = "ports", .title = "PORTS" },
+		{ .name = "started", .title = "STARTED" },
+		{ .name = "stopped", .title = "STOPPED" },
+		{ .name = "expires", .title = "EXPIRES" },
+		{ 0 },
+	};
+	char *answer = ibpm_client_ask(cli);
+
+	ibpm_answer_print_rows(answer, stdout, cli->format, titles);
+	free(answer);
+}
+
 static int run_mark(const struct ibpm_cli *cli)
 {
 	const char *verb = cli->arguments[0], *name = cli->arguments[1];
 
 	if (strcmp(verb, "list") == 0 && !name) {
-		char *answer = ibpm_client_ask(cli);
-
-		ibpm_answer_print_rows(answer, stdout, cli->format, NULL);
-		free(answer);
+		list(cli);
 	} else if (strcmp(verb, "start") == 0 && name) {
 		start(cli, name, cli->count - 2, cli->arguments + 2);
 	} else if (strcmp(verb, "report") == 0 && cli->count == 2) {

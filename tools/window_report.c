@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/selection.h"
 #include "common/window_usage.h"
 #include "tools/human.h"
 #include "tools/present.h"
@@ -56,23 +57,51 @@ static enum by chosen_rows(const struct ibpm_cli *cli)
 	return ibpm_flag(cli, "group") ? BY_GROUP : by;
 }
 
-static bool *members(const char *definition, const struct ibpm_snapshot *snapshot)
+/* A window knows only its own nodes, so the fabric must tell a wrong name from one outside it. */
+static _Noreturn void refuse_group(const struct ibpm_cli *cli, const char *definition, char *nodes,
+				   const struct ibpm_snapshot *ports, const char *reason)
+{
+	const struct ibpm_snapshot *fabric = ibpm_present(cli);
+	bool *chosen = ibpm_select(fabric, 1, &nodes);
+	const struct ibpm_port *outside = NULL;
+
+	for (uint32_t i = 0; i < fabric->port_count && !outside; i++) {
+		const struct ibpm_port *port = ibpm_snapshot_port(fabric, i);
+
+		if (chosen[i] &&
+		    ibpm_snapshot_find(ports, port->guid, port->number) == IBPM_NO_PORT)
+			outside = port;
+	}
+	free(chosen);
+	if (outside)
+		ibpm_die(IBPM_EXIT_USAGE, "--group %s: port %u of \"%s\" is not in the window",
+			 definition, outside->number, ibpm_port_name(fabric, outside));
+	ibpm_die(IBPM_EXIT_USAGE, "--group %s: as of the window's start, %s", definition, reason);
+}
+
+static bool *members(const struct ibpm_cli *cli, const char *definition,
+		     const struct ibpm_snapshot *ports)
 {
 	char *nodes = strchrnul(definition, '=');
+	struct ibpm_error error;
+	bool *chosen;
 
 	if (!*nodes || nodes == definition)
 		ibpm_die(IBPM_EXIT_USAGE, "--group %s: expected NAME=NODES, such as io=oss[1-4]",
 			 definition);
 	nodes++;
-	return ibpm_select(snapshot, 1, &nodes);
+	chosen = ibpm_selection(ports, 1, (const char *const *)&nodes, &error);
+	if (!chosen)
+		refuse_group(cli, definition, nodes, ports, error.text);
+	return chosen;
 }
 
-void ibpm_window_check_options(const struct ibpm_cli *cli, const struct ibpm_snapshot *snapshot)
+void ibpm_window_check_options(const struct ibpm_cli *cli, const struct ibpm_snapshot *ports)
 {
 	chosen_rows(cli);
 	for (const struct ibpm_given *given = cli->given; given->name; given++)
 		if (strcmp(given->name, "group") == 0)
-			free(members(given->value, snapshot));
+			free(members(cli, given->value, ports));
 }
 
 static void add_columns(struct ibpm_table *table, enum by by)
@@ -150,10 +179,11 @@ static void put_nodes(const struct report *report)
 }
 
 /* With no definition, it is everything that was asked for. */
-static void put_group(const struct report *report, const char *definition)
+static void put_group(const struct report *report, const struct ibpm_cli *cli,
+		      const char *definition)
 {
 	const struct ibpm_window *window = report->window;
-	bool *chosen = definition ? members(definition, window->start) : NULL;
+	bool *chosen = definition ? members(cli, definition, window->start) : NULL;
 	char *name = ibpm_need(definition ? strndup(definition, strcspn(definition, "="))
 					  : strdup("all"));
 	struct ibpm_usage usage = { 0 };
@@ -178,10 +208,10 @@ static void put_rows(struct report *report, const struct ibpm_cli *cli)
 	else if (by == BY_NODE)
 		put_nodes(report);
 	else if (!ibpm_flag(cli, "group"))
-		put_group(report, NULL);
+		put_group(report, cli, NULL);
 	for (const struct ibpm_given *given = cli->given; given->name; given++)
 		if (strcmp(given->name, "group") == 0)
-			put_group(report, given->value);
+			put_group(report, cli, given->value);
 	ibpm_table_close(report->table);
 }
 

@@ -6,8 +6,8 @@
 #include "common/window.h"
 #include "tools/cli.h"
 
-/* Exits if the options are wrong, or name a node that the snapshot lacks. */
-void ibpm_window_check_options(const struct ibpm_cli *cli, const struct ibpm_snapshot *snapshot);
+/* Exits if the options are wrong, or name a node that is not among a window's ports. */
+void ibpm_window_check_options(const struct ibpm_cli *cli, const struct ibpm_snapshot *ports);
 
 void ibpm_window_report(const struct ibpm_cli *cli, const char *name,
 			const struct ibpm_window *window);

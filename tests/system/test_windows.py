@@ -131,6 +131,18 @@ def test_mistakes_are_named(manager):
         assert (done.returncode, cause in done.stderr) == (status, True), words
 
 
+@pytest.mark.parametrize("nodes, complaint", [
+    ("n[02-03]", 'port 1 of "n03 HCA-1" is not in the window'),
+    ("leaf01:4", 'port 4 of "leaf01" is not in the window'),
+    ("n99", 'no node has the name, GUID or LID "n99"')])
+def test_a_group_outside_the_window_is_refused_before_a_command_runs(manager, nodes, complaint):
+    manager.ibpm("mark", "start", "job", "n[01-02]")
+    for words in (["mark", "report", "job"], ["run", "n[01-02]", "--", "echo", "ran"]):
+        done = manager.try_ibpm(words[0], "--group", f"a={nodes}", *words[1:])
+        assert (done.returncode, done.stdout) == (2, "") and complaint in done.stderr
+    assert [row["name"] for row in manager.json("mark", "list")] == ["job"]
+
+
 def test_the_limit_on_names_is_for_a_whole_request(manager):
     most = b"\tlid:" + b"[0,0,0,0,0,0,0,0,0,0]" * 5 + b"1"
     assert b"100,000" in exchange(manager, b"ibpm 1 1\nmark\tstart\tjob" + most * 2 + b"\n")
