@@ -96,14 +96,14 @@ const struct ibpm_command ibpm_alerts_command = {
 
 const struct ibpm_command ibpm_mute_command = {
 	.name = "mute",
-	.usage = "[NODE[:PORT]... --for TIME]",
+	.usage = "[NODE[:PORT]... --for DURATION]",
 	.summary = "keep a known bad port's alerts quiet for a time",
 	.help = "Its alerts stay out of the log and the events; its counts are kept as ever. A mute\n"
 		"survives a restart, and " IBPM_NEEDS_PRIVILEGE ".\n"
 		"With no argument, lists the mutes.\n\n"
 		"Example: ibpm mute leaf02:3 --for 2d\n",
-	.flags =
-		(const struct ibpm_flag[]){ { "for", 0, "TIME", "how long, up to a year" }, { 0 } },
+	.flags = (const struct ibpm_flag[]){ { "for", 0, "DURATION", "how long, up to a year" },
+					     { 0 } },
 	.most_arguments = -1,
 	.run = run_mute,
 };

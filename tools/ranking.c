@@ -17,8 +17,8 @@ struct rank {
 static const struct ibpm_column columns[] = {
 	{ "time", NULL, IBPM_AS_TIME },
 	{ "seconds", NULL, IBPM_AS_NUMBER },
-	{ "rcv_bytes_per_s", "IN/s", IBPM_AS_BYTES },
-	{ "xmit_bytes_per_s", "OUT/s", IBPM_AS_BYTES },
+	{ "rcv_bytes_per_s", "RECEIVED/s", IBPM_AS_BYTES },
+	{ "xmit_bytes_per_s", "SENT/s", IBPM_AS_BYTES },
 	{ "rcv_packets_per_s", NULL, IBPM_AS_QUANTITY },
 	{ "xmit_packets_per_s", NULL, IBPM_AS_QUANTITY },
 	{ "utilisation", "UTIL", IBPM_AS_SHARE },

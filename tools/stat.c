@@ -46,9 +46,9 @@ static const struct ibpm_column time_column = { "time", "TIME               ", I
 /* Titles are as wide as their figures can be, since lines go out before later ones are known. */
 static const struct ibpm_column rate_columns[] = {
 	{ "seconds", NULL, IBPM_AS_NUMBER },
-	{ "rcv_bytes_per_s", "     IN/s", IBPM_AS_BYTES },
+	{ "rcv_bytes_per_s", "RECEIVED/s", IBPM_AS_BYTES },
 	{ "rcv_packets_per_s", "PACKETS IN/s", IBPM_AS_QUANTITY },
-	{ "xmit_bytes_per_s", "    OUT/s", IBPM_AS_BYTES },
+	{ "xmit_bytes_per_s", "   SENT/s", IBPM_AS_BYTES },
 	{ "xmit_packets_per_s", "PACKETS OUT/s", IBPM_AS_QUANTITY },
 	{ "xmit_wait_per_s", " WAIT/s", IBPM_AS_QUANTITY },
 	{ "errors", "ERRORS", IBPM_AS_QUANTITY },
@@ -271,7 +271,7 @@ static int run(const struct ibpm_cli *cli)
 
 const struct ibpm_command ibpm_stat_command = {
 	.name = "stat",
-	.usage = "[-i INTERVAL] [-c COUNT] [NODE[:PORT]...]",
+	.usage = "[-i DURATION] [-c COUNT] [NODE[:PORT]...]",
 	.summary = "print a line of traffic and errors for each interval",
 	.help = "Shows the fabric, or the nodes given, from a baseline of its own. A group's traffic\n"
 		"is that of its hosts, so that no hop counts twice; wait and errors are of all ports.\n"
@@ -279,7 +279,7 @@ const struct ibpm_command ibpm_stat_command = {
 		"Example: ibpm stat -i 10s -c 6 --by node 'n[01-04]'\n",
 	.flags =
 		(const struct ibpm_flag[]){
-			{ "interval", 'i', "TIME", "time between lines (default: each sweep)" },
+			{ "interval", 'i', "DURATION", "time between lines (default: each sweep)" },
 			{ "count", 'c', "COUNT", "stop after this many intervals" },
 			{ "by", 0, GROUPINGS, "what a line is about" },
 			{ 0 },

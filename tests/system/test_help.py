@@ -38,6 +38,28 @@ def test_every_command_has_help_with_an_example(helps):
         assert re.search(rf"^\.B.*\b{command}\b", manual, re.M), command
 
 
+def test_help_calls_a_length_of_time_a_duration(helps):
+    def options_with(value):
+        return {option for done in helps.values()
+                for option in re.findall(rf"(?<!\w)(--?[a-z-]+) {value}\b", done.stdout)}
+
+    assert options_with("(?:TIME|INTERVAL)") == {"--since", "--until"}
+    assert options_with("DURATION") >= {"-i", "--interval", "--for", "--step"}
+
+
+def test_headings_have_one_style(new_manager):
+    manager = new_manager(keys={"interval": "100ms"}).start()
+    manager.ibpm("mark", "start", "job")
+    manager.sweep()
+    rates = {"SENT/s", "RECEIVED/s"}
+    for words, wanted in [(["mark", "list"], {"NAME", "EXPIRES"}),
+                          (["mark", "report", "job"], rates), (["history", "n01"], rates),
+                          (["stat", "-c", "1"], rates), (["top"], rates)]:
+        heading = next(line for line in manager.ibpm(*words).splitlines()
+                       if wanted <= set(line.split()))
+        assert heading.replace("/s", "").isupper() and "/S" not in heading
+
+
 def test_completion_follows_the_help(helps, complete, folder):
     assert complete("") == list(helps)
     for command, done in helps.items():
