@@ -9,6 +9,7 @@
 #include "common/units.h"
 #include "tools/alerts.h"
 #include "tools/checklist.h"
+#include "tools/human.h"
 #include "tools/past.h"
 #include "tools/query/errors.h"
 #include "tools/query/links.h"
@@ -75,8 +76,8 @@ static void check_manager(struct health *health)
 	if (!health->status)
 		say_problem(health, health->no_status.text);
 	else if (strcmp(state, "sweeping") != 0)
-		ibpm_check_say(&health->list, IBPM_VERDICT_PROBLEM, IBPM_NO_END, "%s%s%s", state,
-			       *reason ? ": " : "", reason);
+		ibpm_check_say(&health->list, IBPM_VERDICT_PROBLEM, IBPM_NO_END, "%s",
+			       ibpm_human_state(state, reason).text);
 	json_array_foreach(json_object_get(health->status, "faults"), index, fault)
 		say_problem(health, json_is_string(fault) ? json_string_value(fault) : "");
 	check_consumers(health, "plugins");

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <stdio.h>
+#include <string.h>
 
 #include "tools/human.h"
 
@@ -28,5 +29,16 @@ struct ibpm_short_text ibpm_human_time(int64_t time_ns)
 
 	if (localtime_r(&seconds, &local))
 		strftime(result.text, sizeof(result.text), "%Y-%m-%d %H:%M:%S", &local);
+	return result;
+}
+
+struct ibpm_long_text ibpm_human_state(const char *state, const char *reason)
+{
+	struct ibpm_long_text result;
+
+	if (strncmp(reason, state, strlen(state)) == 0)
+		state = "";
+	snprintf(result.text, sizeof(result.text), "%s%s%s", state, *state && *reason ? ": " : "",
+		 reason);
 	return result;
 }

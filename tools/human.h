@@ -11,4 +11,11 @@ struct ibpm_short_text ibpm_human_quantity(double value, const char *unit);
 /* Local time, to the second. */
 struct ibpm_short_text ibpm_human_time(int64_t time_ns);
 
+struct ibpm_long_text {
+	char text[1024];
+};
+
+/* The manager's "idle: REASON". A reason that starts with the state stands alone. */
+struct ibpm_long_text ibpm_human_state(const char *state, const char *reason);
+
 #endif

@@ -65,8 +65,9 @@ static void print_for_people(const json_t *status)
 	printf("Manager     ibpm %s in %s, pid %lld\n", text_or_empty(status, "version"),
 	       text_or_empty(status, "host"), integer(status, "pid"));
 	if (text(status, "reason"))
-		printf("State       %s: %s\n", text_or_empty(status, "state"),
-		       text(status, "reason"));
+		printf("State       %s\n",
+		       ibpm_human_state(text_or_empty(status, "state"), text(status, "reason"))
+			       .text);
 	else
 		printf("State       sweeping every %s, clear=%s\n",
 		       duration(status, "interval").text, text_or_empty(status, "clear"));

@@ -60,6 +60,8 @@ def test_pause_stops_the_mads_and_resume_starts_them(new_manager, attach_tap):
     tap = attach_tap(manager)
     manager.start().ibpm("pause")
     manager.wait_for(lambda: manager.status()["state"] == "paused" and not tap.in_flight())
+    for command in ("status", "health"):
+        assert "  paused; `ibpm resume` goes on" in manager.try_ibpm(command).stdout
     tap.forget()
     # OpenSM's own sweeps are the clock that shows many intervals to have passed.
     manager.console("loglevel 0x07")
