@@ -64,19 +64,28 @@ static uint64_t mix(uint64_t hash, uint64_t word)
 	return hash ^ (hash >> 32);
 }
 
+static uint64_t word_at(const char *bytes)
+{
+	uint64_t word;
+
+	memcpy(&word, bytes, sizeof(word));
+	return word;
+}
+
 uint64_t ibpm_hash(uint64_t hash, const void *data, size_t size)
 {
 	const char *bytes = data;
 	uint64_t lanes[4] = { 1, 2, 3, 4 }; /* independent, so that the multiplies overlap */
-	uint64_t words[4];
+	uint64_t words[4] = { 0 };
 
 	hash = mix(hash, size);
+	/* Written out, or gcc -O2 keeps the lanes in memory. */
 	for (; size >= sizeof(words); size -= sizeof(words), bytes += sizeof(words)) {
-		memcpy(words, bytes, sizeof(words));
-		for (int i = 0; i < 4; i++)
-			lanes[i] = mix(lanes[i], words[i]);
+		lanes[0] = mix(lanes[0], word_at(bytes));
+		lanes[1] = mix(lanes[1], word_at(bytes + 8));
+		lanes[2] = mix(lanes[2], word_at(bytes + 16));
+		lanes[3] = mix(lanes[3], word_at(bytes + 24));
 	}
-	memset(words, 0, sizeof(words));
 	if (size)
 		memcpy(words, bytes, size);
 	for (int i = 0; i < 4; i++)

@@ -5,8 +5,8 @@
 
 #include <stdatomic.h>
 
+#include "perfmgr/collector.h"
 #include "perfmgr/events/hub.h"
-#include "perfmgr/sweep/sweeper.h"
 
 /* An asker raises `asked`, and waits until `served` has reached that number. */
 struct ibpm_errand {
@@ -25,6 +25,7 @@ struct ibpm_status {
 	int64_t interval_ns;
 	struct ibpm_snapshot snapshot; /* only the header */
 	struct ibpm_sweep_result last;
+	struct ibpm_phases phases;
 };
 
 struct ibpm_board {

@@ -213,20 +213,28 @@ int ibpm_collector_set_topology(struct ibpm_collector *collector,
 				const struct ibpm_topology *topology,
 				const struct ibpm_name_map *names, struct ibpm_error *error)
 {
+	int64_t began_ns = ibpm_mono_ns();
+	int result;
+
 	ibpm_collector_rest(collector);
 	/* Even if no port has changed, the local P_Keys may have. */
 	collector->configured = false;
-	return ibpm_store_set_topology(&collector->store, topology, names, &collector->hooks.sink,
-				       error) < 0
-		       ? -1
-		       : 0;
+	result = ibpm_store_set_topology(&collector->store, topology, names, &collector->hooks.sink,
+					 error);
+	collector->topology_ns += ibpm_mono_ns() - began_ns;
+	return result < 0 ? -1 : 0;
 }
 
 static bool configure(struct ibpm_collector *collector)
 {
-	if (!collector->configured)
-		collector->configured =
-			ibpm_sweeper_configure(collector->sweeper, &collector->settings) == 0;
+	int64_t began_ns;
+
+	if (collector->configured)
+		return true;
+	began_ns = ibpm_mono_ns();
+	collector->configured =
+		ibpm_sweeper_configure(collector->sweeper, &collector->settings) == 0;
+	collector->topology_ns += ibpm_mono_ns() - began_ns;
 	return collector->configured;
 }
 
@@ -301,23 +309,43 @@ int ibpm_collector_read(struct ibpm_collector *collector, const bool *wanted,
 	return finished;
 }
 
+static void note_phases(struct ibpm_collector *collector, int64_t asked_ns, int64_t answered_ns,
+			int64_t stored_ns)
+{
+	int64_t adding_ns = IBPM_MIN(collector->last.store_ns, answered_ns - asked_ns);
+
+	collector->phases = (struct ibpm_phases){
+		.topology_ns = collector->topology_ns,
+		.mads_ns = answered_ns - asked_ns - adding_ns,
+		.store_ns = stored_ns - answered_ns + adding_ns,
+		.publishing_ns = ibpm_mono_ns() - stored_ns,
+	};
+	collector->topology_ns = 0;
+}
+
 int ibpm_collector_sweep(struct ibpm_collector *collector, bool thorough, struct ibpm_error *error)
 {
 	/* A tenth of the interval is left for publishing. */
 	int64_t allowed_ns = IBPM_MIN(collector->settings.interval_ns / 10 * 9, MAX_SWEEP_NS);
-	int64_t began_ns;
+	int64_t began_ns, asked_ns, answered_ns, stored_ns;
+	int result;
 
 	if (!configure(collector))
 		return ibpm_fail(error, "out of memory for a sweep");
+	asked_ns = ibpm_mono_ns();
 	ibpm_sweeper_begin(collector->sweeper, thorough, NULL);
 	began_ns = collector->transport->mono_ns(collector->transport);
 	if (!work_until_done(
 		    collector,
 		    began_ns + (thorough ? IBPM_MAX(allowed_ns, THOROUGH_SWEEP_NS) : allowed_ns)))
 		return 0;
+	answered_ns = ibpm_mono_ns();
 	end_sweep(collector, began_ns);
+	stored_ns = ibpm_mono_ns();
+	result = publish(collector);
+	note_phases(collector, asked_ns, answered_ns, stored_ns);
 	/* After kill -9 the older file would be taken up, below what consumers had been shown. */
-	return publish(collector) >= 0 ? 1 : ibpm_fail(error, "%s", collector->file_fault.text);
+	return result >= 0 ? 1 : ibpm_fail(error, "%s", collector->file_fault.text);
 }
 
 int64_t ibpm_collector_work(struct ibpm_collector *collector, int64_t until_ns)

@@ -16,6 +16,14 @@ struct ibpm_collector_hooks {
 	bool (*may_send)(void *context);
 };
 
+/* Where the sweeper's thread spent a sweep's time. */
+struct ibpm_phases {
+	int64_t topology_ns; /* since the sweep before */
+	int64_t mads_ns;
+	int64_t store_ns;
+	int64_t publishing_ns;
+};
+
 /* Others may read these; only collector.c changes them. */
 struct ibpm_collector {
 	struct ibpm_log *log;
@@ -26,6 +34,8 @@ struct ibpm_collector {
 	struct ibpm_sweeper *sweeper;
 	struct ibpm_sweep_settings settings;
 	struct ibpm_sweep_result last;
+	struct ibpm_phases phases; /* of the last sweep */
+	int64_t topology_ns;	   /* for the next */
 	struct ibpm_error file_fault;
 	struct ibpm_error set_aside; /* the last damaged file */
 	uint32_t overruns;

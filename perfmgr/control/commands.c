@@ -51,19 +51,28 @@ static bool pause_or_resume(struct ibpm_board *board, struct ibpm_request *reque
 	return run_errand(board, &board->notice, request);
 }
 
+static json_t *describe_phases(const struct ibpm_phases *phases)
+{
+	return json_pack("{s:f, s:f, s:f, s:f}", "topology", (double)phases->topology_ns / 1e9,
+			 "mads", (double)phases->mads_ns / 1e9, "store",
+			 (double)phases->store_ns / 1e9, "publishing",
+			 (double)phases->publishing_ns / 1e9);
+}
+
 static json_t *describe_sweep(const struct ibpm_status *status)
 {
 	const struct ibpm_snapshot *snapshot = &status->snapshot;
 
 	if (!status->sweeps)
 		return json_null();
-	return json_pack("{s:f, s:f, s:f, s:I, s:I, s:I, s:I, s:b}", "time",
+	return json_pack("{s:f, s:f, s:f, s:I, s:I, s:I, s:I, s:b, s:o}", "time",
 			 (double)snapshot->time_ns / 1e9, "age",
 			 (double)(ibpm_mono_ns() - snapshot->mono_ns) / 1e9, "seconds",
 			 (double)snapshot->duration_ns / 1e9, "mads", (json_int_t)snapshot->mads,
 			 "ports_missed", (json_int_t)snapshot->ports_missed, "silent_nodes",
 			 (json_int_t)status->last.silent_nodes, "window",
-			 (json_int_t)status->last.window, "overrun", status->last.overrun);
+			 (json_int_t)status->last.window, "overrun", status->last.overrun, "phases",
+			 describe_phases(&status->phases));
 }
 
 static json_t *describe_faults(const struct ibpm_status *status)

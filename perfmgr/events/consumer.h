@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* One consumer and its thread. Private to the event manager; the hub's lock guards all of it. */
+/* One consumer and its thread. Private to the hub, whose lock guards all of it. */
 #ifndef IBPM_CONSUMER_H
 #define IBPM_CONSUMER_H
 
@@ -15,6 +15,8 @@
 /* An event or a snapshot that several consumers hold. */
 struct ibpm_shared {
 	uint64_t references;
+	struct ibpm_shared **spare; /* where a snapshot goes when nobody holds it */
+	size_t size;
 	uint64_t data[];
 };
 
@@ -63,6 +65,7 @@ struct ibpm_consumer {
 	bool ended;	       /* its thread will touch nothing more */
 	int64_t busy_since_ns; /* 0 between callbacks */
 	uint64_t handled;      /* ticket */
+	int64_t sweep_ns;      /* what its last snapshot took it, with the events and the flush */
 	uint64_t dropped_events;
 	uint64_t drops_announced;
 	uint64_t skipped_snapshots;
@@ -81,6 +84,7 @@ struct ibpm_hub {
 	struct ibpm_consumer *consumers;
 	struct ibpm_event_queue *early; /* until the first consumers are there */
 	struct ibpm_shared *newest;
+	struct ibpm_shared *spare; /* fresh memory costs several times more than the copy into it */
 	uint64_t ticket;
 };
 

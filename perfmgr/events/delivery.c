@@ -90,6 +90,7 @@ static void run_round(struct ibpm_consumer *consumer, void *context, struct ibpm
 	struct ibpm_shared *snapshot = consumer->mailbox;
 	uint64_t ticket = consumer->hub->ticket;
 	unsigned events = consumer->queue.count;
+	int64_t began_ns = snapshot ? ibpm_mono_ns() : 0;
 
 	consumer->mailbox = NULL;
 	deliver_events(consumer, context, events);
@@ -97,6 +98,8 @@ static void run_round(struct ibpm_consumer *consumer, void *context, struct ibpm
 	deliver_snapshot(consumer, context, snapshot, held);
 	if (consumer->plugin.flush)
 		IBPM_UNLOCKED(consumer, consumer->plugin.flush(context));
+	if (began_ns)
+		consumer->sweep_ns = ibpm_mono_ns() - began_ns;
 	if (!ibpm_consumer_is_lost(consumer)) {
 		ibpm_consumer_discard(consumer, events);
 		consumer->handled = ticket;

@@ -11,12 +11,17 @@
 	for (struct ibpm_consumer * (consumer) = (hub)->consumers; (consumer); \
 	     (consumer) = (consumer)->next)
 
-static struct ibpm_shared *share(const void *data, size_t size)
+/* Takes `unused` over, which may be NULL. */
+static struct ibpm_shared *share(const void *data, size_t size, struct ibpm_shared *unused)
 {
-	struct ibpm_shared *shared = malloc(sizeof(*shared) + size);
+	struct ibpm_shared *shared = unused;
 
+	if (!unused || unused->size != size) {
+		free(unused);
+		shared = malloc(sizeof(*shared) + size);
+	}
 	if (shared) {
-		shared->references = 1;
+		*shared = (struct ibpm_shared){ .references = 1, .size = size };
 		memcpy(shared->data, data, size);
 	}
 	return shared;
@@ -31,7 +36,11 @@ struct ibpm_shared *ibpm_shared_hold(struct ibpm_shared *shared)
 
 void ibpm_shared_release(struct ibpm_shared *shared)
 {
-	if (shared && --shared->references == 0)
+	if (!shared || --shared->references)
+		return;
+	if (shared->spare && !*shared->spare)
+		*shared->spare = shared;
+	else
 		free(shared);
 }
 
@@ -179,6 +188,7 @@ void ibpm_hub_destroy(struct ibpm_hub *hub)
 		return;
 	hand_out_early_events(hub);
 	ibpm_shared_release(hub->newest);
+	free(hub->spare);
 	pthread_cond_destroy(&hub->consumer_ended);
 	pthread_mutex_destroy(&hub->lock);
 	free(hub);
@@ -197,7 +207,7 @@ int ibpm_hub_post(struct ibpm_hub *hub, const struct ibpm_event *event)
 	if (!clean.time_ns)
 		clean.time_ns = ibpm_wall_ns();
 	ibpm_text_clean(clean.message, sizeof(clean.message), clean.message, sizeof(clean.message));
-	shared = share(&clean, sizeof(clean));
+	shared = share(&clean, sizeof(clean), NULL);
 
 	pthread_mutex_lock(&hub->lock);
 	if (hub->early)
@@ -210,11 +220,17 @@ int ibpm_hub_post(struct ibpm_hub *hub, const struct ibpm_event *event)
 
 uint64_t ibpm_hub_publish(struct ibpm_hub *hub, const struct ibpm_snapshot *snapshot)
 {
-	struct ibpm_shared *shared = share(snapshot, snapshot->size), *older;
+	struct ibpm_shared *shared, *older;
 	uint64_t ticket;
 
+	pthread_mutex_lock(&hub->lock);
+	shared = hub->spare;
+	hub->spare = NULL;
+	pthread_mutex_unlock(&hub->lock);
+	shared = share(snapshot, snapshot->size, shared);
 	if (!shared)
 		return 0;
+	shared->spare = &hub->spare;
 	pthread_mutex_lock(&hub->lock);
 	older = hub->newest;
 	hub->newest = shared;
@@ -265,7 +281,7 @@ static json_t *describe(const struct ibpm_consumer *consumer)
 	bool stalled = consumer->state < IBPM_RESTARTING && ibpm_consumer_is_stalled(consumer);
 
 	return json_pack(
-		"{s:s, s:s, s:I, s:I, s:I, s:i, s:s?, s:s?, s:o?, s:i}", "name",
+		"{s:s, s:s, s:I, s:I, s:I, s:i, s:s?, s:s?, s:o?, s:i, s:o?}", "name",
 		consumer->spec.name, "state", stalled ? "stalled" : states[consumer->state],
 		"dropped",
 		(json_int_t)consumer->dropped_events + (json_int_t)consumer->skipped_snapshots,
@@ -274,7 +290,8 @@ static json_t *describe(const struct ibpm_consumer *consumer)
 		"fault", consumer->fault.text[0] ? consumer->fault.text : NULL, "detail",
 		consumer->detail.text[0] ? consumer->detail.text : NULL, "pid",
 		consumer->pid ? json_integer(consumer->pid) : NULL, "restarts",
-		(int)consumer->restarts);
+		(int)consumer->restarts, "sweep_seconds",
+		consumer->sweep_ns ? json_real((double)consumer->sweep_ns / 1e9) : NULL);
 }
 
 json_t *ibpm_hub_status(struct ibpm_hub *hub, bool internal)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * The event manager. Each consumer has its own thread, a bounded queue of events and a mailbox for
+ * The event hub. Each consumer has its own thread, a bounded queue of events and a mailbox for
  * the newest snapshot, so none can hold up a poster or another consumer. Any thread may call this.
  */
 #ifndef IBPM_HUB_H

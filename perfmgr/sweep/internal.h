@@ -147,6 +147,8 @@ struct ibpm_sweeper {
 	const bool *wanted; /* by port; NULL for all */
 	int64_t began_ns;
 	uint64_t sent_before;
+	uint32_t readings;
+	int64_t store_ns;
 };
 
 static inline struct ibpm_port_notes *ibpm_notes(const struct ibpm_sweeper *sweeper, uint32_t port)

@@ -6,6 +6,7 @@
 
 /* A probe that is answered at all is answered quickly, and then its node makes this sweep. */
 #define PROBE_GRACE_NS (20 * IBPM_MS)
+#define CACHE_LINE 64
 
 size_t ibpm_sweeper_note_size(void)
 {
@@ -86,6 +87,27 @@ static uint32_t first_sibling(const struct ibpm_sweeper *sweeper, uint32_t index
 	return index;
 }
 
+/* gcc drops a call to a function that only prefetches. */
+#define INLINED static inline __attribute__((always_inline))
+
+INLINED void prefetch(const void *data, size_t size)
+{
+	for (size_t at = 0; at < size + CACHE_LINE; at += CACHE_LINE)
+		__builtin_prefetch((const char *)data + IBPM_MIN(at, size - 1));
+}
+
+/* A large store is in no cache. This runs a visit or more ahead of the port's own. */
+INLINED void prefetch_port(const struct ibpm_sweeper *sweeper, uint32_t port)
+{
+	const struct ibpm_store *store = sweeper->store;
+
+	if (port >= store->now->port_count)
+		return;
+	prefetch(&store->records[port], sizeof(*store->records));
+	prefetch(&store->raws[port], sizeof(*store->raws));
+	prefetch(ibpm_notes(sweeper, port), sizeof(struct ibpm_port_notes));
+}
+
 static void start_visit(struct ibpm_sweeper *sweeper, uint32_t port, enum ibpm_purpose purpose)
 {
 	unsigned slot = sweeper->free_slots[--sweeper->free_count];
@@ -102,6 +124,7 @@ static void start_visit(struct ibpm_sweeper *sweeper, uint32_t port, enum ibpm_p
 	sweeper->node_load[sweeper->targets[visit->target].node]++;
 	sweeper->probing += purpose == IBPM_FOR_PROBE;
 	sweeper->awaited += visit->awaited;
+	prefetch_port(sweeper, port + 1);
 	ibpm_visit_begin(sweeper, visit);
 }
 
@@ -315,6 +338,7 @@ void ibpm_sweeper_begin(struct ibpm_sweeper *sweeper, bool thorough, const bool 
 	sweeper->wanted = wanted;
 	sweeper->began_ns = ibpm_exchange_now(&sweeper->exchange);
 	sweeper->sent_before = sweeper->exchange.sent;
+	sweeper->store_ns = 0;
 	for (uint32_t i = 0; i < sweeper->store->now->port_count; i++)
 		sweeper->store->records[i].port.stale |= is_wanted(sweeper, i);
 	while (first < sweeper->target_count && sweeper->targets[first].guid < sweeper->resume_guid)
@@ -379,6 +403,7 @@ static void keep_earlier_sample(struct ibpm_sweeper *sweeper, uint32_t index)
 struct ibpm_sweep_result ibpm_sweeper_end(struct ibpm_sweeper *sweeper)
 {
 	struct ibpm_sweep_result result = {
+		.store_ns = sweeper->store_ns,
 		.mads = (uint32_t)(sweeper->exchange.sent - sweeper->sent_before),
 		.window = sweeper->exchange.window,
 		.overrun = has_work_left(sweeper),

@@ -40,6 +40,7 @@ struct ibpm_sweep_settings {
 };
 
 struct ibpm_sweep_result {
+	int64_t store_ns; /* spent on adding readings; estimated from a sample of them */
 	uint32_t mads;
 	uint32_t ports_linked;
 	uint32_t ports_missed;

@@ -17,6 +17,8 @@
 /* What a counter counts between its reading and the Set is lost, so the reading must be fresh. */
 #define FRESH_NS (10 * IBPM_MS)
 #define HOLD_NS (5 * IBPM_MS)
+/* The clock is too dear to read around every one. */
+#define READINGS_PER_TIMING 17
 
 #define TRAFFIC ibpm_counters_of_kind(IBPM_KIND_TRAFFIC)
 #define FEC ibpm_counters_of_kind(IBPM_KIND_FEC)
@@ -232,13 +234,24 @@ static void note_clear(struct ibpm_sweeper *sweeper, const struct ibpm_visit *vi
 	}
 }
 
+static struct ibpm_outcome store_reading(struct ibpm_sweeper *sweeper,
+					 const struct ibpm_visit *visit)
+{
+	int64_t began_ns = sweeper->readings++ % READINGS_PER_TIMING ? 0 : ibpm_mono_ns();
+	struct ibpm_outcome outcome = ibpm_store_add(sweeper->store, visit->port, &visit->reading);
+
+	if (began_ns)
+		sweeper->store_ns += READINGS_PER_TIMING * (ibpm_mono_ns() - began_ns);
+	return outcome;
+}
+
 static bool add_reading(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 {
 	const struct ibpm_record *record = &sweeper->store->records[visit->port];
 	const struct ibpm_record before = *record;
 	struct ibpm_port_notes *notes = ibpm_notes(sweeper, visit->port);
 	struct ibpm_subject subject = ibpm_subject(sweeper, visit->port, visit->answered_ns);
-	struct ibpm_outcome outcome = ibpm_store_add(sweeper->store, visit->port, &visit->reading);
+	struct ibpm_outcome outcome = store_reading(sweeper, visit);
 
 	for (unsigned i = 0; i < IBPM_DETAILS_COUNT; i++) {
 		unsigned id = ibpm_details[i].counter;

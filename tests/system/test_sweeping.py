@@ -24,6 +24,20 @@ def test_a_sweep_reads_each_linked_port_and_sets_nothing(simulator, new_manager,
     assert manager.status()["last_sweep"]["mads"] == len(sent)
 
 
+def test_status_splits_a_sweeps_time(simulator, manager):
+    manager.sweep()
+    status = manager.status()
+    sweep = status["last_sweep"]
+    phases = sweep["phases"]
+    assert phases.keys() == {"topology", "mads", "store", "publishing"}
+    assert phases["topology"] == 0 and phases["store"] > 0 and phases["publishing"] > 0
+    assert phases["mads"] >= 0 and phases["mads"] + phases["store"] >= sweep["seconds"]
+    assert all(plugin["sweep_seconds"] > 0 for plugin in status["plugins"])
+
+    simulator.unlink(simulator.topology.port("n02 HCA-1"))
+    manager.sweep_until(lambda: manager.status()["last_sweep"]["phases"]["topology"] > 0)
+
+
 @pytest.mark.parametrize("topology", [fat_tree(leaves=9, hosts_per_leaf=18, spines=18, pods=2,
                                                cores_per_spine=1)], ids=["324-hosts"])
 def test_a_healthy_fabric_takes_few_mads_and_each_port_has_its_turn(simulator, new_manager,
