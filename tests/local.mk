@@ -2,7 +2,11 @@
 # The system tests compile their own C modules, against the installed headers.
 EXTRA_DIST += scripts setup.cfg tests/fuzz tests/sim tests/system tests/tally.py
 
-EXTRA_DIST += tests/bench/publish.c tests/bench/readers.py
+EXTRA_DIST += tests/bench
+
+check_PROGRAMS += tests/bench/subnet
+tests_bench_subnet_CPPFLAGS = $(private_cppflags) $(JANSSON_CFLAGS)
+tests_bench_subnet_LDADD = tests/agent/libagent.la perfmgr/libcore.la
 
 dist-hook:
 	find "$(distdir)/tests" -name __pycache__ -prune -exec rm -rf {} +

@@ -21,4 +21,3 @@ endif
 prometheus_examplesdir = $(examplesdir)/prometheus
 dist_prometheus_examples_DATA = etc/prometheus/prometheus.yml etc/prometheus/remote-write.yml \
 	etc/prometheus/rules.yml etc/prometheus/rules-test.yml
-EXTRA_DIST += tests/bench/scrape.py

@@ -32,4 +32,3 @@ tests_feeder_feeder_SOURCES = tests/feeder/feeder.c tests/feeder/fabric.c tests/
 tests_feeder_feeder_LDADD = -ldl
 
 EXTRA_DIST += tests/fixtures tests/feeder/__init__.py
-EXTRA_DIST += scripts/bench tests/bench/__init__.py tests/bench/__main__.py tests/bench/database.py

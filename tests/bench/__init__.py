@@ -3,7 +3,7 @@
 import os
 import statistics
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +16,9 @@ BRING_UP_SECONDS = 900
 class Run:
     installation: Installation
     folder: Path  # empty, and removed afterwards
+    tmpfs: Path  # likewise, for what belongs in /run
     quick: bool
+    cores: str  # a key of stopwatch.PLACEMENTS
 
 
 @dataclass(frozen=True)
@@ -25,10 +27,17 @@ class Figure:
     value: float
     unit: str
     at_most: float | None = None
+    at_least: float | None = None
+
+    @property
+    def target(self) -> str:
+        limits = {"at least": self.at_least, "at most": self.at_most}
+        return ", ".join(f"{how} {limit:g}" for how, limit in limits.items() if limit is not None)
 
     @property
     def missed(self) -> bool:
-        return self.at_most is not None and self.value > self.at_most
+        return ((self.at_most is not None and self.value > self.at_most)
+                or (self.at_least is not None and self.value < self.at_least))
 
 
 Benchmark = Callable[[Run], Iterator[Figure]]
@@ -41,6 +50,10 @@ def median_ms(action: Callable[[], object], repeats: int = 5) -> float:
         action()
         times.append(time.perf_counter() - start)
     return 1000 * statistics.median(times)
+
+
+def median_ratio(times: Sequence[float], others: Sequence[float]) -> float:
+    return statistics.median(one / other for one, other in zip(times, others, strict=True))
 
 
 def large_topology(run: Run) -> Path:

@@ -5,10 +5,20 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import Benchmark, Figure, Run, dashboard, database, readers, scrape, snmp
+from bench import (Benchmark, Figure, Run, dashboard, database, endurance, readers, reroute, scrape,
+                   snmp, subnet, sweeps)
+from bench.stopwatch import PLACEMENTS
 from sim import Installation
 
 BENCHMARKS: dict[str, Benchmark] = {
+    "tree-192": sweeps.small,
+    "tree-11k": sweeps.medium,
+    "tree-70k": sweeps.large,
+    "real": sweeps.real,
+    "subnet": subnet.full_subnet,
+    "reroute": reroute.link_failure,
+    "hold": endurance.hold_interval,
+    "soak": endurance.soak,
     "db-large": database.large_fabric,
     "db-day": database.one_day,
     "reports": readers.reports,
@@ -27,6 +37,8 @@ def parse_arguments() -> argparse.Namespace:
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("names", nargs="*", metavar="BENCHMARK", help="default: all")
     parser.add_argument("--quick", action="store_true", help="small sizes, with no targets")
+    parser.add_argument("--cores", choices=PLACEMENTS, default="apart",
+                        help="where ibsim and the programs that are compared run (default: apart)")
     arguments = parser.parse_args()
     for name in arguments.names:
         if name not in BENCHMARKS:
@@ -36,8 +48,8 @@ def parse_arguments() -> argparse.Namespace:
 
 def describe(figure: Figure, quick: bool) -> str:
     line = f"  {figure.what:58}{figure.value:10.2f} {figure.unit:6}"
-    if figure.at_most is not None and not quick:
-        line += f"at most {figure.at_most:g}: {'MISSED' if figure.missed else 'met'}"
+    if figure.target and not quick:
+        line += f"{figure.target}: {'MISSED' if figure.missed else 'met'}"
     return line.rstrip()
 
 
@@ -46,8 +58,11 @@ def main() -> int:
     missed = False
     for name in arguments.names or BENCHMARKS:
         print(name, flush=True)
-        with tempfile.TemporaryDirectory(prefix="ibpm-bench-") as folder:
-            for figure in BENCHMARKS[name](Run(Installation(), Path(folder), arguments.quick)):
+        with (tempfile.TemporaryDirectory(prefix="ibpm-bench-") as folder,
+              tempfile.TemporaryDirectory(prefix="ibpm-bench-", dir="/dev/shm") as tmpfs):
+            run = Run(Installation(), Path(folder), Path(tmpfs), arguments.quick,
+                      arguments.cores)
+            for figure in BENCHMARKS[name](run):
                 print(describe(figure, arguments.quick), flush=True)
                 missed |= figure.missed
     return int(missed and not arguments.quick)

@@ -2,31 +2,31 @@
 """Generates fat trees."""
 from .topology import Node, Topology
 
-SPARE_PORTS = 2  # on each switch, for cables that move
-
 
 def fat_tree(leaves: int = 2, hosts_per_leaf: int = 4, spines: int = 2, pods: int = 1,
-             cores_per_spine: int = 0, speed: str = "EDR") -> Topology:
+             cores_per_spine: int = 0, speed: str = "EDR", cables_per_core: int = 1,
+             spare_ports: int = 2) -> Topology:
     """Hosts `n01 HCA-1`... on the low ports of `leaf01`..., each cabled to its pod's `spine01`...
 
     Leaves and spines are counted per pod. Several pods need a third level, `core01`...
+    Each switch has spare ports, for cables that move.
     """
     if pods > 1 and not cores_per_spine:
         raise ValueError("several pods need cores to join them")
     topology = Topology()
 
     def switches(prefix: str, count: int, cables: int) -> list[Node]:
-        if cables + SPARE_PORTS > 254:
+        if cables + spare_ports > 254:
             raise ValueError(f"a {prefix} switch cannot take {cables} cables")
-        return [topology.add(f"{prefix}{_numeral(index, count)}", "switch", cables + SPARE_PORTS)
+        return [topology.add(f"{prefix}{_numeral(index, count)}", "switch", cables + spare_ports)
                 for index in range(count)]
 
     def cable(one: Node, other: Node) -> None:
         topology.connect(topology.free_port(one), topology.free_port(other), speed=speed)
 
     all_leaves = switches("leaf", pods * leaves, hosts_per_leaf + spines)
-    all_spines = switches("spine", pods * spines, leaves + cores_per_spine)
-    all_cores = switches("core", spines * cores_per_spine, pods)
+    all_spines = switches("spine", pods * spines, leaves + cores_per_spine * cables_per_core)
+    all_cores = switches("core", spines * cores_per_spine, pods * cables_per_core)
     host_count = len(all_leaves) * hosts_per_leaf
     for index in range(host_count):
         host = topology.add(f"n{_numeral(index, host_count)} HCA-1", "hca", 1)
@@ -35,7 +35,8 @@ def fat_tree(leaves: int = 2, hosts_per_leaf: int = 4, spines: int = 2, pods: in
         for spine in all_spines[index // leaves * spines:][:spines]:
             cable(leaf, spine)
     for index, spine in enumerate(all_spines):
-        for core in all_cores[index % spines * cores_per_spine:][:cores_per_spine]:
+        cores = all_cores[index % spines * cores_per_spine:][:cores_per_spine]
+        for core in cores * cables_per_core:
             cable(spine, core)
     return topology
 

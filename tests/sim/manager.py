@@ -7,7 +7,7 @@ import sqlite3
 import subprocess
 from contextlib import closing
 from pathlib import Path
-from typing import Any, Callable, Mapping, Optional, Sequence, TypeVar
+from typing import Any, Callable, Mapping, Optional, Self, Sequence, TypeVar
 
 from .console import Console, parse_counter_dump
 from .installation import SANITIZER_ENVIRONMENT, Installation, require_no_sanitizer_report
@@ -57,7 +57,7 @@ class SubnetManager:
         self._console: Optional[Console] = None
         folder.mkdir(parents=True, exist_ok=True)
 
-    def __enter__(self) -> "SubnetManager":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:

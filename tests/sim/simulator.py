@@ -53,6 +53,10 @@ class Simulator:
     def __exit__(self, *_: object) -> None:
         self.stop()
 
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
     def stop(self) -> None:
         with self._process:
             self._process.kill()

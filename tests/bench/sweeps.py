@@ -1,0 +1,179 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""ibpm beside OpenSM's PerfMgr, ibqueryerrors and a bare loop, on ibsim.
+
+A subnet has one master, so PerfMgr gets a copy of the fabric. They take turns, and a ratio is the
+median of each round's ratio, which takes out most of the machine's noise.
+"""
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from statistics import mean, median
+
+from bench import Figure, Run, large_topology, median_ms, median_ratio
+from bench.stopwatch import Timed, placed, started
+from sim import HarnessError, Port, Topology, fat_tree
+from sim.metrics import Endpoint
+
+# Three levels, with no oversubscription. PerfMgr would read spare ports too, so there are none.
+TREES = {
+    192: partial(fat_tree, 4, 4, 4, pods=2, cores_per_spine=1, cables_per_core=4),
+    6912: partial(fat_tree, 16, 18, 18, pods=4, cores_per_spine=2, cables_per_core=8),
+    11664: partial(fat_tree, 18, 18, 18, pods=6, cores_per_spine=3, cables_per_core=6),
+    69984: partial(fat_tree, 18, 18, 18, pods=36, cores_per_spine=18),
+}
+PHASES = ("topology", "mads", "store", "publishing")
+
+
+def tree(run: Run, ports: int) -> Path:
+    return TREES[ports](spare_ports=0).write(run.folder / f"{ports}.topo")
+
+
+class Contest:
+    def __init__(self, run: Run, ibpm: Timed, peer: Timed) -> None:
+        self.ibpm, self.peer, self.ports = ibpm, peer, ibpm.ports
+        self.rounds = 3 if run.quick else 15
+        self.samples: dict[str, list[float]] = defaultdict(list)
+        self.memory_alone = peer.memory()
+        peer.console("perfmgr enable")
+        peer.sweep_perfmgr(0)  # it asks only for ClassPortInfo
+        for _ in range(2):
+            peer.time_perfmgr()
+            ibpm.time_ibpm()
+
+    def added_memory(self, manager: Timed) -> float:
+        return (manager.memory() - self.memory_alone) / self.ports
+
+    def play_round(self, prefix: str = "") -> None:
+        taken = {"ibpm": self.ibpm.time_ibpm(), "bare": self.ibpm.time_bare_loop(),
+                 "perfmgr": self.peer.time_perfmgr(), "ibpm mads": self.ibpm.record.mads,
+                 "perfmgr mads": self.peer.record.mads, "memory": self.added_memory(self.ibpm)}
+        sweep = self.ibpm.status()["last_sweep"]
+        if sweep["ports_missed"]:
+            raise HarnessError(f"ibpm missed {sweep['ports_missed']} ports")
+        taken.update(sweep["phases"], published=sum(sweep["phases"].values()))
+        for name, value in taken.items():
+            self.samples[prefix + name].append(value)
+
+    def _ms(self, what: str, name: str) -> Figure:
+        return Figure(what, 1000 * median(self.samples[name]), "ms")
+
+    def _mads(self, name: str, at_most: float | None = None) -> Figure:
+        return Figure("  MADs a port", mean(self.samples[name]) / self.ports, "", at_most)
+
+    def healthy(self) -> Iterator[Figure]:
+        samples = self.samples
+        yield self._ms(f"PerfMgr, {self.ports} ports, to the last event", "perfmgr")
+        yield self._mads("perfmgr mads")
+        yield self._ms("ibpm, to the last event", "ibpm")
+        yield self._mads("ibpm mads", 1.3)
+        yield Figure("  PerfMgr's time over this",
+                     median_ratio(samples["perfmgr"], samples["ibpm"]), "times", at_least=1.4)
+        yield self._ms("a bare loop, ibpm's MADs", "bare")
+        yield self._ms("ibpm with no event-db plugin, until published", "published")
+        yield Figure("  over the bare loop", median_ratio(samples["published"], samples["bare"]),
+                     "times", 1.15)
+        for phase in PHASES:
+            yield self._ms(f"  {phase}", phase)
+        yield Figure("memory added to OpenSM a port, ibpm", max(samples["memory"]), "bytes", 3000)
+        yield Figure("  PerfMgr", self.added_memory(self.peer), "bytes")
+        query = partial(self.ibpm.simulator.run_tool, "ibqueryerrors")
+        yield Figure("ibqueryerrors", median_ms(query, self.rounds // 5 or 1), "ms")
+
+    def failing(self) -> Iterator[Figure]:
+        ports = one_port_of_each_switch(self.ibpm.topology)
+        for errors in range(1, self.rounds + 1):
+            for manager in (self.ibpm, self.peer):
+                for port in ports:
+                    manager.simulator.set_counter(port, "symbol_errors", errors)
+            self.play_round("failing ")
+        seen = self.ibpm.dump()
+        if any(seen[port]["symbol_errors"] != self.rounds for port in ports):
+            raise HarnessError("ibpm missed an error")
+        yield self._ms("ibpm, with errors rising on every switch", "failing ibpm")
+        yield self._mads("failing ibpm mads")
+        yield Figure("  PerfMgr's time over this", median_ratio(
+            self.samples["failing perfmgr"], self.samples["failing ibpm"]), "times")
+
+    def consumers(self) -> Iterator[Figure]:
+        seconds = defaultdict(list)
+        memory = []
+        with Endpoint() as endpoint:
+            self.ibpm.keys.update({"plugins": "qmap,sqlite,prometheus,snmp",
+                                   "prometheus.listen": endpoint.address,
+                                   "snmp.agentx": self.ibpm.folder / "no-snmpd"})
+            self.ibpm.write_options()
+            self.ibpm.ibpm("reload")
+            for _ in range(self.rounds + 2):
+                self.ibpm.sweep()
+                memory.append(self.added_memory(self.ibpm))
+                status = self.ibpm.status()
+                for consumer in status["plugins"] + status["consumers"]:
+                    if consumer["sweep_seconds"]:
+                        seconds[consumer["name"]].append(consumer["sweep_seconds"])
+        for name, times in seconds.items():
+            yield Figure(f"on its own thread: {name}", 1000 * median(times), "ms")
+        yield Figure("memory added to OpenSM a port, with these", max(memory), "bytes", 3000)
+
+    def figures(self) -> Iterator[Figure]:
+        record = self.ibpm.record
+        if not record.holds:
+            raise HarnessError("the stopwatch does not see ibpm take OpenSM's lock")
+        yield from self.healthy()
+        yield from self.failing()
+        yield from self.consumers()
+        yield Figure("OpenSM's lock, longest hold", record.longest_hold_ns / 1e6, "ms", 20)
+
+
+def one_port_of_each_switch(topology: Topology) -> list[Port]:
+    return list({port.guid: port for port in topology.links
+                 if topology.nodes[port.guid].kind == "switch"}.values())
+
+
+@contextmanager
+def _contest(run: Run, fabric: Path) -> Iterator[Contest]:
+    with (started(run, fabric, f"{fabric.stem}-ibpm", {"plugins": "none"}) as ibpm,
+          started(run, fabric, f"{fabric.stem}-peer") as peer):
+        ibpm.wait_until_up()
+        peer.wait_until_up()
+        with placed(run, ibpm, peer):
+            yield Contest(run, ibpm, peer)
+
+
+def _play(run: Run, fabric: Path) -> Iterator[Figure]:
+    with _contest(run, fabric) as contest:
+        for _ in range(contest.rounds):
+            contest.play_round()
+        yield from contest.figures()
+
+
+def small(run: Run) -> Iterator[Figure]:
+    """a fat tree of 192 ports, beside PerfMgr, ibqueryerrors and a bare loop"""
+    yield from _play(run, tree(run, 192))
+
+
+def medium(run: Run) -> Iterator[Figure]:
+    """the same with 11,664 ports"""
+    yield from _play(run, tree(run, 11664))
+
+
+def large(run: Run) -> Iterator[Figure]:
+    """the same with 69,984 ports, and against a tenth of that size"""
+    with _contest(run, tree(run, 69984)) as whole, _contest(run, tree(run, 6912)) as tenth:
+        for _ in range(whole.rounds):
+            tenth.play_round()
+            whole.play_round()
+        yield from whole.figures()
+    growth = whole.ports / tenth.ports
+    for what, name, at_most in (("ibpm's", "ibpm", 1.2), ("the bare loop's", "bare", None)):
+        yield Figure(f"{what} time a port, over that at {tenth.ports} ports",
+                     median_ratio(whole.samples[name], tenth.samples[name]) / growth, "times",
+                     at_most)
+    yield Figure(f"ibpm's memory a port, over that at {tenth.ports} ports",
+                 max(whole.samples["memory"]) / max(tenth.samples["memory"]), "times", 1.2)
+
+
+def real(run: Run) -> Iterator[Figure]:
+    """the same on the largest of $IBPM_TOPOLOGIES, or else a fat tree of 25,704 ports"""
+    yield from _play(run, large_topology(run))
