@@ -11,6 +11,7 @@
 	     (node) = (osm_node_t *)cl_qmap_next(&(node)->map_item))
 
 #define NAMES_LOCK_WAIT_NS (5 * IBPM_MS)
+#define PORTS_PER_LOCK 2048
 
 static uint8_t path_sl(const osm_opensm_t *osm, ib_net16_t lid)
 {
@@ -75,21 +76,51 @@ static void copy_node(struct ibpm_topology *topology, const osm_opensm_t *osm, o
 	}
 }
 
-struct ibpm_topology *ibpm_subnet_copy(osm_opensm_t *osm)
+struct size {
+	size_t nodes;
+	size_t ports;
+};
+
+/*
+ * Counts the nodes, and copies them if there is `room`. Only the SM's thread removes any, and this
+ * is that thread, so it can let go of the lock now and then for those who answer SA queries.
+ */
+static struct size walk(osm_opensm_t *osm, struct ibpm_topology *topology, struct size room)
 {
-	struct ibpm_topology *topology;
-	size_t ports = 0;
+	struct size size = { 0 };
+	size_t unlocked_at = 0;
 
 	cl_plock_acquire(&osm->lock);
-	FOR_EACH_NODE(node, osm)
-		ports += osm_node_get_num_physp(node);
-	topology = ibpm_topology_create(cl_qmap_count(&osm->subn.node_guid_tbl), ports);
-	if (topology) {
-		topology->subnet_prefix = cl_ntoh64(osm->subn.opt.subnet_prefix);
-		FOR_EACH_NODE(node, osm)
+	FOR_EACH_NODE(node, osm) {
+		size.nodes++;
+		size.ports += osm_node_get_num_physp(node);
+		if (size.nodes <= room.nodes && size.ports <= room.ports)
 			copy_node(topology, osm, node);
+		if (size.ports - unlocked_at >= PORTS_PER_LOCK) {
+			unlocked_at = size.ports;
+			cl_plock_release(&osm->lock);
+			cl_plock_acquire(&osm->lock);
+		}
 	}
 	cl_plock_release(&osm->lock);
+	return size;
+}
+
+struct ibpm_topology *ibpm_subnet_copy(osm_opensm_t *osm)
+{
+	struct size room = { 0 }, size = walk(osm, NULL, room);
+	struct ibpm_topology *topology = NULL;
+
+	/* A late reply may still add a node. */
+	do {
+		room = size;
+		ibpm_topology_destroy(topology);
+		topology = ibpm_topology_create(room.nodes, room.ports);
+		if (!topology)
+			return NULL;
+		size = walk(osm, topology, room);
+	} while (size.nodes > room.nodes || size.ports > room.ports);
+	topology->subnet_prefix = cl_ntoh64(osm->subn.opt.subnet_prefix);
 	return topology;
 }
 

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Long runs in OpenSM on ibsim."""
+import re
 import subprocess
 import time
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from pathlib import Path
 from statistics import median
 
 from bench import Figure, Run, large_topology
-from bench.stopwatch import Timed, placed, private_bytes, started
+from bench.stopwatch import Timed, placed, started
 from sim import HarnessError, fat_tree
 from sim.metrics import Endpoint
 from sim.process import spawn
@@ -78,12 +79,18 @@ def _flap(manager: Timed, endpoint: Endpoint, sweeps: int) -> None:
             reading.result()
 
 
+def _resident(pid: int) -> int:
+    """Memory that no file backs."""
+    return 1024 * int(re.findall(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0])
+
+
 def _resources(manager: Timed) -> dict[str, float]:
     assert manager.process
     children = [plugin["pid"] for plugin in manager.plugins().values() if plugin["pid"]]
     return {
-        "OpenSM's memory, MB": manager.memory() / 1e6,
-        "plugins' memory, MB": sum(map(private_bytes, children)) / 1e6,
+        "OpenSM's heap, MB": manager.memory() / 1e6,
+        "OpenSM's resident memory, MB": _resident(manager.process.pid) / 1e6,
+        "plugins' resident memory, MB": sum(map(_resident, children)) / 1e6,
         "descriptors": sum(len(list(Path(f"/proc/{pid}/fd").iterdir()))
                            for pid in (manager.process.pid, *children)),
         "database, MB": manager.sql("SELECT page_count * page_size / 1e6 AS size"

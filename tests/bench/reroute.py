@@ -8,21 +8,9 @@ from bench.stopwatch import Timed, started
 from bench.sweeps import tree
 
 
-def _time_change(manager: Timed, failing: bool) -> float:
-    """From the heavy sweep that the link's trap starts until the subnet is up."""
-    record = manager.record
-    port = next(port for port in manager.topology.links if "spine" in manager.topology.name(port))
-    record.heavy_sweep_ns = record.subnet_up_ns = 0
-    (manager.simulator.unlink if failing else manager.simulator.relink)(port)
-    # Each end sends a trap, so a second heavy sweep may follow.
-    manager.wait_until_still(lambda: bool(record.subnet_up_ns and not record.in_heavy_sweep),
-                             "a reroute")
-    return float(record.subnet_up_ns - record.heavy_sweep_ns) / 1e9
-
-
 def _time_failure(manager: Timed) -> float:
-    seconds = _time_change(manager, True)
-    _time_change(manager, False)
+    seconds = manager.time_reroute(manager.simulator.unlink)
+    manager.time_reroute(manager.simulator.relink)
     return seconds
 
 

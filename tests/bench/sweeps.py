@@ -120,10 +120,15 @@ class Contest:
         record = self.ibpm.record
         if not record.holds:
             raise HarnessError("the stopwatch does not see ibpm take OpenSM's lock")
+        record.longest_hold_ns = 0  # other subnets were coming up on the same cores
         yield from self.healthy()
         yield from self.failing()
         yield from self.consumers()
+        self.ibpm.time_reroute(self.ibpm.simulator.unlink)
         yield Figure("OpenSM's lock, longest hold", record.longest_hold_ns / 1e6, "ms", 20)
+        self.ibpm.sweep()
+        yield Figure("taking up a change of topology, without the lock",
+                     1000 * self.ibpm.status()["last_sweep"]["phases"]["topology"], "ms")
 
 
 def one_port_of_each_switch(topology: Topology) -> list[Port]:

@@ -3,13 +3,12 @@
 import ctypes
 import mmap
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from bench import BRING_UP_SECONDS, Run
-from sim import HarnessError, Simulator, SubnetManager
+from sim import HarnessError, Port, Simulator, SubnetManager
 from sim.process import output_of
 
 _FILE_SIZE = 4 << 20  # more than struct record
@@ -24,7 +23,7 @@ class Record(ctypes.Structure):
     """The start of record.h's."""
     _fields_ = [(name, ctypes.c_int64) for name in (
         "mads", "first_mad_ns", "events", "last_event_ns", "heavy_sweep_ns", "subnet_up_ns",
-        "in_heavy_sweep", "holds", "longest_hold_ns")]
+        "in_heavy_sweep", "holds", "longest_hold_ns", "heap")]
 
 
 def _compiled(run: Run, source: str, output: str) -> Path:
@@ -34,11 +33,6 @@ def _compiled(run: Run, source: str, output: str) -> Path:
         output_of(["cc", "-O2", "-D_GNU_SOURCE", "-isystem", "/usr/include/infiniband", *kind,
                    Path(__file__).parent / source, "-o", path, "-libumad"])
     return path
-
-
-def private_bytes(pid: int) -> int:
-    """Resident memory that no file backs."""
-    return 1024 * int(re.findall(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0])
 
 
 def _pin(pid: int, cores: Iterable[int]) -> None:
@@ -84,8 +78,9 @@ class Timed(SubnetManager):
             self.record = Record.from_buffer(mmap.mmap(file.fileno(), _FILE_SIZE))
 
     def memory(self) -> int:
-        assert self.process
-        return private_bytes(self.process.pid)
+        """Allocated bytes. Resident ones would hide what reuses the heap that routing has freed."""
+        self.record.heap = 0
+        return self.wait_for(lambda: int(self.record.heap), "the size of the heap")
 
     def wait_until_up(self) -> None:
         if self.options["event_plugin_name"] == "stopwatch":
@@ -112,7 +107,7 @@ class Timed(SubnetManager):
             looks.append(bytes(self.record))
             return condition() and looks[-5:].count(looks[-1]) == 5
 
-        self.wait_for(is_still, what)
+        self.wait_for(is_still, what, BRING_UP_SECONDS)
 
     def sweep_perfmgr(self, least_events: int) -> None:
         self.record.mads = self.record.events = 0
@@ -123,6 +118,17 @@ class Timed(SubnetManager):
     def time_perfmgr(self) -> float:
         self.sweep_perfmgr(2 * self.ports)
         return self._seconds_to_last_event()
+
+    def time_reroute(self, change: Callable[[Port], None]) -> float:
+        """From the heavy sweep that a change of one switch's link starts until the subnet is up."""
+        record, nodes = self.record, self.topology.nodes
+        record.heavy_sweep_ns = record.subnet_up_ns = 0
+        change(next(port for port, link in self.topology.links.items()
+                    if nodes[port.guid].kind == nodes[link.peer.guid].kind == "switch"))
+        # Each end sends a trap, so a second heavy sweep may follow.
+        self.wait_until_still(lambda: bool(record.subnet_up_ns and not record.in_heavy_sweep),
+                              "a reroute")
+        return float(record.subnet_up_ns - record.heavy_sweep_ns) / 1e9
 
     def time_bare_loop(self) -> float:
         """For the MADs of the last sweep that was timed."""

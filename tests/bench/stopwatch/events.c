@@ -1,23 +1,45 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* An OpenSM event plugin that notes when counters are reported, and when the subnet is swept. */
+/* An OpenSM event plugin that times counter reports and heavy sweeps, and weighs the heap. */
 #include <opensm/osm_config.h>
+
+#include <errno.h>
+#include <malloc.h>
 
 #include <opensm/osm_opensm.h>
 #include <opensm/osm_version.h>
 
 #include "record.h"
 
+static pthread_t heap_counter;
+
+static void *count_heap(void *context)
+{
+	struct record *record = context;
+
+	while (usleep(100000) == 0 || errno == EINTR) {
+		if (!record->heap) {
+			struct mallinfo2 heap = mallinfo2();
+
+			record->heap = (int64_t)(heap.uordblks + heap.hblkhd);
+		}
+	}
+	return NULL;
+}
+
 static void *create(osm_opensm_t *osm)
 {
 	struct record *record = map_record(getenv("STOPWATCH_FILE"));
 
-	if (record)
-		record->lock = (uintptr_t)&osm->lock.lock;
+	if (!record || pthread_create(&heap_counter, NULL, count_heap, record))
+		return NULL;
+	record->lock = (uintptr_t)&osm->lock.lock;
 	return record;
 }
 
 static void destroy(void *record)
 {
+	pthread_cancel(heap_counter);
+	pthread_join(heap_counter, NULL);
 	munmap(record, sizeof(struct record));
 }
 

@@ -23,7 +23,8 @@ struct record {
 	int64_t in_heavy_sweep;
 	_Atomic int64_t holds;
 	int64_t longest_hold_ns;
-	uintptr_t lock; /* OpenSM's */
+	_Atomic int64_t heap; /* bytes allocated; set to 0 to have them counted again */
+	uintptr_t lock;	      /* OpenSM's */
 	struct question {
 		uint16_t lid;
 		uint8_t attribute;
