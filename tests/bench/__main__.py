@@ -5,8 +5,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import (Benchmark, Figure, Run, dashboard, database, endurance, readers, reroute, scrape,
-                   snmp, subnet, sweeps)
+from bench import (Benchmark, Figure, Run, dashboard, database, hold, readers, reroute, scrape,
+                   snmp, soak, subnet, sweeps)
 from bench.stopwatch import PLACEMENTS
 from sim import Installation
 
@@ -17,8 +17,8 @@ BENCHMARKS: dict[str, Benchmark] = {
     "real": sweeps.real,
     "subnet": subnet.full_subnet,
     "reroute": reroute.link_failure,
-    "hold": endurance.hold_interval,
-    "soak": endurance.soak,
+    "hold": hold.one_second,
+    "soak": soak.many_sweeps,
     "db-large": database.large_fabric,
     "db-day": database.one_day,
     "reports": readers.reports,
@@ -28,6 +28,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "scrape-sim": scrape.simulated,
     "snmp": snmp.bulk_walk,
 }
+QUICK = ("tree-192", "tree-11k", "subnet", "db-day", "reports", "scrape")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -36,7 +37,8 @@ def parse_arguments() -> argparse.Namespace:
                                      epilog=f"benchmarks:\n{listing}",
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("names", nargs="*", metavar="BENCHMARK", help="default: all")
-    parser.add_argument("--quick", action="store_true", help="small sizes, with no targets")
+    parser.add_argument("--quick", action="store_true",
+                        help="small sizes and no targets; by default only " + ", ".join(QUICK))
     parser.add_argument("--cores", choices=PLACEMENTS, default="apart",
                         help="where ibsim and the programs that are compared run (default: apart)")
     arguments = parser.parse_args()
@@ -56,7 +58,7 @@ def describe(figure: Figure, quick: bool) -> str:
 def main() -> int:
     arguments = parse_arguments()
     missed = False
-    for name in arguments.names or BENCHMARKS:
+    for name in arguments.names or (QUICK if arguments.quick else BENCHMARKS):
         print(name, flush=True)
         with (tempfile.TemporaryDirectory(prefix="ibpm-bench-") as folder,
               tempfile.TemporaryDirectory(prefix="ibpm-bench-", dir="/dev/shm") as tmpfs):

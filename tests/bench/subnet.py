@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """A subnet larger than ibsim can hold, on the scripted agent. subnet.c does the work."""
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from statistics import mean, median
 
@@ -10,18 +11,22 @@ from sim.process import output_of
 PROGRAM = "tests/bench/subnet"
 
 
-def _measure(run: Run, lids: int) -> dict[str, list[float]]:
+def _measure(run: Run, *sizes: int) -> list[dict[str, list[float]]]:
+    """The sizes take turns, so that they meet the same noise."""
     build = run.installation.prefix.parent
-    output_of(["make", "-C", build, PROGRAM])
-    text = output_of([build / PROGRAM, str(lids), "15"], timeout=BRING_UP_SECONDS)
-    rounds = [json.loads(line) for line in text.splitlines()]
-    return {name: [each[name] for each in rounds] for name in rounds[0]}
+    output_of(["make", "-C", build, PROGRAM], timeout=BRING_UP_SECONDS)
+    samples: dict[int, dict[str, list[float]]] = {lids: defaultdict(list) for lids in sizes}
+    for lids in sizes * (1 if run.quick else 3):
+        for line in output_of([build / PROGRAM, str(lids), "10"]).splitlines():
+            for name, value in json.loads(line).items():
+                samples[lids][name].append(value)
+    return list(samples.values())
 
 
 def full_subnet(run: Run) -> Iterator[Figure]:
     """48,000 LIDs on the scripted agent, with 50 µs replies, and a tenth of that"""
     lids = 4800 if run.quick else 48000
-    tenth, whole = _measure(run, lids // 10), _measure(run, lids)
+    tenth, whole = _measure(run, lids // 10, lids)
     ports = whole["ports"][0]
     yield Figure(f"a sweep of {lids} LIDs, {ports} ports, until published",
                  median(whole["sweep"]) / 1e6, "ms")

@@ -33,6 +33,8 @@ def tree(run: Run, ports: int) -> Path:
 class Contest:
     def __init__(self, run: Run, ibpm: Timed, peer: Timed) -> None:
         self.ibpm, self.peer, self.ports = ibpm, peer, ibpm.ports
+        # In a small fabric, the megabyte or so that any fabric takes would be most of it.
+        self.most_memory = 3000 if self.ports > 10000 else None
         self.rounds = 3 if run.quick else 15
         self.samples: dict[str, list[float]] = defaultdict(list)
         self.memory_alone = peer.memory()
@@ -76,7 +78,8 @@ class Contest:
                      "times", 1.15)
         for phase in PHASES:
             yield self._ms(f"  {phase}", phase)
-        yield Figure("memory added to OpenSM a port, ibpm", max(samples["memory"]), "bytes", 3000)
+        yield Figure("memory added to OpenSM a port, ibpm", max(samples["memory"]), "bytes",
+                     self.most_memory)
         yield Figure("  PerfMgr", self.added_memory(self.peer), "bytes")
         query = partial(self.ibpm.simulator.run_tool, "ibqueryerrors")
         yield Figure("ibqueryerrors", median_ms(query, self.rounds // 5 or 1), "ms")
@@ -114,7 +117,8 @@ class Contest:
                         seconds[consumer["name"]].append(consumer["sweep_seconds"])
         for name, times in seconds.items():
             yield Figure(f"on its own thread: {name}", 1000 * median(times), "ms")
-        yield Figure("memory added to OpenSM a port, with these", max(memory), "bytes", 3000)
+        yield Figure("memory added to OpenSM a port, with these", max(memory), "bytes",
+                     self.most_memory)
 
     def figures(self) -> Iterator[Figure]:
         record = self.ibpm.record
