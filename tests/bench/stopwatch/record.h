@@ -42,7 +42,9 @@ static inline struct record *map_record(const char *path)
 		return NULL;
 	record = mmap(NULL, sizeof(struct record), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	close(fd);
-	return record == MAP_FAILED ? NULL : record;
+	if (record == MAP_FAILED)
+		abort();
+	return record;
 }
 
 static inline int64_t now_ns(void)
