@@ -17,6 +17,8 @@
 #define WELL_KNOWN_QKEY ((int)0x80010000)
 #define MAX_PKEYS 256
 #define CLOSE_WAIT_NS (500 * IBPM_MS)
+#define MANY_UNANSWERED 32
+#define GATHER_NS 20000
 
 struct umad {
 	struct ibpm_transport transport;
@@ -63,12 +65,29 @@ static enum ibpm_transfer send_mad(struct ibpm_transport *transport, const struc
 	return IBPM_TRANSFER_DONE;
 }
 
+/*
+ * With many replies on their way, a short nap lets several gather, where waiting on the port would
+ * wake this thread for each. Returns how long to wait then.
+ */
+static int let_replies_gather(const struct umad *umad, int wait_ms)
+{
+	const struct timespec nap = ibpm_timespec(GATHER_NS);
+
+	if (!wait_ms || umad->unanswered < MANY_UNANSWERED)
+		return wait_ms;
+	if (umad_poll(umad->port, 0) == 0)
+		return 0;
+	nanosleep(&nap, NULL);
+	return wait_ms;
+}
+
 static enum ibpm_transfer receive_mad(struct ibpm_transport *transport, struct ibpm_packet *packet,
 				      int64_t wait_ns)
 {
 	struct umad *umad = (struct umad *)transport;
 	int length = IBPM_MAD_SIZE;
-	int result = umad_recv(umad->port, umad->buffer, &length, whole_ms(wait_ns));
+	int wait_ms = let_replies_gather(umad, whole_ms(wait_ns));
+	int result = umad_recv(umad->port, umad->buffer, &length, wait_ms);
 
 	if (result < 0)
 		return failed(umad, -result);

@@ -64,6 +64,21 @@ class Contest:
     def _mads(self, name: str, at_most: float | None = None) -> Figure:
         return Figure("  MADs a port", mean(self.samples[name]) / self.ports, "", at_most)
 
+    def _ibqueryerrors(self) -> Figure:
+        """It crashes now and then under ibsim, and such a run does not count."""
+        query = partial(self.ibpm.simulator.run_tool, "ibqueryerrors")
+        times: list[float] = []
+        failures = 0
+        while len(times) < (self.rounds // 5 or 1):
+            try:
+                times.append(median_ms(query, 1))
+            except HarnessError:
+                failures += 1
+                if failures == 3:
+                    raise
+        failed = f" ({failures} more runs failed)" if failures else ""
+        return Figure(f"ibqueryerrors{failed}", median(times), "ms")
+
     def healthy(self) -> Iterator[Figure]:
         samples = self.samples
         yield self._ms(f"PerfMgr, {self.ports} ports, to the last event", "perfmgr")
@@ -81,8 +96,7 @@ class Contest:
         yield Figure("memory added to OpenSM a port, ibpm", max(samples["memory"]), "bytes",
                      self.most_memory)
         yield Figure("  PerfMgr", self.added_memory(self.peer), "bytes")
-        query = partial(self.ibpm.simulator.run_tool, "ibqueryerrors")
-        yield Figure("ibqueryerrors", median_ms(query, self.rounds // 5 or 1), "ms")
+        yield self._ibqueryerrors()
 
     def failing(self) -> Iterator[Figure]:
         ports = one_port_of_each_switch(self.ibpm.topology)
