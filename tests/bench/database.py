@@ -40,6 +40,8 @@ def commit_figures(feed: Feeder) -> Iterator[Figure]:
     yield Figure("commit, median of the first hundred", 1000 * early, "ms", 250)
     yield Figure("commit, median of the last hundred", 1000 * late, "ms", 250)
     yield Figure("  over the first hundred", late / early, "times", 1.2)
+    yield Figure("  the fastest of each, which noise moves least",
+                 min(t.commit for t in last) / min(t.commit for t in first), "times")
     early, late = median(t.commit_cpu for t in first), median(t.commit_cpu for t in last)
     yield Figure("commit's CPU time, median of the last hundred", 1000 * late, "ms")
     yield Figure("  over the first hundred", late / early, "times")
