@@ -153,3 +153,33 @@ bool *ibpm_snapshot_flags(const struct ibpm_snapshot *snapshot, const struct ibp
 	}
 	return flags;
 }
+
+struct ibpm_snapshot *ibpm_snapshot_with_peers(const struct ibpm_snapshot *snapshot,
+					       const bool *chosen)
+{
+	bool *wanted = calloc((size_t)snapshot->port_count + 1, sizeof(*wanted));
+	struct ibpm_snapshot *subset;
+
+	if (!wanted)
+		return NULL;
+	for (uint32_t i = 0; i < snapshot->port_count; i++) {
+		uint32_t peer = ibpm_snapshot_port(snapshot, i)->peer;
+
+		wanted[i] |= chosen[i];
+		if (chosen[i] && peer != IBPM_NO_PORT)
+			wanted[peer] = true;
+	}
+	subset = ibpm_snapshot_subset(snapshot, wanted);
+	free(wanted);
+	return subset;
+}
+
+void ibpm_window_choose_default(const struct ibpm_snapshot *snapshot, bool *chosen)
+{
+	for (uint32_t i = 0; i < snapshot->port_count; i++) {
+		const struct ibpm_port *port = ibpm_snapshot_port(snapshot, i);
+
+		chosen[i] = port->link.state > IBPM_PORT_DOWN &&
+			    ibpm_snapshot_node(snapshot, port->node)->type == IBPM_NODE_HCA;
+	}
+}

@@ -51,6 +51,11 @@ int ibpm_window_decode(struct ibpm_window *window, const void *data, size_t size
 /* A snapshot of the ports that have a flag, for free(). */
 struct ibpm_snapshot *ibpm_snapshot_subset(const struct ibpm_snapshot *snapshot,
 					   const bool *wanted);
+/* The same with their peers, as a window holds them. */
+struct ibpm_snapshot *ibpm_snapshot_with_peers(const struct ibpm_snapshot *snapshot,
+					       const bool *chosen);
+/* Flags the ports of a window that names no node: every HCA's that has a link. */
+void ibpm_window_choose_default(const struct ibpm_snapshot *snapshot, bool *chosen);
 /* A flag for each port of `snapshot` that `some` has too, for free(). */
 bool *ibpm_snapshot_flags(const struct ibpm_snapshot *snapshot, const struct ibpm_snapshot *some);
 

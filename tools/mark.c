@@ -30,27 +30,16 @@ static char *ask(const struct ibpm_cli *cli, const char *verb, const char *name,
 	return ibpm_client_request(cli->run_dir, command, node_count, nodes, length);
 }
 
-/* The ports that the manager will put in the window: these nodes' or every HCA's, and their peers.
- */
+/* The ports that the manager will put in the window. */
 static struct ibpm_snapshot *foresee(const struct ibpm_snapshot *snapshot, int node_count,
 				     char *const *nodes)
 {
 	bool *chosen = ibpm_select(snapshot, node_count, nodes);
-	bool *wanted = ibpm_need(calloc((size_t)snapshot->port_count + 1, sizeof(*wanted)));
 	struct ibpm_snapshot *ports;
 
-	for (uint32_t i = 0; i < snapshot->port_count; i++) {
-		const struct ibpm_port *port = ibpm_snapshot_port(snapshot, i);
-		bool is_hca = ibpm_snapshot_node(snapshot, port->node)->type == IBPM_NODE_HCA;
-
-		if (node_count ? !chosen[i] : !is_hca || port->link.state <= IBPM_PORT_DOWN)
-			continue;
-		wanted[i] = true;
-		if (port->peer != IBPM_NO_PORT)
-			wanted[port->peer] = true;
-	}
-	ports = ibpm_need(ibpm_snapshot_subset(snapshot, wanted));
-	free(wanted);
+	if (!node_count)
+		ibpm_window_choose_default(snapshot, chosen);
+	ports = ibpm_need(ibpm_snapshot_with_peers(snapshot, chosen));
 	free(chosen);
 	return ports;
 }

@@ -72,32 +72,9 @@ static bool *choose(const struct ibpm_snapshot *snapshot, struct order *order)
 {
 	bool *chosen = ibpm_selection(snapshot, order->node_count, order->nodes, &order->error);
 
-	for (uint32_t i = 0; chosen && !order->node_count && i < snapshot->port_count; i++) {
-		const struct ibpm_port *port = ibpm_snapshot_port(snapshot, i);
-
-		chosen[i] = ibpm_port_is_up(port) &&
-			    ibpm_snapshot_node(snapshot, port->node)->type == IBPM_NODE_HCA;
-	}
+	if (chosen && !order->node_count)
+		ibpm_window_choose_default(snapshot, chosen);
 	return chosen;
-}
-
-static struct ibpm_snapshot *with_peers(const struct ibpm_snapshot *snapshot, const bool *chosen)
-{
-	bool *wanted = calloc((size_t)snapshot->port_count + 1, sizeof(*wanted));
-	struct ibpm_snapshot *subset;
-
-	if (!wanted)
-		return NULL;
-	for (uint32_t i = 0; i < snapshot->port_count; i++) {
-		uint32_t peer = ibpm_snapshot_port(snapshot, i)->peer;
-
-		wanted[i] |= chosen[i];
-		if (chosen[i] && peer != IBPM_NO_PORT)
-			wanted[peer] = true;
-	}
-	subset = ibpm_snapshot_subset(snapshot, wanted);
-	free(wanted);
-	return subset;
 }
 
 static void say_totals(struct ibpm_event *event, const struct ibpm_window *window)
@@ -176,7 +153,7 @@ static int start(struct keeper *keeper, struct order *order)
 		return ibpm_fail(&order->error,
 				 "there has been no sweep yet; `ibpm status` says why");
 	chosen = choose(keeper->snapshot, order);
-	if (chosen && !(ports = with_peers(keeper->snapshot, chosen)))
+	if (chosen && !(ports = ibpm_snapshot_with_peers(keeper->snapshot, chosen)))
 		ibpm_fail(&order->error, "out of memory");
 	if (ports &&
 	    ibpm_shelf_check_room(&keeper->shelf, order->known, order->uid, ordinary, ports->size,
