@@ -36,7 +36,7 @@ EXTRA_DIST =
 
 include common/local.mk
 include perfmgr/local.mk
-include perfmgr/daemon/local.mk
+include perfmgr/hosts/daemon/local.mk
 include etc/grafana/local.mk
 include event_db_plugins/prometheus/local.mk
 include event_db_plugins/qmap/local.mk

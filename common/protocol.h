@@ -12,7 +12,7 @@
 #ifndef IBPM_PROTOCOL_H
 #define IBPM_PROTOCOL_H
 
-#include "common/base.h"
+#include "common/util/base.h"
 
 #define IBPM_PROTOCOL_VERSION 1
 #define IBPM_SOCKET_FILE "control"

@@ -1,47 +1,22 @@
 # SPDX-License-Identifier: BSD-2-Clause
 noinst_LTLIBRARIES += perfmgr/libcore.la
 perfmgr_libcore_la_SOURCES = \
-	perfmgr/alerts/alerts.c \
-	perfmgr/alerts/alerts.h \
-	perfmgr/alerts/mutes.c \
-	perfmgr/alerts/mutes.h \
-	perfmgr/alerts/rules.c \
-	perfmgr/alerts/rules.h \
-	perfmgr/alerts/watch.c \
-	perfmgr/alerts/watch.h \
-	perfmgr/windows/shelf.c \
-	perfmgr/windows/shelf.h \
-	perfmgr/windows/windows.c \
-	perfmgr/windows/windows.h \
-	perfmgr/board.c \
-	perfmgr/board.h \
-	perfmgr/collector.c \
-	perfmgr/collector.h \
-	perfmgr/event.c \
-	perfmgr/event.h \
-	perfmgr/folder_lock.c \
-	perfmgr/folder_lock.h \
-	perfmgr/link.c \
-	perfmgr/link.h \
-	perfmgr/log.c \
-	perfmgr/log.h \
-	perfmgr/manager.c \
-	perfmgr/manager.h \
-	perfmgr/name_map.c \
-	perfmgr/name_map.h \
-	perfmgr/saver.c \
-	perfmgr/saver.h \
-	perfmgr/setup.c \
-	perfmgr/setup.h \
-	perfmgr/thread.c \
-	perfmgr/thread.h \
-	perfmgr/throttle.h \
-	perfmgr/topology.c \
-	perfmgr/topology.h \
-	perfmgr/view.c \
-	perfmgr/view.h \
+	perfmgr/consumers/alerts/alerts.c \
+	perfmgr/consumers/alerts/alerts.h \
+	perfmgr/consumers/alerts/mutes.c \
+	perfmgr/consumers/alerts/mutes.h \
+	perfmgr/consumers/alerts/rules.c \
+	perfmgr/consumers/alerts/rules.h \
+	perfmgr/consumers/alerts/watch.c \
+	perfmgr/consumers/alerts/watch.h \
+	perfmgr/consumers/windows/storage.c \
+	perfmgr/consumers/windows/storage.h \
+	perfmgr/consumers/windows/windows.c \
+	perfmgr/consumers/windows/windows.h \
 	perfmgr/control/commands.c \
 	perfmgr/control/commands.h \
+	perfmgr/control/requests.c \
+	perfmgr/control/requests.h \
 	perfmgr/control/server.c \
 	perfmgr/control/server.h \
 	perfmgr/control/session.c \
@@ -52,21 +27,33 @@ perfmgr_libcore_la_SOURCES = \
 	perfmgr/events/delivery.c \
 	perfmgr/events/hub.c \
 	perfmgr/events/hub.h \
-	perfmgr/events/loader.c \
-	perfmgr/events/loader.h \
 	perfmgr/events/services.c \
 	perfmgr/isolation/child.c \
 	perfmgr/isolation/child.h \
 	perfmgr/isolation/frames.h \
 	perfmgr/isolation/spawn.c \
 	perfmgr/isolation/spawn.h \
+	perfmgr/mad/transport.h \
+	perfmgr/mad/umad.c \
+	perfmgr/manager/collector.c \
+	perfmgr/manager/collector.h \
+	perfmgr/manager/manager.c \
+	perfmgr/manager/manager.h \
+	perfmgr/manager/setup.c \
+	perfmgr/manager/setup.h \
+	perfmgr/manager/topology_feed.c \
+	perfmgr/manager/topology_feed.h \
+	perfmgr/persist/folder_lock.c \
+	perfmgr/persist/folder_lock.h \
+	perfmgr/persist/saved.c \
+	perfmgr/persist/saved.h \
+	perfmgr/persist/saver.c \
+	perfmgr/persist/saver.h \
+	perfmgr/persist/state.c \
+	perfmgr/persist/state.h \
 	perfmgr/store/changes.c \
 	perfmgr/store/changes.h \
 	perfmgr/store/merge.c \
-	perfmgr/store/saved.c \
-	perfmgr/store/saved.h \
-	perfmgr/store/state.c \
-	perfmgr/store/state.h \
 	perfmgr/store/store.c \
 	perfmgr/store/store.h \
 	perfmgr/store/tally.c \
@@ -83,9 +70,22 @@ perfmgr_libcore_la_SOURCES = \
 	perfmgr/sweep/sweeper.c \
 	perfmgr/sweep/sweeper.h \
 	perfmgr/sweep/targets.c \
-	perfmgr/sweep/transport.h \
-	perfmgr/sweep/umad.c \
-	perfmgr/sweep/visit.c
+	perfmgr/sweep/visit.c \
+	perfmgr/topology/link.c \
+	perfmgr/topology/link.h \
+	perfmgr/topology/name_map.c \
+	perfmgr/topology/name_map.h \
+	perfmgr/topology/topology.c \
+	perfmgr/topology/topology.h \
+	perfmgr/util/event.c \
+	perfmgr/util/event.h \
+	perfmgr/util/log.c \
+	perfmgr/util/log.h \
+	perfmgr/util/plugin_loader.c \
+	perfmgr/util/plugin_loader.h \
+	perfmgr/util/thread.c \
+	perfmgr/util/thread.h \
+	perfmgr/util/throttle.h
 perfmgr_libcore_la_CPPFLAGS = $(private_cppflags) $(JANSSON_CFLAGS) $(UMAD_CFLAGS)
 perfmgr_libcore_la_LIBADD = common/libcommon.la $(UMAD_LIBS)
 
@@ -93,21 +93,21 @@ if HAVE_OPENSM
 lib_LTLIBRARIES += libibpm.la
 endif
 libibpm_la_SOURCES = \
-	perfmgr/opensm/builtin.c \
-	perfmgr/opensm/builtin.h \
-	perfmgr/opensm/console.c \
-	perfmgr/opensm/console.h \
-	perfmgr/opensm/fields.h \
-	perfmgr/opensm/host.c \
-	perfmgr/opensm/host.h \
-	perfmgr/opensm/osm.h \
-	perfmgr/opensm/plugin.c \
-	perfmgr/opensm/relay.c \
-	perfmgr/opensm/relay.h \
-	perfmgr/opensm/subnet.c \
-	perfmgr/opensm/subnet.h \
-	perfmgr/opensm/traps.c \
-	perfmgr/opensm/traps.h
+	perfmgr/hosts/opensm/adapter.c \
+	perfmgr/hosts/opensm/adapter.h \
+	perfmgr/hosts/opensm/builtin.c \
+	perfmgr/hosts/opensm/builtin.h \
+	perfmgr/hosts/opensm/console.c \
+	perfmgr/hosts/opensm/console.h \
+	perfmgr/hosts/opensm/fields.h \
+	perfmgr/hosts/opensm/osm.h \
+	perfmgr/hosts/opensm/plugin.c \
+	perfmgr/hosts/opensm/relay.c \
+	perfmgr/hosts/opensm/relay.h \
+	perfmgr/hosts/opensm/subnet.c \
+	perfmgr/hosts/opensm/subnet.h \
+	perfmgr/hosts/opensm/traps.c \
+	perfmgr/hosts/opensm/traps.h
 libibpm_la_CPPFLAGS = $(private_cppflags) $(JANSSON_CFLAGS) $(OPENSM_CFLAGS) \
 	-DIBPM_PLUGIN_DIR='"$(plugindir)"'
 libibpm_la_LIBADD = perfmgr/libcore.la -lopensm -losmcomp
@@ -116,6 +116,6 @@ libibpm_la_LDFLAGS = $(module_ldflags) -Wl,-z,nodelete
 
 # Beside the plugins, where a manager finds it wherever the installation is unpacked.
 plugin_PROGRAMS = perfmgr/isolation/ibpm-plugin-host
-perfmgr_isolation_ibpm_plugin_host_SOURCES = perfmgr/isolation/plugin_host.c perfmgr/events/loader.c
+perfmgr_isolation_ibpm_plugin_host_SOURCES = perfmgr/isolation/child_main.c perfmgr/util/plugin_loader.c
 perfmgr_isolation_ibpm_plugin_host_CPPFLAGS = $(private_cppflags)
 perfmgr_isolation_ibpm_plugin_host_LDADD = common/libcommon.la

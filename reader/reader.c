@@ -13,8 +13,8 @@
 
 #include <ibpm/reader.h>
 
-#include "common/options.h"
-#include "common/snapshot_check.h"
+#include "common/config/options.h"
+#include "common/snapshot/check.h"
 
 /* A user has only so many inotify instances, and a missing folder cannot be watched. */
 #define UNWATCHED_LOOK_MS 100

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
 # The system tests compile their own C modules, against the installed headers.
-EXTRA_DIST += scripts setup.cfg tests/fuzz tests/sim tests/system tests/tally.py
+EXTRA_DIST += scripts setup.cfg sim tests/fuzz tests/system tests/tally.py
 
 EXTRA_DIST += tests/bench
 
@@ -9,4 +9,4 @@ tests_bench_subnet_CPPFLAGS = $(private_cppflags) $(JANSSON_CFLAGS)
 tests_bench_subnet_LDADD = tests/agent/libagent.la perfmgr/libcore.la
 
 dist-hook:
-	find "$(distdir)/tests" -name __pycache__ -prune -exec rm -rf {} +
+	find "$(distdir)/sim" "$(distdir)/tests" -name __pycache__ -prune -exec rm -rf {} +

@@ -2,51 +2,71 @@
 bin_PROGRAMS += tools/ibpm
 tools_ibpm_SOURCES = \
 	reader/reader.c \
-	tools/alerts.c \
-	tools/alerts.h \
-	tools/answer.c \
-	tools/answer.h \
-	tools/backpressure.c \
-	tools/backpressure.h \
-	tools/check_config.c \
-	tools/checklist.c \
-	tools/checklist.h \
-	tools/cli.c \
-	tools/cli.h \
-	tools/client.c \
-	tools/client.h \
-	tools/congestion.c \
-	tools/control.c \
-	tools/db.c \
-	tools/doctor/absence.c \
-	tools/doctor/checks.h \
-	tools/doctor/clearing.c \
-	tools/doctor/doctor.c \
-	tools/doctor/findings.c \
-	tools/doctor/findings.h \
-	tools/doctor/folders.c \
-	tools/doctor/loader.c \
-	tools/doctor/process.c \
-	tools/doctor/process.h \
-	tools/doctor/status.c \
-	tools/dump.c \
-	tools/errors.c \
-	tools/events.c \
-	tools/follow.c \
-	tools/follow.h \
-	tools/health.c \
-	tools/history.c \
-	tools/human.c \
-	tools/human.h \
-	tools/links.c \
-	tools/main.c \
-	tools/mark.c \
-	tools/past.c \
-	tools/past.h \
-	tools/present.c \
-	tools/present.h \
-	tools/query/baseline.c \
-	tools/query/baseline.h \
+	tools/analysis/congestion.c \
+	tools/analysis/congestion.h \
+	tools/analysis/links.c \
+	tools/analysis/links.h \
+	tools/analysis/rates.c \
+	tools/analysis/rates.h \
+	tools/cli/cli.c \
+	tools/cli/cli.h \
+	tools/cli/client.c \
+	tools/cli/client.h \
+	tools/cli/follow.c \
+	tools/cli/follow.h \
+	tools/cli/live.c \
+	tools/cli/live.h \
+	tools/cli/main.c \
+	tools/cli/time_range.c \
+	tools/cli/time_range.h \
+	tools/commands/alerts.c \
+	tools/commands/alerts.h \
+	tools/commands/check_config.c \
+	tools/commands/congestion.c \
+	tools/commands/control.c \
+	tools/commands/db.c \
+	tools/commands/doctor/absence.c \
+	tools/commands/doctor/checks.h \
+	tools/commands/doctor/clearing.c \
+	tools/commands/doctor/doctor.c \
+	tools/commands/doctor/findings.c \
+	tools/commands/doctor/findings.h \
+	tools/commands/doctor/folders.c \
+	tools/commands/doctor/loader.c \
+	tools/commands/doctor/process.c \
+	tools/commands/doctor/process.h \
+	tools/commands/doctor/status.c \
+	tools/commands/dump.c \
+	tools/commands/errors.c \
+	tools/commands/events.c \
+	tools/commands/health.c \
+	tools/commands/history.c \
+	tools/commands/links.c \
+	tools/commands/mark.c \
+	tools/commands/serve.c \
+	tools/commands/stat.c \
+	tools/commands/status.c \
+	tools/commands/top.c \
+	tools/commands/top_screen.c \
+	tools/commands/top_screen.h \
+	tools/commands/window_report.c \
+	tools/commands/window_report.h \
+	tools/input/baseline.c \
+	tools/input/baseline.h \
+	tools/input/times.c \
+	tools/input/times.h \
+	tools/output/answer.c \
+	tools/output/answer.h \
+	tools/output/checklist.c \
+	tools/output/checklist.h \
+	tools/output/format.c \
+	tools/output/format.h \
+	tools/output/ranking.c \
+	tools/output/ranking.h \
+	tools/output/rows.c \
+	tools/output/rows.h \
+	tools/output/table.c \
+	tools/output/table.h \
 	tools/query/database.c \
 	tools/query/database.h \
 	tools/query/errors.c \
@@ -56,27 +76,7 @@ tools_ibpm_SOURCES = \
 	tools/query/fabric.c \
 	tools/query/fabric.h \
 	tools/query/history.c \
-	tools/query/history.h \
-	tools/query/links.c \
-	tools/query/links.h \
-	tools/ranking.c \
-	tools/ranking.h \
-	tools/rates.c \
-	tools/rates.h \
-	tools/stat.c \
-	tools/status.c \
-	tools/table.c \
-	tools/table.h \
-	tools/top.c \
-	tools/top_screen.c \
-	tools/top_screen.h \
-	tools/when.c \
-	tools/when.h \
-	tools/window_report.c \
-	tools/window_report.h \
-	tools/rows.c \
-	tools/rows.h \
-	tools/serve/serve.c
+	tools/query/history.h
 tools_ibpm_CPPFLAGS = $(private_cppflags) $(NCURSES_CFLAGS) $(JANSSON_CFLAGS) $(SQLITE_CFLAGS) \
 	$(DASHBOARD_CFLAGS) -DIBPM_PLUGIN_DIR='"$(plugindir)"' -DIBPM_DASHBOARD_DIR='"$(dashboarddir)"'
 tools_ibpm_LDADD = common/libcommon.la $(NCURSES_LIBS) $(SQLITE_LIBS)
@@ -85,44 +85,44 @@ completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = etc/bash-completion/ibpm
 
 dashboarddir = $(pkgdatadir)/dashboard
-EXTRA_DIST += tools/dashboard/dygraph.d.ts tools/dashboard/tsconfig.json
+EXTRA_DIST += tools/dashboard/web/dygraph.d.ts tools/dashboard/web/tsconfig.json
 if DASHBOARD
 tools_ibpm_SOURCES += \
-	tools/query/scene.c \
-	tools/query/scene.h \
+	tools/analysis/tiers.c \
+	tools/analysis/tiers.h \
+	tools/dashboard/server/api.c \
+	tools/dashboard/server/api.h \
+	tools/dashboard/server/cable.h \
+	tools/dashboard/server/http.c \
+	tools/dashboard/server/http.h \
+	tools/dashboard/server/routes_map.c \
+	tools/dashboard/server/routes_past.c \
+	tools/dashboard/server/routes_present.c \
+	tools/dashboard/server/routes_window.c \
+	tools/query/fabric_view.c \
+	tools/query/fabric_view.h \
 	tools/query/series.c \
-	tools/query/series.h \
-	tools/query/tiers.c \
-	tools/query/tiers.h \
-	tools/serve/api.c \
-	tools/serve/api.h \
-	tools/serve/cable.h \
-	tools/serve/http.c \
-	tools/serve/http.h \
-	tools/serve/routes_map.c \
-	tools/serve/routes_past.c \
-	tools/serve/routes_present.c \
-	tools/serve/routes_window.c
+	tools/query/series.h
 tools_ibpm_LDADD += $(DASHBOARD_LIBS) -lm
 dist_dashboard_DATA = \
-	tools/dashboard/api.js \
-	tools/dashboard/app.js \
-	tools/dashboard/chart.js \
-	tools/dashboard/dom.js \
-	tools/dashboard/events.js \
-	tools/dashboard/format.js \
-	tools/dashboard/icon.svg \
-	tools/dashboard/index.html \
-	tools/dashboard/layout.js \
-	tools/dashboard/link.js \
-	tools/dashboard/map.js \
-	tools/dashboard/node.js \
-	tools/dashboard/overview.js \
-	tools/dashboard/parts.js \
-	tools/dashboard/place.js \
-	tools/dashboard/search.js \
-	tools/dashboard/style.css \
-	tools/dashboard/windows.js
+	tools/dashboard/web/api.js \
+	tools/dashboard/web/app.js \
+	tools/dashboard/web/chart.js \
+	tools/dashboard/web/dom.js \
+	tools/dashboard/web/events.js \
+	tools/dashboard/web/format.js \
+	tools/dashboard/web/icon.svg \
+	tools/dashboard/web/index.html \
+	tools/dashboard/web/layout.js \
+	tools/dashboard/web/link.js \
+	tools/dashboard/web/map.js \
+	tools/dashboard/web/node.js \
+	tools/dashboard/web/overview.js \
+	tools/dashboard/web/parts.js \
+	tools/dashboard/web/place.js \
+	tools/dashboard/web/search.js \
+	tools/dashboard/web/style.css \
+	tools/dashboard/web/windows.js
 
 # A link, so that the system's updates to the charting library reach the dashboard.
 install-data-hook:

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Statements and transactions. */
-#include "database.h"
+#include "event_db_plugins/sqlite/database.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -6,9 +6,9 @@
 
 #include <ibpm/plugin.h>
 
-#include "recovery.h"
-#include "retention.h"
-#include "sweep.h"
+#include "event_db_plugins/sqlite/file/recovery.h"
+#include "event_db_plugins/sqlite/retention/retention.h"
+#include "event_db_plugins/sqlite/write/sweep.h"
 
 /* A batch of events must fit the part of a small WAL that is kept for them. */
 #define WAL_BYTES_PER_EVENT 4096

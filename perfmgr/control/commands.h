@@ -3,7 +3,7 @@
 #ifndef IBPM_COMMANDS_H
 #define IBPM_COMMANDS_H
 
-#include "perfmgr/board.h"
+#include "perfmgr/control/requests.h"
 #include "perfmgr/control/server.h"
 
 struct ibpm_handler ibpm_commands(struct ibpm_board *board);

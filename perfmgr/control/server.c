@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "perfmgr/control/session.h"
-#include "perfmgr/thread.h"
+#include "perfmgr/util/thread.h"
 
 /* Ordinary users cannot take all places, nor one of them all that the others have. */
 #define MAX_CLIENTS 64

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/text.h"
-#include "common/units.h"
+#include "common/util/text.h"
+#include "common/util/units.h"
 #include "perfmgr/control/session.h"
 
 bool ibpm_request_answer(struct ibpm_request *request, char *answer)

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/text.h"
+#include "common/util/text.h"
 #include "perfmgr/events/consumer.h"
 
 int ibpm_call_add(struct ibpm_call *call, const char *text, size_t length)

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "perfmgr/events/consumer.h"
-#include "perfmgr/events/loader.h"
-#include "perfmgr/thread.h"
+#include "perfmgr/util/plugin_loader.h"
+#include "perfmgr/util/thread.h"
 
 #define FIRST_RESTART_NS (125 * IBPM_MS)
 #define LAST_RESTART_NS (10 * IBPM_SECOND)

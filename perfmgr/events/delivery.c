@@ -3,9 +3,9 @@
  */
 #include <inttypes.h>
 
-#include "perfmgr/event.h"
 #include "perfmgr/events/consumer.h"
-#include "perfmgr/thread.h"
+#include "perfmgr/util/event.h"
+#include "perfmgr/util/thread.h"
 
 #define FLUSH_PERIOD_NS IBPM_SECOND
 /* It may be one of these very events that kills the plugin. */

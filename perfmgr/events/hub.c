@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/text.h"
+#include "common/util/text.h"
 #include "perfmgr/events/consumer.h"
-#include "perfmgr/events/loader.h"
-#include "perfmgr/thread.h"
+#include "perfmgr/util/plugin_loader.h"
+#include "perfmgr/util/thread.h"
 
 #define FOR_EACH_CONSUMER(consumer, hub)                                       \
 	for (struct ibpm_consumer * (consumer) = (hub)->consumers; (consumer); \

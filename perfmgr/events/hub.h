@@ -10,7 +10,7 @@
 
 #include <ibpm/plugin.h>
 
-#include "perfmgr/log.h"
+#include "perfmgr/util/log.h"
 
 struct ibpm_hub;
 struct ibpm_call;

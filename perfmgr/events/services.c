@@ -2,7 +2,7 @@
 /* What a plugin may ask of the manager. */
 #include <string.h>
 
-#include "common/options.h"
+#include "common/config/options.h"
 #include "perfmgr/events/consumer.h"
 
 static struct ibpm_consumer *consumer_of(const struct ibpm_host *host)

@@ -8,11 +8,11 @@
 #include <unistd.h>
 
 #include "common/protocol.h"
-#include "common/units.h"
+#include "common/util/units.h"
 #include "perfmgr/isolation/child.h"
 #include "perfmgr/isolation/frames.h"
 #include "perfmgr/isolation/spawn.h"
-#include "perfmgr/throttle.h"
+#include "perfmgr/util/throttle.h"
 
 #define HURRY_NS (3500 * IBPM_MS)
 #define EXIT_NS (500 * IBPM_MS)

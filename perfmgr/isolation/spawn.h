@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "common/base.h"
+#include "common/util/base.h"
 
 struct ibpm_process {
 	pid_t pid;

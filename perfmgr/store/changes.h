@@ -3,7 +3,7 @@
 #ifndef IBPM_CHANGES_H
 #define IBPM_CHANGES_H
 
-#include "perfmgr/event.h"
+#include "perfmgr/util/event.h"
 
 /* The first topology of all is a baseline, and makes none. */
 void ibpm_post_changes(const struct ibpm_snapshot *before, const struct ibpm_snapshot *after,

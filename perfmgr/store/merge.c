@@ -2,8 +2,8 @@
 /* Builds the store anew around a topology, keeping what it knows of every port. */
 #include <string.h>
 
-#include "common/snapshot_check.h"
-#include "common/text.h"
+#include "common/snapshot/check.h"
+#include "common/util/text.h"
 #include "perfmgr/store/changes.h"
 #include "perfmgr/store/store.h"
 

@@ -6,10 +6,10 @@
 #ifndef IBPM_STORE_H
 #define IBPM_STORE_H
 
-#include "perfmgr/event.h"
-#include "perfmgr/name_map.h"
 #include "perfmgr/store/tally.h"
-#include "perfmgr/topology.h"
+#include "perfmgr/topology/name_map.h"
+#include "perfmgr/topology/topology.h"
+#include "perfmgr/util/event.h"
 
 struct ibpm_record {
 	struct ibpm_port port;

@@ -7,7 +7,7 @@
  * A source that is known to have missed counts is lifted to the total reached before it was
  * sampled. Lifting at other times would count twice what a slow wide counter shows late.
  */
-#include "common/base.h"
+#include "common/util/base.h"
 #include "perfmgr/store/tally.h"
 
 #define MAX_TOTAL ((uint64_t)INT64_MAX) /* SQL's integers are signed */

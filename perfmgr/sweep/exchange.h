@@ -6,7 +6,7 @@
 #ifndef IBPM_EXCHANGE_H
 #define IBPM_EXCHANGE_H
 
-#include "common/options.h"
+#include "common/config/options.h"
 #include "perfmgr/sweep/pma.h"
 
 /* For silent nodes, beside the window. With it, the sum stays below what deadlocks ibsim. */

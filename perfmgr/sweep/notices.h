@@ -3,9 +3,9 @@
 #ifndef IBPM_NOTICES_H
 #define IBPM_NOTICES_H
 
-#include "perfmgr/event.h"
 #include "perfmgr/sweep/pma.h"
-#include "perfmgr/throttle.h"
+#include "perfmgr/util/event.h"
+#include "perfmgr/util/throttle.h"
 
 enum ibpm_notice {
 	IBPM_NOTICE_CLEARED,

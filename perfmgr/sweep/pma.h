@@ -3,8 +3,8 @@
 #ifndef IBPM_PMA_H
 #define IBPM_PMA_H
 
+#include "perfmgr/mad/transport.h"
 #include "perfmgr/store/tally.h"
-#include "perfmgr/sweep/transport.h"
 
 #define IBPM_PMA_HEADER_SIZE 24
 #define IBPM_PMA_DATA_OFFSET 64

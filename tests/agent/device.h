@@ -5,8 +5,8 @@
 
 #include <ibpm/counters.h>
 
-#include "perfmgr/sweep/transport.h"
-#include "perfmgr/topology.h"
+#include "perfmgr/mad/transport.h"
+#include "perfmgr/topology/topology.h"
 
 enum device_attribute {
 	CLASS_PORT_INFO = 0x01,

@@ -3,7 +3,7 @@
 #ifndef AGENT_RIG_H
 #define AGENT_RIG_H
 
-#include "perfmgr/collector.h"
+#include "perfmgr/manager/collector.h"
 #include "tests/agent/agent.h"
 
 struct rig {

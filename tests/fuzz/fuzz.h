@@ -9,8 +9,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "common/files.h"
-#include "common/text.h"
+#include "common/util/files.h"
+#include "common/util/text.h"
 
 #define REQUIRE(condition)                                             \
 	do {                                                           \

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Any bytes as a node name map: a good line before them still counts. */
-#include "perfmgr/name_map.h"
+#include "perfmgr/topology/name_map.h"
 #include "tests/fuzz/fuzz.h"
 
 #define GOOD_LINE "0x10 \"kept # whole\"\n"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Any bytes as the config file, as the options line, and as OpenSM's file. */
-#include "common/opensm_conf.h"
-#include "common/options.h"
+#include "common/config/opensm_conf.h"
+#include "common/config/options.h"
 #include "tests/fuzz/fuzz.h"
 
 static void read_options(const char *line)

@@ -3,8 +3,8 @@
  * A saved file with any damage. The input is a list of changes to a good one: two bytes of offset
  * and one of value each. Damage must be found, and the snapshot's own check must keep readers safe.
  */
-#include "common/snapshot_check.h"
-#include "perfmgr/store/saved.h"
+#include "common/snapshot/check.h"
+#include "perfmgr/persist/saved.h"
 #include "tests/fuzz/fabric.h"
 
 static struct iovec make_file(struct ibpm_journal_entry *entry)

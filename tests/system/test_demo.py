@@ -22,7 +22,7 @@ def scratch(folder):
 
 @pytest.fixture
 def environment(scratch):
-    return {**os.environ, "PYTHONPATH": str(SOURCE / "tests"), "TMPDIR": str(scratch)}
+    return {**os.environ, "PYTHONPATH": str(SOURCE), "TMPDIR": str(scratch)}
 
 
 def processes_in(folder):

@@ -22,8 +22,8 @@ def restore(fixture, database):
 @pytest.fixture
 def migrate(compile_c):
     plugin = TOP / "event_db_plugins/sqlite"
-    return compile_c("modules/migrate.c", "migrate", plugin / "migrate.c", plugin / "database.c",
-                     "-lsqlite3")
+    return compile_c("modules/migrate.c", "migrate", plugin / "schema/migrate.c",
+                     plugin / "database.c", "-I", TOP, "-lsqlite3")
 
 
 @pytest.fixture

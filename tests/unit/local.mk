@@ -27,7 +27,7 @@ agent_libs = tests/agent/libagent.la $(unit_libs)
 tests_unit_test_link_CPPFLAGS = $(unit_cppflags)
 tests_unit_test_link_LDADD = $(unit_libs)
 
-tests_unit_test_rails_SOURCES = tests/unit/test_rails.c perfmgr/daemon/rails.c
+tests_unit_test_rails_SOURCES = tests/unit/test_rails.c perfmgr/hosts/daemon/rails.c
 tests_unit_test_rails_CPPFLAGS = $(unit_cppflags)
 tests_unit_test_rails_LDADD = $(unit_libs)
 
@@ -59,6 +59,6 @@ tests_unit_test_restarts_LDADD = $(agent_libs)
 tests_unit_test_sums_CPPFLAGS = $(unit_cppflags)
 tests_unit_test_sums_LDADD = $(agent_libs)
 
-tests_unit_test_when_SOURCES = tests/unit/test_when.c tools/when.c
+tests_unit_test_when_SOURCES = tests/unit/test_when.c tools/input/times.c
 tests_unit_test_when_CPPFLAGS = $(unit_cppflags)
 tests_unit_test_when_LDADD = $(unit_libs)

@@ -2,7 +2,7 @@
 /* Alerts over minutes of virtual time. */
 #include <stdlib.h>
 
-#include "perfmgr/alerts/alerts.h"
+#include "perfmgr/consumers/alerts/alerts.h"
 #include "tests/unit/fixture.h"
 
 static struct ibpm_snapshot *shown;

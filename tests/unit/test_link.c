@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Widths and speeds, including those that ibsim cannot show. */
-#include "perfmgr/link.h"
+#include "perfmgr/topology/link.h"
 #include "tests/unit/unit.h"
 
 struct fields {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* A host with several ports, which ibsim cannot show. Port N has GUID N and LID 10 N. */
-#include "perfmgr/daemon/rails.h"
+#include "perfmgr/hosts/daemon/rails.h"
 #include "tests/unit/unit.h"
 
 #define SILENT 2

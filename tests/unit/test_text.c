@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Text, units and host lists. */
-#include "common/text.h"
-#include "common/units.h"
+#include "common/util/hostlist.h"
+#include "common/util/text.h"
+#include "common/util/units.h"
 #include "tests/unit/unit.h"
-#include "common/hostlist.h"
 
 static const char *cleaned(const char *text, size_t size)
 {

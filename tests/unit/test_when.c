@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "tests/unit/unit.h"
-#include "tools/when.h"
+#include "tools/input/times.h"
 
 /* Summer time began at 02:00 on this day. */
 #define NOW (INT64_C(1774778400) * IBPM_SECOND) /* 2026-03-29 10:00 UTC, 12:00 local */

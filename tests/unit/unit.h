@@ -11,7 +11,7 @@
 
 #include <cmocka.h>
 
-#include "common/base.h"
+#include "common/util/base.h"
 
 #define TEST(name) static void name(__attribute__((unused)) void **state)
 

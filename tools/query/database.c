@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "event_db_plugins/sqlite/schema.h"
+#include "event_db_plugins/sqlite/schema/schema.h"
 #include "tools/query/database.h"
 
 #define BUSY_MS 5000 /* the writer shuts readers out only while it recovers or migrates */

@@ -8,7 +8,7 @@
 
 #include <sqlite3.h>
 
-#include "tools/when.h"
+#include "tools/input/times.h"
 
 /* One end of a cable. In a row from a query, the name lasts until the callback returns. */
 struct ibpm_end {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <string.h>
 
-#include "common/text.h"
+#include "common/util/text.h"
 #include "tools/query/events.h"
 
 #define SELECT_EVENTS                                                                 \

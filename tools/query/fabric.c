@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/text.h"
+#include "common/util/text.h"
 #include "tools/query/fabric.h"
 
 /* One statement, so that the counts and the rows are of the same moment. */

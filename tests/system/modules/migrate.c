@@ -2,7 +2,7 @@
 /* migrate FILE STEP...: runs the sqlite plugin's migrations with made-up steps from version 1. */
 #include <stdio.h>
 
-#include "../../../event_db_plugins/sqlite/migrate.h"
+#include "event_db_plugins/sqlite/schema/migrate.h"
 
 int main(int argc, char **argv)
 {

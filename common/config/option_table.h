@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What each key allows. */
+#ifndef IBPM_CONFIG_OPTION_TABLE_H
+#define IBPM_CONFIG_OPTION_TABLE_H
+
+#include "common/util/base.h"
+
+#define IBPM_VALUE_SIZE 1024
+
+struct ibpm_key;
+
+/* Writes the value's normal form into IBPM_VALUE_SIZE bytes at `to`; false if it is not allowed. */
+typedef bool ibpm_normalise_fn(const struct ibpm_key *key, const char *value, uint64_t port_guid,
+			       char *to);
+
+struct ibpm_key {
+	const char *name;
+	const char *fallback;
+	ibpm_normalise_fn *normalise;
+	const char *allowed;
+	int64_t least;
+	int64_t most;
+};
+
+/* Ends with a NULL name. */
+extern const struct ibpm_key ibpm_keys[];
+
+/* A value in its normal form, as one would type it; `to` has IBPM_VALUE_SIZE bytes. */
+void ibpm_option_show(const char *name, const char *value, char *to);
+
+#endif

@@ -1,0 +1,264 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "common/config/option_table.h"
+#include "common/config/options.h"
+#include "common/util/lines.h"
+#include "common/util/text.h"
+
+#define PREFIX "ibpm."
+#define SPACE " \t\r\n"
+#define MAX_FILE_SIZE (1 << 20)
+#define MAX_KEYS 256
+
+struct reader {
+	json_t *options;
+	uint64_t port_guid;
+	struct ibpm_error *error;
+	char where[256]; /* leads a fault's message */
+	bool out_of_memory;
+};
+
+static void refuse(struct reader *reader, const char *key, const char *value, const char *why,
+		   const char *more)
+{
+	if (!reader->error->text[0])
+		ibpm_fail(reader->error, "%s%.64s=%.100s: %s%s", reader->where, key, value, why,
+			  more);
+}
+
+static void refuse_key(struct reader *reader, const char *key, const char *value)
+{
+	const char *dot = strchr(key, '.');
+	char keys[sizeof(reader->error->text)] = "";
+
+	for (const struct ibpm_key *known = ibpm_keys; dot && known->name; known++)
+		if (strncmp(known->name, key, (size_t)(dot - key) + 1) == 0)
+			ibpm_text_append(keys, sizeof(keys), "%s ", known->name);
+	if (!*keys) {
+		for (const struct ibpm_key *known = ibpm_keys; known->name; known++)
+			if (!strchr(known->name, '.'))
+				ibpm_text_append(keys, sizeof(keys), "%s ", known->name);
+		ibpm_text_append(keys, sizeof(keys), "and NAME.key for a plugin in the list");
+	}
+	refuse(reader, key, value, "unknown key; allowed: ", ibpm_text_trim(keys));
+}
+
+static const struct ibpm_key *find_key(const char *name)
+{
+	for (const struct ibpm_key *key = ibpm_keys; key->name; key++)
+		if (strcasecmp(key->name, name) == 0)
+			return key;
+	return NULL;
+}
+
+/* Keys of other people's plugins are theirs to check; ours are all in the table. */
+static bool is_foreign_key(const char *name)
+{
+	const char *dot = strchr(name, '.');
+
+	for (const struct ibpm_key *key = ibpm_keys; dot && key->name; key++)
+		if (strncasecmp(key->name, name, (size_t)(dot - name) + 1) == 0)
+			return false;
+	return dot && dot[1] && strncmp(name, "qmap.", strlen("qmap.")) != 0;
+}
+
+static void store(struct reader *reader, const char *name, const char *value)
+{
+	if (json_object_set_new_nocheck(reader->options, name, json_string_nocheck(value)) < 0)
+		reader->out_of_memory = true;
+}
+
+static void set(struct reader *reader, const char *name, const char *value)
+{
+	const struct ibpm_key *key = find_key(name);
+	char normal[IBPM_VALUE_SIZE];
+
+	if (strlen(value) >= IBPM_VALUE_SIZE)
+		refuse(reader, name, value, "a value may have up to 1023 bytes", "");
+	else if (key && key->normalise(key, value, reader->port_guid, normal))
+		store(reader, key->name, normal);
+	else if (key)
+		refuse(reader, name, value, "allowed: ", key->allowed);
+	else if (!is_foreign_key(name))
+		refuse_key(reader, name, value);
+	else if (json_object_size(reader->options) >= MAX_KEYS)
+		refuse(reader, name, value, "more than 256 keys", "");
+	else
+		store(reader, name, value);
+}
+
+/* Copies a word. Quotes hold spaces together, but only in our words, since others may be odd. */
+static const char *take_word(const char *line, char *word, size_t size, bool *left_open)
+{
+	bool ours = strncmp(line + strspn(line, "\"'"), PREFIX, strlen(PREFIX)) == 0;
+	size_t length = 0;
+	char quote = 0;
+
+	for (; *line && (quote || !strchr(SPACE, *line)); line++) {
+		if (quote && *line == quote)
+			quote = 0;
+		else if (ours && !quote && (*line == '"' || *line == '\''))
+			quote = *line;
+		else if (length + 1 < size)
+			word[length++] = *line;
+	}
+	word[length] = '\0';
+	*left_open = quote;
+	return line;
+}
+
+static void read_line(struct reader *reader, const char *line)
+{
+	snprintf(reader->where, sizeof(reader->where), PREFIX);
+	while (line && *(line += strspn(line, SPACE))) {
+		char word[2 * IBPM_VALUE_SIZE];
+		char *key = word + strlen(PREFIX), *value;
+		bool left_open;
+
+		line = take_word(line, word, sizeof(word), &left_open);
+		if (strncmp(word, PREFIX, strlen(PREFIX)) != 0)
+			continue;
+		value = key + strcspn(key, "=");
+		if (*value)
+			*value++ = '\0';
+		if (left_open)
+			refuse(reader, key, value, "a quote is not closed", "");
+		else
+			set(reader, key, value);
+	}
+}
+
+static void read_file_line(struct reader *reader, char *key)
+{
+	char *end, *rest, *value;
+
+	if (strncmp(key, PREFIX, strlen(PREFIX)) == 0)
+		key += strlen(PREFIX);
+	end = key + strcspn(key, SPACE "=");
+	rest = end + strspn(end, SPACE);
+	rest += *rest == '=';
+	*end = '\0';
+	value = ibpm_lines_value(rest);
+	if (!value)
+		refuse(reader, key, rest, "a quote is not closed, or text follows it", "");
+	else if (strcasecmp(key, "config") == 0)
+		refuse(reader, key, value, "one file cannot name another", "");
+	else
+		set(reader, key, value);
+}
+
+static void read_file(struct reader *reader, const char *path)
+{
+	struct ibpm_lines lines;
+	struct ibpm_error error;
+	char *line;
+
+	if (ibpm_lines_open(&lines, path, MAX_FILE_SIZE, &error) < 0) {
+		refuse(reader, "config", path, "needs a readable text file; ", error.text);
+		return;
+	}
+	while ((line = ibpm_lines_next(&lines))) {
+		snprintf(reader->where, sizeof(reader->where), "%.200s:%u: ", path, lines.number);
+		read_file_line(reader, line);
+	}
+	ibpm_lines_close(&lines);
+}
+
+static void check_foreign_keys(struct reader *reader)
+{
+	const char *name;
+	json_t *value;
+
+	json_object_foreach(reader->options, name, value) {
+		char plugin[64];
+
+		snprintf(plugin, sizeof(plugin), "%.*s", (int)strcspn(name, "."), name);
+		if (!find_key(name) &&
+		    !ibpm_list_has(ibpm_option(reader->options, "plugins"), plugin))
+			refuse_key(reader, name, json_string_value(value));
+	}
+}
+
+static void derive_defaults(struct reader *reader)
+{
+	char path[2 * IBPM_VALUE_SIZE];
+
+	snprintf(path, sizeof(path), "%s/ibpm.db", ibpm_option(reader->options, "state_dir"));
+	if (!ibpm_option(reader->options, "sqlite.path"))
+		store(reader, "sqlite.path", path);
+}
+
+json_t *ibpm_options_read(const struct ibpm_option_source *source, struct ibpm_error *error)
+{
+	struct reader reader = { json_object(), source->port_guid, error, "", false };
+
+	error->text[0] = '\0';
+	for (const struct ibpm_key *key = ibpm_keys; key->name; key++)
+		if (key->fallback)
+			set(&reader, key->name, key->fallback);
+	read_line(&reader, source->defaults);
+	read_line(&reader, source->line);
+	if (ibpm_option(reader.options, "config")) {
+		read_file(&reader, ibpm_option(reader.options, "config"));
+		read_line(&reader, source->line);
+	}
+	if (!reader.out_of_memory) {
+		check_foreign_keys(&reader);
+		derive_defaults(&reader);
+	}
+	if (!reader.out_of_memory)
+		return reader.options;
+	json_decref(reader.options);
+	ibpm_fail(error, "out of memory for the options");
+	return NULL;
+}
+
+const char *ibpm_option(const json_t *options, const char *key)
+{
+	return json_string_value(json_object_get(options, key));
+}
+
+int64_t ibpm_option_number(const json_t *options, const char *key)
+{
+	const char *value = ibpm_option(options, key);
+
+	return value ? strtoll(value, NULL, 10) : 0;
+}
+
+bool ibpm_option_is(const json_t *options, const char *key, const char *value)
+{
+	const char *actual = ibpm_option(options, key);
+
+	return actual && value ? strcmp(actual, value) == 0 : actual == value;
+}
+
+bool ibpm_list_next(const char **list, struct ibpm_list_item *item)
+{
+	const char *start = *list + strspn(*list, "," SPACE);
+	size_t length = strcspn(start, "," SPACE);
+	const char *name;
+
+	*list = start + length;
+	snprintf(item->text, sizeof(item->text), "%.*s", (int)length, start);
+	name = strrchr(item->text, '/');
+	if (!name)
+		name = item->text;
+	else
+		name += strncmp(name, "/lib", 4) == 0 && name[4] != '.' ? 4 : 1;
+	snprintf(item->name, sizeof(item->name), "%.*s", (int)strcspn(name, "."), name);
+	return length > 0;
+}
+
+bool ibpm_list_has(const char *list, const char *name)
+{
+	struct ibpm_list_item item;
+
+	while (list && ibpm_list_next(&list, &item))
+		if (strcmp(item.name, name) == 0)
+			return true;
+	return false;
+}

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* ibpm's options: their keys, limits and defaults, and the two ways to write them. */
+#ifndef IBPM_CONFIG_OPTIONS_H
+#define IBPM_CONFIG_OPTIONS_H
+
+#include <jansson.h>
+
+#include "common/util/base.h"
+
+#define IBPM_DEFAULT_RUN_DIR "/run/ibpm"
+#define IBPM_MAX_PLUGINS 16
+#define IBPM_MAX_OUTSTANDING 256
+
+/* Both lines hold words like "ibpm.key=value" among others, and either may be NULL. */
+struct ibpm_option_source {
+	const char *defaults; /* the host's; the config file wins over them */
+	const char *line;     /* wins over the config file */
+	uint64_t port_guid;   /* for %g */
+};
+
+/*
+ * Returns an object with a string for each key that is set or has a default: times in nanoseconds,
+ * sizes in bytes, lists with commas, paths absolute. Nobody changes it afterwards.
+ *
+ * The first fault goes to `error`, which is otherwise empty. The keys without a fault are still
+ * returned, so that a manager can say what is wrong in the right run_dir. NULL if memory runs out.
+ */
+json_t *ibpm_options_read(const struct ibpm_option_source *source, struct ibpm_error *error);
+
+const char *ibpm_option(const json_t *options, const char *key);
+int64_t ibpm_option_number(const json_t *options, const char *key);
+bool ibpm_option_is(const json_t *options, const char *key, const char *value);
+
+struct ibpm_list_item {
+	char text[1024];
+	char name[64]; /* of the plugin that it stands for: "/x/libfoo.so" is "foo" */
+};
+
+/* Takes the next item off a list with commas. */
+bool ibpm_list_next(const char **list, struct ibpm_list_item *item);
+bool ibpm_list_has(const char *list, const char *name);
+
+#endif

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Which ports the NODE[:PORT] arguments mean. */
+#ifndef IBPM_SNAPSHOT_SELECTION_H
+#define IBPM_SNAPSHOT_SELECTION_H
+
+#include <ibpm/snapshot.h>
+
+#include "common/util/base.h"
+
+/*
+ * A flag for each port of the snapshot, for free(); all are set if there are no arguments. Fails
+ * for an argument that matches nothing, or that is ambiguous.
+ */
+bool *ibpm_selection(const struct ibpm_snapshot *snapshot, int count, const char *const *arguments,
+		     struct ibpm_error *error);
+
+/* The host in a node's name: "n01" of "n01 HCA-1", and "sw3" of "MF0;sw3:MQM8700/U1". */
+void ibpm_host_name(const char *node_name, char host[IBPM_NAME_SIZE]);
+
+#endif

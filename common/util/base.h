@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Small things that every part uses. */
+#ifndef IBPM_UTIL_BASE_H
+#define IBPM_UTIL_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <time.h>
+
+#define IBPM_PRINTF(position) __attribute__((format(printf, (position), (position) + 1)))
+#define IBPM_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define IBPM_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define IBPM_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+#define IBPM_FOR_EACH_BIT(bit, mask)                                              \
+	for (uint64_t bit##_rest = (mask), bit;                                   \
+	     bit##_rest && ((bit) = (uint64_t)__builtin_ctzll(bit##_rest), true); \
+	     bit##_rest &= bit##_rest - 1)
+
+#define IBPM_MS INT64_C(1000000)
+#define IBPM_SECOND (1000 * IBPM_MS)
+#define IBPM_MINUTE (60 * IBPM_SECOND)
+#define IBPM_HOUR (60 * IBPM_MINUTE)
+#define IBPM_DAY (24 * IBPM_HOUR)
+#define IBPM_NEVER INT64_MAX
+
+#define IBPM_GUID "0x%016" PRIx64
+
+/* Why a call returned -1 or NULL, for people. */
+struct ibpm_error {
+	char text[512];
+};
+
+/* Both return -1 and keep errno. The second adds errno's meaning. */
+IBPM_PRINTF(2) int ibpm_fail(struct ibpm_error *error, const char *format, ...);
+IBPM_PRINTF(2) int ibpm_fail_errno(struct ibpm_error *error, const char *format, ...);
+
+int64_t ibpm_mono_ns(void);
+int64_t ibpm_wall_ns(void);
+struct timespec ibpm_timespec(int64_t ns);
+
+/* Finds accidental damage; it is no defence against forgery. Chain calls through `hash`. */
+uint64_t ibpm_hash(uint64_t hash, const void *data, size_t size);
+
+#endif

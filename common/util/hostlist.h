@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Host lists such as "n[01-16,20],login1". */
+#ifndef IBPM_UTIL_HOSTLIST_H
+#define IBPM_UTIL_HOSTLIST_H
+
+#include "common/util/base.h"
+
+#define IBPM_MAX_HOSTS 100000
+
+/* Calls `take` with each name in turn. Checks the whole list first, and calls nothing if it is bad.
+ */
+int ibpm_hostlist_expand(const char *list, void (*take)(void *context, const char *name),
+			 void *context, struct ibpm_error *error);
+
+#endif

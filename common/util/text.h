@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Text from nodes and users, made safe to show. */
+#ifndef IBPM_UTIL_TEXT_H
+#define IBPM_UTIL_TEXT_H
+
+#include "common/util/base.h"
+
+/*
+ * Copies up to `length` bytes or a terminator, as valid UTF-8. Control characters, marks that turn
+ * the text's direction and invalid bytes become '?'. `to` may be `from`.
+ */
+void ibpm_text_clean(char *to, size_t size, const char *from, size_t length);
+
+/* Cuts white space off both ends, in place. */
+char *ibpm_text_trim(char *text);
+
+/* Adds to the string in `to`, cutting what does not fit. */
+IBPM_PRINTF(3) void ibpm_text_append(char *to, size_t size, const char *format, ...);
+
+#endif

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * A measuring window, as it is stored and as the manager hands it to the command: this head, a flag
+ * for each port of the first edge, and each edge as a snapshot of the window's ports and their
+ * peers.
+ */
+#ifndef IBPM_WINDOW_WINDOW_H
+#define IBPM_WINDOW_WINDOW_H
+
+#include <sys/uio.h>
+
+#include <ibpm/snapshot.h>
+
+#include "common/util/base.h"
+
+#define IBPM_WINDOW_MAGIC "ibpmmark"
+#define IBPM_WINDOW_ENDING ".window" /* of its file, after its name */
+#define IBPM_WINDOW_VERSION 1
+#define IBPM_WINDOW_NAME_SIZE 64
+#define IBPM_WINDOW_NAME_RULE \
+	"a window's name has up to 63 letters, digits and _-.+:@, and starts with neither . nor -"
+
+struct ibpm_window_head {
+	char magic[8];
+	uint32_t version;
+	uint32_t head_size;
+	uint64_t checksum; /* of all that follows this field */
+	uint64_t size;	   /* of the whole */
+	uint64_t flags_size;
+	int64_t started_ns; /* since 1970 */
+	int64_t stopped_ns; /* 0 while it runs */
+	uint32_t owner;
+	uint32_t ports; /* that were asked for */
+};
+
+struct ibpm_window {
+	struct ibpm_window_head head;
+	const uint8_t *asked_for; /* by port of `start`; the rest are peers */
+	const struct ibpm_snapshot *start;
+	const struct ibpm_snapshot *end; /* may be NULL while it runs */
+};
+
+bool ibpm_window_name_is_good(const char *name);
+
+/* Completes the head. `asked_for` must be padded with zeros to a multiple of 8. */
+void ibpm_window_encode(struct ibpm_window *window, struct iovec parts[4]);
+/* Points into `data`. */
+int ibpm_window_decode(struct ibpm_window *window, const void *data, size_t size,
+		       struct ibpm_error *error);
+
+/* A snapshot of the ports that have a flag, for free(). */
+struct ibpm_snapshot *ibpm_snapshot_subset(const struct ibpm_snapshot *snapshot,
+					   const bool *wanted);
+/* The same with their peers, as a window holds them. */
+struct ibpm_snapshot *ibpm_snapshot_with_peers(const struct ibpm_snapshot *snapshot,
+					       const bool *chosen);
+/* Flags the ports of a window that names no node: every HCA's that has a link. */
+void ibpm_window_choose_default(const struct ibpm_snapshot *snapshot, bool *chosen);
+/* A flag for each port of `snapshot` that `some` has too, for free(). */
+bool *ibpm_snapshot_flags(const struct ibpm_snapshot *snapshot, const struct ibpm_snapshot *some);
+
+#endif

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * Moves the WAL into the file. After a slow reader that can take many seconds, and SQLite cannot do
+ * it in parts, so the connection is lent to a thread meanwhile and the plugin keeps answering.
+ */
+#ifndef IBPM_SQLITE_FILE_CHECKPOINT_H
+#define IBPM_SQLITE_FILE_CHECKPOINT_H
+
+#include <pthread.h>
+
+#include "event_db_plugins/sqlite/database.h"
+
+/* The code of a failure that means: the thread still has the connection. */
+#define IBPM_SQL_LENT SQLITE_LOCKED
+
+/* Starts as zeros. */
+struct ibpm_sql_checkpoint {
+	int64_t least_pages, most_pages; /* the WAL sizes at which a commit does it itself */
+	bool due;			 /* the WAL is larger than that */
+
+	bool running;
+	pthread_t thread;
+	sqlite3 *handle;
+	int mode, lock_wait_ms, result;
+};
+
+/* Takes the place of SQLite's automatic checkpoints. */
+void ibpm_sql_checkpoint_attach(struct ibpm_sql_checkpoint *checkpoint, struct ibpm_sql *db,
+				int64_t page_size, int64_t wal_cap);
+/* These two wait a moment. After IBPM_SQL_LENT, use the connection only once `await` returns 0. */
+int ibpm_sql_checkpoint_run(struct ibpm_sql_checkpoint *checkpoint, struct ibpm_sql *db, int mode,
+			    bool wait_for_readers);
+int ibpm_sql_checkpoint_await(struct ibpm_sql_checkpoint *checkpoint, struct ibpm_sql *db);
+/* Waits as long as it takes. */
+void ibpm_sql_checkpoint_finish(struct ibpm_sql_checkpoint *checkpoint);
+
+#endif

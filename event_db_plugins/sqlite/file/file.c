@@ -1,0 +1,174 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Opens and closes the database. */
+#include "event_db_plugins/sqlite/file/file.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "event_db_plugins/sqlite/schema/migrate.h"
+#include "event_db_plugins/sqlite/schema/schema.h"
+
+/* Enough for a large sweep; what a slow reader added to that is given back. */
+#define KEPT_WAL_BYTES (64 << 20)
+
+/* One step for each version after the first, and a fixture in tests/fixtures for each. */
+static const char *const migrations[] = { NULL };
+
+_Static_assert(sizeof(migrations) / sizeof(migrations[0]) == IBPM_SQL_SCHEMA_VERSION,
+	       "a new schema version needs a migration");
+
+static int64_t smaller(int64_t one, int64_t other)
+{
+	return one < other ? one : other;
+}
+
+/* Comes before WAL mode, so that the identity is always in the file's own header. */
+static void create_schema(struct ibpm_sql *db)
+{
+	/*
+	 * Neither can be changed later without copying the whole file. BEGIN IMMEDIATE would fix
+	 * both at their defaults; outside a transaction they would commit a header that is not
+	 * ours.
+	 */
+	ibpm_sql_exec(db, "BEGIN; PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL");
+	ibpm_sql_create_schema(db);
+	ibpm_sql_end(db);
+}
+
+static void enter_wal_mode(struct ibpm_sql *db)
+{
+	int keep_wal = 1;
+
+	/* A reader who may not write to the folder cannot make the WAL's files for itself. */
+	sqlite3_file_control(db->handle, "main", SQLITE_FCNTL_PERSIST_WAL, &keep_wal);
+	ibpm_sql_exec(db, "PRAGMA journal_mode = WAL;"
+			  /* A power cut may cost the last commits, but not consistency. */
+			  "PRAGMA synchronous = NORMAL;"
+			  /* 32 MiB hold all that a sweep of 70,000 ports changes. */
+			  "PRAGMA cache_size = -32768;"
+			  "PRAGMA temp_store = MEMORY");
+	if (!ibpm_sql_integer(db, "SELECT journal_mode = 'wal' FROM pragma_journal_mode"))
+		ibpm_sql_fail(db, "the file system does not support WAL mode");
+}
+
+static void limit_size(struct ibpm_sql_file *file)
+{
+	struct ibpm_sql *db = &file->db;
+	int64_t page_size = ibpm_sql_integer(db, "PRAGMA page_size");
+	int64_t cap = ibpm_sql_wal_cap(file);
+
+	if (ibpm_sql_failed(db))
+		return;
+	ibpm_sql_set_pragma(db, "max_page_count",
+			    smaller((file->max_size - cap) / page_size, INT32_MAX));
+	ibpm_sql_checkpoint_attach(&file->checkpoint, db, page_size, cap);
+	ibpm_sql_set_pragma(db, "journal_size_limit", smaller(cap, KEPT_WAL_BYTES));
+}
+
+static void connect_to(struct ibpm_sql_file *file)
+{
+	int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_PRIVATECACHE;
+	struct ibpm_sql *db = &file->db;
+	int64_t version;
+
+	if (sqlite3_open_v2(file->real_path, &db->handle, flags, file->vfs.name) != SQLITE_OK) {
+		ibpm_sql_fail_as_sqlite_says(db);
+		return;
+	}
+	sqlite3_busy_timeout(db->handle, IBPM_SQL_LOCK_WAIT_MS);
+	if (ibpm_sql_integer(db, "SELECT count(*) FROM sqlite_schema") == 0)
+		create_schema(db);
+	/* Once more, because a newer version may so far be in the WAL alone. */
+	version = ibpm_sql_integer(db, "PRAGMA user_version");
+	ibpm_sql_check_identity(db, ibpm_sql_integer(db, "PRAGMA application_id"), version);
+	enter_wal_mode(db);
+	limit_size(file);
+	if (!ibpm_sql_failed(db) && version < IBPM_SQL_SCHEMA_VERSION)
+		ibpm_sql_migrate(db, migrations, IBPM_SQL_SCHEMA_VERSION);
+}
+
+int ibpm_sql_open(struct ibpm_sql_file *file)
+{
+	struct ibpm_sql *db = &file->db;
+
+	*db = (struct ibpm_sql){ 0 };
+	file->vfs.wal_limit = ibpm_sql_wal_cap(file);
+	if (!realpath(file->path, file->real_path))
+		snprintf(file->real_path, sizeof(file->real_path), "%s", file->path);
+	ibpm_sql_claim(db, file->real_path);
+	file->main_inode = ibpm_sql_inode_of(file->real_path, "");
+	if (!ibpm_sql_failed(db))
+		connect_to(file);
+	if (ibpm_sql_failed(db)) {
+		ibpm_sql_abandon(file);
+		return -1;
+	}
+	/* SQLite has resolved a link whose target was made just now. */
+	snprintf(file->real_path, sizeof(file->real_path), "%s",
+		 sqlite3_db_filename(db->handle, "main"));
+	file->wal_inode = ibpm_sql_inode_of(file->real_path, "-wal");
+	file->index_inode = ibpm_sql_inode_of(file->real_path, "-shm");
+	return 0;
+}
+
+/* Reads through SQLite's descriptor; closing one of our own would drop its locks. */
+static bool is_overwritten(struct ibpm_sql *db)
+{
+	unsigned char header[IBPM_SQL_HEADER_SIZE];
+	sqlite3_file *main_file;
+	int result;
+
+	sqlite3_file_control(db->handle, "main", SQLITE_FCNTL_FILE_POINTER, (void *)&main_file);
+	result = main_file->pMethods->xRead(main_file, header, sizeof(header), 0);
+	return result == SQLITE_IOERR_SHORT_READ ||
+	       (result == SQLITE_OK && !ibpm_sql_header_is_ours(header));
+}
+
+enum ibpm_sql_health ibpm_sql_check(struct ibpm_sql_file *file)
+{
+	if (!ibpm_sql_still_there(file->real_path, "", file->main_inode))
+		return IBPM_SQL_GONE;
+	if (is_overwritten(&file->db))
+		return IBPM_SQL_OVERWRITTEN;
+	if (!ibpm_sql_still_there(file->real_path, "-wal", file->wal_inode) ||
+	    !ibpm_sql_still_there(file->real_path, "-shm", file->index_inode))
+		return IBPM_SQL_WAL_GONE;
+	return IBPM_SQL_IN_PLACE;
+}
+
+int ibpm_sql_empty_wal(struct ibpm_sql_file *file, bool wait)
+{
+	return ibpm_sql_checkpoint_run(&file->checkpoint, &file->db, SQLITE_CHECKPOINT_TRUNCATE,
+				       wait);
+}
+
+/*
+ * Anyone can read a file that is not in WAL mode. Only its header changes, so no journal is
+ * needed, for which a full disk would have no room. Fails while anyone else has the file open.
+ */
+static void leave_wal_mode(struct ibpm_sql_file *file)
+{
+	struct ibpm_sql *db = &file->db;
+
+	ibpm_sql_forget_error(db);
+	ibpm_sql_exec(db, "PRAGMA journal_mode = MEMORY");
+	if (ibpm_sql_integer(db, "SELECT journal_mode = 'memory' FROM pragma_journal_mode"))
+		ibpm_sql_remove_wal(file->real_path);
+}
+
+void ibpm_sql_close(struct ibpm_sql_file *file)
+{
+	ibpm_sql_checkpoint_finish(&file->checkpoint);
+	if (file->db.handle && ibpm_sql_check(file) == IBPM_SQL_IN_PLACE)
+		leave_wal_mode(file);
+	ibpm_sql_abandon(file);
+}
+
+void ibpm_sql_abandon(struct ibpm_sql_file *file)
+{
+	if (!file->db.handle)
+		return;
+	sqlite3_db_config(file->db.handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+	sqlite3_close(file->db.handle);
+	file->db.handle = NULL;
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The connection to the database file: opening it, keeping it within its size, and letting go. */
+#ifndef IBPM_SQLITE_FILE_FILE_H
+#define IBPM_SQLITE_FILE_FILE_H
+
+#include "event_db_plugins/sqlite/file/checkpoint.h"
+#include "event_db_plugins/sqlite/file/claim.h"
+#include "event_db_plugins/sqlite/file/vfs.h"
+
+/* Set path and max_size, and register `vfs`. After any -1, db.error says why. */
+struct ibpm_sql_file {
+	const char *path;
+	int64_t max_size;
+	struct ibpm_sql db; /* its handle is NULL while not connected */
+	struct ibpm_sql_vfs vfs;
+	struct ibpm_sql_checkpoint checkpoint;
+	char real_path[PATH_MAX]; /* the WAL lies beside a symbolic link's target */
+	struct ibpm_sql_inode main_inode, wal_inode, index_inode;
+};
+
+enum ibpm_sql_health {
+	IBPM_SQL_IN_PLACE,
+	IBPM_SQL_GONE, /* deleted, moved or replaced */
+	IBPM_SQL_WAL_GONE,
+	IBPM_SQL_OVERWRITTEN,
+};
+
+static inline int64_t ibpm_sql_wal_cap(const struct ibpm_sql_file *file)
+{
+	return file->max_size / 8;
+}
+
+/* Creates or migrates the database if need be. With -1 there is nothing to close. */
+int ibpm_sql_open(struct ibpm_sql_file *file);
+/* SQLite would go on writing to files that nobody can open. */
+enum ibpm_sql_health ibpm_sql_check(struct ibpm_sql_file *file);
+/* Moves the whole WAL into the file. SQLITE_BUSY: a reader needs it. Or IBPM_SQL_LENT. */
+int ibpm_sql_empty_wal(struct ibpm_sql_file *file, bool wait);
+
+/* Leaves WAL mode if it can. */
+void ibpm_sql_close(struct ibpm_sql_file *file);
+/* Closes without writing anything. */
+void ibpm_sql_abandon(struct ibpm_sql_file *file);
+
+#endif

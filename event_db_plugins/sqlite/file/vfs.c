@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Replaces two methods of the files that the default VFS opens. */
+#include "event_db_plugins/sqlite/file/vfs.h"
+
+#include <stddef.h>
+#include <stdio.h>
+
+#define VFS_OF(pointer, member) \
+	((struct ibpm_sql_vfs *)(void *)((char *)(pointer)-offsetof(struct ibpm_sql_vfs, member)))
+
+/* SQLite reports EIO as a malformed database, which would have a sound file set aside. */
+static int read_file(sqlite3_file *file, void *data, int size, sqlite3_int64 offset)
+{
+	const struct ibpm_sql_methods *methods = (const struct ibpm_sql_methods *)file->pMethods;
+	int result = methods->real->xRead(file, data, size, offset);
+
+	return result == SQLITE_IOERR_CORRUPTFS ? SQLITE_IOERR_READ : result;
+}
+
+/* SQLite has no such limit, and a transaction's size is not known until it has been written. */
+static int write_wal(sqlite3_file *file, const void *data, int size, sqlite3_int64 offset)
+{
+	struct ibpm_sql_vfs *vfs = VFS_OF(file->pMethods, wal.ours);
+
+	if (offset + size > vfs->wal_limit) {
+		vfs->hit_limit = true;
+		return SQLITE_FULL;
+	}
+	return vfs->wal.real->xWrite(file, data, size, offset);
+}
+
+static void take_over(sqlite3_file *file, struct ibpm_sql_methods *methods)
+{
+	methods->real = file->pMethods;
+	methods->ours = *file->pMethods;
+	methods->ours.xRead = read_file;
+	file->pMethods = &methods->ours;
+}
+
+static int open_file(sqlite3_vfs *ours, const char *name, sqlite3_file *file, int flags,
+		     int *flags_out)
+{
+	struct ibpm_sql_vfs *vfs = VFS_OF(ours, ours);
+	int result = vfs->real->xOpen(vfs->real, name, file, flags, flags_out);
+
+	if (result != SQLITE_OK)
+		return result;
+	if (flags & SQLITE_OPEN_MAIN_DB) {
+		take_over(file, &vfs->main);
+	} else if (flags & SQLITE_OPEN_WAL) {
+		take_over(file, &vfs->wal);
+		vfs->wal.ours.xWrite = write_wal;
+	}
+	return SQLITE_OK;
+}
+
+int ibpm_sql_vfs_register(struct ibpm_sql_vfs *vfs)
+{
+	vfs->real = sqlite3_vfs_find(NULL);
+	if (!vfs->real)
+		return -1;
+	snprintf(vfs->name, sizeof(vfs->name), "ibpm-%p", (void *)vfs);
+	vfs->ours = *vfs->real;
+	vfs->ours.zName = vfs->name;
+	vfs->ours.xOpen = open_file;
+	return sqlite3_vfs_register(&vfs->ours, 0) == SQLITE_OK ? 0 : -1;
+}
+
+void ibpm_sql_vfs_unregister(struct ibpm_sql_vfs *vfs)
+{
+	sqlite3_vfs_unregister(&vfs->ours);
+}

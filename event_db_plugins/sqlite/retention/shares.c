@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The arithmetic of sizes. docs/database.md has a table of its results. */
+#include "event_db_plugins/sqlite/retention/shares.h"
+
+#include <stdio.h>
+
+#include "event_db_plugins/sqlite/retention/merge.h"
+
+/* The schema, and a page for each table and index. */
+#define EMPTY_BYTES 262144
+/* A port's totals, names and present link. */
+#define PORT_BYTES 512
+/* What a sweep may add for a port, with a few errors, or write for it to the WAL. */
+#define SWEEP_BYTES 640
+/* Each makes a step of about a quarter of a second. */
+#define MOST_MERGE_BYTES 10000000
+#define MOST_LOG_ROWS 20000
+/* Of a port that is busy at up to 400 Gb/s. */
+static const int sample_bytes[IBPM_SQL_TIERS] = { 45, 74, 82 };
+
+static const int percent[IBPM_SQL_PARTS] = {
+	[IBPM_SQL_SWEEPS] = 30, [IBPM_SQL_MINUTES] = 35, [IBPM_SQL_HOURS] = 25,
+	[IBPM_SQL_RISES] = 4,	[IBPM_SQL_EVENTS] = 3,	 [IBPM_SQL_CHANGES] = 3,
+};
+
+static int64_t smaller(int64_t a, int64_t b)
+{
+	return a < b ? a : b;
+}
+
+struct ibpm_sql_shares ibpm_sql_divide(int64_t max_size, int64_t ports)
+{
+	int64_t wal = max_size / 8;
+	/* Deleted pages pass through the WAL, and each row of a log may touch a page of an index.
+	 */
+	struct ibpm_sql_shares shares = {
+		.file = max_size - wal,
+		.merge_bytes = smaller(wal / 8, MOST_MERGE_BYTES),
+		.log_rows = smaller(16 + wal / 32768, MOST_LOG_ROWS),
+	};
+	int64_t history, least = shares.file / 8;
+
+	shares.tables = shares.file - shares.file / 32 - ports * SWEEP_BYTES;
+	history = shares.tables - EMPTY_BYTES - ports * PORT_BYTES;
+	shares.too_small = history < least || ports * SWEEP_BYTES > wal;
+	for (int part = 0; part < IBPM_SQL_PARTS; part++)
+		shares.parts[part] = (history < least ? least : history) / 100 * percent[part];
+	return shares;
+}
+
+static void format_span(double seconds, char *text, size_t size)
+{
+	if (seconds < 120)
+		snprintf(text, size, "%.0f s", seconds);
+	else if (seconds < 2 * 3600)
+		snprintf(text, size, "%.0f min", seconds / 60);
+	else if (seconds < 2 * 86400)
+		snprintf(text, size, "%.1f h", seconds / 3600);
+	else
+		snprintf(text, size, "%.1f d", seconds / 86400);
+}
+
+static double period_seconds(enum ibpm_sql_tier tier, int64_t interval_ns)
+{
+	double interval = (double)interval_ns / 1e9;
+	double merged = tier == IBPM_SQL_SWEEPS ? 0 : (double)ibpm_sql_tier_seconds(tier);
+
+	return merged > interval ? merged : interval;
+}
+
+void ibpm_sql_describe_reach(const struct ibpm_sql_limits *limits, int64_t ports,
+			     int64_t interval_ns, char *text, size_t size)
+{
+	struct ibpm_sql_shares shares = ibpm_sql_divide(limits->max_size, ports);
+	char spans[IBPM_SQL_TIERS][32];
+	double reach = 0;
+
+	if (shares.too_small) {
+		snprintf(text, size,
+			 "sqlite.max_size is too small for %lld ports; give it %lld MiB or more",
+			 (long long)ports, (long long)((ports * SWEEP_BYTES * 8) >> 20) + 1);
+		return;
+	}
+	for (int tier = 0; tier < IBPM_SQL_TIERS; tier++) {
+		int64_t periods =
+			shares.parts[tier] / (ports * sample_bytes[tier] + IBPM_SQL_PERIOD_BYTES);
+		double by_size = reach + (double)periods * period_seconds(tier, interval_ns);
+		double by_age = (double)limits->keep_ns[tier] / 1e9;
+
+		if (by_age > reach)
+			reach = by_size < by_age ? by_size : by_age;
+		format_span(reach, spans[tier], sizeof(spans[tier]));
+	}
+	snprintf(text, size, "with %lld busy ports, sweeps reach back %s, minutes %s, hours %s",
+		 (long long)ports, spans[IBPM_SQL_SWEEPS], spans[IBPM_SQL_MINUTES],
+		 spans[IBPM_SQL_HOURS]);
+}

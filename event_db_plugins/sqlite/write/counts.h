@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Totals, samples, rollups and error rises. */
+#ifndef IBPM_SQLITE_WRITE_COUNTS_H
+#define IBPM_SQLITE_WRITE_COUNTS_H
+
+#include "event_db_plugins/sqlite/write/ledger.h"
+#include "event_db_plugins/sqlite/write/sample.h"
+
+/* The ledger must be aligned. */
+void ibpm_sql_write_counts(struct ibpm_sql *db, struct ibpm_sql_ledger *ledger,
+			   const struct ibpm_snapshot *snapshot, struct ibpm_sql_period *period);
+
+#endif

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Stores a snapshot, in one transaction. */
+#ifndef IBPM_SQLITE_WRITE_SWEEP_H
+#define IBPM_SQLITE_WRITE_SWEEP_H
+
+#include "event_db_plugins/sqlite/write/ledger.h"
+
+/* Starts as zeros. Clear the ledger to free it. */
+struct ibpm_sql_sweeps {
+	struct ibpm_sql_ledger ledger;
+	int64_t data_version; /* changes when another connection writes */
+};
+
+/* `stored` is the last snapshot that was committed, or NULL. After -1, any snapshot may follow. */
+int ibpm_sql_store_snapshot(struct ibpm_sql *db, struct ibpm_sql_sweeps *sweeps,
+			    const struct ibpm_snapshot *snapshot,
+			    const struct ibpm_snapshot *stored);
+
+#endif

@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Writes what has changed in the topology. The statements themselves ignore what has not. */
+#include "event_db_plugins/sqlite/write/topology.h"
+
+#include <string.h>
+
+#define LINK_COLUMNS                                                              \
+	"port_guid, lid, state, width, speed, bytes_per_s, peer_guid, peer_port," \
+	" widths_supported, speeds_supported"
+#define LINK_VALUES "?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13"
+
+static const char node_sql[] = "INSERT INTO node VALUES(?1, ?2, ?3) ON CONFLICT"
+			       " DO UPDATE SET name = ?2, type = ?3 WHERE (name, type) != (?2, ?3)";
+
+static const char link_sql[] =
+	"REPLACE INTO link SELECT ?1, ?2, ?3, " LINK_VALUES " WHERE (" LINK_VALUES ") IS NOT"
+	" (SELECT " LINK_COLUMNS " FROM link WHERE port = ?1 ORDER BY since DESC LIMIT 1)";
+
+static bool same_node(const struct ibpm_node *a, const struct ibpm_node *b)
+{
+	return a->type == b->type && strcmp(a->name, b->name) == 0;
+}
+
+static bool same_link(const struct ibpm_port *a, const struct ibpm_port *b)
+{
+	return a->port_guid == b->port_guid && a->lid == b->lid && a->peer_guid == b->peer_guid &&
+	       a->peer_number == b->peer_number && !memcmp(&a->link, &b->link, sizeof(a->link));
+}
+
+/* NULL if it is not there. Nodes are sorted, so each search goes on from the last. */
+static const struct ibpm_node *find_node(const struct ibpm_snapshot *snapshot, uint32_t *position,
+					 uint64_t guid)
+{
+	for (; snapshot && *position < snapshot->node_count; ++*position) {
+		const struct ibpm_node *node = ibpm_snapshot_node(snapshot, *position);
+
+		if (node->guid >= guid)
+			return node->guid == guid ? node : NULL;
+	}
+	return NULL;
+}
+
+static void write_nodes(struct ibpm_sql *db, const struct ibpm_snapshot *snapshot,
+			const struct ibpm_snapshot *stored)
+{
+	sqlite3_stmt *write = ibpm_sql_prepare(db, node_sql);
+	uint32_t position = 0;
+
+	for (uint32_t i = 0; i < snapshot->node_count; i++) {
+		const struct ibpm_node *node = ibpm_snapshot_node(snapshot, i);
+		const struct ibpm_node *before = find_node(stored, &position, node->guid);
+
+		if (before && same_node(before, node))
+			continue;
+		ibpm_sql_bind_guid(write, 1, true, node->guid);
+		ibpm_sql_bind_text(write, 2, node->name);
+		ibpm_sql_bind_text(write, 3, ibpm_node_type_name(node->type));
+		ibpm_sql_step(db, write);
+	}
+}
+
+static void bind_link(sqlite3_stmt *write, const struct ibpm_port *port)
+{
+	const struct ibpm_link *link = &port->link;
+	bool up = link->state != IBPM_PORT_DOWN;
+
+	ibpm_sql_bind_guid(write, 4, port->port_guid, port->port_guid);
+	ibpm_sql_bind_if(write, 5, port->lid, port->lid);
+	ibpm_sql_bind_text(write, 6, ibpm_port_state_name(link->state));
+	ibpm_sql_bind_if(write, 7, up && link->width, link->width);
+	ibpm_sql_bind_text(write, 8, up ? ibpm_speed_name(link->speed) : NULL);
+	ibpm_sql_bind_if(write, 9, up && link->bytes_per_s, link->bytes_per_s);
+	ibpm_sql_bind_guid(write, 10, port->peer_guid, port->peer_guid);
+	ibpm_sql_bind_if(write, 11, port->peer_guid, port->peer_number);
+	sqlite3_bind_int(write, 12, link->widths_supported);
+	sqlite3_bind_int(write, 13, link->speeds_supported);
+}
+
+void ibpm_sql_write_topology(struct ibpm_sql *db, const struct ibpm_sql_ledger *ledger,
+			     const struct ibpm_snapshot *snapshot,
+			     const struct ibpm_snapshot *stored, int64_t period)
+{
+	sqlite3_stmt *write;
+
+	if (ibpm_sql_failed(db) || (stored && stored->topology == snapshot->topology))
+		return;
+	write_nodes(db, snapshot, stored);
+	write = ibpm_sql_prepare(db, link_sql);
+	sqlite3_bind_int64(write, 2, period);
+	ibpm_sql_bind_time(write, 3, snapshot->time_ns);
+	for (uint32_t i = 0; i < snapshot->port_count; i++) {
+		const struct ibpm_port *port = ibpm_snapshot_port(snapshot, i);
+		const struct ibpm_port *before = ibpm_snapshot_match(snapshot, i, stored);
+
+		if (before && same_link(before, port))
+			continue;
+		sqlite3_bind_int64(write, 1, ledger->accounts[i].id);
+		bind_link(write, port);
+		ibpm_sql_step(db, write);
+	}
+}

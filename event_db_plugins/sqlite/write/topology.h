@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Nodes, and the history of each port's link. */
+#ifndef IBPM_SQLITE_WRITE_TOPOLOGY_H
+#define IBPM_SQLITE_WRITE_TOPOLOGY_H
+
+#include "event_db_plugins/sqlite/write/ledger.h"
+
+/* The ledger must be aligned. `stored` is what the database holds, or NULL if that is unknown. */
+void ibpm_sql_write_topology(struct ibpm_sql *db, const struct ibpm_sql_ledger *ledger,
+			     const struct ibpm_snapshot *snapshot,
+			     const struct ibpm_snapshot *stored, int64_t period);
+
+#endif

@@ -1,0 +1,301 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/snapshot/selection.h"
+#include "common/util/files.h"
+#include "common/util/units.h"
+#include "perfmgr/consumers/alerts/alerts.h"
+#include "perfmgr/consumers/alerts/mutes.h"
+#include "perfmgr/consumers/alerts/watch.h"
+#include "perfmgr/util/event.h"
+#include "perfmgr/util/throttle.h"
+
+/* A failing switch raises alerts on all its neighbours. */
+#define BURST 50
+#define PERIOD_NS (10 * IBPM_SECOND)
+#define MAX_MUTE_SECONDS (366 * 86400)
+
+struct alerts {
+	const struct ibpm_host *host;
+	const struct ibpm_snapshot *snapshot;
+	struct ibpm_watch watch;
+	struct ibpm_mutes mutes;
+	struct ibpm_throttle announcements;
+	struct ibpm_throttle summaries;
+	struct stat thresholds_file;
+	struct ibpm_error rules_fault;
+	struct ibpm_error mutes_fault;
+};
+
+static int64_t number(const struct alerts *alerts, const char *key)
+{
+	return ibpm_parse_count(alerts->host->option(alerts->host, key));
+}
+
+/* Only for one that is raised. */
+static const struct ibpm_port *port_of(const struct ibpm_snapshot *snapshot,
+				       const struct ibpm_watched *watched)
+{
+	return ibpm_snapshot_port(snapshot,
+				  ibpm_snapshot_find(snapshot, watched->guid, watched->number));
+}
+
+static bool is_flap(const struct alerts *alerts, const struct ibpm_watched *watched)
+{
+	return alerts->watch.rules.by_counter[watched->counter].kind == IBPM_RULE_FLAPS;
+}
+
+static bool is_muted(const struct alerts *alerts, const struct ibpm_watched *watched,
+		     const struct ibpm_port *port)
+{
+	return ibpm_mutes_until(&alerts->mutes, port->guid, port->number) ||
+	       (is_flap(alerts, watched) &&
+		ibpm_mutes_until(&alerts->mutes, port->peer_guid, port->peer_number));
+}
+
+static void say_finding(struct ibpm_event *event, const struct alerts *alerts,
+			const struct ibpm_watched *watched)
+{
+	const struct ibpm_rule *rule = &alerts->watch.rules.by_counter[watched->counter];
+	struct ibpm_short_text window = ibpm_format_duration((int64_t)(watched->seconds * 1e9));
+
+	if (rule->kind == IBPM_RULE_WAIT)
+		ibpm_event_say(
+			event, "xmit_wait took about %.0f %% of the link's time in %s",
+			IBPM_MIN((double)watched->count / watched->limit * rule->limit * 100, 100),
+			window.text);
+	else if (rule->kind == IBPM_RULE_FLAPS)
+		ibpm_event_say(event, "flapping: link_downed +%" PRIu64 " at both ends in %s",
+			       watched->count, window.text);
+	else
+		ibpm_event_say(event, "%s +%" PRIu64 " in %s, over the limit of %" PRIu64,
+			       ibpm_counter(watched->counter)->name, watched->count, window.text,
+			       (uint64_t)watched->limit);
+}
+
+static void announce(const struct alerts *alerts, const struct ibpm_event *event)
+{
+	alerts->host->log(alerts->host, event->severity, event->message);
+	alerts->host->post(alerts->host, event);
+}
+
+/* One that is muted or held back is announced with a later rise, and its end only if it was. */
+static void report(void *context, struct ibpm_watched *watched, const struct ibpm_port *port)
+{
+	struct alerts *alerts = context;
+	struct ibpm_event event;
+
+	if (watched->raised == watched->announced ||
+	    (watched->raised &&
+	     (is_muted(alerts, watched, port) ||
+	      !ibpm_throttle_allows(&alerts->announcements, alerts->snapshot->mono_ns, PERIOD_NS,
+				    BURST))))
+		return;
+	watched->announced = watched->raised;
+	event = ibpm_event_make(IBPM_EVENT_ALERT, watched->raised ? IBPM_WARNING : IBPM_INFO);
+	event.value = watched->raised;
+	event.counters = IBPM_BIT(watched->counter);
+	ibpm_event_say(&event, watched->raised ? "raised: " : "cleared: ");
+	if (watched->raised)
+		say_finding(&event, alerts, watched);
+	else
+		ibpm_event_say(&event, "%s has been quiet for %s",
+			       ibpm_counter(watched->counter)->name,
+			       ibpm_format_duration(alerts->watch.quiet_ns).text);
+	ibpm_event_say(&event, ": ");
+	ibpm_event_set_link(&event, alerts->snapshot, port);
+	announce(alerts, &event);
+}
+
+static uint64_t count_unannounced(const struct alerts *alerts)
+{
+	const struct ibpm_snapshot *snapshot = alerts->snapshot;
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < alerts->watch.count; i++) {
+		const struct ibpm_watched *watched = &alerts->watch.entries[i];
+
+		if (watched->raised && !watched->announced)
+			count += !is_muted(alerts, watched, port_of(snapshot, watched));
+	}
+	return count;
+}
+
+static void summarise(struct alerts *alerts)
+{
+	struct ibpm_event event = ibpm_event_make(IBPM_EVENT_ALERT, IBPM_WARNING);
+
+	if (!alerts->announcements.held_back ||
+	    !ibpm_throttle_allows(&alerts->summaries, alerts->snapshot->mono_ns, IBPM_MINUTE, 1))
+		return;
+	alerts->announcements.held_back = 0;
+	event.value = count_unannounced(alerts);
+	if (!event.value)
+		return;
+	ibpm_event_say(&event,
+		       "%" PRIu64
+		       " more alerts are raised and not announced; `ibpm alerts` lists all",
+		       event.value);
+	announce(alerts, &event);
+}
+
+static void follow_thresholds(struct alerts *alerts, bool first)
+{
+	const char *path = alerts->host->option(alerts->host, "alerts.thresholds");
+
+	if (!ibpm_file_changed(path, &alerts->thresholds_file) && !first)
+		return;
+	alerts->rules_fault.text[0] = '\0';
+	ibpm_rules_default(&alerts->watch.rules, (unsigned)number(alerts, "alerts.wait_percent"));
+	if (path)
+		ibpm_rules_read(&alerts->watch.rules, path, number(alerts, "alerts.window"),
+				&alerts->rules_fault);
+}
+
+static void show_fault(const struct alerts *alerts)
+{
+	const char *fault = alerts->watch.overflowed
+				    ? "over 65,536 counters are rising, and some raise no alert"
+				    : NULL;
+
+	if (alerts->mutes_fault.text[0])
+		fault = alerts->mutes_fault.text;
+	alerts->host->set_fault(alerts->host,
+				alerts->rules_fault.text[0] ? alerts->rules_fault.text : fault);
+}
+
+static void alerts_snapshot(void *context, const struct ibpm_snapshot *snapshot)
+{
+	struct alerts *alerts = context;
+	const struct ibpm_snapshot *before = alerts->snapshot;
+
+	alerts->snapshot = snapshot;
+	follow_thresholds(alerts, false);
+	ibpm_watch_update(&alerts->watch, before, snapshot);
+	summarise(alerts);
+	show_fault(alerts);
+}
+
+static void list_alerts(const struct alerts *alerts)
+{
+	ibpm_answer(
+		alerts->host,
+		"[alerts]\nguid\t#port\tnode_name\tpeer_name\t#peer_port\tcounter\t@since\t?muted\tmessage\n");
+	for (size_t i = 0; i < alerts->watch.count; i++) {
+		const struct ibpm_watched *watched = &alerts->watch.entries[i];
+		const struct ibpm_snapshot *snapshot = alerts->snapshot;
+		const struct ibpm_port *port, *peer;
+		struct ibpm_event finding = { 0 };
+
+		if (!watched->raised)
+			continue;
+		port = port_of(snapshot, watched);
+		peer = ibpm_port_peer(snapshot, port);
+		say_finding(&finding, alerts, watched);
+		ibpm_answer(alerts->host, IBPM_GUID "\t%u\t%s\t%s\t%u\t%s\t%" PRId64 "\t%d\t%s\n",
+			    port->guid, port->number, ibpm_port_name(snapshot, port),
+			    peer ? ibpm_port_name(snapshot, peer) : "", port->peer_number,
+			    ibpm_counter(watched->counter)->name, watched->raised_time_ns,
+			    is_muted(alerts, watched, port), finding.message);
+	}
+}
+
+static void list_mutes(const struct alerts *alerts)
+{
+	const struct ibpm_snapshot *snapshot = alerts->snapshot;
+
+	ibpm_answer(alerts->host, "[mutes]\nguid\t#port\tnode_name\t@until\n");
+	for (size_t i = 0; i < alerts->mutes.count; i++) {
+		const struct ibpm_mute *mute = &alerts->mutes.entries[i];
+		uint32_t index = snapshot ? ibpm_snapshot_find(snapshot, mute->guid, mute->number)
+					  : IBPM_NO_PORT;
+
+		if (ibpm_mutes_until(&alerts->mutes, mute->guid, mute->number))
+			ibpm_answer(alerts->host, IBPM_GUID "\t%u\t%s\t%" PRId64 "\n", mute->guid,
+				    mute->number,
+				    index == IBPM_NO_PORT
+					    ? ""
+					    : ibpm_port_name(snapshot,
+							     ibpm_snapshot_port(snapshot, index)),
+				    mute->until * IBPM_SECOND);
+	}
+}
+
+static int set_mutes(struct alerts *alerts, int64_t seconds, int count, const char *const *nodes,
+		     struct ibpm_error *error)
+{
+	bool *chosen;
+	int result;
+
+	if (seconds < 0 || seconds > MAX_MUTE_SECONDS)
+		return ibpm_fail(error, "a mute may last up to a year");
+	if (!alerts->snapshot)
+		return ibpm_fail(error, "there has been no sweep yet; `ibpm status` says why");
+	chosen = ibpm_selection(alerts->snapshot, count, nodes, error);
+	if (!chosen)
+		return -1;
+	result = ibpm_mutes_set(&alerts->mutes, alerts->snapshot, chosen,
+				seconds ? ibpm_wall_ns() / IBPM_SECOND + 1 + seconds : 0, error);
+	if (result == 0)
+		alerts->mutes_fault.text[0] = '\0';
+	free(chosen);
+	return result;
+}
+
+static int alerts_command(void *context, int count, const char *const *words)
+{
+	struct alerts *alerts = context;
+	struct ibpm_error error;
+	int result = 0;
+
+	if (strcmp(words[2], "alerts") == 0)
+		list_alerts(alerts);
+	else if (strcmp(words[2], "mutes") == 0)
+		list_mutes(alerts);
+	else if (strcmp(words[2], "mute") == 0)
+		result =
+			set_mutes(alerts, ibpm_parse_count(words[3]), count - 4, words + 4, &error);
+	else
+		result = set_mutes(alerts, 0, count - 3, words + 3, &error);
+	if (result < 0)
+		ibpm_answer(alerts->host, "%s", error.text);
+	return result;
+}
+
+static int alerts_open(const struct ibpm_host *host, void **context)
+{
+	struct alerts *alerts = calloc(1, sizeof(*alerts));
+
+	if (!alerts) {
+		host->set_fault(host, "out of memory");
+		return -1;
+	}
+	alerts->host = host;
+	alerts->watch = (struct ibpm_watch){ .quiet_ns = number(alerts, "alerts.quiet"),
+					     .report = report,
+					     .context = alerts };
+	follow_thresholds(alerts, true);
+	if (ibpm_mutes_load(&alerts->mutes, host->option(host, "state_dir"),
+			    &alerts->mutes_fault) == 0)
+		alerts->mutes_fault.text[0] = '\0';
+	show_fault(alerts);
+	*context = alerts;
+	return 0;
+}
+
+static void alerts_close(void *context)
+{
+	struct alerts *alerts = context;
+
+	free(alerts->watch.entries);
+	free(alerts->mutes.entries);
+	free(alerts);
+}
+
+const struct ibpm_plugin ibpm_alerts = {
+	IBPM_PLUGIN_HEADER,	   .events = IBPM_BIT(IBPM_EVENT_SWEEP),
+	.open = alerts_open,	   .snapshot = alerts_snapshot,
+	.command = alerts_command, .close = alerts_close,
+};

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Ports whose alerts are not announced, kept in state_dir/mutes as lines of "GUID PORT UNTIL". */
+#ifndef IBPM_CONSUMERS_ALERTS_MUTES_H
+#define IBPM_CONSUMERS_ALERTS_MUTES_H
+
+#include <limits.h>
+
+#include <ibpm/snapshot.h>
+
+#include "common/util/base.h"
+
+struct ibpm_mute {
+	uint64_t guid;
+	unsigned number;
+	int64_t until; /* seconds since 1970 */
+};
+
+struct ibpm_mutes {
+	char path[PATH_MAX];
+	struct ibpm_mute *entries; /* sorted; for free() */
+	size_t count;
+};
+
+/* Good lines count even where a bad one makes it fail; the file is then kept aside. */
+int ibpm_mutes_load(struct ibpm_mutes *mutes, const char *state_dir, struct ibpm_error *error);
+
+/* When its mute ends, or 0 if it has none now. */
+int64_t ibpm_mutes_until(const struct ibpm_mutes *mutes, uint64_t guid, unsigned number);
+
+/* For each port with a flag; 0 ends its mute. Nothing changes unless it can be saved. */
+int ibpm_mutes_set(struct ibpm_mutes *mutes, const struct ibpm_snapshot *snapshot,
+		   const bool *chosen, int64_t until, struct ibpm_error *error);
+
+#endif

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* How much each counter may rise before it is an alert. */
+#ifndef IBPM_CONSUMERS_ALERTS_RULES_H
+#define IBPM_CONSUMERS_ALERTS_RULES_H
+
+#include <ibpm/snapshot.h>
+
+#include "common/util/base.h"
+
+struct ibpm_rule {
+	enum {
+		IBPM_RULE_NONE,
+		IBPM_RULE_COUNT,
+		IBPM_RULE_BIT_ERRORS, /* by the link's rate */
+		IBPM_RULE_WAIT,	      /* `limit` is a share of the link's time */
+		IBPM_RULE_FLAPS,      /* a count, of the rises that both ends had */
+	} kind;
+	double limit;
+	int64_t window_ns;
+};
+
+struct ibpm_rules {
+	struct ibpm_rule by_counter[IBPM_COUNTER_COUNT];
+};
+
+void ibpm_rules_default(struct ibpm_rules *rules, unsigned wait_percent);
+
+/* An error_thresholds file of ibqueryerrors. Good lines count even where a bad one makes it fail.
+ */
+int ibpm_rules_read(struct ibpm_rules *rules, const char *path, int64_t window_ns,
+		    struct ibpm_error *error);
+
+/* The most that may be counted in so many seconds; infinite if the link's rate is needed and
+ * unknown. */
+double ibpm_rule_limit(const struct ibpm_rule *rule, const struct ibpm_port *port, double seconds);
+
+#endif

@@ -1,0 +1,156 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/protocol.h"
+#include "common/util/files.h"
+#include "perfmgr/consumers/windows/storage.h"
+
+#define MAX_EDGE_SIZE (IBPM_MAX_ANSWER / 2 - (1 << 20)) /* both edges go into one answer */
+#define MAX_SIZE (UINT64_C(2) << 30)
+#define MAX_WINDOWS_PER_USER 32
+#define MAX_SIZE_PER_USER (UINT64_C(128) << 20)
+
+static void path_of(const struct ibpm_shelf *shelf, const char *name, char path[PATH_MAX])
+{
+	snprintf(path, PATH_MAX, "%s/%s" IBPM_WINDOW_ENDING, shelf->folder, name);
+}
+
+struct ibpm_shelved *ibpm_shelf_find(struct ibpm_shelf *shelf, const char *name)
+{
+	for (size_t i = 0; i < shelf->count; i++)
+		if (strcmp(shelf->windows[i].name, name) == 0)
+			return &shelf->windows[i];
+	return NULL;
+}
+
+static void note(struct ibpm_shelf *shelf, const char *name, const struct ibpm_window_head *head)
+{
+	struct ibpm_shelved *shelved = ibpm_shelf_find(shelf, name);
+
+	if (!shelved && shelf->count == IBPM_MAX_WINDOWS)
+		return;
+	if (!shelved)
+		shelved = &shelf->windows[shelf->count++];
+	snprintf(shelved->name, sizeof(shelved->name), "%s", name);
+	shelved->head = *head;
+}
+
+static bool read_head(const char *path, struct ibpm_window_head *head)
+{
+	FILE *file = fopen(path, "re");
+	bool whole = file && fread(head, sizeof(*head), 1, file) == 1;
+
+	if (file)
+		fclose(file);
+	return whole && memcmp(head->magic, IBPM_WINDOW_MAGIC, sizeof(head->magic)) == 0 &&
+	       head->version == IBPM_WINDOW_VERSION;
+}
+
+void ibpm_shelf_open(struct ibpm_shelf *shelf, const struct ibpm_host *host)
+{
+	const struct dirent *entry;
+	DIR *folder;
+
+	snprintf(shelf->folder, sizeof(shelf->folder), "%s/windows",
+		 host->option(host, "state_dir"));
+	folder = opendir(shelf->folder);
+	/* cppcheck-suppress readdirCalled */
+	while (folder && (entry = readdir(folder))) {
+		const char *ending = strrchr(entry->d_name, '.');
+		char name[NAME_MAX + 1], path[PATH_MAX];
+		struct ibpm_window_head head;
+		struct ibpm_error error;
+
+		if (!ending || strcmp(ending, IBPM_WINDOW_ENDING) != 0)
+			continue;
+		snprintf(name, sizeof(name), "%.*s", (int)(ending - entry->d_name), entry->d_name);
+		path_of(shelf, name, path);
+		if (ibpm_window_name_is_good(name) && read_head(path, &head)) {
+			note(shelf, name, &head);
+		} else {
+			ibpm_fail(&error,
+				  "%s is damaged or from a later version, and is passed over",
+				  path);
+			host->log(host, IBPM_ERROR, error.text);
+		}
+	}
+	if (folder)
+		closedir(folder);
+}
+
+char *ibpm_shelf_load(const struct ibpm_shelf *shelf, const char *name, struct ibpm_window *window,
+		      struct ibpm_error *error)
+{
+	char path[PATH_MAX], *data;
+	size_t size;
+
+	path_of(shelf, name, path);
+	data = ibpm_file_read(path, IBPM_MAX_ANSWER, &size, error);
+	if (!data || ibpm_window_decode(window, data, size, error) == 0)
+		return data;
+	ibpm_fail(error, "cannot use %s: %s", path, error->text);
+	free(data);
+	return NULL;
+}
+
+int ibpm_shelf_store(struct ibpm_shelf *shelf, const char *name, struct ibpm_window *window,
+		     struct ibpm_error *error)
+{
+	struct iovec parts[4];
+	char path[PATH_MAX];
+
+	path_of(shelf, name, path);
+	ibpm_window_encode(window, parts);
+	if (ibpm_make_folder(shelf->folder, error) < 0 ||
+	    ibpm_file_replace(path, "new", parts, 4, true, error) < 0)
+		return -1;
+	note(shelf, name, &window->head);
+	return 0;
+}
+
+int ibpm_shelf_remove(struct ibpm_shelf *shelf, struct ibpm_shelved *shelved,
+		      struct ibpm_error *error)
+{
+	char path[PATH_MAX];
+
+	path_of(shelf, shelved->name, path);
+	if (unlink(path) < 0 && errno != ENOENT)
+		return ibpm_fail_errno(error, "cannot remove %s", path);
+	*shelved = shelf->windows[--shelf->count];
+	return 0;
+}
+
+int ibpm_shelf_check_room(const struct ibpm_shelf *shelf, const struct ibpm_shelved *replaced,
+			  uint32_t owner, bool ordinary, uint64_t edge_size,
+			  struct ibpm_error *error)
+{
+	uint64_t size = 2 * edge_size, own_size = size, count = 1, own_count = 1;
+	unsigned share = ordinary ? 2 : 1; /* the other half is kept for privileged users */
+
+	if (edge_size > MAX_EDGE_SIZE)
+		return ibpm_fail(error, "a window may have about 70,000 ports, with their peers");
+	for (const struct ibpm_shelved *at = shelf->windows; at < shelf->windows + shelf->count;
+	     at++) {
+		uint64_t final_size = at->head.size * (at->head.stopped_ns ? 1 : 2);
+
+		if (at == replaced)
+			continue;
+		count++;
+		size += final_size;
+		own_count += at->head.owner == owner;
+		own_size += at->head.owner == owner ? final_size : 0;
+	}
+	if (ordinary && (own_count > MAX_WINDOWS_PER_USER || own_size > MAX_SIZE_PER_USER))
+		return ibpm_fail(
+			error,
+			"a user may have 32 windows, of 128 MiB in all; `ibpm mark delete` makes room");
+	if (count > IBPM_MAX_WINDOWS / share || size > MAX_SIZE / share)
+		return ibpm_fail(
+			error,
+			"the manager keeps 4096 windows of 2 GiB in all, and takes ordinary users' up to half of that");
+	return 0;
+}

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The measuring windows in state_dir/windows, a file each, and the limits on them. */
+#ifndef IBPM_CONSUMERS_WINDOWS_STORAGE_H
+#define IBPM_CONSUMERS_WINDOWS_STORAGE_H
+
+#include <limits.h>
+
+#include <ibpm/plugin.h>
+
+#include "common/window/window.h"
+
+#define IBPM_MAX_WINDOWS 4096
+
+struct ibpm_shelved {
+	char name[IBPM_WINDOW_NAME_SIZE];
+	struct ibpm_window_head head;
+};
+
+struct ibpm_shelf {
+	char folder[PATH_MAX / 2];
+	size_t count;
+	struct ibpm_shelved windows[IBPM_MAX_WINDOWS];
+};
+
+/* A file that cannot be used is logged and left where it is. */
+void ibpm_shelf_open(struct ibpm_shelf *shelf, const struct ibpm_host *host);
+
+struct ibpm_shelved *ibpm_shelf_find(struct ibpm_shelf *shelf, const char *name);
+
+/* Returns the bytes that `window` points into, for free(). */
+char *ibpm_shelf_load(const struct ibpm_shelf *shelf, const char *name, struct ibpm_window *window,
+		      struct ibpm_error *error);
+int ibpm_shelf_store(struct ibpm_shelf *shelf, const char *name, struct ibpm_window *window,
+		     struct ibpm_error *error);
+int ibpm_shelf_remove(struct ibpm_shelf *shelf, struct ibpm_shelved *shelved,
+		      struct ibpm_error *error);
+
+/* Whether a window with edges of this size fits, in place of `replaced` if that is not NULL. */
+int ibpm_shelf_check_room(const struct ibpm_shelf *shelf, const struct ibpm_shelved *replaced,
+			  uint32_t owner, bool ordinary, uint64_t edge_size,
+			  struct ibpm_error *error);
+
+#endif

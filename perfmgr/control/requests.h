@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Where other threads leave wishes for the sweeper's thread, and read how it is doing. */
+#ifndef IBPM_CONTROL_REQUESTS_H
+#define IBPM_CONTROL_REQUESTS_H
+
+#include <stdatomic.h>
+
+#include "perfmgr/events/hub.h"
+#include "perfmgr/manager/collector.h"
+
+/* An asker raises `asked`, and waits until `served` has reached that number. */
+struct ibpm_errand {
+	uint64_t asked;
+	uint64_t served;
+	struct ibpm_error error; /* empty if the last one went well */
+};
+
+struct ibpm_status {
+	const char *state; /* sweeping, paused or idle */
+	struct ibpm_error reason;
+	struct ibpm_error faults[5];
+	char database[2048]; /* empty without the sqlite plugin */
+	bool clears;
+	uint64_t sweeps;
+	int64_t interval_ns;
+	struct ibpm_snapshot snapshot; /* only the header */
+	struct ibpm_sweep_result last;
+	struct ibpm_phases phases;
+};
+
+struct ibpm_board {
+	struct ibpm_hub *hub;
+	const char *host_name;
+	atomic_bool stopping;
+	atomic_bool paused;
+	atomic_bool lost_fabric; /* another manager has had it */
+
+	pthread_mutex_t lock; /* for all below */
+	pthread_cond_t wake;
+	bool woken;
+	struct ibpm_topology *offered;
+	struct ibpm_errand sweep;
+	uint64_t sweep_ticket; /* the hub's, for the last sweep */
+	struct ibpm_errand reload;
+	struct ibpm_errand notice; /* only to know that a change of `paused` has been seen */
+	struct ibpm_errand read;
+	const struct ibpm_snapshot *ports_to_read;
+	struct ibpm_snapshot *reading;
+	pthread_cond_t has_read;
+	bool ended; /* the sweeper's thread serves nothing more */
+	struct ibpm_status status;
+};
+
+/* Has these ports read now, and waits for a snapshot of them, for free(). One caller at a time. */
+struct ibpm_snapshot *ibpm_board_read_ports(struct ibpm_board *board,
+					    const struct ibpm_snapshot *ports,
+					    struct ibpm_error *error);
+
+/* With the lock held. */
+static inline void ibpm_board_wake(struct ibpm_board *board)
+{
+	board->woken = true;
+	pthread_cond_signal(&board->wake);
+}
+
+#endif

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What ibpmd's main thread and the core share. */
+#ifndef IBPM_HOSTS_DAEMON_ADAPTER_H
+#define IBPM_HOSTS_DAEMON_ADAPTER_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "perfmgr/hosts/daemon/lid_check.h"
+#include "perfmgr/hosts/daemon/ports.h"
+#include "perfmgr/manager/manager.h"
+
+struct ibpm_daemon {
+	/* Fixed before the manager starts. */
+	struct ibpm_manager *manager;
+	struct ibpm_option_source options;
+	struct ibpm_port_choice choice;
+	bool local;
+
+	_Atomic int64_t discover_interval_ns;
+	atomic_bool change_suspected;
+
+	pthread_mutex_t lock;
+	struct ibpm_error idle; /* why nothing may be sent, or empty */
+	struct ibpm_topology_port own_ports[IBPM_MAX_LOCAL_PORTS];
+	size_t own_port_count;
+
+	/* The sweeper's. */
+	struct ibpm_error idle_copy;
+	struct ibpm_lid_check *lid_check;
+
+	uint64_t symptoms; /* the consumer's */
+};
+
+extern const struct ibpm_host_ops ibpm_daemon_ops;
+
+IBPM_PRINTF(2) void ibpm_daemon_log(enum ibpm_severity severity, const char *format, ...);
+
+/* "" lets it sweep. */
+void ibpm_daemon_set_idle(struct ibpm_daemon *daemon, const char *reason);
+/* Takes the topology over. */
+void ibpm_daemon_adopt(struct ibpm_daemon *daemon, struct ibpm_topology *topology);
+
+#endif

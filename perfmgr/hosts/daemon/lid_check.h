@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* With no subnet manager's table at hand, asks a LID whose it is. One thread uses it. */
+#ifndef IBPM_HOSTS_DAEMON_LID_CHECK_H
+#define IBPM_HOSTS_DAEMON_LID_CHECK_H
+
+#include "perfmgr/sweep/sweeper.h"
+
+struct ibpm_lid_check;
+
+/* Takes over a transport for subnet management packets, also if it fails. */
+struct ibpm_lid_check *ibpm_lid_check_create(struct ibpm_transport *transport);
+void ibpm_lid_check_destroy(struct ibpm_lid_check *check);
+
+/* Never waits. A LID that does not answer counts as moved. */
+enum ibpm_lid_owner ibpm_lid_check(struct ibpm_lid_check *check, uint64_t port_guid, uint16_t lid);
+
+#endif

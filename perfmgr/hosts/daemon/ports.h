@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* This host's InfiniBand ports, as the kernel lists them. */
+#ifndef IBPM_HOSTS_DAEMON_PORTS_H
+#define IBPM_HOSTS_DAEMON_PORTS_H
+
+#include "common/util/base.h"
+
+#define IBPM_MAX_LOCAL_PORTS 64
+
+struct ibpm_port_choice {
+	const char *device; /* "" for any */
+	int number;	    /* 0 for any */
+};
+
+struct ibpm_local_port {
+	char device[64];
+	uint64_t guid;
+	uint64_t subnet_prefix;
+	int number;
+	uint8_t sm_sl;
+	bool active;
+};
+
+/* Fills in up to IBPM_MAX_LOCAL_PORTS, the active ones first. With 0, `error` says why. */
+size_t ibpm_local_ports(struct ibpm_port_choice choice, struct ibpm_local_port *ports,
+			struct ibpm_error *error);
+
+#endif

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* A transport that asks each of this host's ports through itself, as their subnets may differ. */
+#ifndef IBPM_HOSTS_DAEMON_RAILS_H
+#define IBPM_HOSTS_DAEMON_RAILS_H
+
+#include "perfmgr/mad/transport.h"
+
+struct ibpm_rail_source {
+	/* The GUID of the local port that has this LID, or 0. */
+	uint64_t (*find)(void *context, uint16_t lid);
+	void *context;
+	struct ibpm_transport *(*open)(uint64_t port_guid, struct ibpm_error *error);
+};
+
+/* Opens the first port now, and the others as they are needed. */
+struct ibpm_transport *ibpm_rails_open(const struct ibpm_rail_source *source, uint64_t first_guid,
+				       struct ibpm_error *error);
+
+#endif

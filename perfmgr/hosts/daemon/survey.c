@@ -1,0 +1,203 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdlib.h>
+#include <string.h>
+
+#include <infiniband/ibnetdisc.h>
+
+#include "common/util/files.h"
+#include "perfmgr/hosts/daemon/survey.h"
+#include "perfmgr/topology/link.h"
+
+#define FDR10 1
+
+static uint32_t field(const uint8_t *attribute, enum MAD_FIELDS name)
+{
+	return mad_get_field((void *)attribute, 0, name);
+}
+
+static struct ibpm_topology_node *add_node(struct ibpm_topology *topology, const uint8_t *info,
+					   const void *description)
+{
+	struct ibpm_topology_node *node = &topology->nodes[topology->node_count++];
+	uint32_t type = field(info, IB_NODE_TYPE_F);
+
+	*node = (struct ibpm_topology_node){
+		.guid = mad_get_field64((void *)info, 0, IB_NODE_GUID_F),
+		.first_port = topology->port_count,
+		.device_id = (uint16_t)field(info, IB_NODE_DEVID_F),
+		.vendor_id = field(info, IB_NODE_VENDORID_F),
+		.type = type == IB_NODE_SWITCH	 ? IBPM_NODE_SWITCH
+			: type == IB_NODE_ROUTER ? IBPM_NODE_ROUTER
+						 : IBPM_NODE_HCA,
+		.last_port = (uint8_t)field(info, IB_NODE_NPORTS_F),
+	};
+	memcpy(node->description, description, sizeof(node->description));
+	return node;
+}
+
+/* `home` has the LID and the capabilities: port 0 on a switch, else the port itself. */
+static struct ibpm_topology_port describe_port(const ibnd_port_t *port, const ibnd_port_t *home,
+					       uint8_t sl)
+{
+	return (struct ibpm_topology_port){
+		.port_guid = home->guid,
+		.peer_guid = port->remoteport ? port->remoteport->node->guid : 0,
+		.link = ibpm_link_decode(
+			port->info, home->info,
+			field(port->ext_info, IB_MLNX_EXT_PORT_LINK_SPEED_ACTIVE_F) & FDR10,
+			field(port->ext_info, IB_MLNX_EXT_PORT_LINK_SPEED_SUPPORTED_F) & FDR10),
+		.lid = (uint16_t)field(home->info, IB_PORT_LID_F),
+		.sl = sl,
+		.number = (uint8_t)port->portnum,
+		.peer_number = port->remoteport ? (uint8_t)port->remoteport->portnum : 0,
+	};
+}
+
+static void copy_node(struct ibpm_topology *topology, const ibnd_node_t *node, uint8_t sl,
+		      struct ibpm_survey *survey)
+{
+	struct ibpm_topology_node *to = add_node(topology, node->info, node->nodedesc);
+
+	for (int number = 1; number <= node->numports; number++) {
+		const ibnd_port_t *port = node->ports[number];
+		const ibnd_port_t *home = node->type == IB_NODE_SWITCH ? node->ports[0] : port;
+		struct ibpm_topology_port copy;
+
+		/* An HCA's other ports may be on other subnets; a switch tells of all of its own.
+		 */
+		if (!port || !home || !field(port->info, IB_PORT_STATE_F)) {
+			survey->loose_ends += port || node->type == IB_NODE_SWITCH;
+			continue;
+		}
+		copy = describe_port(port, home, sl);
+		if (copy.link.state <= IBPM_PORT_DOWN)
+			continue;
+		if (!copy.peer_number) {
+			survey->loose_ends++;
+			continue;
+		}
+		topology->ports[topology->port_count++] = copy;
+		to->port_count++;
+	}
+}
+
+static struct ibpm_topology *discover_fabric(struct ibpm_local_port *from,
+					     struct ibpm_survey *survey)
+{
+	struct ibnd_config config = { .flags = IBND_CONFIG_MLX_EPI };
+	ibnd_fabric_t *fabric = ibnd_discover_fabric(from->device, from->number, NULL, &config);
+	struct ibpm_topology *topology;
+	size_t nodes = 0, ports = 0;
+
+	for (const ibnd_node_t *node = fabric ? fabric->nodes : NULL; node; node = node->next) {
+		nodes++;
+		ports += (size_t)node->numports;
+	}
+	topology = nodes ? ibpm_topology_create(nodes, ports) : NULL;
+	for (const ibnd_node_t *node = topology ? fabric->nodes : NULL; node; node = node->next)
+		copy_node(topology, node, from->sm_sl, survey);
+	ibnd_destroy_fabric(fabric);
+	if (!topology)
+		ibpm_fail(&survey->error, "cannot discover the fabric from %s port %d",
+			  from->device, from->number);
+	return topology;
+}
+
+static bool has_lid(const struct ibpm_topology *topology, uint16_t lid)
+{
+	for (uint32_t i = 0; i < topology->port_count; i++)
+		if (topology->ports[i].lid == lid)
+			return true;
+	return false;
+}
+
+/* A directed route of no hops, so nothing leaves the host. */
+static int add_own_port(struct ibpm_topology *topology, struct ibpm_local_port *own,
+			struct ibpm_error *error)
+{
+	int classes[] = { IB_SMI_CLASS, IB_SMI_DIRECT_CLASS };
+	struct ibmad_port *agent =
+		mad_rpc_open_port(own->device, own->number, classes, IBPM_COUNT(classes));
+	uint8_t info[IB_SMP_DATA_SIZE] = { 0 }, description[IB_SMP_DATA_SIZE] = { 0 };
+	ibnd_port_t port = { .guid = own->guid, .portnum = own->number };
+	struct ibpm_topology_port copy;
+	struct ibpm_topology_node *node;
+	ib_portid_t self = { 0 };
+	bool answered = agent && smp_query_via(info, &self, IB_ATTR_NODE_INFO, 0, 0, agent) &&
+			smp_query_via(description, &self, IB_ATTR_NODE_DESC, 0, 0, agent) &&
+			smp_query_via(port.info, &self, IB_ATTR_PORT_INFO, own->number, 0, agent);
+
+	/* FDR10 looks like QDR in PortInfo. */
+	if (answered && field(port.info, IB_PORT_LINK_SPEED_ACTIVE_F) == 4 &&
+	    !field(port.info, IB_PORT_LINK_SPEED_EXT_ACTIVE_F) &&
+	    !smp_query_via(port.ext_info, &self, IB_ATTR_MLNX_EXT_PORT_INFO, own->number, 0, agent))
+		memset(port.ext_info, 0, sizeof(port.ext_info));
+	if (agent)
+		mad_rpc_close_port(agent);
+	if (!answered)
+		return ibpm_fail(error, "cannot ask %s port %d about itself", own->device,
+				 own->number);
+	copy = describe_port(&port, &port, own->sm_sl);
+	if (has_lid(topology, copy.lid)) {
+		ibpm_fail(error,
+			  "%s port %d is left out, as another port has its LID; give it an "
+			  "ibpmd of its own",
+			  own->device, own->number);
+		return 0;
+	}
+	node = add_node(topology, info, description);
+	if (topology->node_count > 1 && node[-1].guid == node->guid) {
+		topology->node_count--;
+		node--;
+	}
+	topology->ports[topology->port_count++] = copy;
+	node->port_count++;
+	return 0;
+}
+
+static struct ibpm_topology *describe_own_ports(struct ibpm_local_port *ports, size_t count,
+						struct ibpm_error *error)
+{
+	struct ibpm_topology *topology = ibpm_topology_create(count, count);
+
+	if (!topology)
+		ibpm_fail(error, "out of memory");
+	for (size_t i = 0; topology && i < count && ports[i].active; i++) {
+		if (add_own_port(topology, &ports[i], error) < 0) {
+			ibpm_topology_destroy(topology);
+			return NULL;
+		}
+	}
+	return topology;
+}
+
+int ibpm_survey_run(bool local, struct ibpm_port_choice choice, int fd)
+{
+	struct ibpm_survey survey = { .result = IBPM_SURVEY_PORT_DOWN };
+	struct ibpm_local_port ports[IBPM_MAX_LOCAL_PORTS];
+	size_t count = ibpm_local_ports(choice, ports, &survey.error);
+	struct ibpm_topology *topology = NULL;
+	bool failed;
+
+	if (count && !ports->active) {
+		ibpm_fail(&survey.error, "%s port %d is not active yet", ports->device,
+			  ports->number);
+	} else if (count) {
+		survey.error.text[0] = '\0';
+		topology = local ? describe_own_ports(ports, count, &survey.error)
+				 : discover_fabric(ports, &survey);
+		survey.result = topology ? IBPM_SURVEY_DONE : IBPM_SURVEY_FAILED;
+		survey.subnet_prefix = ports->subnet_prefix;
+	}
+	if (!topology)
+		return ibpm_write_all(fd, &survey, sizeof(survey)) < 0;
+	survey.node_count = topology->node_count;
+	survey.port_count = topology->port_count;
+	failed = ibpm_write_all(fd, &survey, sizeof(survey)) < 0 ||
+		 ibpm_write_all(fd, topology->nodes, survey.node_count * sizeof(*topology->nodes)) <
+			 0 ||
+		 ibpm_write_all(fd, topology->ports, survey.port_count * sizeof(*topology->ports)) <
+			 0;
+	ibpm_topology_destroy(topology);
+	return failed;
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* One look at the topology. It runs in a child, as libibnetdisc blocks, prints and may exit. */
+#ifndef IBPM_HOSTS_DAEMON_SURVEY_H
+#define IBPM_HOSTS_DAEMON_SURVEY_H
+
+#include "perfmgr/hosts/daemon/ports.h"
+#include "perfmgr/topology/topology.h"
+
+/* The child is `ibpmd IBPM_SURVEY_WORD SCOPE DEVICE PORT`. */
+#define IBPM_SURVEY_WORD "(survey)"
+
+enum ibpm_survey_result {
+	IBPM_SURVEY_DONE,
+	IBPM_SURVEY_PORT_DOWN,
+	IBPM_SURVEY_FAILED,
+};
+
+/* The child writes this, then the nodes, then the ports. */
+struct ibpm_survey {
+	enum ibpm_survey_result result;
+	struct ibpm_error error; /* a warning, if it is done */
+	uint32_t loose_ends;	 /* links that are up, and whose far end did not answer */
+	uint32_t node_count;
+	uint32_t port_count;
+	uint64_t subnet_prefix;
+};
+
+/* Returns the exit status. */
+int ibpm_survey_run(bool local, struct ibpm_port_choice choice, int fd);
+
+#endif

@@ -1,0 +1,169 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Answers the core's questions, on the sweeper's thread. */
+#include "perfmgr/hosts/opensm/adapter.h"
+
+#include <stdio.h>
+
+#include "perfmgr/hosts/opensm/subnet.h"
+
+#define NAMES_PERIOD_NS IBPM_MINUTE
+#define NAMES_IN_DOUBT_PERIOD_NS (50 * IBPM_MS)
+#define LID_LOCK_WAIT_NS (5 * IBPM_MS)
+
+static void write_log(void *context, enum ibpm_severity severity, const char *text)
+{
+	const struct ibpm_opensm *host = context;
+
+	osm_log(&host->osm->log, severity == IBPM_INFO ? OSM_LOG_INFO : OSM_LOG_ERROR, "ibpm: %s\n",
+		text);
+}
+
+/* OpenSM never reads event_plugin_options again, so a reload goes to its file. */
+static int read_options(void *context, bool again, struct ibpm_option_source *source,
+			struct ibpm_error *error)
+{
+	struct ibpm_opensm *host = context;
+	const osm_subn_t *subnet = &host->osm->subn;
+
+	*source = (struct ibpm_option_source){ host->defaults, subnet->opt.event_plugin_options,
+					       cl_ntoh64(subnet->sm_port_guid) };
+	if (!again || !subnet->opt.config_file)
+		return 0;
+	source->line = host->conf.plugin_options;
+	return ibpm_opensm_conf_read(&host->conf, subnet->opt.config_file, error);
+}
+
+uint8_t ibpm_opensm_observe(struct ibpm_opensm *host)
+{
+	uint8_t state = IBPM_PEEK(host->osm->subn.sm_state);
+
+	if (state != IB_SMINFO_STATE_MASTER)
+		host->subnet_is_up = false;
+	if (state == IB_SMINFO_STATE_STANDBY || state == IB_SMINFO_STATE_NOTACTIVE)
+		ibpm_manager_lost_fabric(host->manager);
+	return state;
+}
+
+static const char *state_name(uint8_t state)
+{
+	static const char *const names[] = {
+		[IB_SMINFO_STATE_NOTACTIVE] = "this subnet manager is not active",
+		[IB_SMINFO_STATE_DISCOVERING] = "this subnet manager is discovering the subnet",
+		[IB_SMINFO_STATE_STANDBY] =
+			"this subnet manager is on standby; only the master sweeps",
+		[IB_SMINFO_STATE_MASTER] = "this subnet manager is master",
+	};
+
+	return names[state % IBPM_COUNT(names)];
+}
+
+static const char *idle_reason(void *context)
+{
+	struct ibpm_opensm *host = context;
+	uint8_t state = ibpm_opensm_observe(host);
+
+	if (osm_exit_flag)
+		return "OpenSM is stopping";
+	if (!ibpm_builtin_claim(&host->builtin))
+		return "OpenSM's own PerfMgr has not finished its sweep";
+	if (state != IB_SMINFO_STATE_MASTER)
+		return state_name(state);
+	return host->subnet_is_up ? NULL : "the subnet is not up yet";
+}
+
+/* Only after the first SUBNET_UP: under ibsim, whoever registers last gets the replies. */
+static struct ibpm_transport *open_transport(void *context, struct ibpm_error *error)
+{
+	const struct ibpm_opensm *host = context;
+
+	return ibpm_umad_open(cl_ntoh64(host->osm->subn.sm_port_guid), error);
+}
+
+static enum ibpm_lid_owner check_lid(void *context, uint64_t generation, uint64_t port_guid,
+				     uint16_t lid)
+{
+	struct ibpm_opensm *host = context;
+	enum ibpm_lid_owner owner;
+
+	if (generation == host->generation)
+		return IBPM_LID_SAME;
+	owner = ibpm_subnet_check_lid(host->osm, port_guid, lid,
+				      host->lock_is_busy ? 0 : LID_LOCK_WAIT_NS);
+	host->lock_is_busy = owner == IBPM_LID_UNKNOWN;
+	return owner;
+}
+
+/* No event says that a new description has arrived, only the trap that makes OpenSM ask for it. */
+static bool refresh_names(void *context, struct ibpm_topology *topology)
+{
+	struct ibpm_opensm *host = context;
+	bool in_doubt = host->names_read_ns < host->names_in_doubt_until_ns;
+	int64_t now = ibpm_mono_ns();
+	int result;
+
+	if (now - host->names_read_ns < (in_doubt ? NAMES_IN_DOUBT_PERIOD_NS : NAMES_PERIOD_NS))
+		return false;
+	result = ibpm_subnet_refresh_names(host->osm, topology);
+	if (result >= 0)
+		host->names_read_ns = now;
+	return result > 0;
+}
+
+static void announce_state(struct ibpm_opensm *host)
+{
+	uint8_t state = ibpm_opensm_observe(host);
+	struct ibpm_event event;
+
+	if (state == host->announced_state)
+		return;
+	host->announced_state = state;
+	event = ibpm_event_make(IBPM_EVENT_SM_STATE, IBPM_INFO);
+	event.value = state;
+	ibpm_event_say(&event, "%s", state_name(state));
+	ibpm_manager_post(host->manager, &event);
+}
+
+static void tick(void *context, struct ibpm_controls *controls)
+{
+	struct ibpm_opensm *host = context;
+
+	announce_state(host);
+	ibpm_builtin_sync(&host->builtin, controls);
+	if (ibpm_console_watch(&host->console))
+		write_log(
+			host, IBPM_WARNING,
+			"closed a console that held the counters' lock for 2 s; it would have frozen the subnet manager");
+}
+
+static size_t list_consumers(void *context, const json_t *options, struct ibpm_consumer_spec *specs)
+{
+	struct ibpm_opensm *host = context;
+	size_t count = 0;
+
+	if (ibpm_option_is(options, "console", "on"))
+		specs[count++] = (struct ibpm_consumer_spec){ .name = "OpenSM console",
+							      .builtin = &ibpm_console_feed,
+							      .context = &host->console,
+							      .internal = true };
+	for (struct ibpm_relay *relay = host->relays; relay < host->relays + host->relay_count;
+	     relay++, count++) {
+		specs[count] = (struct ibpm_consumer_spec){ .builtin = &ibpm_relay_feed,
+							    .context = relay,
+							    .internal = true };
+		snprintf(specs[count].name, sizeof(specs[count].name), "OpenSM plugin %s",
+			 relay->plugin->plugin_name);
+	}
+	return count;
+}
+
+const struct ibpm_host_ops ibpm_opensm_ops = {
+	.name = OSM_VERSION,
+	.log = write_log,
+	.read_options = read_options,
+	.idle_reason = idle_reason,
+	.open_transport = open_transport,
+	.check_lid = check_lid,
+	.refresh_names = refresh_names,
+	.tick = tick,
+	.list_consumers = list_consumers,
+};

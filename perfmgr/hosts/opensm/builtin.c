@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "perfmgr/hosts/opensm/builtin.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/util/text.h"
+
+#define OUR_DEFAULT_OUTSTANDING 64
+
+void ibpm_builtin_defaults(const osm_subn_opt_t *options, char *line, size_t size)
+{
+	const char *map = options->node_name_map_name;
+	char folder[PATH_MAX];
+
+	*line = '\0';
+#ifdef HAVE_DEFAULT_NODENAME_MAP
+	if (!map && access(HAVE_DEFAULT_NODENAME_MAP, F_OK) == 0)
+		map = HAVE_DEFAULT_NODENAME_MAP;
+#endif
+	if (map && *map == '/')
+		ibpm_text_append(line, size, "ibpm.node_name_map=\"%s\" ", map);
+	else if (map && getcwd(folder, sizeof(folder)))
+		ibpm_text_append(line, size, "ibpm.node_name_map=\"%s/%s\" ", folder, map);
+	if (!options->perfmgr)
+		return;
+	ibpm_text_append(
+		line, size,
+		"ibpm.interval=%us ibpm.max_outstanding=%u ibpm.ignore_hcas=%d ibpm.redirect=%d",
+		IBPM_MAX(options->perfmgr_sweep_time_s, 1U),
+		IBPM_MAX(
+			IBPM_MIN(options->perfmgr_max_outstanding_queries, OUR_DEFAULT_OUTSTANDING),
+			1),
+		options->perfmgr_ignore_cas != 0, options->perfmgr_redir != 0);
+}
+
+/* It never starts a sweep while it believes that one is active. */
+bool ibpm_builtin_claim(struct ibpm_builtin *builtin)
+{
+	osm_perfmgr_t *perfmgr = builtin->perfmgr;
+
+	if (builtin->claimed)
+		return true;
+	cl_spinlock_acquire(&perfmgr->lock);
+	if (perfmgr->sweep_state == PERFMGR_SWEEP_SLEEP) {
+		perfmgr->sweep_state = PERFMGR_SWEEP_ACTIVE;
+		builtin->claimed = true;
+	}
+	cl_spinlock_release(&perfmgr->lock);
+	return builtin->claimed;
+}
+
+void ibpm_builtin_sync(struct ibpm_builtin *builtin, struct ibpm_controls *controls)
+{
+	osm_perfmgr_t *perfmgr = builtin->perfmgr;
+	osm_perfmgr_state_t state = IBPM_PEEK(perfmgr->state);
+	uint16_t seconds = IBPM_PEEK(perfmgr->sweep_time_s);
+	bool first = !builtin->shown_seconds;
+
+	if (!builtin->claimed || osm_exit_flag)
+		return;
+	if (!first && state != builtin->shown_state)
+		controls->paused = state != PERFMGR_STATE_ENABLED;
+	if (!first && seconds && seconds != builtin->shown_seconds)
+		controls->interval_ns = seconds * IBPM_SECOND;
+	/* `perfmgr enable` starts its timer, which would only log a skipped sweep each time. */
+	if (first || state != builtin->shown_state)
+		cl_timer_stop(&perfmgr->sweep_timer);
+
+	builtin->shown_state = controls->paused ? PERFMGR_STATE_DISABLE : PERFMGR_STATE_ENABLED;
+	builtin->shown_seconds = (uint16_t)IBPM_MIN(
+		(controls->interval_ns + IBPM_SECOND - 1) / IBPM_SECOND, UINT16_MAX);
+	/* Only where ours differs, so that a command typed just now is not overwritten. */
+	if (state != builtin->shown_state)
+		perfmgr->state = builtin->shown_state;
+	if (seconds != builtin->shown_seconds)
+		perfmgr->sweep_time_s = builtin->shown_seconds;
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Standing in for OpenSM's own PerfMgr: its sweeps stop, and its settings and switches become ours.
+ */
+#ifndef IBPM_HOSTS_OPENSM_BUILTIN_H
+#define IBPM_HOSTS_OPENSM_BUILTIN_H
+
+#include <stdatomic.h>
+
+#include "perfmgr/hosts/opensm/osm.h"
+#include "perfmgr/manager/manager.h"
+
+struct ibpm_builtin {
+	osm_perfmgr_t *perfmgr;
+	atomic_bool claimed;
+	osm_perfmgr_state_t shown_state;
+	uint16_t shown_seconds;
+};
+
+/* Writes the site's settings as ibpm options. */
+void ibpm_builtin_defaults(const osm_subn_opt_t *options, char *line, size_t size);
+
+/* Stops its sweeps for good. False while one of them is still under way. */
+bool ibpm_builtin_claim(struct ibpm_builtin *builtin);
+
+/* Takes up what was typed at the console, and shows our state there. */
+void ibpm_builtin_sync(struct ibpm_builtin *builtin, struct ibpm_controls *controls);
+
+#endif

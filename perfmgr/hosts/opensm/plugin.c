@@ -1,0 +1,186 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What OpenSM calls. report() runs on several of its threads, some with its lock, and never waits.
+ */
+#include "perfmgr/hosts/opensm/adapter.h"
+
+#include <dlfcn.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/util/text.h"
+#include "perfmgr/hosts/opensm/subnet.h"
+#include "perfmgr/hosts/opensm/traps.h"
+
+/* A new subnet brings a trap for each port, and a bad cable a steady stream. */
+#define TRAP_BURST 1000
+#define TRAP_PERIOD_NS (100 * IBPM_MS)
+#define NAMES_IN_DOUBT_NS (3 * IBPM_SECOND)
+
+IBPM_EXPORT extern osm_event_plugin_t osm_event_plugin;
+
+/* Beside this library, so that an installation works wherever it is unpacked. */
+static void find_plugin_dir(char *folder, size_t size)
+{
+	char path[PATH_MAX];
+	Dl_info info;
+
+	if (dladdr(&ibpm_opensm_ops, &info) && realpath(info.dli_fname, path)) {
+		snprintf(folder, size, "%s/ibpm", dirname(path));
+		if (access(folder, F_OK) == 0)
+			return;
+	}
+	snprintf(folder, size, "%s", IBPM_PLUGIN_DIR);
+}
+
+/* Starts nothing: if the rest of OpenSM's start fails, it never calls delete. */
+static void *create(osm_opensm_t *osm)
+{
+	struct ibpm_opensm *host = calloc(1, sizeof(*host));
+	struct ibpm_error warning;
+	char plugin_dir[PATH_MAX];
+
+	if (host) {
+		host->osm = host->console.osm = osm;
+		host->builtin.perfmgr = &osm->perfmgr;
+		host->announced_state = IB_SMINFO_STATE_DISCOVERING;
+		pthread_mutex_init(&host->trap_lock, NULL);
+		ibpm_builtin_defaults(&osm->subn.opt, host->defaults, sizeof(host->defaults));
+		find_plugin_dir(plugin_dir, sizeof(plugin_dir));
+		host->manager = ibpm_manager_create(&ibpm_opensm_ops, host, plugin_dir);
+	}
+	if (!host || !host->manager) {
+		osm_log(&osm->log, OSM_LOG_ERROR, "ibpm: out of memory\n");
+		free(host);
+		return NULL;
+	}
+	if (ibpm_opensm_check_order(osm->subn.opt.event_plugin_name, &warning) == 0 &&
+	    *warning.text)
+		ibpm_opensm_ops.log(host, IBPM_WARNING, warning.text);
+	return host;
+}
+
+/* OpenSM unloads in list order, so only the plugins after us outlive our threads. */
+static void list_relays(struct ibpm_opensm *host)
+{
+	const cl_qlist_t *list = &host->osm->plugin_list;
+	bool after_us = false;
+
+	for (cl_list_item_t *item = cl_qlist_head(list); item != cl_qlist_end(list);
+	     item = cl_qlist_next(item)) {
+		osm_epi_plugin_t *plugin = (osm_epi_plugin_t *)item;
+
+		if (plugin->impl == &osm_event_plugin)
+			after_us = after_us || plugin->plugin_data == host;
+		else if (after_us && plugin->impl->report && host->relay_count < IBPM_MAX_RELAYS)
+			host->relays[host->relay_count++].plugin = plugin;
+	}
+}
+
+static void start(struct ibpm_opensm *host)
+{
+	host->relay_count = 0;
+	list_relays(host);
+	/* Here, on the thread that would run it, its first sweep cannot have begun. */
+	if (ibpm_manager_has_options(host->manager))
+		ibpm_builtin_claim(&host->builtin);
+	host->started = ibpm_manager_start(host->manager) == 0;
+}
+
+static void post(struct ibpm_opensm *host, enum ibpm_event_type type, const char *message)
+{
+	struct ibpm_event event = ibpm_event_make(type, IBPM_INFO);
+
+	ibpm_event_say(&event, "%s", message);
+	ibpm_manager_post(host->manager, &event);
+}
+
+static void hand_over_topology(struct ibpm_opensm *host)
+{
+	struct ibpm_topology *topology = ibpm_subnet_copy(host->osm);
+
+	if (!topology) {
+		ibpm_opensm_ops.log(host, IBPM_ERROR,
+				    "out of memory for the topology; the last one stays in use");
+		return;
+	}
+	topology->generation = host->generation;
+	host->subnet_is_up = true;
+	ibpm_manager_offer_topology(host->manager, topology);
+}
+
+static void report_trap(struct ibpm_opensm *host, const ib_mad_notice_attr_t *notice)
+{
+	struct ibpm_event event = ibpm_trap_event(notice);
+	int64_t now = ibpm_mono_ns();
+	bool allowed;
+
+	if (event.value == IBPM_TRAP_LOCAL_CHANGE)
+		host->names_in_doubt_until_ns = now + NAMES_IN_DOUBT_NS;
+	pthread_mutex_lock(&host->trap_lock);
+	allowed = ibpm_throttle_allows(&host->traps, now, TRAP_PERIOD_NS, TRAP_BURST);
+	if (allowed && host->traps.held_back) {
+		ibpm_event_say(&event, " (%u traps before this are not listed)",
+			       host->traps.held_back);
+		host->traps.held_back = 0;
+	}
+	pthread_mutex_unlock(&host->trap_lock);
+	if (allowed)
+		ibpm_manager_post(host->manager, &event);
+}
+
+static void report(void *context, osm_epi_event_id_t id, void *data)
+{
+	struct ibpm_opensm *host = context;
+
+	switch (id) {
+	case OSM_EVENT_ID_TRAP:
+		report_trap(host, data);
+		break;
+	case OSM_EVENT_ID_HEAVY_SWEEP_START:
+		host->generation++;
+		if (host->osm->subn.coming_out_of_standby && !host->subnet_is_up)
+			ibpm_manager_lost_fabric(host->manager);
+		post(host, IBPM_EVENT_SM_SWEEP_START, "OpenSM began a heavy sweep");
+		if (!host->started)
+			start(host);
+		break;
+	case OSM_EVENT_ID_HEAVY_SWEEP_DONE:
+		post(host, IBPM_EVENT_SM_SWEEP_DONE, "OpenSM finished a heavy sweep");
+		break;
+	case OSM_EVENT_ID_UCAST_ROUTING_DONE:
+		post(host, IBPM_EVENT_ROUTING_DONE, "OpenSM finished unicast routing");
+		/* No SUBNET_UP follows a reroute, which may change the paths' SLs. */
+		if ((uintptr_t)data == UCAST_ROUTING_REROUTE && host->subnet_is_up)
+			hand_over_topology(host);
+		break;
+	case OSM_EVENT_ID_SUBNET_UP:
+		post(host, IBPM_EVENT_SUBNET_UP, "the subnet is up");
+		hand_over_topology(host);
+		break;
+	case OSM_EVENT_ID_STATE_CHANGE:
+		ibpm_opensm_observe(host);
+		break;
+	default:
+		break;
+	}
+}
+
+static void delete (void *context)
+{
+	struct ibpm_opensm *host = context;
+
+	if (ibpm_manager_destroy(host->manager)) {
+		free(host);
+		return;
+	}
+	/* OpenSM unloads only what is on its list. We are linked never to be unloaded ourselves. */
+	for (size_t i = 0; i < host->relay_count; i++)
+		if (host->relays[i].inside)
+			cl_qlist_remove_item(&host->osm->plugin_list,
+					     &host->relays[i].plugin->list);
+}
+
+osm_event_plugin_t osm_event_plugin = { OSM_VERSION, create, delete, report };

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What ibpm reads from OpenSM's picture of the subnet. */
+#ifndef IBPM_HOSTS_OPENSM_SUBNET_H
+#define IBPM_HOSTS_OPENSM_SUBNET_H
+
+#include "perfmgr/hosts/opensm/osm.h"
+#include "perfmgr/sweep/sweeper.h"
+
+/* Only on the SM's thread: no other can be sure that the routing engine still exists. */
+struct ibpm_topology *ibpm_subnet_copy(osm_opensm_t *osm);
+
+/* These give up rather than wait for routing to let go of the lock. */
+enum ibpm_lid_owner ibpm_subnet_check_lid(osm_opensm_t *osm, uint64_t port_guid, uint16_t lid,
+					  int64_t wait_ns);
+/* 1 if any description has changed, -1 if the lock was not to be had. */
+int ibpm_subnet_refresh_names(osm_opensm_t *osm, struct ibpm_topology *topology);
+
+#endif

@@ -1,0 +1,220 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The transport over libibumad. */
+#include <endian.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <infiniband/umad.h>
+
+#include "perfmgr/mad/transport.h"
+
+#define SUBNET_CLASS 0x01
+#define PERF_CLASS 0x04
+#define WELL_KNOWN_QKEY ((int)0x80010000)
+#define MAX_PKEYS 256
+#define CLOSE_WAIT_NS (500 * IBPM_MS)
+#define MANY_UNANSWERED 32
+#define GATHER_NS 20000
+
+struct umad {
+	struct ibpm_transport transport;
+	char device[UMAD_CA_NAME_LEN];
+	int port_number;
+	int port;
+	int agent;
+	unsigned unanswered;
+	bool broken;
+	uint16_t pkeys[MAX_PKEYS];
+	/* umad_size() changes when the process opens its first port, so allow for the larger. */
+	uint64_t buffer[(sizeof(struct ib_user_mad) + IBPM_MAD_SIZE) / sizeof(uint64_t)];
+};
+
+static int whole_ms(int64_t ns)
+{
+	return (int)((ns + IBPM_MS - 1) / IBPM_MS);
+}
+
+static enum ibpm_transfer failed(struct umad *umad, int cause)
+{
+	if (cause != EIO && cause != ENODEV && cause != ENXIO && cause != EBADF)
+		return IBPM_TRANSFER_NOTHING;
+	umad->broken = true;
+	errno = cause;
+	return IBPM_TRANSFER_BROKEN;
+}
+
+static enum ibpm_transfer send_mad(struct ibpm_transport *transport, const struct ibpm_address *to,
+				   const uint8_t *mad, int64_t timeout_ns)
+{
+	struct umad *umad = (struct umad *)transport;
+
+	memset(umad->buffer, 0, sizeof(struct ib_user_mad));
+	umad_set_addr(umad->buffer, to->lid, (int)to->qp, to->sl, WELL_KNOWN_QKEY);
+	umad_set_pkey(umad->buffer, to->pkey_index);
+	memcpy(umad_get_mad(umad->buffer), mad, IBPM_MAD_SIZE);
+	/* The result is -EIO for every failure; errno has the kernel's reason. */
+	errno = 0;
+	if (umad_send(umad->port, umad->agent, umad->buffer, IBPM_MAD_SIZE, whole_ms(timeout_ns),
+		      0) < 0)
+		return failed(umad, errno);
+	umad->unanswered++;
+	return IBPM_TRANSFER_DONE;
+}
+
+/*
+ * With many replies on their way, a short nap lets several gather, where waiting on the port would
+ * wake this thread for each. Returns how long to wait then.
+ */
+static int let_replies_gather(const struct umad *umad, int wait_ms)
+{
+	const struct timespec nap = ibpm_timespec(GATHER_NS);
+
+	if (!wait_ms || umad->unanswered < MANY_UNANSWERED)
+		return wait_ms;
+	if (umad_poll(umad->port, 0) == 0)
+		return 0;
+	nanosleep(&nap, NULL);
+	return wait_ms;
+}
+
+static enum ibpm_transfer receive_mad(struct ibpm_transport *transport, struct ibpm_packet *packet,
+				      int64_t wait_ns)
+{
+	struct umad *umad = (struct umad *)transport;
+	int length = IBPM_MAD_SIZE;
+	int wait_ms = let_replies_gather(umad, whole_ms(wait_ns));
+	int result = umad_recv(umad->port, umad->buffer, &length, wait_ms);
+
+	if (result < 0)
+		return failed(umad, -result);
+	umad->unanswered -= umad->unanswered > 0;
+	packet->length = (size_t)IBPM_MAX(IBPM_MIN(length, IBPM_MAD_SIZE), 0);
+	packet->lid = be16toh(umad_get_mad_addr(umad->buffer)->lid);
+	packet->timed_out = umad_status(umad->buffer) != 0;
+	memcpy(packet->mad, umad_get_mad(umad->buffer), IBPM_MAD_SIZE);
+	return IBPM_TRANSFER_DONE;
+}
+
+static int find_pkey(struct ibpm_transport *transport, uint16_t pkey)
+{
+	const struct umad *umad = (const struct umad *)transport;
+
+	for (int i = 0; pkey && i < MAX_PKEYS; i++)
+		if (umad->pkeys[i] == pkey)
+			return i;
+	return -1;
+}
+
+static void read_pkeys(struct ibpm_transport *transport)
+{
+	struct umad *umad = (struct umad *)transport;
+	umad_port_t port;
+
+	if (umad_get_port(umad->device, umad->port_number, &port) < 0)
+		return;
+	for (unsigned i = 0; i < MAX_PKEYS; i++)
+		umad->pkeys[i] = i < port.pkeys_size ? port.pkeys[i] : 0;
+	umad_release_port(&port);
+}
+
+static int64_t mono_ns(__attribute__((unused)) struct ibpm_transport *transport)
+{
+	return ibpm_mono_ns();
+}
+
+static int64_t wall_ns(__attribute__((unused)) struct ibpm_transport *transport)
+{
+	return ibpm_wall_ns();
+}
+
+static void close_port(struct ibpm_transport *transport)
+{
+	struct umad *umad = (struct umad *)transport;
+	int64_t deadline = ibpm_mono_ns() + CLOSE_WAIT_NS;
+	struct ibpm_packet packet;
+
+	while (umad->unanswered && !umad->broken && ibpm_mono_ns() < deadline)
+		receive_mad(transport, &packet, 10 * IBPM_MS);
+	/* Under ibsim a reply to a closed port crashes the process, which is about to end anyway.
+	 */
+	if (umad->broken || !umad->unanswered)
+		umad_close_port(umad->port);
+	free(umad);
+}
+
+static bool device_has_port(struct umad *umad, const char *device, uint64_t port_guid)
+{
+	__be64 guids[UMAD_CA_MAX_PORTS + 1];
+	int count = umad_get_ca_portguids(device, guids, IBPM_COUNT(guids));
+
+	for (int i = 0; i < count; i++) {
+		if (be64toh(guids[i]) == port_guid) {
+			snprintf(umad->device, sizeof(umad->device), "%s", device);
+			umad->port_number = i;
+			return true;
+		}
+	}
+	return false;
+}
+
+static int open_port(struct umad *umad, uint64_t port_guid, int class, struct ibpm_error *error)
+{
+	char devices[UMAD_MAX_DEVICES][UMAD_CA_NAME_LEN];
+	int count = umad_get_cas_names(devices, UMAD_MAX_DEVICES), found = 0;
+
+	while (found < count && !device_has_port(umad, devices[found], port_guid))
+		found++;
+	if (found >= count)
+		return ibpm_fail(error, "no local port has GUID " IBPM_GUID, port_guid);
+	umad->port = umad_open_port(umad->device, umad->port_number);
+	if (umad->port < 0) {
+		errno = -umad->port;
+		return ibpm_fail_errno(error, "cannot open %s port %d", umad->device,
+				       umad->port_number);
+	}
+	fcntl(umad_get_fd(umad->port), F_SETFD, FD_CLOEXEC);
+	umad->agent = umad_register(umad->port, class, 1, 0, NULL);
+	if (umad->agent >= 0)
+		return 0;
+	errno = -umad->agent;
+	ibpm_fail_errno(error, "cannot register on %s port %d", umad->device, umad->port_number);
+	umad_close_port(umad->port);
+	return -1;
+}
+
+static struct ibpm_transport *open_for_class(uint64_t port_guid, int class,
+					     struct ibpm_error *error)
+{
+	struct umad *umad = calloc(1, sizeof(*umad));
+
+	ibpm_fail(error, "out of memory");
+	if (!umad || open_port(umad, port_guid, class, error) < 0) {
+		free(umad);
+		return NULL;
+	}
+	umad->transport = (struct ibpm_transport){
+		.send = send_mad,
+		.receive = receive_mad,
+		.pkey_index = find_pkey,
+		.refresh = read_pkeys,
+		.mono_ns = mono_ns,
+		.wall_ns = wall_ns,
+		.close = close_port,
+	};
+	read_pkeys(&umad->transport);
+	return &umad->transport;
+}
+
+struct ibpm_transport *ibpm_umad_open(uint64_t port_guid, struct ibpm_error *error)
+{
+	return open_for_class(port_guid, PERF_CLASS, error);
+}
+
+struct ibpm_transport *ibpm_umad_open_smp(uint64_t port_guid, struct ibpm_error *error)
+{
+	return open_for_class(port_guid, SUBNET_CLASS, error);
+}

@@ -1,0 +1,359 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <inttypes.h>
+#include <string.h>
+
+#include "common/util/text.h"
+#include "common/util/units.h"
+#include "perfmgr/manager/collector.h"
+
+#define SLICE_NS (20 * IBPM_MS)
+#define MAX_SWEEP_NS IBPM_MINUTE
+/* Somebody who asks for a sweep wants all of it, however short the interval. */
+#define THOROUGH_SWEEP_NS (20 * IBPM_SECOND)
+
+int ibpm_collector_init(struct ibpm_collector *collector, struct ibpm_log *log,
+			const struct ibpm_collector_hooks *hooks)
+{
+	*collector = (struct ibpm_collector){ .log = log, .hooks = *hooks };
+	return ibpm_store_init(&collector->store, 0, 0, ibpm_sweeper_note_size());
+}
+
+void ibpm_collector_release(struct ibpm_collector *collector)
+{
+	ibpm_collector_set_transport(collector, NULL);
+	ibpm_collector_close_files(collector, false);
+	ibpm_store_release(&collector->store);
+}
+
+void ibpm_collector_rest(struct ibpm_collector *collector)
+{
+	if (collector->sweeper)
+		ibpm_sweeper_drain(collector->sweeper);
+}
+
+static void post(void *context, const struct ibpm_event *event)
+{
+	const struct ibpm_collector *collector = context;
+
+	collector->hooks.sink.post(collector->hooks.sink.context, event);
+}
+
+static int publish(struct ibpm_collector *collector)
+{
+	struct ibpm_error error;
+	int result = ibpm_state_publish(collector->state, &collector->store, &error);
+
+	ibpm_log_fault(collector->log, &collector->file_fault, result ? error.text : NULL);
+	return result;
+}
+
+static void begin_epoch(struct ibpm_collector *collector, const char *why)
+{
+	struct ibpm_event event = ibpm_event_make(IBPM_EVENT_EPOCH, IBPM_INFO);
+
+	ibpm_store_begin_epoch(&collector->store, ibpm_wall_ns());
+	event.value = collector->store.now->epoch;
+	ibpm_event_say(&event, "epoch %" PRIu64 " begins: %s", event.value, why);
+	ibpm_log(collector->log, IBPM_INFO, "%s", event.message);
+	post(collector, &event);
+}
+
+void ibpm_collector_break_epoch(struct ibpm_collector *collector, const char *why)
+{
+	const struct ibpm_store *store = &collector->store;
+
+	for (uint32_t i = 0; i < store->now->port_count; i++) {
+		if (store->records[i].port.epoch == store->now->epoch) {
+			ibpm_collector_rest(collector);
+			begin_epoch(collector, why);
+			if (collector->state)
+				publish(collector);
+			return;
+		}
+	}
+}
+
+static int restore_totals(struct ibpm_collector *collector, struct ibpm_error *error)
+{
+	struct ibpm_error set_aside = { "" };
+	int result = ibpm_state_restore(collector->state, &collector->store, &set_aside, error);
+
+	collector->configured = false;
+	if (set_aside.text[0]) {
+		collector->set_aside = set_aside;
+		ibpm_log(collector->log, IBPM_ERROR, "%s", set_aside.text);
+	}
+	if (result > 0)
+		ibpm_log(collector->log, IBPM_INFO, "totals of %u ports go on in epoch %" PRIu64,
+			 collector->store.now->port_count, collector->store.now->epoch);
+	else if (result == 0)
+		begin_epoch(collector, set_aside.text[0] ? set_aside.text
+				       : collector->store.now->epoch
+					       ? "the saved totals are not the last ones"
+					       : "there are no saved totals");
+	return result;
+}
+
+int ibpm_collector_open_files(struct ibpm_collector *collector, const char *run_dir,
+			      const char *state_dir, bool restore, struct ibpm_error *error)
+{
+	ibpm_collector_rest(collector);
+	collector->state = ibpm_state_open(run_dir, state_dir, error);
+	if (!collector->state)
+		return -1;
+	if (restore && restore_totals(collector, error) < 0) {
+		ibpm_collector_close_files(collector, false);
+		return -1;
+	}
+	publish(collector);
+	return 0;
+}
+
+void ibpm_collector_close_files(struct ibpm_collector *collector, bool save)
+{
+	struct ibpm_error error;
+
+	ibpm_collector_rest(collector);
+	if (collector->state && save) {
+		/* A sweep that was called off has left some ports newer than the rest. */
+		publish(collector);
+		if (ibpm_state_save_final(collector->state, &collector->store, &error) < 0)
+			ibpm_log(collector->log, IBPM_ERROR, "%s", error.text);
+	}
+	ibpm_state_close(collector->state);
+	collector->state = NULL;
+}
+
+static enum ibpm_lid_owner check_lid(void *context, uint64_t port_guid, uint16_t lid)
+{
+	const struct ibpm_collector *collector = context;
+
+	return collector->hooks.check_lid(collector->hooks.sink.context, port_guid, lid);
+}
+
+static bool may_send(const struct ibpm_collector *collector)
+{
+	return collector->hooks.may_send(collector->hooks.sink.context);
+}
+
+static bool record(struct ibpm_collector *collector, uint32_t index)
+{
+	struct ibpm_error error;
+
+	if (ibpm_state_record(collector->state, &collector->store, index, &error) == 0)
+		return true;
+	if (!collector->file_fault.text[0])
+		ibpm_log_fault(collector->log, &collector->file_fault, error.text);
+	return false;
+}
+
+static bool prepare_clear(void *context, uint32_t index)
+{
+	return may_send(context) && record(context, index);
+}
+
+static void cleared(void *context, uint32_t index)
+{
+	record(context, index);
+}
+
+int ibpm_collector_set_transport(struct ibpm_collector *collector, struct ibpm_transport *transport)
+{
+	const struct ibpm_sweeper_hooks hooks = {
+		{ post, collector }, check_lid, prepare_clear, cleared
+	};
+
+	ibpm_sweeper_destroy(collector->sweeper);
+	if (collector->transport)
+		collector->transport->close(collector->transport);
+	collector->configured = false;
+	collector->sweeper =
+		transport ? ibpm_sweeper_create(&collector->store, transport, &hooks) : NULL;
+	collector->transport = collector->sweeper ? transport : NULL;
+	if (!transport || collector->sweeper)
+		return 0;
+	transport->close(transport);
+	return -1;
+}
+
+void ibpm_collector_set_options(struct ibpm_collector *collector, const json_t *options)
+{
+	collector->settings = (struct ibpm_sweep_settings){
+		.limits = {
+			.timeout_ns = ibpm_option_number(options, "timeout"),
+			.retries = (unsigned)ibpm_option_number(options, "retries"),
+			.max_outstanding = (unsigned)ibpm_option_number(options, "max_outstanding"),
+			.redirect = ibpm_option_is(options, "redirect", "on"),
+		},
+		.max_per_node = (unsigned)ibpm_option_number(options, "max_per_node"),
+		.poll_budget = (unsigned)ibpm_option_number(options, "poll_budget"),
+		.clear = ibpm_option_is(options, "clear", "auto"),
+		.ignore_hcas = ibpm_option_is(options, "ignore_hcas", "on"),
+		.switch_sums = ibpm_option_is(options, "switch_sums", "on"),
+	};
+	ibpm_collector_set_interval(collector, ibpm_option_number(options, "interval"));
+}
+
+void ibpm_collector_set_interval(struct ibpm_collector *collector, int64_t interval_ns)
+{
+	ibpm_collector_rest(collector);
+	collector->settings.interval_ns = interval_ns;
+	collector->configured = false;
+}
+
+void ibpm_collector_set_fabric(struct ibpm_collector *collector, const char *name)
+{
+	char *fabric = collector->store.now->fabric;
+
+	memset(fabric, 0, IBPM_NAME_SIZE);
+	ibpm_text_clean(fabric, IBPM_NAME_SIZE, name, strlen(name));
+}
+
+int ibpm_collector_set_topology(struct ibpm_collector *collector,
+				const struct ibpm_topology *topology,
+				const struct ibpm_name_map *names, struct ibpm_error *error)
+{
+	int64_t began_ns = ibpm_mono_ns();
+	int result;
+
+	ibpm_collector_rest(collector);
+	/* Even if no port has changed, the local P_Keys may have. */
+	collector->configured = false;
+	result = ibpm_store_set_topology(&collector->store, topology, names, &collector->hooks.sink,
+					 error);
+	collector->topology_ns += ibpm_mono_ns() - began_ns;
+	return result < 0 ? -1 : 0;
+}
+
+static bool configure(struct ibpm_collector *collector)
+{
+	int64_t began_ns;
+
+	if (collector->configured)
+		return true;
+	began_ns = ibpm_mono_ns();
+	collector->configured =
+		ibpm_sweeper_configure(collector->sweeper, &collector->settings) == 0;
+	collector->topology_ns += ibpm_mono_ns() - began_ns;
+	return collector->configured;
+}
+
+/* Trouble is logged when it begins and ends, not on every sweep. */
+static void log_changes(struct ibpm_collector *collector, const struct ibpm_sweep_result *now)
+{
+	const struct ibpm_sweep_result *last = &collector->last;
+
+	if (now->overrun && !last->overrun)
+		ibpm_log(collector->log, IBPM_WARNING, "sweeps overrun the interval of %s",
+			 ibpm_format_duration(collector->settings.interval_ns).text);
+	if (!now->overrun && last->overrun)
+		ibpm_log(collector->log, IBPM_INFO, "sweeps keep to the interval again");
+	if (now->ports_missed && !last->ports_missed)
+		ibpm_log(collector->log, IBPM_WARNING,
+			 "%u of %u ports were missed; `ibpm dump` shows them as stale",
+			 now->ports_missed, now->ports_linked);
+	if (!now->ports_missed && last->ports_missed)
+		ibpm_log(collector->log, IBPM_INFO, "all ports answer again");
+}
+
+static void end_sweep(struct ibpm_collector *collector, int64_t began_ns)
+{
+	struct ibpm_sweep_result result = ibpm_sweeper_end(collector->sweeper);
+	struct ibpm_transport *transport = collector->transport;
+	struct ibpm_snapshot *now = collector->store.now;
+
+	log_changes(collector, &result);
+	collector->last = result;
+	collector->overruns += result.overrun;
+	now->sweep++;
+	now->mono_ns = transport->mono_ns(transport);
+	now->time_ns = transport->wall_ns(transport);
+	now->duration_ns = now->mono_ns - began_ns;
+	now->interval_ns = collector->settings.interval_ns;
+	now->mads = result.mads;
+	now->ports_linked = result.ports_linked;
+	now->ports_missed = result.ports_missed;
+	now->overruns = collector->overruns;
+}
+
+/* Returns false if it was called off. */
+static bool work_until_done(struct ibpm_collector *collector, int64_t deadline_ns)
+{
+	struct ibpm_transport *transport = collector->transport;
+	int64_t now = transport->mono_ns(transport);
+
+	do {
+		if (!may_send(collector)) {
+			ibpm_collector_rest(collector);
+			return false;
+		}
+		ibpm_sweeper_work(collector->sweeper, IBPM_MIN(now + SLICE_NS, deadline_ns));
+		if (ibpm_sweeper_broken(collector->sweeper))
+			return false;
+		now = transport->mono_ns(transport);
+	} while (now < deadline_ns && !ibpm_sweeper_is_done(collector->sweeper));
+	return true;
+}
+
+int ibpm_collector_read(struct ibpm_collector *collector, const bool *wanted,
+			struct ibpm_error *error)
+{
+	bool finished;
+
+	if (!configure(collector))
+		return ibpm_fail(error, "out of memory for a sweep");
+	ibpm_sweeper_begin(collector->sweeper, true, wanted);
+	finished = work_until_done(collector, collector->transport->mono_ns(collector->transport) +
+						      THOROUGH_SWEEP_NS);
+	ibpm_collector_rest(collector);
+	return finished;
+}
+
+static void note_phases(struct ibpm_collector *collector, int64_t asked_ns, int64_t answered_ns,
+			int64_t stored_ns)
+{
+	int64_t adding_ns = IBPM_MIN(collector->last.store_ns, answered_ns - asked_ns);
+
+	collector->phases = (struct ibpm_phases){
+		.topology_ns = collector->topology_ns,
+		.mads_ns = answered_ns - asked_ns - adding_ns,
+		.store_ns = stored_ns - answered_ns + adding_ns,
+		.publishing_ns = ibpm_mono_ns() - stored_ns,
+	};
+	collector->topology_ns = 0;
+}
+
+int ibpm_collector_sweep(struct ibpm_collector *collector, bool thorough, struct ibpm_error *error)
+{
+	/* A tenth of the interval is left for publishing. */
+	int64_t allowed_ns = IBPM_MIN(collector->settings.interval_ns / 10 * 9, MAX_SWEEP_NS);
+	int64_t began_ns, asked_ns, answered_ns, stored_ns;
+	int result;
+
+	if (!configure(collector))
+		return ibpm_fail(error, "out of memory for a sweep");
+	asked_ns = ibpm_mono_ns();
+	ibpm_sweeper_begin(collector->sweeper, thorough, NULL);
+	began_ns = collector->transport->mono_ns(collector->transport);
+	if (!work_until_done(
+		    collector,
+		    began_ns + (thorough ? IBPM_MAX(allowed_ns, THOROUGH_SWEEP_NS) : allowed_ns)))
+		return 0;
+	answered_ns = ibpm_mono_ns();
+	end_sweep(collector, began_ns);
+	stored_ns = ibpm_mono_ns();
+	result = publish(collector);
+	note_phases(collector, asked_ns, answered_ns, stored_ns);
+	/* After kill -9 the older file would be taken up, below what consumers had been shown. */
+	return result >= 0 ? 1 : ibpm_fail(error, "%s", collector->file_fault.text);
+}
+
+int64_t ibpm_collector_work(struct ibpm_collector *collector, int64_t until_ns)
+{
+	int64_t now = collector->transport->mono_ns(collector->transport);
+
+	if (!configure(collector))
+		return IBPM_NEVER;
+	ibpm_sweeper_work(collector->sweeper, IBPM_MIN(now + SLICE_NS, until_ns));
+	return ibpm_sweeper_next_work(collector->sweeper);
+}

@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * The store, its files and the sweeper, joined: everything between the transport and a published
+ * snapshot. It has no thread of its own and takes its time from the transport.
+ */
+#ifndef IBPM_MANAGER_COLLECTOR_H
+#define IBPM_MANAGER_COLLECTOR_H
+
+#include "perfmgr/persist/state.h"
+#include "perfmgr/sweep/sweeper.h"
+
+struct ibpm_collector_hooks {
+	struct ibpm_event_sink sink; /* its context goes to the others too */
+	enum ibpm_lid_owner (*check_lid)(void *context, uint64_t port_guid, uint16_t lid);
+	/* Asked many times a second while MADs go out, and before each Set. */
+	bool (*may_send)(void *context);
+};
+
+/* Where the sweeper's thread spent a sweep's time. */
+struct ibpm_phases {
+	int64_t topology_ns; /* since the sweep before */
+	int64_t mads_ns;
+	int64_t store_ns;
+	int64_t publishing_ns;
+};
+
+/* Others may read these; only collector.c changes them. */
+struct ibpm_collector {
+	struct ibpm_log *log;
+	struct ibpm_collector_hooks hooks;
+	struct ibpm_store store;
+	struct ibpm_state *state;
+	struct ibpm_transport *transport;
+	struct ibpm_sweeper *sweeper;
+	struct ibpm_sweep_settings settings;
+	struct ibpm_sweep_result last;
+	struct ibpm_phases phases; /* of the last sweep */
+	int64_t topology_ns;	   /* for the next */
+	struct ibpm_error file_fault;
+	struct ibpm_error set_aside; /* the last damaged file */
+	uint32_t overruns;
+	bool configured; /* the sweeper knows the store's ports and the settings */
+};
+
+int ibpm_collector_init(struct ibpm_collector *collector, struct ibpm_log *log,
+			const struct ibpm_collector_hooks *hooks);
+/* Saves nothing, like kill -9; call ibpm_collector_close_files first for a clean stop. */
+void ibpm_collector_release(struct ibpm_collector *collector);
+
+/* With `restore`, takes up the totals saved there. */
+int ibpm_collector_open_files(struct ibpm_collector *collector, const char *run_dir,
+			      const char *state_dir, bool restore, struct ibpm_error *error);
+void ibpm_collector_close_files(struct ibpm_collector *collector, bool save);
+
+/* Takes the transport over, also on failure. NULL closes the present one. */
+int ibpm_collector_set_transport(struct ibpm_collector *collector,
+				 struct ibpm_transport *transport);
+void ibpm_collector_set_options(struct ibpm_collector *collector, const json_t *options);
+void ibpm_collector_set_interval(struct ibpm_collector *collector, int64_t interval_ns);
+void ibpm_collector_set_fabric(struct ibpm_collector *collector, const char *name);
+int ibpm_collector_set_topology(struct ibpm_collector *collector,
+				const struct ibpm_topology *topology,
+				const struct ibpm_name_map *names, struct ibpm_error *error);
+
+/* Somebody else has had the fabric. Does nothing if this epoch has no reading yet. */
+void ibpm_collector_break_epoch(struct ibpm_collector *collector, const char *why);
+
+/* These need files and a transport. */
+
+/* Sweeps, and writes the snapshot file. Returns 1 if consumers may see it, 0 if it was called off.
+ */
+int ibpm_collector_sweep(struct ibpm_collector *collector, bool thorough, struct ibpm_error *error);
+/* Reads the ports that have a flag, and publishes nothing. Returns 0 if it was called off. */
+int ibpm_collector_read(struct ibpm_collector *collector, const bool *wanted,
+			struct ibpm_error *error);
+/* Does any work between sweeps, until then at the latest. Returns when there is more. */
+int64_t ibpm_collector_work(struct ibpm_collector *collector, int64_t until_ns);
+
+/* Leaves no MAD in flight. */
+void ibpm_collector_rest(struct ibpm_collector *collector);
+
+#endif

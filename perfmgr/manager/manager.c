@@ -1,0 +1,489 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The sweeper's thread: finds out whether it may sweep, sweeps on time, and says how it is doing.
+ */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/util/units.h"
+#include "common/window/window.h"
+#include "perfmgr/manager/setup.h"
+#include "perfmgr/manager/topology_feed.h"
+#include "perfmgr/util/thread.h"
+
+/* No event tells of demotion to standby, or of a command at the console. */
+#define TICK_NS (200 * IBPM_MS)
+#define RETRY_NS IBPM_SECOND
+#define SWEEPER_STOP_NS (4 * IBPM_SECOND)
+#define STOP_NS (4800 * IBPM_MS)
+
+struct ibpm_manager {
+	struct ibpm_log log;
+	struct ibpm_board board;
+	struct ibpm_setup setup;
+	struct ibpm_collector collector;
+	struct ibpm_view view;
+	pthread_t thread;
+	bool started;
+
+	struct ibpm_error fault; /* what keeps it idle, if that is nobody's wish */
+	int64_t retry_ns;
+	struct ibpm_error sweep_fault;
+	const char *state;
+	struct ibpm_error reason;
+	int64_t interval_ns;
+	int64_t last_began_ns;
+	uint64_t sweeps;
+	struct ibpm_phases phases;
+};
+
+/* The errands that stood when a round began, and so are served by it. */
+struct errands {
+	uint64_t sweep;
+	uint64_t reload;
+	uint64_t notice;
+	bool wants_sweep;
+	bool wants_reload;
+	const struct ibpm_snapshot *ports_to_read;
+};
+
+static void post(void *context, const struct ibpm_event *event)
+{
+	ibpm_manager_post(context, event);
+}
+
+static enum ibpm_lid_owner check_lid(void *context, uint64_t port_guid, uint16_t lid)
+{
+	const struct ibpm_manager *manager = context;
+
+	return manager->setup.ops->check_lid(manager->setup.context, manager->view.generation,
+					     port_guid, lid);
+}
+
+static void tick_host(struct ibpm_manager *manager)
+{
+	bool paused = atomic_load(&manager->board.paused);
+	struct ibpm_controls controls = { paused, manager->interval_ns };
+
+	if (manager->setup.ops->tick)
+		manager->setup.ops->tick(manager->setup.context, &controls);
+	if (controls.paused != paused)
+		atomic_store(&manager->board.paused, controls.paused);
+	manager->interval_ns = controls.interval_ns;
+}
+
+static bool may_send(void *context)
+{
+	struct ibpm_manager *manager = context;
+
+	tick_host(manager);
+	return !manager->board.stopping && !manager->board.paused && !manager->board.lost_fabric &&
+	       !manager->setup.ops->idle_reason(manager->setup.context);
+}
+
+static struct errands take_errands(struct ibpm_manager *manager)
+{
+	struct ibpm_board *board = &manager->board;
+	struct ibpm_topology *offered;
+	struct errands errands;
+
+	pthread_mutex_lock(&board->lock);
+	errands = (struct errands){ board->sweep.asked,
+				    board->reload.asked,
+				    board->notice.asked,
+				    board->sweep.asked != board->sweep.served,
+				    board->reload.asked != board->reload.served,
+				    board->read.asked != board->read.served ? board->ports_to_read
+									    : NULL };
+	offered = board->offered;
+	board->offered = NULL;
+	board->woken = false;
+	pthread_mutex_unlock(&board->lock);
+	if (offered)
+		ibpm_view_set_topology(&manager->view, offered);
+	return errands;
+}
+
+static int follow_topology(struct ibpm_manager *manager, struct ibpm_error *error)
+{
+	struct ibpm_view *view = &manager->view;
+
+	if (view->topology && manager->setup.ops->refresh_names &&
+	    manager->setup.ops->refresh_names(manager->setup.context, view->topology))
+		view->changed = true;
+	return ibpm_view_update(view, &manager->collector, manager->setup.options, error);
+}
+
+static int ensure_transport(struct ibpm_manager *manager, struct ibpm_error *error)
+{
+	struct ibpm_collector *collector = &manager->collector;
+	struct ibpm_transport *transport;
+
+	if (collector->sweeper) {
+		int cause = ibpm_sweeper_broken(collector->sweeper);
+
+		if (!cause)
+			return 0;
+		ibpm_collector_set_transport(collector, NULL);
+		errno = cause;
+		return ibpm_fail_errno(error, "the umad device is lost");
+	}
+	transport = manager->setup.ops->open_transport(manager->setup.context, error);
+	if (!transport)
+		return -1;
+	if (ibpm_collector_set_transport(collector, transport) < 0)
+		return ibpm_fail(error, "out of memory for the sweeper");
+	return 0;
+}
+
+/* 1 if it may sweep, 0 with the reason if it is not to, -1 with a fault. */
+static int prepare(struct ibpm_manager *manager, struct ibpm_error *reason)
+{
+	struct ibpm_setup *setup = &manager->setup;
+	const char *idle;
+
+	if (ibpm_setup_ensure(setup, reason) < 0)
+		return -1;
+	if (!setup->has_options) {
+		*reason = setup->fault;
+		return 0;
+	}
+	idle = setup->ops->idle_reason(setup->context);
+	if (atomic_exchange(&manager->board.lost_fabric, false))
+		ibpm_collector_break_epoch(&manager->collector,
+					   "another subnet manager has been master");
+	if (follow_topology(manager, reason) < 0)
+		return -1;
+	if (idle || !manager->view.topology) {
+		ibpm_fail(reason, "%s", idle ? idle : "the subnet is not up yet");
+		return 0;
+	}
+	if (manager->interval_ns != manager->collector.settings.interval_ns)
+		ibpm_collector_set_interval(&manager->collector, manager->interval_ns);
+	return ensure_transport(manager, reason) < 0 ? -1 : 1;
+}
+
+static void set_state(struct ibpm_manager *manager, const char *state, const char *reason)
+{
+	bool is_news = !manager->state || strcmp(manager->state, state) != 0 ||
+		       strcmp(manager->reason.text, reason) != 0;
+
+	manager->state = state;
+	ibpm_fail(&manager->reason, "%s", reason);
+	/* Faults have their own line. */
+	if (!is_news || manager->fault.text[0] || !manager->setup.has_options)
+		return;
+	if (*reason)
+		ibpm_log(&manager->log, IBPM_INFO, "not sweeping: %s", reason);
+	else
+		ibpm_log(&manager->log, IBPM_INFO, "sweeping every %s",
+			 ibpm_format_duration(manager->interval_ns).text);
+}
+
+static void note_fault(struct ibpm_manager *manager, const struct ibpm_error *error)
+{
+	ibpm_log_fault(&manager->log, &manager->fault, error ? error->text : NULL);
+	manager->retry_ns = error ? ibpm_mono_ns() + RETRY_NS : 0;
+}
+
+static bool decide(struct ibpm_manager *manager)
+{
+	struct ibpm_error reason = manager->fault;
+	int result = -1;
+
+	if (ibpm_mono_ns() >= manager->retry_ns) {
+		result = prepare(manager, &reason);
+		note_fault(manager, result < 0 ? &reason : NULL);
+	}
+	if (result > 0 && !manager->board.paused) {
+		set_state(manager, "sweeping", "");
+		return true;
+	}
+	ibpm_collector_rest(&manager->collector);
+	if (result > 0)
+		set_state(manager, "paused", "paused; `ibpm resume` goes on");
+	else
+		set_state(manager, "idle", reason.text);
+	return false;
+}
+
+static void serve(struct ibpm_errand *errand, uint64_t asked, const char *error)
+{
+	errand->served = asked;
+	ibpm_fail(&errand->error, "%s", error);
+}
+
+/* With the board's lock. */
+static void show_status(struct ibpm_manager *manager)
+{
+	struct ibpm_status *status = &manager->board.status;
+	const struct ibpm_collector *collector = &manager->collector;
+
+	*status = (struct ibpm_status){
+		.state = manager->state,
+		.reason = manager->reason,
+		.faults = { collector->file_fault, collector->set_aside, manager->view.names_fault,
+			    manager->sweep_fault },
+		.clears = collector->settings.clear,
+		.sweeps = manager->sweeps,
+		.interval_ns = manager->interval_ns,
+		.snapshot = *collector->store.now,
+		.last = collector->last,
+		.phases = manager->phases,
+	};
+	if (ibpm_list_has(ibpm_option(manager->setup.options, "plugins"), "sqlite"))
+		snprintf(status->database, sizeof(status->database), "%s",
+			 ibpm_option(manager->setup.options, "sqlite.path"));
+	if (manager->setup.has_options && manager->setup.fault.text[0])
+		ibpm_fail(&status->faults[4], "the last reload failed: %s",
+			  manager->setup.fault.text);
+}
+
+static void report_decision(struct ibpm_manager *manager, const struct errands *errands,
+			    bool may_sweep)
+{
+	struct ibpm_board *board = &manager->board;
+
+	pthread_mutex_lock(&board->lock);
+	show_status(manager);
+	serve(&board->notice, errands->notice, "");
+	if (errands->wants_reload)
+		serve(&board->reload, errands->reload,
+		      manager->setup.fault.text[0] ? manager->setup.fault.text
+						   : manager->fault.text);
+	if (errands->wants_sweep && !may_sweep) {
+		serve(&board->sweep, errands->sweep, "");
+		ibpm_fail(&board->sweep.error, "not sweeping: %s", manager->reason.text);
+	}
+	pthread_mutex_unlock(&board->lock);
+}
+
+static void sweep(struct ibpm_manager *manager, const struct errands *errands)
+{
+	struct ibpm_board *board = &manager->board;
+	int64_t now = ibpm_mono_ns(), due_ns = manager->last_began_ns + manager->interval_ns;
+	struct ibpm_error error = { "out of memory for a snapshot" };
+	uint64_t ticket = 0;
+	int result;
+
+	/* Keeping to the plan stops small delays from adding up. */
+	manager->last_began_ns =
+		now >= due_ns && now - due_ns < manager->interval_ns / 10 ? due_ns : now;
+	result = ibpm_collector_sweep(&manager->collector, errands->wants_sweep || !manager->sweeps,
+				      &error);
+	if (result == 0)
+		return;
+	now = ibpm_mono_ns();
+	if (result > 0)
+		ticket = ibpm_hub_publish(board->hub, manager->collector.store.now);
+	manager->phases = manager->collector.phases;
+	manager->phases.publishing_ns += ibpm_mono_ns() - now;
+	ibpm_log_fault(&manager->log, &manager->sweep_fault, ticket ? NULL : error.text);
+	manager->sweeps += ticket != 0;
+
+	pthread_mutex_lock(&board->lock);
+	show_status(manager);
+	if (ticket)
+		board->sweep_ticket = ticket;
+	if (errands->wants_sweep)
+		serve(&board->sweep, errands->sweep, manager->sweep_fault.text);
+	pthread_mutex_unlock(&board->lock);
+}
+
+static void read_ports(struct ibpm_manager *manager, const struct ibpm_snapshot *ports,
+		       bool may_sweep)
+{
+	struct ibpm_collector *collector = &manager->collector;
+	struct ibpm_board *board = &manager->board;
+	bool *wanted = may_sweep ? ibpm_snapshot_flags(collector->store.now, ports) : NULL;
+	struct ibpm_error error = { "out of memory" };
+	struct ibpm_snapshot *reading = NULL;
+	int result = wanted ? ibpm_collector_read(collector, wanted, &error) : -1;
+
+	if (!may_sweep)
+		ibpm_fail(&error, "not sweeping: %s", manager->reason.text);
+	if (result > 0)
+		reading = ibpm_snapshot_subset(collector->store.now, wanted);
+	free(wanted);
+	if (result == 0) /* called off; the next round says why */
+		return;
+	pthread_mutex_lock(&board->lock);
+	board->reading = reading;
+	serve(&board->read, board->read.asked, error.text);
+	pthread_cond_signal(&board->has_read);
+	pthread_mutex_unlock(&board->lock);
+}
+
+static void reload(struct ibpm_manager *manager)
+{
+	manager->retry_ns = 0;
+	if (ibpm_setup_read_options(&manager->setup, true) < 0)
+		return;
+	ibpm_log(&manager->log, IBPM_INFO, "options reloaded");
+	manager->interval_ns = manager->collector.settings.interval_ns;
+	manager->view.changed = true;
+}
+
+/* Returns when the next round is due. */
+static int64_t run_round(struct ibpm_manager *manager)
+{
+	struct errands errands = take_errands(manager);
+	int64_t due_ns, work_ns;
+	bool may_sweep;
+
+	if (errands.wants_reload)
+		reload(manager);
+	if (!manager->interval_ns)
+		manager->interval_ns = manager->collector.settings.interval_ns;
+	tick_host(manager);
+	may_sweep = decide(manager);
+	report_decision(manager, &errands, may_sweep);
+	if (errands.ports_to_read)
+		read_ports(manager, errands.ports_to_read, may_sweep);
+	if (!may_sweep) {
+		manager->last_began_ns = 0;
+		return IBPM_NEVER;
+	}
+	due_ns = manager->last_began_ns ? manager->last_began_ns + manager->interval_ns : 0;
+	if (errands.wants_sweep || ibpm_mono_ns() >= due_ns) {
+		sweep(manager, &errands);
+		return 0;
+	}
+	work_ns = ibpm_collector_work(&manager->collector, due_ns);
+	return IBPM_MIN(work_ns, due_ns);
+}
+
+static void *run(void *argument)
+{
+	struct ibpm_manager *manager = argument;
+	struct ibpm_board *board = &manager->board;
+
+	while (!board->stopping) {
+		int64_t next_ns = run_round(manager);
+
+		next_ns = IBPM_MIN(next_ns, ibpm_mono_ns() + TICK_NS);
+		pthread_mutex_lock(&board->lock);
+		if (!board->woken && !board->stopping && next_ns)
+			ibpm_cond_wait_until(&board->wake, &board->lock, next_ns);
+		pthread_mutex_unlock(&board->lock);
+	}
+	pthread_mutex_lock(&board->lock);
+	board->ended = true;
+	pthread_cond_signal(&board->has_read);
+	pthread_mutex_unlock(&board->lock);
+	ibpm_collector_set_transport(&manager->collector, NULL);
+	ibpm_collector_close_files(&manager->collector, true);
+	return NULL;
+}
+
+static void release(struct ibpm_manager *manager)
+{
+	ibpm_collector_release(&manager->collector);
+	ibpm_view_release(&manager->view);
+	ibpm_hub_destroy(manager->board.hub);
+	ibpm_topology_destroy(manager->board.offered);
+	free(manager);
+}
+
+struct ibpm_manager *ibpm_manager_create(const struct ibpm_host_ops *ops, void *context,
+					 const char *plugin_dir)
+{
+	struct ibpm_manager *manager = calloc(1, sizeof(*manager));
+	const struct ibpm_collector_hooks hooks = { { post, manager }, check_lid, may_send };
+
+	if (!manager)
+		return NULL;
+	manager->log = (struct ibpm_log){ PTHREAD_MUTEX_INITIALIZER, ops->log, context };
+	pthread_mutex_init(&manager->board.lock, NULL);
+	ibpm_cond_init(&manager->board.wake);
+	ibpm_cond_init(&manager->board.has_read);
+	manager->board.host_name = ops->name;
+	manager->board.hub = ibpm_hub_create(&manager->log);
+	if (!manager->board.hub ||
+	    ibpm_collector_init(&manager->collector, &manager->log, &hooks) < 0) {
+		release(manager);
+		return NULL;
+	}
+	manager->setup = (struct ibpm_setup){
+		.ops = ops,
+		.context = context,
+		.log = &manager->log,
+		.board = &manager->board,
+		.collector = &manager->collector,
+		.run_lock = -1,
+	};
+	snprintf(manager->setup.plugin_dir, sizeof(manager->setup.plugin_dir), "%s", plugin_dir);
+	ibpm_setup_read_options(&manager->setup, false);
+	return manager;
+}
+
+bool ibpm_manager_has_options(const struct ibpm_manager *manager)
+{
+	return manager->setup.has_options;
+}
+
+int ibpm_manager_start(struct ibpm_manager *manager)
+{
+	struct ibpm_error error;
+
+	manager->started =
+		ibpm_thread_start(&manager->thread, "sweeper", run, manager, &error) == 0;
+	if (!manager->started)
+		ibpm_log(&manager->log, IBPM_ERROR, "%s", error.text);
+	return manager->started ? 0 : -1;
+}
+
+bool ibpm_manager_destroy(struct ibpm_manager *manager)
+{
+	int64_t began_ns = ibpm_mono_ns();
+	struct timespec deadline = ibpm_timespec(ibpm_wall_ns() + SWEEPER_STOP_NS);
+	bool stopped = true;
+
+	pthread_mutex_lock(&manager->board.lock);
+	manager->board.stopping = true;
+	ibpm_board_wake(&manager->board);
+	pthread_mutex_unlock(&manager->board.lock);
+	if (manager->started && pthread_timedjoin_np(manager->thread, NULL, &deadline) != 0) {
+		ibpm_log(&manager->log, IBPM_ERROR, "the sweeper did not stop in time");
+		stopped = false;
+	}
+	if (stopped)
+		ibpm_setup_release(&manager->setup);
+	if (!ibpm_hub_stop(manager->board.hub, began_ns + STOP_NS) || !stopped) {
+		ibpm_log_detach(&manager->log);
+		return false;
+	}
+	release(manager);
+	return true;
+}
+
+void ibpm_manager_post(struct ibpm_manager *manager, const struct ibpm_event *event)
+{
+	ibpm_hub_post(manager->board.hub, event);
+}
+
+void ibpm_manager_offer_topology(struct ibpm_manager *manager, struct ibpm_topology *topology)
+{
+	struct ibpm_topology *unused;
+
+	pthread_mutex_lock(&manager->board.lock);
+	unused = manager->board.offered;
+	manager->board.offered = topology;
+	ibpm_board_wake(&manager->board);
+	pthread_mutex_unlock(&manager->board.lock);
+	ibpm_topology_destroy(unused);
+}
+
+void ibpm_manager_reload(struct ibpm_manager *manager)
+{
+	pthread_mutex_lock(&manager->board.lock);
+	manager->board.reload.asked++;
+	ibpm_board_wake(&manager->board);
+	pthread_mutex_unlock(&manager->board.lock);
+}
+
+void ibpm_manager_lost_fabric(struct ibpm_manager *manager)
+{
+	atomic_store(&manager->board.lost_fabric, true);
+}

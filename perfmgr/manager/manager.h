@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The core as a host sees it. A host is the only code that knows a subnet manager's types. */
+#ifndef IBPM_MANAGER_MANAGER_H
+#define IBPM_MANAGER_MANAGER_H
+
+#include "perfmgr/events/hub.h"
+#include "perfmgr/sweep/sweeper.h"
+
+#define IBPM_MAX_HOST_CONSUMERS 16
+
+struct ibpm_manager;
+
+/* What a host's own interface, such as a console, may change. */
+struct ibpm_controls {
+	bool paused;
+	int64_t interval_ns;
+};
+
+/* All but `log` are called on the sweeper's thread, and none may block for long. */
+struct ibpm_host_ops {
+	const char *name;
+	void (*log)(void *context, enum ibpm_severity severity, const char *text);
+	/* The strings stay the host's. `again` is for a reload. */
+	int (*read_options)(void *context, bool again, struct ibpm_option_source *source,
+			    struct ibpm_error *error);
+	/* Why no MAD may be sent now, or NULL. Only called once the options are good. */
+	const char *(*idle_reason)(void *context);
+	struct ibpm_transport *(*open_transport)(void *context, struct ibpm_error *error);
+	/* `generation` is that of the topology in use. */
+	enum ibpm_lid_owner (*check_lid)(void *context, uint64_t generation, uint64_t port_guid,
+					 uint16_t lid);
+	/* Optional: brings the nodes' descriptions up to date if due. True if any changed. */
+	bool (*refresh_names)(void *context, struct ibpm_topology *topology);
+	/* Optional: several times a second, whatever the state. */
+	void (*tick)(void *context, struct ibpm_controls *controls);
+	/* Adds up to IBPM_MAX_HOST_CONSUMERS, and returns how many. */
+	size_t (*list_consumers)(void *context, const json_t *options,
+				 struct ibpm_consumer_spec *specs);
+};
+
+/* Reads the options, and starts nothing. */
+struct ibpm_manager *ibpm_manager_create(const struct ibpm_host_ops *ops, void *context,
+					 const char *plugin_dir);
+/* Before the start: whether there is anything to do but wait for a reload. */
+bool ibpm_manager_has_options(const struct ibpm_manager *manager);
+int ibpm_manager_start(struct ibpm_manager *manager);
+
+/* Takes under 5 s. With false a thread has not stopped, so the host must free nothing of its own.
+ */
+bool ibpm_manager_destroy(struct ibpm_manager *manager);
+
+/* Any thread may call these, and none waits. */
+void ibpm_manager_post(struct ibpm_manager *manager, const struct ibpm_event *event);
+/* Takes the topology over. */
+void ibpm_manager_offer_topology(struct ibpm_manager *manager, struct ibpm_topology *topology);
+void ibpm_manager_reload(struct ibpm_manager *manager);
+/* Another manager has, or has had, the fabric. */
+void ibpm_manager_lost_fabric(struct ibpm_manager *manager);
+
+#endif

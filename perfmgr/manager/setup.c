@@ -1,0 +1,222 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "perfmgr/consumers/alerts/alerts.h"
+#include "perfmgr/consumers/windows/windows.h"
+#include "perfmgr/control/commands.h"
+#include "perfmgr/isolation/frames.h"
+#include "perfmgr/manager/setup.h"
+#include "perfmgr/persist/folder_lock.h"
+#include "perfmgr/persist/saver.h"
+
+#define BUILT_IN_CONSUMERS 3
+/* Merely loading them, to find their flag, would map their libraries into the subnet manager. */
+#define ALWAYS_ISOLATED "snmp,prometheus"
+
+static void leave_run_dir(struct ibpm_setup *setup)
+{
+	if (setup->run_lock < 0)
+		return;
+	if (ibpm_folder_lock_is_held(setup->run_lock))
+		ibpm_server_unlink(ibpm_option(setup->options, "run_dir"));
+	close(setup->run_lock);
+	setup->run_lock = -1;
+}
+
+static bool differs(const struct ibpm_setup *setup, const json_t *options, const char *key)
+{
+	return !ibpm_option_is(setup->options, key, ibpm_option(options, key));
+}
+
+/* Giving up the socket for a folder that cannot have one would leave no way to reload again. */
+static int check_new_run_dir(const struct ibpm_setup *setup, const json_t *options,
+			     struct ibpm_error *error)
+{
+	const char *run_dir = ibpm_option(options, "run_dir");
+	struct stat old, new;
+	int lock;
+
+	if (setup->run_lock < 0 || !differs(setup, options, "run_dir"))
+		return 0;
+	if (stat(ibpm_option(setup->options, "run_dir"), &old) == 0 && stat(run_dir, &new) == 0 &&
+	    old.st_dev == new.st_dev && old.st_ino == new.st_ino)
+		return 0;
+	lock = ibpm_folder_lock("run_dir", run_dir, error);
+	if (lock < 0)
+		return -1;
+	close(lock);
+	return 0;
+}
+
+static void adopt(struct ibpm_setup *setup, json_t *options)
+{
+	if (differs(setup, options, "run_dir") || differs(setup, options, "state_dir")) {
+		ibpm_collector_close_files(setup->collector, true);
+		setup->must_restore = true;
+	}
+	if (differs(setup, options, "run_dir"))
+		leave_run_dir(setup);
+	json_decref(setup->options);
+	setup->options = options;
+	setup->consumers_are_set = false;
+	ibpm_collector_set_options(setup->collector, options);
+}
+
+int ibpm_setup_read_options(struct ibpm_setup *setup, bool again)
+{
+	struct ibpm_option_source source = { 0 };
+	json_t *options = NULL;
+
+	if (setup->ops->read_options(setup->context, again, &source, &setup->fault) == 0)
+		options = ibpm_options_read(&source, &setup->fault);
+	if (options && !setup->fault.text[0] &&
+	    check_new_run_dir(setup, options, &setup->fault) == 0) {
+		adopt(setup, options);
+		setup->has_options = true;
+		return 0;
+	}
+	ibpm_log(setup->log, IBPM_ERROR, "%s; %s", setup->fault.text,
+		 setup->has_options ? "the old options stay in force"
+				    : "idle until this is mended and `ibpm reload` is run");
+	/* The control socket stays where it is, for the next try. */
+	if (options && !setup->options)
+		adopt(setup, options);
+	else
+		json_decref(options);
+	return -1;
+}
+
+/* Only what a plugin may see, so that a reload restarts it only for a change that concerns it. */
+static json_t *options_for(const json_t *options, const char *name)
+{
+	json_t *own = json_object(), *value;
+	size_t length = strlen(name);
+	const char *key;
+
+	json_object_foreach((json_t *)options, key, value) {
+		if (strcmp(key, "run_dir") != 0 && strcmp(key, "state_dir") != 0 &&
+		    strcmp(key, "user") != 0 &&
+		    (strncmp(key, name, length) != 0 || key[length] != '.'))
+			continue;
+		if (json_object_set_nocheck(own, key, value) < 0) {
+			json_decref(own);
+			return NULL;
+		}
+	}
+	return own;
+}
+
+static size_t list_own_consumers(const struct ibpm_setup *setup, struct ibpm_consumer_spec *specs)
+{
+	const char *plugins = ibpm_option(setup->options, "plugins");
+	struct ibpm_consumer_spec *spec = specs;
+	struct ibpm_list_item item;
+
+	for (; ibpm_list_next(&plugins, &item); spec++) {
+		snprintf(spec->name, sizeof(spec->name), "%s", item.name);
+		if (ibpm_list_has(ibpm_option(setup->options, "isolate"), item.name) ||
+		    ibpm_list_has(ALWAYS_ISOLATED, item.name))
+			snprintf(spec->program, sizeof(spec->program), "%s/" IBPM_CHILD_PROGRAM,
+				 setup->plugin_dir);
+		if (item.text[0] == '/')
+			snprintf(spec->path, sizeof(spec->path), "%s", item.text);
+		else
+			snprintf(spec->path, sizeof(spec->path), "%s/%s.so", setup->plugin_dir,
+				 item.name);
+	}
+	*spec++ = (struct ibpm_consumer_spec){ .name = "saved totals",
+					       .builtin = &ibpm_saver,
+					       .internal = true };
+	*spec++ = (struct ibpm_consumer_spec){ .name = "alerts",
+					       .builtin = &ibpm_alerts,
+					       .internal = true };
+	*spec++ = (struct ibpm_consumer_spec){ .name = "windows",
+					       .builtin = &ibpm_windows,
+					       .context = setup->board,
+					       .internal = true,
+					       .waits_for_sweeper = true };
+	return (size_t)(spec - specs);
+}
+
+static int set_consumers(struct ibpm_setup *setup)
+{
+	struct ibpm_consumer_spec *specs = calloc(
+		IBPM_MAX_PLUGINS + BUILT_IN_CONSUMERS + IBPM_MAX_HOST_CONSUMERS, sizeof(*specs));
+	size_t count = specs ? list_own_consumers(setup, specs) : 0;
+	int result = specs ? 0 : -1;
+
+	for (size_t i = 0; i < count; i++) {
+		specs[i].options = options_for(setup->options, specs[i].name);
+		if (!specs[i].options)
+			result = -1;
+	}
+	if (result == 0)
+		ibpm_hub_configure(setup->board->hub, specs,
+				   count + setup->ops->list_consumers(
+						   setup->context, setup->options, specs + count));
+	for (size_t i = 0; i < count; i++)
+		json_decref(specs[i].options);
+	free(specs);
+	return result;
+}
+
+static int ensure_socket(struct ibpm_setup *setup, struct ibpm_error *error)
+{
+	const char *run_dir = ibpm_option(setup->options, "run_dir");
+	struct ibpm_handler handler = ibpm_commands(setup->board);
+
+	if (setup->run_lock >= 0 && ibpm_folder_lock_is_held(setup->run_lock))
+		return 0;
+	ibpm_collector_close_files(setup->collector, false);
+	leave_run_dir(setup);
+	if (!setup->server)
+		setup->server = ibpm_server_start(&handler, error);
+	if (setup->server)
+		setup->run_lock = ibpm_folder_lock("run_dir", run_dir, error);
+	if (setup->run_lock >= 0 && ibpm_server_listen(setup->server, run_dir, error) == 0)
+		return 0;
+	leave_run_dir(setup);
+	return -1;
+}
+
+static int ensure_files(struct ibpm_setup *setup, struct ibpm_error *error)
+{
+	struct ibpm_collector *collector = setup->collector;
+
+	if (collector->state && ibpm_state_is_held(collector->state))
+		return 0;
+	ibpm_collector_close_files(collector, false);
+	if (ibpm_collector_open_files(collector, ibpm_option(setup->options, "run_dir"),
+				      ibpm_option(setup->options, "state_dir"), setup->must_restore,
+				      error) < 0)
+		return -1;
+	setup->must_restore = false;
+	return 0;
+}
+
+int ibpm_setup_ensure(struct ibpm_setup *setup, struct ibpm_error *error)
+{
+	if (!setup->options && ibpm_setup_read_options(setup, false) < 0 && !setup->options)
+		return ibpm_fail(error, "%s", setup->fault.text);
+	if (ensure_socket(setup, error) < 0)
+		return -1;
+	if (!setup->has_options)
+		return 0;
+	if (ensure_files(setup, error) < 0)
+		return -1;
+	if (!setup->consumers_are_set && set_consumers(setup) < 0)
+		return ibpm_fail(error, "out of memory for the plugins");
+	setup->consumers_are_set = true;
+	return 0;
+}
+
+void ibpm_setup_release(struct ibpm_setup *setup)
+{
+	ibpm_server_stop(setup->server);
+	leave_run_dir(setup);
+	json_decref(setup->options);
+}

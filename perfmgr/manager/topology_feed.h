@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The host's newest topology and the name map, and whether the store has been told of them. */
+#ifndef IBPM_MANAGER_TOPOLOGY_FEED_H
+#define IBPM_MANAGER_TOPOLOGY_FEED_H
+
+#include <sys/stat.h>
+
+#include "perfmgr/manager/collector.h"
+
+struct ibpm_view {
+	struct ibpm_topology *topology;
+	uint64_t generation; /* of the topology that the store has */
+	bool changed;
+	struct ibpm_name_map *names;
+	struct stat names_file;
+	struct ibpm_error names_fault;
+};
+
+/* Takes the topology over. */
+void ibpm_view_set_topology(struct ibpm_view *view, struct ibpm_topology *topology);
+
+/* Reads the name map if its file has changed, and passes any change on. */
+int ibpm_view_update(struct ibpm_view *view, struct ibpm_collector *collector,
+		     const json_t *options, struct ibpm_error *error);
+
+void ibpm_view_release(struct ibpm_view *view);
+
+#endif

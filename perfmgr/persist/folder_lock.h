@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Keeps two managers out of one folder. */
+#ifndef IBPM_PERSIST_FOLDER_LOCK_H
+#define IBPM_PERSIST_FOLDER_LOCK_H
+
+#include "common/util/base.h"
+
+/* Creates the folder that option `key` names. Closing the descriptor gives the lock up. */
+int ibpm_folder_lock(const char *key, const char *folder, struct ibpm_error *error);
+
+/* False once somebody has removed the folder. */
+bool ibpm_folder_lock_is_held(int fd);
+
+#endif

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* A plain copy of the fabric, as a host hands it over. */
+#ifndef IBPM_TOPOLOGY_TOPOLOGY_H
+#define IBPM_TOPOLOGY_TOPOLOGY_H
+
+#include <ibpm/snapshot.h>
+
+#define IBPM_DESCRIPTION_SIZE 64
+
+struct ibpm_topology_port {
+	uint64_t port_guid;
+	uint64_t peer_guid;
+	struct ibpm_link link;
+	uint16_t lid; /* on a switch, the node's LID and SL */
+	uint8_t sl;
+	uint8_t number;
+	uint8_t peer_number;
+};
+
+struct ibpm_topology_node {
+	uint64_t guid;
+	uint32_t first_port; /* its linked ports, by rising number */
+	uint16_t port_count;
+	uint16_t device_id;
+	uint32_t vendor_id;
+	uint8_t type; /* never IBPM_NODE_AGGREGATION; the store tells those apart */
+	uint8_t last_port;
+	char description[IBPM_DESCRIPTION_SIZE]; /* as on the wire: any bytes, no terminator */
+};
+
+struct ibpm_topology {
+	uint64_t subnet_prefix;
+	uint64_t generation; /* the host's own, handed back with each question about a LID */
+	struct ibpm_topology_node *nodes;
+	struct ibpm_topology_port *ports;
+	uint32_t node_count;
+	uint32_t port_count;
+};
+
+/* With room for so many, and none filled in. */
+struct ibpm_topology *ibpm_topology_create(size_t nodes, size_t ports);
+void ibpm_topology_destroy(struct ibpm_topology *topology);
+
+/* Sorts the nodes by GUID, and drops any repeat of one. */
+void ibpm_topology_sort(struct ibpm_topology *topology);
+
+#endif

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Loads an event-db plugin, and refuses one that does not fit. */
+#ifndef IBPM_UTIL_PLUGIN_LOADER_H
+#define IBPM_UTIL_PLUGIN_LOADER_H
+
+#include <ibpm/plugin.h>
+
+#include "common/util/base.h"
+
+/* Returns the handle for dlclose. Fields that the plugin is too old to have are zero. */
+void *ibpm_plugin_load(const char *path, struct ibpm_plugin *plugin, struct ibpm_error *error);
+
+/* Whether a plugin may post it. */
+static inline bool ibpm_event_is_sound(const struct ibpm_event *event)
+{
+	return event->size >= sizeof(*event) && event->type != IBPM_EVENT_SWEEP && event->type < 64;
+}
+
+#endif

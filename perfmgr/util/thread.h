@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Threads that take none of the host's signals, and waits on the monotonic clock. */
+#ifndef IBPM_UTIL_THREAD_H
+#define IBPM_UTIL_THREAD_H
+
+#include <pthread.h>
+
+#include "common/util/base.h"
+
+int ibpm_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,
+		      struct ibpm_error *error);
+
+void ibpm_cond_init(pthread_cond_t *cond);
+/* False once the time has come. */
+bool ibpm_cond_wait_until(pthread_cond_t *cond, pthread_mutex_t *lock, int64_t mono_ns);
+
+#endif

@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""The installed ibpm that scripts/build leaves in $IBPM_BUILD/stage.
+
+With IBPM_PACKAGED set, it is the one that the Debian packages have installed.
+"""
+import os
+import re
+import subprocess
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Optional
+
+from .process import PATH, HarnessError, Word, output_of, run
+
+_HERE = Path(__file__).resolve().parent
+SOURCE = _HERE.parent
+
+SANITIZER_ENVIRONMENT = {"ASAN_OPTIONS": f"suppressions='{_HERE}/asan.supp'",
+                         "LSAN_OPTIONS": f"suppressions='{_HERE}/lsan.supp':print_suppressions=0",
+                         # OpenSM and the simulator's shim are not built for it.
+                         "TSAN_OPTIONS": "ignore_noninstrumented_modules=1",
+                         "UBSAN_OPTIONS": "print_stacktrace=1"}
+_SANITIZER_REPORT = re.compile(r"^.*(Sanitizer|: runtime error: )", re.M)
+
+
+def require_no_sanitizer_report(output: str) -> None:
+    if report := _SANITIZER_REPORT.search(output):
+        raise HarnessError("a sanitizer reported:\n" + output[report.start():][:8000])
+
+
+class Installation:
+    def __init__(self, prefix: Optional[Path] = None) -> None:
+        build = Path(os.environ.get("IBPM_BUILD") or SOURCE / "build/default")
+        if prefix is None and os.environ.get("IBPM_PACKAGED"):
+            self.prefix = Path("/usr")
+            self.lib = self.prefix / "lib" / output_of(["cc", "-print-multiarch"]).strip()
+        else:
+            self.prefix = (prefix or build / "stage").resolve()
+            self.lib = self.prefix / "lib"
+        self.include = self.prefix / "include"
+        self.command = self.prefix / "bin/ibpm"
+
+    @cached_property
+    def sanitizer_preloads(self) -> list[Path]:
+        """ASan's or TSan's runtime, if this build needs it: a plain opensm must load it first."""
+        module = self.lib / "libibpm.so"
+        if not module.is_file():
+            raise HarnessError(f"{module} is missing; run scripts/build")
+        libraries = output_of(["ldd", module])
+        return [Path(path) for path in re.findall(r"lib[at]san\S* => (\S+)", libraries)]
+
+    def run(self, run_dir: Path, *words: Word,
+            **options: Any) -> "subprocess.CompletedProcess[str]":
+        """`ibpm WORDS`. run_dir is required so that it never finds a production manager."""
+        environment = {"PATH": PATH, "IBPM_RUN_DIR": str(run_dir), **SANITIZER_ENVIRONMENT}
+        done = run([self.command, *words], env=environment, **options)
+        require_no_sanitizer_report(done.stderr)
+        return done

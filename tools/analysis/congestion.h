@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Follows waiting ports along the links to where the congestion starts. Does no I/O. */
+#ifndef IBPM_ANALYSIS_CONGESTION_H
+#define IBPM_ANALYSIS_CONGESTION_H
+
+#include <ibpm/snapshot.h>
+
+/* The sending side of a port. Shares are from 0 to 1, and NAN if the port gave no rate. */
+struct ibpm_outlet {
+	uint32_t node; /* a node's ports stand together */
+	uint32_t peer; /* index in the same array; IBPM_NO_PORT without a working link */
+	enum ibpm_node_type node_type;
+	double wait;
+	double utilisation;
+};
+
+/* The share of its time that a port must wait to be in a tree, unless the user says otherwise. */
+#define IBPM_LEAST_WAIT 0.001
+
+struct ibpm_outlet ibpm_outlet_of(const struct ibpm_snapshot *snapshot,
+				  const struct ibpm_port *port, double xmit_bytes_per_s,
+				  double xmit_wait_per_s);
+
+enum ibpm_cause {
+	IBPM_SLOW_RECEIVER,   /* the host at the other end takes less than the link could carry */
+	IBPM_OVERLOADED_LINK, /* it is full, or nothing beyond it explains its waiting */
+	IBPM_UNREAD_SWITCH,   /* the trail ends at a switch with ports that gave no rate */
+	IBPM_CYCLE,	      /* the ports wait for each other, and this is one of them */
+};
+
+struct ibpm_blame {
+	uint32_t root;	       /* its own index for a root; IBPM_NO_PORT if it is in no tree */
+	uint32_t next;	       /* the port that it waits for; IBPM_NO_PORT for a root */
+	uint32_t hops;	       /* to the root */
+	uint32_t victims;      /* of a root */
+	enum ibpm_cause cause; /* of a root */
+};
+
+/* One blame for each outlet, for free(); NULL without memory. least_wait must be above 0. */
+struct ibpm_blame *ibpm_backpressure(const struct ibpm_outlet *outlets, uint32_t count,
+				     double least_wait);
+
+const char *ibpm_cause_name(enum ibpm_cause cause);
+
+#endif

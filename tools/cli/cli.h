@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What all of the ibpm command's subcommands share. */
+#ifndef IBPM_CLI_CLI_H
+#define IBPM_CLI_CLI_H
+
+#include "common/util/base.h"
+#include "tools/output/table.h"
+
+enum ibpm_exit {
+	IBPM_EXIT_DONE,
+	IBPM_EXIT_FINDINGS,
+	IBPM_EXIT_USAGE,
+	IBPM_EXIT_FAILED,
+};
+
+/* An option of one command. */
+struct ibpm_flag {
+	const char *name;
+	char letter;	   /* or 0 */
+	const char *value; /* what to call its value in the help; NULL if it takes none */
+	const char *help;
+};
+
+struct ibpm_given {
+	const char *name;
+	const char *value; /* "" for an option that takes none */
+};
+
+struct ibpm_cli {
+	const char *command;
+	const char *run_dir;
+	enum ibpm_format format;
+	int count;
+	char **arguments;	  /* ends with NULL */
+	int before_dashes;	  /* how many of them came before a "--" */
+	struct ibpm_given *given; /* the options in order; ends with a NULL name */
+};
+
+struct ibpm_command {
+	const char *name;
+	const char *usage;	       /* what follows the name */
+	const char *summary;	       /* one line */
+	const char *help;	       /* ends with an example */
+	const struct ibpm_flag *flags; /* NULL, or ends with a NULL name */
+	int least_arguments;
+	int most_arguments;			/* -1: any number */
+	int (*run)(const struct ibpm_cli *cli); /* returns the exit status */
+};
+
+/* Every command, in the order of the help. Each is defined as ibpm_NAME_command. */
+/* clang-format off */
+#define IBPM_COMMANDS(X) \
+	X(status) \
+	X(dump) \
+	X(stat) \
+	X(top) \
+	X(congestion) \
+	X(errors) \
+	X(links) \
+	X(history) \
+	X(events) \
+	X(health) \
+	X(doctor) \
+	X(alerts) \
+	X(mute) \
+	X(unmute) \
+	X(mark) \
+	X(run) \
+	X(serve) \
+	X(sweep) \
+	X(db) \
+	X(reload) \
+	X(pause) \
+	X(resume) \
+	X(check_config)
+/* clang-format on */
+
+#define IBPM_DECLARE_COMMAND(name) extern const struct ibpm_command ibpm_##name##_command;
+IBPM_COMMANDS(IBPM_DECLARE_COMMAND)
+
+/* The last value given for an option, or NULL. */
+const char *ibpm_flag(const struct ibpm_cli *cli, const char *name);
+/* These exit for a value that is not above 0. */
+int64_t ibpm_flag_duration(const struct ibpm_cli *cli, const char *name, int64_t fallback_ns);
+int64_t ibpm_flag_count(const struct ibpm_cli *cli, const char *name, int64_t fallback);
+/* The value's place among `choices`, which are written as "a|b|c"; 0 if it is not given. */
+unsigned ibpm_flag_choice(const struct ibpm_cli *cli, const char *name, const char *choices);
+
+/* One line on standard error. */
+IBPM_PRINTF(1) void ibpm_warn(const char *format, ...);
+/* The same, and exits. */
+IBPM_PRINTF(2) _Noreturn void ibpm_die(enum ibpm_exit status, const char *format, ...);
+
+/* Exits if an allocation has failed. */
+void *ibpm_need(void *memory);
+
+#endif

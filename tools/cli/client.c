@@ -1,0 +1,158 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "common/protocol.h"
+#include "common/util/text.h"
+#include "common/util/units.h"
+#include "tools/cli/client.h"
+
+#define GREETING_SECONDS 10
+#define ANSWER_SECONDS 330 /* the manager gives up first */
+#define BUSY_TRIES 40
+#define BUSY_WAIT_US 50000
+
+static void set_patience(int fd, long seconds)
+{
+	struct timeval limit = { .tv_sec = seconds };
+
+	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof(limit));
+	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof(limit));
+}
+
+static int open_socket(const char *run_dir, struct ibpm_error *error)
+{
+	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+	if (fd >= 0) {
+		set_patience(fd, GREETING_SECONDS);
+		if (ibpm_socket_connect(fd, run_dir) == 0)
+			return fd;
+	}
+	if (errno == ENOENT || errno == ECONNREFUSED)
+		ibpm_fail(error, "no manager is running in %s (see --run-dir, and OpenSM's log)",
+			  run_dir);
+	else
+		ibpm_fail_errno(error, "cannot reach the manager in %s", run_dir);
+	if (fd >= 0)
+		close(fd);
+	return -1;
+}
+
+/* With NULL, errno is EBUSY if the manager says to try again. */
+static char *read_reply(FILE *in, size_t *size, struct ibpm_error *error)
+{
+	char head[64], *text = NULL;
+	const char *space =
+		fgets(head, sizeof(head), in) ? strchr(ibpm_text_trim(head), ' ') : NULL;
+	int64_t length = space ? ibpm_parse_count(space + 1) : -1;
+
+	if (length >= 0 && length <= IBPM_MAX_ANSWER) {
+		*size = (size_t)length;
+		text = ibpm_need(calloc((size_t)length + 1, 1));
+		if (fread(text, 1, (size_t)length, in) != (size_t)length)
+			length = -1;
+		else if (strncmp(head, "ok ", 3) == 0)
+			return text;
+	}
+	if (!text || length < 0) {
+		ibpm_fail(error, ferror(in) && errno == EAGAIN
+					 ? "the manager does not answer"
+					 : "the manager broke off its answer");
+		errno = EPROTO;
+	} else {
+		ibpm_fail(error, "%s", length ? text : "the manager is out of memory");
+		errno = strncmp(head, "busy ", 5) == 0 ? EBUSY : EINVAL;
+	}
+	free(text);
+	return NULL;
+}
+
+/* A send that fails leaves its reason in the reply. */
+static char *converse(int fd, const char *request, size_t *size, struct ibpm_error *error)
+{
+	FILE *in = ibpm_need(fdopen(fd, "r"));
+	char greeting[32], *text;
+	int saved;
+
+	snprintf(greeting, sizeof(greeting), "ibpm 1 %d\n", IBPM_PROTOCOL_VERSION);
+	send(fd, greeting, strlen(greeting), MSG_NOSIGNAL);
+	text = read_reply(in, size, error);
+	if (text) {
+		free(text);
+		send(fd, request, strlen(request), MSG_NOSIGNAL);
+		set_patience(fd, ANSWER_SECONDS);
+		text = read_reply(in, size, error);
+	}
+	saved = errno;
+	fclose(in);
+	errno = saved;
+	return text;
+}
+
+static char *exchange(const char *run_dir, const char *command, int count, char *const *words,
+		      size_t *size, struct ibpm_error *error)
+{
+	char request[IBPM_MAX_REQUEST - 32] = "";
+	char *answer = NULL;
+
+	ibpm_text_append(request, sizeof(request), "%s", command);
+	for (int i = 0; i < count; i++) {
+		if (strpbrk(words[i], "\t\n"))
+			ibpm_die(IBPM_EXIT_USAGE, "an argument may not hold a tab or a line break");
+		ibpm_text_append(request, sizeof(request), "\t%s", words[i]);
+	}
+	ibpm_text_append(request, sizeof(request), "\n");
+	if (!strchr(request, '\n'))
+		ibpm_die(IBPM_EXIT_USAGE,
+			 "the arguments are longer than the limit of 16,000 bytes");
+	for (int tries = 0; !answer && tries < BUSY_TRIES; tries++) {
+		int fd = open_socket(run_dir, error);
+
+		if (fd < 0)
+			break;
+		answer = converse(fd, request, size, error);
+		if (answer || errno != EBUSY)
+			break;
+		usleep(BUSY_WAIT_US);
+	}
+	return answer;
+}
+
+char *ibpm_client_try(const char *run_dir, const char *command, int count, char *const *words,
+		      struct ibpm_error *error)
+{
+	size_t size;
+
+	return exchange(run_dir, command, count, words, &size, error);
+}
+
+char *ibpm_client_request(const char *run_dir, const char *command, int count, char *const *words,
+			  size_t *size)
+{
+	struct ibpm_error error;
+	size_t ignored;
+	char *answer = exchange(run_dir, command, count, words, size ? size : &ignored, &error);
+
+	if (!answer)
+		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
+	return answer;
+}
+
+char *ibpm_client_ask(const struct ibpm_cli *cli)
+{
+	return ibpm_client_request(cli->run_dir, cli->command, cli->count, cli->arguments, NULL);
+}
+
+bool ibpm_client_manager_runs(const char *run_dir)
+{
+	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	bool runs = ibpm_socket_connect(fd, run_dir) == 0 || errno == EAGAIN;
+
+	if (fd >= 0)
+		close(fd);
+	return runs;
+}

@@ -1,0 +1,169 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The ibpm command: reads the command line, and hands over to a subcommand. */
+#include <errno.h>
+#include <getopt.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/config/options.h"
+#include "common/util/text.h"
+#include "tools/cli/cli.h"
+
+#define MAX_FLAGS 32
+#define FORMATS "table|csv|json"
+#define FIRST_LONG_OPTION 256
+#define AN_ARGUMENT 1
+
+#define LIST_COMMAND(name) &ibpm_##name##_command,
+static const struct ibpm_command *const commands[] = { IBPM_COMMANDS(LIST_COMMAND) };
+
+static const struct ibpm_flag common_flags[] = {
+	{ "format", 0, FORMATS, "CSV and JSON have every field, with exact numbers" },
+	{ "run-dir", 0, "DIR",
+	  "the manager's run_dir (or IBPM_RUN_DIR; " IBPM_DEFAULT_RUN_DIR ")" },
+	{ "db", 0, "FILE", "the database, for questions about the past (the manager's)" },
+	{ "help", 'h', NULL, "show this" },
+	{ "version", 'V', NULL, "show ibpm's version" },
+	{ 0 },
+};
+
+static void print_flags(FILE *out, const struct ibpm_flag *flag)
+{
+	for (; flag && flag->name; flag++) {
+		char start[96] = "    ";
+
+		if (flag->letter)
+			snprintf(start, sizeof(start), "-%c, ", flag->letter);
+		ibpm_text_append(start, sizeof(start), "--%s %s", flag->name,
+				 flag->value ? flag->value : "");
+		fprintf(out, "  %-28s %s\n", start, flag->help);
+	}
+}
+
+static void print_help(FILE *out, const struct ibpm_command *command)
+{
+	if (command) {
+		fprintf(out, "Usage: ibpm %s %s\n\n%s", command->name, command->usage,
+			command->help);
+	} else {
+		fputs("Usage: ibpm COMMAND [OPTION...] [ARGUMENT...]\n\nCommands:\n", out);
+		for (size_t i = 0; i < IBPM_COUNT(commands); i++)
+			fprintf(out, "  %-13s %s\n", commands[i]->name, commands[i]->summary);
+		fputs("\n`ibpm COMMAND --help` says more, and so does ibpm(1).\n", out);
+	}
+	fputs("\nOptions:\n", out);
+	print_flags(out, command ? command->flags : NULL);
+	print_flags(out, common_flags);
+}
+
+static const struct ibpm_command *find_command(const char *name)
+{
+	for (size_t i = 0; i < IBPM_COUNT(commands); i++)
+		if (strcmp(commands[i]->name, name) == 0)
+			return commands[i];
+	ibpm_die(IBPM_EXIT_USAGE, "there is no command `%s`; see `ibpm --help`", name);
+}
+
+/* What getopt_long needs. */
+struct grammar {
+	size_t count;
+	const struct ibpm_flag *flags[MAX_FLAGS];
+	struct option options[MAX_FLAGS + 1];
+	char letters[2 * MAX_FLAGS + 3];
+};
+
+static void add_flags(struct grammar *grammar, const struct ibpm_flag *flag)
+{
+	for (; flag && flag->name && grammar->count < MAX_FLAGS; flag++, grammar->count++) {
+		grammar->flags[grammar->count] = flag;
+		grammar->options[grammar->count] = (struct option){
+			flag->name, flag->value ? required_argument : no_argument, NULL,
+			flag->letter ? flag->letter : FIRST_LONG_OPTION + (int)grammar->count
+		};
+		if (flag->letter)
+			ibpm_text_append(grammar->letters, sizeof(grammar->letters), "%c%s",
+					 flag->letter, flag->value ? ":" : "");
+	}
+}
+
+static struct ibpm_given read_option(const struct grammar *grammar, int code, const char *word)
+{
+	for (size_t i = 0; i < grammar->count; i++)
+		if (grammar->options[i].val == code)
+			return (struct ibpm_given){ grammar->flags[i]->name, optarg ? optarg : "" };
+	ibpm_die(IBPM_EXIT_USAGE, "option %s %s; see --help", word,
+		 code == ':' ? "needs a value" : "is not known");
+}
+
+/* Options may stand anywhere, but a command's own only after its name. */
+static const struct ibpm_command *parse(struct ibpm_cli *cli, int argc, char **argv)
+{
+	struct grammar grammar = { .letters = "-:" };
+	const struct ibpm_command *command = NULL;
+	struct ibpm_given *given = cli->given;
+	int code;
+
+	add_flags(&grammar, common_flags);
+	while ((code = getopt_long(argc, argv, grammar.letters, grammar.options, NULL)) != -1) {
+		if (code != AN_ARGUMENT) {
+			*given++ = read_option(&grammar, code, argv[optind - 1]);
+		} else if (command) {
+			cli->arguments[cli->count++] = optarg;
+		} else if (strcmp(optarg, "help") == 0) {
+			*given++ = (struct ibpm_given){ "help", "" };
+		} else {
+			command = find_command(optarg);
+			add_flags(&grammar, command->flags);
+		}
+	}
+	cli->before_dashes = cli->count;
+	while (optind < argc)
+		cli->arguments[cli->count++] = argv[optind++];
+	return command;
+}
+
+static int run(struct ibpm_cli *cli, const struct ibpm_command *command)
+{
+	bool help = ibpm_flag(cli, "help");
+
+	if (ibpm_flag(cli, "version")) {
+		puts("ibpm " PACKAGE_VERSION);
+		return IBPM_EXIT_DONE;
+	}
+	if (help || !command) {
+		print_help(help ? stdout : stderr, command);
+		return help ? IBPM_EXIT_DONE : IBPM_EXIT_USAGE;
+	}
+	if (cli->count < command->least_arguments ||
+	    (command->most_arguments >= 0 && cli->count > command->most_arguments))
+		ibpm_die(IBPM_EXIT_USAGE, "usage: ibpm %s %s", command->name, command->usage);
+	cli->command = command->name;
+	cli->format = ibpm_flag_choice(cli, "format", FORMATS);
+	cli->run_dir =
+		ibpm_flag(cli, "run-dir") ? ibpm_flag(cli, "run-dir") : getenv("IBPM_RUN_DIR");
+	if (!cli->run_dir || !*cli->run_dir)
+		cli->run_dir = IBPM_DEFAULT_RUN_DIR;
+	return command->run(cli);
+}
+
+int main(int argc, char **argv)
+{
+	static struct ibpm_cli cli;
+	size_t most_options = 1;
+	int status;
+
+	/* Names are UTF-8 whatever the user's locale, and numbers must not follow it. */
+	setlocale(LC_CTYPE, "C.UTF-8");
+	signal(SIGPIPE, SIG_DFL);
+	for (int i = 0; i < argc; i++)
+		most_options += strlen(argv[i]); /* one word can hold many letters */
+	cli.arguments = ibpm_need(calloc((size_t)argc + 1, sizeof(*cli.arguments)));
+	cli.given = ibpm_need(calloc(most_options, sizeof(*cli.given)));
+	status = run(&cli, parse(&cli, argc, argv));
+	if (fflush(stdout) != 0 || ferror(stdout))
+		ibpm_die(IBPM_EXIT_FAILED, "cannot write the output: %s", strerror(errno));
+	return status;
+}

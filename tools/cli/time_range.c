@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdlib.h>
+
+#include "tools/cli/client.h"
+#include "tools/cli/live.h"
+#include "tools/cli/time_range.h"
+#include "tools/output/format.h"
+#include "tools/query/history.h"
+
+json_t *ibpm_try_status(const struct ibpm_cli *cli, struct ibpm_error *error)
+{
+	char *answer = ibpm_client_try(cli->run_dir, "status", 0, NULL, error);
+	json_t *status = answer ? json_loads(answer, 0, NULL) : NULL;
+
+	if (answer && !status)
+		ibpm_fail(error, "the manager's status is not readable");
+	free(answer);
+	return status;
+}
+
+sqlite3 *ibpm_try_database(const struct ibpm_cli *cli, struct ibpm_error *error)
+{
+	const char *path = ibpm_flag(cli, "db");
+	struct ibpm_error cause;
+	sqlite3 *db = NULL;
+	json_t *status;
+
+	if (path)
+		return ibpm_db_open(path, error);
+	status = ibpm_try_status(cli, &cause);
+	path = json_string_value(json_object_get(status, "database"));
+	if (path)
+		db = ibpm_db_open(path, error);
+	else if (status)
+		ibpm_fail(error, "the manager keeps no database: sqlite is not in ibpm.plugins");
+	else
+		ibpm_fail(error, "%s; --db FILE reads a database without one", cause.text);
+	json_decref(status);
+	return db;
+}
+
+struct ibpm_span ibpm_flag_span(const struct ibpm_cli *cli, int64_t usual_ns)
+{
+	struct ibpm_error error;
+	struct ibpm_span span;
+
+	if (ibpm_parse_span(&span, ibpm_flag(cli, "since"), ibpm_flag(cli, "until"), usual_ns,
+			    ibpm_wall_ns(), &error) < 0)
+		ibpm_die(IBPM_EXIT_USAGE, "%s", error.text);
+	return span;
+}
+
+struct ibpm_past ibpm_past_open(const struct ibpm_cli *cli, int64_t usual_ns)
+{
+	struct ibpm_past past = { .span = ibpm_flag_span(cli, usual_ns) };
+	struct ibpm_error error;
+
+	past.db = ibpm_try_database(cli, &error);
+	if (past.db && cli->count)
+		past.scope.fabric = ibpm_query_fabric(past.db, &error);
+	if (!past.db || (cli->count && !past.scope.fabric))
+		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
+	if (cli->count)
+		past.scope.chosen = ibpm_select(past.scope.fabric, cli->count, cli->arguments);
+	return past;
+}
+
+void ibpm_past_close(struct ibpm_past *past)
+{
+	sqlite3_close(past->db);
+	free((void *)past->scope.chosen);
+	free((void *)past->scope.fabric);
+}
+
+void ibpm_past_warn_if_empty(const struct ibpm_past *past)
+{
+	struct ibpm_error error;
+	struct ibpm_span kept;
+
+	if (ibpm_query_kept(past->db, &kept, &error) < 0)
+		ibpm_warn("%s", error.text);
+	else if (!kept.until_ns)
+		ibpm_warn("the database has no sweep yet");
+	else if (past->span.since_ns >= kept.until_ns || past->span.until_ns < kept.since_ns)
+		ibpm_warn("no sweep is in that time; the database has %s to %s",
+			  ibpm_human_time(kept.since_ns).text, ibpm_human_time(kept.until_ns).text);
+}
+
+void ibpm_put_end(struct ibpm_table *table, struct ibpm_end end)
+{
+	ibpm_table_guid(table, end.guid);
+	ibpm_table_text(table, end.name);
+	ibpm_table_integer_if(table, end.guid && end.port, end.port);
+}

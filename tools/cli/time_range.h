@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What the commands that read the database share. */
+#ifndef IBPM_CLI_TIME_RANGE_H
+#define IBPM_CLI_TIME_RANGE_H
+
+#include <jansson.h>
+
+#include "tools/cli/cli.h"
+#include "tools/query/fabric.h"
+
+/* clang-format off */
+#define IBPM_SPAN_FLAGS(usual) \
+	{ "since", 0, "TIME", "such as 15m, 03:12 or 2026-03-01T03:12Z (" usual " before the end)" }, \
+	{ "until", 0, "TIME", "likewise (now)" }
+
+/* The columns that ibpm_put_end() fills, for a port and for its peer. */
+#define IBPM_END_COLUMNS \
+	{ "guid", NULL, IBPM_AS_TEXT }, \
+	{ "node_name", "NODE", IBPM_AS_TEXT }, \
+	{ "port", "PORT", IBPM_AS_NUMBER }
+#define IBPM_PEER_COLUMNS(name_title, port_title) \
+	{ "peer_guid", NULL, IBPM_AS_TEXT }, \
+	{ "peer_name", name_title, IBPM_AS_TEXT }, \
+	{ "peer_port", port_title, IBPM_AS_NUMBER }
+/* clang-format on */
+
+struct ibpm_past {
+	sqlite3 *db;
+	struct ibpm_span span;
+	struct ibpm_scope scope;
+};
+
+/* Reads --since, --until, --db and the NODE arguments. Exits on failure. */
+struct ibpm_past ibpm_past_open(const struct ibpm_cli *cli, int64_t usual_ns);
+void ibpm_past_close(struct ibpm_past *past);
+/* Tells "nothing was wrong" from "nobody looked". */
+void ibpm_past_warn_if_empty(const struct ibpm_past *past);
+
+/* The manager's status, for json_decref(). */
+json_t *ibpm_try_status(const struct ibpm_cli *cli, struct ibpm_error *error);
+/* That of --db, or else the manager's. */
+sqlite3 *ibpm_try_database(const struct ibpm_cli *cli, struct ibpm_error *error);
+/* From --since and --until. Exits on failure. */
+struct ibpm_span ibpm_flag_span(const struct ibpm_cli *cli, int64_t usual_ns);
+
+void ibpm_put_end(struct ibpm_table *table, struct ibpm_end end);
+
+#endif

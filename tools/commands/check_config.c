@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* ibpm check-config */
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/config/opensm_conf.h"
+#include "common/config/option_table.h"
+#include "common/config/options.h"
+#include "tools/cli/cli.h"
+
+static void check_files(const json_t *options)
+{
+	const char *plugins = ibpm_option(options, "plugins");
+	const char *map = ibpm_option(options, "node_name_map");
+	struct ibpm_list_item item;
+
+	while (ibpm_list_next(&plugins, &item)) {
+		char path[sizeof(item.text) + sizeof(IBPM_PLUGIN_DIR) + 8];
+
+		snprintf(path, sizeof(path), item.text[0] == '/' ? "%.0s%s" : "%s/%s.so",
+			 IBPM_PLUGIN_DIR, item.text);
+		if (access(path, R_OK) < 0)
+			ibpm_warn("warning: plugin %s will be refused: %s: %s", item.name, path,
+				  strerror(errno));
+	}
+	if (map && access(map, R_OK) < 0)
+		ibpm_warn("warning: node_name_map=%s: %s", map, strerror(errno));
+}
+
+static void print_options(const struct ibpm_cli *cli, json_t *options)
+{
+	static const struct ibpm_column columns[] = { { "key", "KEY", IBPM_AS_TEXT },
+						      { "value", "VALUE", IBPM_AS_TEXT } };
+	struct ibpm_table *table = ibpm_table_create(stdout, cli->format);
+	const char *key;
+	json_t *value;
+
+	ibpm_table_add_columns(table, columns, IBPM_COUNT(columns));
+	json_object_foreach(options, key, value) {
+		char shown[IBPM_VALUE_SIZE];
+
+		ibpm_option_show(key, json_string_value(value), shown);
+		ibpm_table_text(table, key);
+		ibpm_table_text(table, shown);
+	}
+	ibpm_table_finish(table);
+}
+
+static int run(const struct ibpm_cli *cli)
+{
+	const char *path = cli->arguments[0];
+	struct ibpm_opensm_conf conf;
+	struct ibpm_error error;
+	json_t *options;
+
+	if (ibpm_opensm_conf_read(&conf, path, &error) < 0)
+		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
+	if (ibpm_opensm_check_order(conf.plugin_names, &error) < 0)
+		ibpm_die(IBPM_EXIT_FAILED, "%s: %s", path, error.text);
+	if (error.text[0])
+		ibpm_warn("warning: %s", error.text);
+	options = ibpm_options_read(&(struct ibpm_option_source){ .line = conf.plugin_options },
+				    &error);
+	if (error.text[0]) {
+		json_decref(options);
+		ibpm_die(IBPM_EXIT_FAILED, "%s: %s", path, error.text);
+	}
+	check_files(options);
+	print_options(cli, options);
+	json_decref(options);
+	return IBPM_EXIT_DONE;
+}
+
+const struct ibpm_command ibpm_check_config_command = {
+	.name = "check-config",
+	.usage = "FILE",
+	.summary = "check an OpenSM options file and the ibpm keys in it",
+	.help = "Reads FILE as OpenSM and ibpm would, with any config file that it names, and shows\n"
+		"the values that follow from it. Exits with 3 if ibpm would not run.\n\n"
+		"Example: ibpm check-config /etc/opensm/opensm.conf\n",
+	.least_arguments = 1,
+	.most_arguments = 1,
+	.run = run,
+};

@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Turns what a running manager says of itself into advice. */
+#include <string.h>
+
+#include "tools/commands/doctor/checks.h"
+
+#define MAKE_ROOM "free some space there; ibpm goes on by itself"
+#define OPEN_FOLDER "make it a folder that the manager's user can write, or name another"
+
+/* The first whose words are in the manager's message applies. */
+static const struct remedy {
+	const char *words, *check, *advice;
+} remedies[] = {
+	{ "No space left", "disk", MAKE_ROOM },
+	{ "disk is full", "disk", MAKE_ROOM },
+	{ "in use by another manager", "folders",
+	  "stop the other manager, or give each its own run_dir and state_dir" },
+	{ ": cannot create ", "folders", OPEN_FOLDER },
+	{ ": cannot write there", "folders", OPEN_FOLDER },
+	{ "on standby", "standby",
+	  "ask on the master's host, which `sminfo` names; this one sweeps once it is master" },
+	{ "`ibpm resume`", "manager", "run `ibpm resume`" },
+	{ "subnet is not up", "manager", "wait; if it lasts, see whether `ibstat` shows a link" },
+	{ "discovering", "manager", "wait; if it lasts, see the subnet manager's log" },
+};
+
+static const struct remedy device = {
+	NULL, "device",
+	"load ib_umad, and let the manager's user read and write /dev/infiniband/umad*"
+};
+static const struct remedy other = {
+	NULL, "manager", "mend that, and run `ibpm reload`; the manager's log may say more"
+};
+static const struct remedy plugin = {
+	NULL, "plugins", "see the manager's log; `ibpm reload` retries a plugin that has failed"
+};
+
+static const char *text(const json_t *object, const char *key)
+{
+	const char *value = json_string_value(json_object_get(object, key));
+
+	return value ? value : "";
+}
+
+static json_int_t integer(const json_t *object, const char *key)
+{
+	return json_integer_value(json_object_get(object, key));
+}
+
+static const struct remedy *remedy_for(const char *message, const struct remedy *fallback)
+{
+	for (size_t i = 0; i < IBPM_COUNT(remedies); i++)
+		if (strstr(message, remedies[i].words))
+			return &remedies[i];
+	return fallback;
+}
+
+static bool is_about_device(const char *reason)
+{
+	static const char *const starts[] = { "cannot open ", "cannot register ", "no local port" };
+
+	for (size_t i = 0; i < IBPM_COUNT(starts); i++)
+		if (strncmp(reason, starts[i], strlen(starts[i])) == 0 && strstr(reason, " port "))
+			return true;
+	return strstr(reason, "umad");
+}
+
+static void check_state(struct ibpm_findings *findings, const json_t *status)
+{
+	const char *reason = text(status, "reason");
+	const struct remedy *remedy =
+		remedy_for(reason, is_about_device(reason) ? &device : &other);
+	json_int_t ports = integer(status, "ports");
+
+	if (strcmp(text(status, "state"), "sweeping") != 0)
+		ibpm_found(findings, remedy->check, IBPM_VERDICT_PROBLEM, remedy->advice,
+			   "not sweeping in %s: %s", text(status, "host"), reason);
+	else if (ports && integer(json_object_get(status, "last_sweep"), "ports_missed") == ports)
+		ibpm_found(findings, "manager", IBPM_VERDICT_PROBLEM,
+			   "see whether `perfquery` gets an answer from this host",
+			   "the last sweep read none of %lld ports", ports);
+	else
+		ibpm_found(findings, "manager", IBPM_VERDICT_OK, NULL, "sweeping in %s, pid %lld",
+			   text(status, "host"), integer(status, "pid"));
+}
+
+static void check_consumers(struct ibpm_findings *findings, const json_t *consumers)
+{
+	json_t *consumer;
+	size_t index;
+
+	json_array_foreach(consumers, index, consumer) {
+		const char *state = text(consumer, "state"), *fault = text(consumer, "fault");
+		const struct remedy *remedy = remedy_for(fault, &plugin);
+
+		if (*fault || strcmp(state, "running") != 0)
+			ibpm_found(findings, remedy->check, IBPM_VERDICT_PROBLEM, remedy->advice,
+				   "%s is %s%s%s", text(consumer, "name"), state,
+				   *fault ? ": " : "", fault);
+	}
+}
+
+void ibpm_doctor_status(struct ibpm_findings *findings, const json_t *status)
+{
+	json_t *fault;
+	size_t index;
+
+	check_state(findings, status);
+	json_array_foreach(json_object_get(status, "faults"), index, fault) {
+		const char *message = json_is_string(fault) ? json_string_value(fault) : "";
+		const struct remedy *remedy = remedy_for(message, &other);
+
+		ibpm_found(findings, remedy->check, IBPM_VERDICT_PROBLEM, remedy->advice, "%s",
+			   message);
+	}
+	check_consumers(findings, json_object_get(status, "plugins"));
+	check_consumers(findings, json_object_get(status, "consumers"));
+}

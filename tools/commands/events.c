@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* ibpm events */
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tools/cli/time_range.h"
+#include "tools/output/rows.h"
+
+#define POLL_MS 250
+
+static void put_event(void *table, const struct ibpm_past_event *event)
+{
+	ibpm_put_event(table, event);
+}
+
+static uint64_t wanted_types(const struct ibpm_cli *cli)
+{
+	struct ibpm_error error;
+	uint64_t types = 0;
+
+	for (const struct ibpm_given *given = cli->given; given->name; given++)
+		if (strcmp(given->name, "type") == 0 &&
+		    ibpm_parse_event_types(given->value, &types, &error) < 0)
+			ibpm_die(IBPM_EXIT_USAGE, "%s", error.text);
+	return types ? types : IBPM_ALL_EVENTS;
+}
+
+static void put_new_events(sqlite3 *db, struct ibpm_event_query *query, struct ibpm_table *table)
+{
+	struct ibpm_error error;
+
+	if (ibpm_query_events(db, query, put_event, table, &error) < 0)
+		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
+}
+
+/* The manager sets a damaged file aside and starts another, whose ids begin again. */
+static void follow_file(struct ibpm_past *past, struct ibpm_event_query *query)
+{
+	struct ibpm_error error;
+	sqlite3 *db = ibpm_db_has_moved(past->db)
+			      ? ibpm_db_open(sqlite3_db_filename(past->db, "main"), &error)
+			      : NULL;
+
+	if (!db)
+		return;
+	sqlite3_close(past->db);
+	past->db = db;
+	query->after_id = 0;
+}
+
+/* Waiting on the output ends `events --follow | head -1` without another event. */
+static void follow(struct ibpm_past *past, struct ibpm_event_query *query, struct ibpm_table *table)
+{
+	struct pollfd output = { .fd = STDOUT_FILENO };
+
+	while (ibpm_wall_ns() < query->span.until_ns) {
+		ibpm_table_flush(table);
+		if (poll(&output, 1, POLL_MS) > 0)
+			raise(SIGPIPE);
+		follow_file(past, query);
+		put_new_events(past->db, query, table);
+	}
+}
+
+static int run(const struct ibpm_cli *cli)
+{
+	uint64_t types = wanted_types(cli);
+	struct ibpm_past past = ibpm_past_open(cli, IBPM_HOUR);
+	struct ibpm_event_query query = { .span = past.span, .scope = past.scope, .types = types };
+	struct ibpm_table *table = ibpm_table_create(stdout, cli->format);
+
+	ibpm_add_event_columns(table);
+	if (ibpm_flag(cli, "follow"))
+		ibpm_table_json_lines(table);
+	put_new_events(past.db, &query, table);
+	if (ibpm_flag(cli, "follow"))
+		follow(&past, &query, table);
+	ibpm_table_finish(table);
+	ibpm_past_close(&past);
+	return IBPM_EXIT_DONE;
+}
+
+static const struct ibpm_flag flags[] = {
+	IBPM_SPAN_FLAGS("1h"),
+	{ "type", 0, "TYPE,...", "only these, such as link_down,link_up,trap,alert" },
+	{ "follow", 'f', NULL, "go on with new events; JSON is then an object a line" },
+	{ 0 },
+};
+
+const struct ibpm_command ibpm_events_command = {
+	.name = "events",
+	.usage = "[NODE[:PORT]...]",
+	.summary = "show what happened, or follow it",
+	.help = "Shows link changes, traps, alerts and the like, oldest first. A NODE selects the\n"
+		"events at either end of its cables.\n\n"
+		"Example: ibpm events --since yesterday --type link_down,link_up --follow\n",
+	.flags = flags,
+	.most_arguments = -1,
+	.run = run,
+};

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* ibpm history */
+#include "tools/cli/time_range.h"
+#include "tools/output/rows.h"
+
+static void put_point(void *table, const struct ibpm_point *point)
+{
+	ibpm_put_point(table, point);
+}
+
+static int run(const struct ibpm_cli *cli)
+{
+	int64_t step_ns = ibpm_flag_duration(cli, "step", 0);
+	struct ibpm_past past = ibpm_past_open(cli, IBPM_HOUR);
+	struct ibpm_table *table = ibpm_table_create(stdout, cli->format);
+	struct ibpm_error error;
+
+	ibpm_add_point_columns(table);
+	for (uint32_t i = 0; i < past.scope.fabric->port_count; i++) {
+		const struct ibpm_port *port = ibpm_snapshot_port(past.scope.fabric, i);
+		const struct ibpm_end end = { .guid = port->guid, .port = port->number };
+
+		if (past.scope.chosen[i] && ibpm_query_history(past.db, past.span, end, step_ns,
+							       put_point, table, &error) < 0)
+			ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
+	}
+	ibpm_table_finish(table);
+	ibpm_past_warn_if_empty(&past);
+	ibpm_past_close(&past);
+	return IBPM_EXIT_DONE;
+}
+
+static const struct ibpm_flag flags[] = {
+	IBPM_SPAN_FLAGS("1h"),
+	{ "step", 0, "DURATION", "one row for each such time (each stored sample)" },
+	{ 0 },
+};
+
+const struct ibpm_command ibpm_history_command = {
+	.name = "history",
+	.usage = "NODE[:PORT]...",
+	.summary = "show ports' traffic, wait and errors over time",
+	.help = "Shows each port's rates and errors, oldest first, with the wait and errors at the\n"
+		"other end of its cable. A row's time is its end. A time in which the port was not\n"
+		"read has no row.\n\n"
+		"Example: ibpm history 'n[01-04]' --since 03:10 --until 03:20 --step 1m\n",
+	.flags = flags,
+	.least_arguments = 1,
+	.most_arguments = -1,
+	.run = run,
+};

@@ -1,0 +1,150 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "common/snapshot/selection.h"
+#include "common/util/text.h"
+#include "common/util/units.h"
+#include "tools/dashboard/server/api.h"
+#include "tools/query/errors.h"
+
+#define TIME_LIMIT_NS (5 * IBPM_SECOND)
+#define STEPS_BETWEEN_LOOKS 10000
+#define USUAL_ROWS 1000
+#define MOST_ROWS 100000
+
+#define LIST_ROUTE(name) { #name, ibpm_route_##name },
+static const struct route {
+	const char *name;
+	int (*answer)(struct ibpm_api_call *call);
+} routes[] = { IBPM_ROUTES(LIST_ROUTE) };
+
+const char *ibpm_api_text(const struct ibpm_api_call *call, const char *name)
+{
+	const char *value = call->parameter(call->context, name);
+
+	return value && *value ? value : NULL;
+}
+
+int ibpm_api_choice(struct ibpm_api_call *call, const char *name, const char *const *choices)
+{
+	const char *value = ibpm_api_text(call, name);
+	char allowed[128] = "";
+
+	for (int i = 0; choices[i]; i++) {
+		if (!value || strcmp(value, choices[i]) == 0)
+			return i;
+		ibpm_text_append(allowed, sizeof(allowed), " %s", choices[i]);
+	}
+	call->status = 400;
+	return ibpm_fail(&call->error, "%s=%.64s: allowed:%s", name, value, allowed);
+}
+
+int ibpm_api_load_scene(struct ibpm_api_call *call)
+{
+	return ibpm_scene_load(&call->api->scene, call->api->db, call->span.until_ns, &call->error);
+}
+
+int ibpm_api_scope(struct ibpm_api_call *call, struct ibpm_scope *scope)
+{
+	const char *node = ibpm_api_text(call, "node");
+
+	*scope = (struct ibpm_scope){ 0 };
+	if (!node)
+		return 0;
+	if (ibpm_api_load_scene(call) < 0)
+		return -1;
+	scope->fabric = call->api->scene.fabric;
+	scope->chosen = ibpm_selection(scope->fabric, 1, &node, &call->error);
+	if (scope->chosen)
+		return 0;
+	call->status = 404;
+	return -1;
+}
+
+int64_t *ibpm_api_errors_by_port(struct ibpm_api_call *call)
+{
+	return ibpm_query_rises(call->api->db, call->span, call->api->scene.fabric, NULL,
+				&call->error);
+}
+
+bool ibpm_api_row(struct ibpm_api_call *call)
+{
+	call->truncated |= call->rows_left == 0;
+	call->rows_left -= !call->truncated;
+	return !call->truncated;
+}
+
+static int is_late(void *context)
+{
+	return ibpm_mono_ns() > ((const struct ibpm_api *)context)->deadline_ns;
+}
+
+/* Opened for each request: an open file would keep a stopping manager from leaving WAL mode. */
+static int open_database(struct ibpm_api *api, struct ibpm_error *error)
+{
+	struct stat file;
+
+	if (stat(api->database, &file) == 0 && file.st_ino != api->inode) {
+		ibpm_scene_release(&api->scene);
+		api->inode = file.st_ino;
+	}
+	api->deadline_ns = ibpm_mono_ns() + TIME_LIMIT_NS;
+	api->db = ibpm_db_open(api->database, error);
+	if (!api->db)
+		return -1;
+	sqlite3_progress_handler(api->db, STEPS_BETWEEN_LOOKS, is_late, api);
+	/* One transaction, so that all of an answer is of one moment. */
+	sqlite3_exec(api->db, "BEGIN", NULL, NULL, NULL);
+	return 0;
+}
+
+static int read_common_parameters(struct ibpm_api_call *call)
+{
+	const char *limit = ibpm_api_text(call, "limit");
+	int format = ibpm_api_choice(call, "format", (const char *const[]){ "json", "csv", NULL });
+
+	call->format = format == 1 ? IBPM_FORMAT_CSV : IBPM_FORMAT_JSON;
+	call->rows_left = limit ? ibpm_parse_count(limit) : USUAL_ROWS;
+	if (format < 0)
+		return -1;
+	if (call->rows_left < 1 || call->rows_left > MOST_ROWS)
+		return ibpm_fail(&call->error, "limit=%.64s: allowed: 1 to %d", limit, MOST_ROWS);
+	return ibpm_parse_span(&call->span, ibpm_api_text(call, "since"),
+			       ibpm_api_text(call, "until"), IBPM_HOUR, ibpm_wall_ns(),
+			       &call->error);
+}
+
+static void run_route(struct ibpm_api_call *call, const struct route *route)
+{
+	call->table = ibpm_table_create(call->out, call->format);
+	if (route->answer(call) == 0)
+		call->status = 200;
+	else if (is_late(call->api))
+		ibpm_fail(&call->error,
+			  "the query took more than 5 s; choose a shorter time or fewer nodes");
+	ibpm_table_finish(call->table);
+}
+
+void ibpm_api_answer(struct ibpm_api_call *call, const char *name)
+{
+	const struct route *route = routes;
+
+	while (route < routes + IBPM_COUNT(routes) && strcmp(route->name, name) != 0)
+		route++;
+	call->status = 404;
+	if (route == routes + IBPM_COUNT(routes)) {
+		ibpm_fail(&call->error, "there is no such route");
+		return;
+	}
+	call->status = 400;
+	if (read_common_parameters(call) < 0)
+		return;
+	call->status = 503;
+	if (open_database(call->api, &call->error) < 0)
+		return;
+	run_route(call, route);
+	sqlite3_close(call->api->db);
+	call->api->db = NULL;
+}

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* A cable's figures in the scene: the worse of its two directions. */
+#ifndef IBPM_DASHBOARD_SERVER_CABLE_H
+#define IBPM_DASHBOARD_SERVER_CABLE_H
+
+#include <math.h>
+
+#include "tools/dashboard/server/api.h"
+
+enum ibpm_metric {
+	IBPM_BY_UTILISATION,
+	IBPM_BY_WAIT,
+	IBPM_BY_ERRORS
+};
+
+#define IBPM_METRIC_NAMES "utilisation", "wait", "errors"
+
+/* NAN if it is not known. `errors` is by port. */
+static inline double ibpm_cable_metric(const struct ibpm_scene *scene, const int64_t *errors,
+				       uint32_t index, enum ibpm_metric metric)
+{
+	uint32_t peer = ibpm_snapshot_port(scene->fabric, index)->peer;
+	const struct ibpm_outlet *near = &scene->outlets[index];
+	const struct ibpm_outlet *far =
+		near->peer == IBPM_NO_PORT ? near : &scene->outlets[near->peer];
+
+	if (metric == IBPM_BY_ERRORS)
+		return (double)errors[index] + (peer == IBPM_NO_PORT ? 0 : (double)errors[peer]);
+	return metric == IBPM_BY_WAIT ? fmax(near->wait, far->wait)
+				      : fmax(near->utilisation, far->utilisation);
+}
+
+static inline struct ibpm_end ibpm_end_at(const struct ibpm_snapshot *fabric, uint32_t index)
+{
+	const struct ibpm_port *port;
+
+	if (index == IBPM_NO_PORT)
+		return (struct ibpm_end){ 0 };
+	port = ibpm_snapshot_port(fabric, index);
+	return (struct ibpm_end){ port->guid, port->number, ibpm_port_name(fabric, port) };
+}
+
+#endif

@@ -1,0 +1,217 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The routes about one period: search, ports, problems and congestion. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/snapshot/selection.h"
+#include "tools/cli/time_range.h"
+#include "tools/dashboard/server/cable.h"
+#include "tools/output/rows.h"
+
+static void put_node(struct ibpm_api_call *call, const struct ibpm_node *node)
+{
+	unsigned lid = ibpm_snapshot_port(call->api->scene.fabric, node->first_port)->lid;
+
+	if (!ibpm_api_row(call))
+		return;
+	ibpm_table_guid(call->table, node->guid);
+	ibpm_table_text(call->table, node->name);
+	ibpm_table_text(call->table, ibpm_node_type_name(node->type));
+	ibpm_table_integer_if(call->table, lid, lid);
+	ibpm_table_integer(call->table, node->port_count);
+}
+
+static bool is_chosen(const bool *chosen, const struct ibpm_node *node)
+{
+	return chosen && memchr(chosen + node->first_port, 1, node->port_count);
+}
+
+/* What the command would take the text to mean comes first, then all that merely contains it. */
+int ibpm_route_search(struct ibpm_api_call *call)
+{
+	static const struct ibpm_column columns[] = {
+		{ "guid", NULL, IBPM_AS_TEXT },	     { "node_name", NULL, IBPM_AS_TEXT },
+		{ "node_type", NULL, IBPM_AS_TEXT }, { "lid", NULL, IBPM_AS_NUMBER },
+		{ "ports", NULL, IBPM_AS_NUMBER },
+	};
+	const char *text = ibpm_api_text(call, "text");
+	const struct ibpm_snapshot *fabric;
+	struct ibpm_error no_match;
+	bool *chosen;
+
+	if (ibpm_api_load_scene(call) < 0)
+		return -1;
+	fabric = call->api->scene.fabric;
+	chosen = ibpm_selection(fabric, text != NULL, &text, &no_match);
+	IBPM_API_COLUMNS(call, columns);
+	for (uint32_t i = 0; i < fabric->node_count; i++)
+		if (is_chosen(chosen, ibpm_snapshot_node(fabric, i)))
+			put_node(call, ibpm_snapshot_node(fabric, i));
+	for (uint32_t i = 0; text && i < fabric->node_count; i++) {
+		const struct ibpm_node *node = ibpm_snapshot_node(fabric, i);
+		char guid[24];
+
+		snprintf(guid, sizeof(guid), IBPM_GUID, node->guid);
+		if (!is_chosen(chosen, node) &&
+		    (strcasestr(node->name, text) || (strlen(text) > 5 && strcasestr(guid, text))))
+			put_node(call, node);
+	}
+	free(chosen);
+	return 0;
+}
+
+static const struct ibpm_column port_columns[] = {
+	IBPM_END_COLUMNS,
+	{ "node_type", NULL, IBPM_AS_TEXT },
+	{ "lid", NULL, IBPM_AS_NUMBER },
+	{ "state", NULL, IBPM_AS_TEXT },
+	{ "width", NULL, IBPM_AS_NUMBER },
+	{ "speed", NULL, IBPM_AS_TEXT },
+	{ "bytes_per_s", NULL, IBPM_AS_NUMBER },
+	IBPM_PEER_COLUMNS(NULL, NULL),
+	{ "xmit_bytes_per_s", NULL, IBPM_AS_NUMBER },
+	{ "rcv_bytes_per_s", NULL, IBPM_AS_NUMBER },
+	{ "wait_share", NULL, IBPM_AS_SHARE },
+	{ "errors", NULL, IBPM_AS_NUMBER },
+	{ "cable_utilisation", NULL, IBPM_AS_SHARE },
+	{ "cable_wait", NULL, IBPM_AS_SHARE },
+	{ "cable_errors", NULL, IBPM_AS_NUMBER },
+};
+
+static void put_port(struct ibpm_api_call *call, const int64_t *errors, uint32_t index)
+{
+	const struct ibpm_scene *scene = &call->api->scene;
+	const struct ibpm_port *port = ibpm_snapshot_port(scene->fabric, index);
+	struct ibpm_table *table = call->table;
+
+	ibpm_put_end(table, ibpm_end_at(scene->fabric, index));
+	ibpm_table_text(table, ibpm_node_type_name(scene->outlets[index].node_type));
+	ibpm_table_integer_if(table, port->lid, port->lid);
+	ibpm_table_text(table, ibpm_port_state_name(port->link.state));
+	ibpm_table_integer_if(table, port->link.width, port->link.width);
+	ibpm_table_text(table, ibpm_speed_name(port->link.speed));
+	ibpm_table_integer_if(table, port->link.bytes_per_s, (int64_t)port->link.bytes_per_s);
+	ibpm_put_end(table, ibpm_end_at(scene->fabric, port->peer));
+	ibpm_table_real(table, scene->traffic[index].xmit_bytes_per_s);
+	ibpm_table_real(table, scene->traffic[index].rcv_bytes_per_s);
+	ibpm_table_real(table, scene->outlets[index].wait);
+	ibpm_table_integer(table, errors[index]);
+	for (int metric = IBPM_BY_UTILISATION; metric <= IBPM_BY_ERRORS; metric++)
+		ibpm_table_real(table, ibpm_cable_metric(scene, errors, index, metric));
+}
+
+struct ranked {
+	double value;
+	uint32_t index;
+};
+
+static int by_value(const void *left, const void *right)
+{
+	const struct ranked *a = left, *b = right;
+
+	if (a->value != b->value)
+		return a->value > b->value ? -1 : 1;
+	return a->index < b->index ? -1 : 1;
+}
+
+/* A ranking has each cable once, and only those with a figure above 0. */
+static int put_ports(struct ibpm_api_call *call, const struct ibpm_scope *scope,
+		     const int64_t *errors, int sort)
+{
+	const struct ibpm_scene *scene = &call->api->scene;
+	struct ranked *ranking = calloc((size_t)scene->fabric->port_count + 1, sizeof(*ranking));
+	struct ibpm_cable cable;
+	size_t count = 0;
+
+	if (!ranking)
+		return ibpm_fail(&call->error, "out of memory");
+	for (uint32_t i = 0; i < scene->fabric->port_count; i++) {
+		double value = sort ? ibpm_cable_metric(scene, errors, i, sort - 1) : 1;
+
+		if (value > 0 && (scope->chosen ? scope->chosen[i]
+						: !sort || ibpm_cable_at(scene->fabric, i, &cable)))
+			ranking[count++] = (struct ranked){ value, i };
+	}
+	qsort(ranking, count, sizeof(*ranking), by_value);
+	IBPM_API_COLUMNS(call, port_columns);
+	for (size_t i = 0; i < count && ibpm_api_row(call); i++)
+		put_port(call, errors, ranking[i].index);
+	free(ranking);
+	return 0;
+}
+
+int ibpm_route_ports(struct ibpm_api_call *call)
+{
+	int sort = ibpm_api_choice(call, "sort",
+				   (const char *const[]){ "port", IBPM_METRIC_NAMES, NULL });
+	struct ibpm_scope scope;
+	int64_t *errors;
+	int result;
+
+	if (sort < 0 || ibpm_api_load_scene(call) < 0 || ibpm_api_scope(call, &scope) < 0)
+		return -1;
+	errors = ibpm_api_errors_by_port(call);
+	result = errors ? put_ports(call, &scope, errors, sort) : -1;
+	free(errors);
+	free((void *)scope.chosen);
+	return result;
+}
+
+int ibpm_route_problems(struct ibpm_api_call *call)
+{
+	struct ibpm_link_findings findings = { 0 };
+	int64_t *drops = NULL;
+	int result = -1;
+
+	if (ibpm_api_load_scene(call) == 0)
+		drops = ibpm_query_rises(call->api->db, call->span, call->api->scene.fabric,
+					 "link_downed", &call->error);
+	if (drops)
+		result = ibpm_query_links(call->api->scene.fabric, drops, NULL, &findings,
+					  &call->error);
+	ibpm_add_finding_columns(call->table);
+	for (size_t i = 0; result == 0 && i < findings.count && ibpm_api_row(call); i++)
+		ibpm_put_finding(call->table, &findings.items[i]);
+	free(findings.items);
+	free(drops);
+	return result;
+}
+
+int ibpm_route_congestion(struct ibpm_api_call *call)
+{
+	static const struct ibpm_column columns[] = {
+		IBPM_END_COLUMNS,
+		IBPM_PEER_COLUMNS(NULL, NULL),
+		{ "cause", NULL, IBPM_AS_TEXT },
+		{ "victims", NULL, IBPM_AS_NUMBER },
+		{ "wait_share", NULL, IBPM_AS_SHARE },
+	};
+	const struct ibpm_scene *scene = &call->api->scene;
+	struct ranked *roots;
+	size_t count = 0;
+
+	if (ibpm_api_load_scene(call) < 0)
+		return -1;
+	roots = calloc((size_t)scene->fabric->port_count + 1, sizeof(*roots));
+	if (!roots)
+		return ibpm_fail(&call->error, "out of memory");
+	for (uint32_t i = 0; i < scene->fabric->port_count; i++)
+		if (scene->blames[i].root == i)
+			roots[count++] = (struct ranked){
+				scene->blames[i].victims + fmax(scene->outlets[i].wait, 0), i
+			};
+	qsort(roots, count, sizeof(*roots), by_value);
+	IBPM_API_COLUMNS(call, columns);
+	for (size_t i = 0; i < count && ibpm_api_row(call); i++) {
+		uint32_t root = roots[i].index;
+
+		ibpm_put_end(call->table, ibpm_end_at(scene->fabric, root));
+		ibpm_put_end(call->table, ibpm_end_at(scene->fabric, scene->outlets[root].peer));
+		ibpm_table_text(call->table, ibpm_cause_name(scene->blames[root].cause));
+		ibpm_table_integer(call->table, scene->blames[root].victims);
+		ibpm_table_real(call->table, scene->outlets[root].wait);
+	}
+	free(roots);
+	return 0;
+}

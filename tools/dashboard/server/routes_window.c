@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* A measuring window's rows, from its file beside the database. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "common/protocol.h"
+#include "common/util/files.h"
+#include "tools/commands/window_report.h"
+#include "tools/dashboard/server/api.h"
+
+int ibpm_route_window(struct ibpm_api_call *call)
+{
+	int by = ibpm_api_choice(call, "by", (const char *const[]){ "node", "port", NULL });
+	const char *name = ibpm_api_text(call, "name");
+	char path[2 * PATH_MAX], *data;
+	struct ibpm_window window;
+	size_t size;
+	int result;
+
+	if (by < 0)
+		return -1;
+	if (!name || !ibpm_window_name_is_good(name)) {
+		call->status = 400;
+		return ibpm_fail(&call->error, IBPM_WINDOW_NAME_RULE);
+	}
+	snprintf(path, sizeof(path), "%s/%s" IBPM_WINDOW_ENDING, call->api->windows, name);
+	data = ibpm_file_read(path, IBPM_MAX_ANSWER, &size, &call->error);
+	if (!data && errno == ENOENT) {
+		call->status = 404;
+		ibpm_fail(
+			&call->error,
+			"window %s has been deleted or has expired, or its file is not beside the database",
+			name);
+	}
+	result = data ? ibpm_window_decode(&window, data, size, &call->error) : -1;
+	if (result == 0)
+		ibpm_window_put_rows(call->table, &window, by == 1);
+	free(data);
+	return result;
+}

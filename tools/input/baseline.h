@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The cables that a fabric should have, from a CSV file that may have been through a spreadsheet.
+ */
+#ifndef IBPM_INPUT_BASELINE_H
+#define IBPM_INPUT_BASELINE_H
+
+#include "common/util/lines.h"
+#include "tools/query/database.h"
+
+struct ibpm_cable {
+	struct ibpm_end end, peer;
+	unsigned width, speed; /* 0 if the file does not say */
+};
+
+struct ibpm_baseline {
+	struct ibpm_cable *cables;
+	size_t count;
+	struct ibpm_lines lines; /* holds the names */
+};
+
+/* Columns are found by name. Only guid, port, peer_guid and peer_port are needed. */
+struct ibpm_baseline *ibpm_baseline_read(const char *path, struct ibpm_error *error);
+void ibpm_baseline_destroy(struct ibpm_baseline *baseline);
+
+#endif

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The rows of `ibpm health`. A table shows only the first few of each check, to fit one screen. */
+#ifndef IBPM_OUTPUT_CHECKLIST_H
+#define IBPM_OUTPUT_CHECKLIST_H
+
+#include "tools/cli/cli.h"
+#include "tools/query/database.h"
+
+/* The gravest last. */
+enum ibpm_verdict {
+	IBPM_VERDICT_OK,
+	IBPM_VERDICT_UNKNOWN,
+	IBPM_VERDICT_NOTE,
+	IBPM_VERDICT_PROBLEM,
+};
+
+#define IBPM_NO_END ((struct ibpm_end){ 0 })
+
+struct ibpm_checklist {
+	struct ibpm_table *table;
+	size_t most_rows; /* of one check */
+	const char *check;
+	size_t rows; /* of this check, shown or not */
+	enum ibpm_verdict worst_hidden;
+	bool has_problem;
+};
+
+const char *ibpm_verdict_name(enum ibpm_verdict verdict);
+
+struct ibpm_checklist ibpm_checklist_create(enum ibpm_format format);
+/* Prints it, and returns the exit status. */
+int ibpm_checklist_finish(struct ibpm_checklist *list);
+
+void ibpm_check_begin(struct ibpm_checklist *list, const char *check);
+IBPM_PRINTF(4)
+void ibpm_check_say(struct ibpm_checklist *list, enum ibpm_verdict verdict, struct ibpm_end end,
+		    const char *format, ...);
+/* Says `all_well` if there was no row, or else which command shows the hidden ones. */
+void ibpm_check_end(struct ibpm_checklist *list, const char *all_well, const char *command);
+
+#endif

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdio.h>
+#include <string.h>
+
+#include "tools/output/format.h"
+
+struct ibpm_short_text ibpm_human_quantity(double value, const char *unit)
+{
+	static const char *const prefixes[] = { "", "k", "M", "G", "T", "P", "E" };
+	struct ibpm_short_text result;
+	size_t step = 0;
+	int decimals;
+
+	for (; value >= 999.5 && step + 1 < IBPM_COUNT(prefixes); step++)
+		value /= 1000;
+	decimals = value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
+	if (!step && value == (double)(int)value)
+		decimals = 0;
+	snprintf(result.text, sizeof(result.text), "%.*f%s%s%s", decimals, value,
+		 step || *unit ? " " : "", prefixes[step], unit);
+	return result;
+}
+
+struct ibpm_short_text ibpm_human_time(int64_t time_ns)
+{
+	time_t seconds = (time_t)(time_ns / IBPM_SECOND);
+	struct ibpm_short_text result = { "" };
+	struct tm local;
+
+	if (localtime_r(&seconds, &local))
+		strftime(result.text, sizeof(result.text), "%Y-%m-%d %H:%M:%S", &local);
+	return result;
+}
+
+struct ibpm_long_text ibpm_human_state(const char *state, const char *reason)
+{
+	struct ibpm_long_text result;
+
+	if (strncmp(reason, state, strlen(state)) == 0)
+		state = "";
+	snprintf(result.text, sizeof(result.text), "%s%s%s", state, *state && *reason ? ": " : "",
+		 reason);
+	return result;
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Figures as people read them. */
+#ifndef IBPM_OUTPUT_FORMAT_H
+#define IBPM_OUTPUT_FORMAT_H
+
+#include "common/util/units.h"
+
+/* Three significant digits and a decimal prefix: "1.25 M" or, with unit "B", "1.25 MB". */
+struct ibpm_short_text ibpm_human_quantity(double value, const char *unit);
+
+/* Local time, to the second. */
+struct ibpm_short_text ibpm_human_time(int64_t time_ns);
+
+struct ibpm_long_text {
+	char text[1024];
+};
+
+/* The manager's "idle: REASON". A reason that starts with the state stands alone. */
+struct ibpm_long_text ibpm_human_state(const char *state, const char *reason);
+
+#endif

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The report of `ibpm top`: ports in order of their latest rates. */
+#ifndef IBPM_OUTPUT_RANKING_H
+#define IBPM_OUTPUT_RANKING_H
+
+#include <ibpm/snapshot.h>
+
+#include "tools/output/table.h"
+
+#define IBPM_ORDERS "traffic|utilisation|wait|errors"
+enum ibpm_order {
+	IBPM_BY_TRAFFIC,
+	IBPM_BY_UTILISATION,
+	IBPM_BY_WAIT,
+	IBPM_BY_ERRORS,
+};
+
+struct ibpm_ranking {
+	enum ibpm_order order;
+	char filter[IBPM_NAME_SIZE]; /* part of the name at either end, in any case */
+	size_t skip;
+	size_t limit;
+};
+
+/* Prints the chosen ports that have a link, and returns how many pass the filter. */
+size_t ibpm_ranking_print(const struct ibpm_ranking *ranking, const struct ibpm_snapshot *snapshot,
+			  const bool *chosen, FILE *out, enum ibpm_format format);
+
+#endif

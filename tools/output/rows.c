@@ -1,0 +1,142 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "tools/cli/time_range.h"
+#include "tools/output/rows.h"
+
+static const struct ibpm_column point_columns[] = {
+	{ "time", "TIME", IBPM_AS_TIME },
+	{ "seconds", NULL, IBPM_AS_NUMBER },
+	IBPM_END_COLUMNS,
+	IBPM_PEER_COLUMNS(NULL, NULL),
+	{ "xmit_bytes_per_s", "SENT/s", IBPM_AS_BYTES },
+	{ "rcv_bytes_per_s", "RECEIVED/s", IBPM_AS_BYTES },
+	{ "xmit_packets_per_s", NULL, IBPM_AS_QUANTITY },
+	{ "rcv_packets_per_s", NULL, IBPM_AS_QUANTITY },
+	{ "xmit_wait_per_s", "WAIT/s", IBPM_AS_QUANTITY },
+	{ "errors", "ERRORS", IBPM_AS_QUANTITY },
+	{ "peer_xmit_wait_per_s", "PEER WAIT/s", IBPM_AS_QUANTITY },
+	{ "peer_errors", "PEER ERRORS", IBPM_AS_QUANTITY },
+	{ "lower_bound", NULL, IBPM_AS_FLAG },
+	{ NULL, "", IBPM_AS_TEXT },
+};
+
+void ibpm_add_point_columns(struct ibpm_table *table)
+{
+	ibpm_table_add_columns(table, point_columns, IBPM_COUNT(point_columns));
+}
+
+void ibpm_put_point(struct ibpm_table *table, const struct ibpm_point *point)
+{
+	ibpm_table_integer(table, point->time_ns);
+	ibpm_table_real(table, point->seconds);
+	ibpm_put_end(table, point->end);
+	ibpm_put_end(table, point->peer);
+	ibpm_table_real(table, point->xmit_bytes_per_s);
+	ibpm_table_real(table, point->rcv_bytes_per_s);
+	ibpm_table_real(table, point->xmit_packets_per_s);
+	ibpm_table_real(table, point->rcv_packets_per_s);
+	ibpm_table_real(table, point->xmit_wait_per_s);
+	ibpm_table_integer(table, point->errors);
+	ibpm_table_real(table, point->peer_xmit_wait_per_s);
+	ibpm_table_integer_if(table, point->peer.guid, point->peer_errors);
+	ibpm_table_integer(table, point->lower_bound);
+	ibpm_table_text(table, point->lower_bound ? "(at least)" : "");
+}
+
+static const struct ibpm_column event_columns[] = {
+	{ "id", NULL, IBPM_AS_NUMBER },		  { "time", "TIME", IBPM_AS_TIME },
+	{ "severity", "SEVERITY", IBPM_AS_TEXT }, { "type", "TYPE", IBPM_AS_TEXT },
+	{ "guid", NULL, IBPM_AS_TEXT },		  { "node_name", NULL, IBPM_AS_TEXT },
+	{ "port", NULL, IBPM_AS_NUMBER },	  IBPM_PEER_COLUMNS(NULL, NULL),
+	{ "value", NULL, IBPM_AS_NUMBER },	  { "message", "MESSAGE", IBPM_AS_TEXT },
+};
+
+void ibpm_add_event_columns(struct ibpm_table *table)
+{
+	ibpm_table_add_columns(table, event_columns, IBPM_COUNT(event_columns));
+}
+
+void ibpm_put_event(struct ibpm_table *table, const struct ibpm_past_event *event)
+{
+	ibpm_table_integer(table, event->id);
+	ibpm_table_integer(table, event->time_ns);
+	ibpm_table_text(table, event->severity);
+	ibpm_table_text(table, event->type);
+	ibpm_put_end(table, event->end);
+	ibpm_put_end(table, event->peer);
+	ibpm_table_integer_if(table, event->value >= 0, event->value);
+	ibpm_table_text(table, event->message);
+}
+
+static const struct ibpm_column rise_columns[] = {
+	IBPM_END_COLUMNS,
+	IBPM_PEER_COLUMNS("PEER", "PORT"),
+	{ "counter", "COUNTER", IBPM_AS_TEXT },
+	{ "increase", "INCREASE", IBPM_AS_QUANTITY },
+	{ "bit_error_rate", "BER", IBPM_AS_NUMBER },
+	{ "seconds", NULL, IBPM_AS_NUMBER },
+	{ "first_time", NULL, IBPM_AS_TIME },
+	{ "last_time", "LAST", IBPM_AS_TIME },
+};
+
+void ibpm_add_rise_columns(struct ibpm_table *table)
+{
+	ibpm_table_add_columns(table, rise_columns, IBPM_COUNT(rise_columns));
+}
+
+void ibpm_put_rise(struct ibpm_table *table, const struct ibpm_rise *rise)
+{
+	ibpm_put_end(table, rise->end);
+	ibpm_put_end(table, rise->peer);
+	ibpm_table_text(table, rise->counter);
+	ibpm_table_integer(table, rise->increase);
+	ibpm_table_real(table, rise->bit_error_rate);
+	ibpm_table_real(table, rise->seconds);
+	ibpm_table_integer(table, rise->first_ns);
+	ibpm_table_integer(table, rise->last_ns);
+}
+
+static const struct ibpm_column cable_columns[] = {
+	IBPM_END_COLUMNS,
+	IBPM_PEER_COLUMNS("PEER", "PORT"),
+	{ "width", NULL, IBPM_AS_NUMBER },
+	{ "speed", NULL, IBPM_AS_TEXT },
+};
+
+static const struct ibpm_column problem_column[] = { { "problem", "PROBLEM", IBPM_AS_TEXT } };
+
+static const struct ibpm_column detail_columns[] = {
+	{ "expected_width", NULL, IBPM_AS_NUMBER }, { "expected_speed", NULL, IBPM_AS_TEXT },
+	{ "link_downed", NULL, IBPM_AS_NUMBER },    { "peer_link_downed", NULL, IBPM_AS_NUMBER },
+	{ "detail", "DETAIL", IBPM_AS_TEXT },
+};
+
+void ibpm_put_cable(struct ibpm_table *table, const struct ibpm_cable *cable)
+{
+	ibpm_put_end(table, cable->end);
+	ibpm_put_end(table, cable->peer);
+	ibpm_table_integer_if(table, cable->width, cable->width);
+	ibpm_table_text(table, ibpm_speed_name(cable->speed));
+}
+
+void ibpm_put_finding(struct ibpm_table *table, const struct ibpm_link_finding *finding)
+{
+	ibpm_table_text(table, ibpm_link_problem_name(finding->problem));
+	ibpm_put_cable(table, &finding->cable);
+	ibpm_table_integer_if(table, finding->expected_width, finding->expected_width);
+	ibpm_table_text(table, ibpm_speed_name(finding->expected_speed));
+	ibpm_table_integer_if(table, finding->drops >= 0, finding->drops);
+	ibpm_table_integer_if(table, finding->peer_drops >= 0, finding->peer_drops);
+	ibpm_table_text(table, finding->detail);
+}
+
+void ibpm_add_cable_columns(struct ibpm_table *table)
+{
+	ibpm_table_add_columns(table, cable_columns, IBPM_COUNT(cable_columns));
+}
+
+void ibpm_add_finding_columns(struct ibpm_table *table)
+{
+	ibpm_table_add_columns(table, problem_column, IBPM_COUNT(problem_column));
+	ibpm_table_add_columns(table, cable_columns, IBPM_COUNT(cable_columns));
+	ibpm_table_add_columns(table, detail_columns, IBPM_COUNT(detail_columns));
+}

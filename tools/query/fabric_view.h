@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The fabric with each port's rates in one period, and where congestion starts in it. */
+#ifndef IBPM_QUERY_FABRIC_VIEW_H
+#define IBPM_QUERY_FABRIC_VIEW_H
+
+#include "tools/analysis/congestion.h"
+#include "tools/query/fabric.h"
+
+struct ibpm_port_traffic {
+	double xmit_bytes_per_s, rcv_bytes_per_s; /* NAN if unknown */
+};
+
+/* The arrays are by port. The cables are the newest, whatever the period. */
+struct ibpm_scene {
+	struct ibpm_snapshot *fabric;
+	struct ibpm_port_traffic *traffic;
+	struct ibpm_outlet *outlets;
+	struct ibpm_blame *blames;
+	int64_t sweep; /* that ends the period; 0 if there is none */
+	int64_t newest_sweep;
+};
+
+/* Moves to the last period that ended by then. Does nothing if it is there. Starts as zeros. */
+int ibpm_scene_load(struct ibpm_scene *scene, sqlite3 *db, int64_t until_ns,
+		    struct ibpm_error *error);
+void ibpm_scene_release(struct ibpm_scene *scene);
+
+#endif
