@@ -53,6 +53,7 @@ tools_ibpm_SOURCES = \
 	tools/commands/window_report.h \
 	tools/input/baseline.c \
 	tools/input/baseline.h \
+	tools/input/cable.h \
 	tools/input/times.c \
 	tools/input/times.h \
 	tools/output/answer.c \
@@ -61,12 +62,16 @@ tools_ibpm_SOURCES = \
 	tools/output/checklist.h \
 	tools/output/format.c \
 	tools/output/format.h \
+	tools/output/messages.c \
+	tools/output/messages.h \
 	tools/output/ranking.c \
 	tools/output/ranking.h \
 	tools/output/rows.c \
 	tools/output/rows.h \
 	tools/output/table.c \
 	tools/output/table.h \
+	tools/output/window_rows.c \
+	tools/output/window_rows.h \
 	tools/query/database.c \
 	tools/query/database.h \
 	tools/query/errors.c \

@@ -3,8 +3,9 @@
 #ifndef IBPM_ANALYSIS_LINKS_H
 #define IBPM_ANALYSIS_LINKS_H
 
+#include <ibpm/snapshot.h>
+
 #include "tools/input/baseline.h"
-#include "tools/query/fabric.h"
 
 #define IBPM_FLAP_SPAN (6 * IBPM_HOUR)
 

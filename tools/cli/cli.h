@@ -4,14 +4,8 @@
 #define IBPM_CLI_CLI_H
 
 #include "common/util/base.h"
+#include "tools/output/messages.h"
 #include "tools/output/table.h"
-
-enum ibpm_exit {
-	IBPM_EXIT_DONE,
-	IBPM_EXIT_FINDINGS,
-	IBPM_EXIT_USAGE,
-	IBPM_EXIT_FAILED,
-};
 
 /* An option of one command. */
 struct ibpm_flag {
@@ -85,13 +79,5 @@ int64_t ibpm_flag_duration(const struct ibpm_cli *cli, const char *name, int64_t
 int64_t ibpm_flag_count(const struct ibpm_cli *cli, const char *name, int64_t fallback);
 /* The value's place among `choices`, which are written as "a|b|c"; 0 if it is not given. */
 unsigned ibpm_flag_choice(const struct ibpm_cli *cli, const char *name, const char *choices);
-
-/* One line on standard error. */
-IBPM_PRINTF(1) void ibpm_warn(const char *format, ...);
-/* The same, and exits. */
-IBPM_PRINTF(2) _Noreturn void ibpm_die(enum ibpm_exit status, const char *format, ...);
-
-/* Exits if an allocation has failed. */
-void *ibpm_need(void *memory);
 
 #endif

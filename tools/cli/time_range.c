@@ -85,10 +85,3 @@ void ibpm_past_warn_if_empty(const struct ibpm_past *past)
 		ibpm_warn("no sweep is in that time; the database has %s to %s",
 			  ibpm_human_time(kept.since_ns).text, ibpm_human_time(kept.until_ns).text);
 }
-
-void ibpm_put_end(struct ibpm_table *table, struct ibpm_end end)
-{
-	ibpm_table_guid(table, end.guid);
-	ibpm_table_text(table, end.name);
-	ibpm_table_integer_if(table, end.guid && end.port, end.port);
-}

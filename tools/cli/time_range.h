@@ -13,15 +13,6 @@
 	{ "since", 0, "TIME", "such as 15m, 03:12 or 2026-03-01T03:12Z (" usual " before the end)" }, \
 	{ "until", 0, "TIME", "likewise (now)" }
 
-/* The columns that ibpm_put_end() fills, for a port and for its peer. */
-#define IBPM_END_COLUMNS \
-	{ "guid", NULL, IBPM_AS_TEXT }, \
-	{ "node_name", "NODE", IBPM_AS_TEXT }, \
-	{ "port", "PORT", IBPM_AS_NUMBER }
-#define IBPM_PEER_COLUMNS(name_title, port_title) \
-	{ "peer_guid", NULL, IBPM_AS_TEXT }, \
-	{ "peer_name", name_title, IBPM_AS_TEXT }, \
-	{ "peer_port", port_title, IBPM_AS_NUMBER }
 /* clang-format on */
 
 struct ibpm_past {
@@ -42,7 +33,5 @@ json_t *ibpm_try_status(const struct ibpm_cli *cli, struct ibpm_error *error);
 sqlite3 *ibpm_try_database(const struct ibpm_cli *cli, struct ibpm_error *error);
 /* From --since and --until. Exits on failure. */
 struct ibpm_span ibpm_flag_span(const struct ibpm_cli *cli, int64_t usual_ns);
-
-void ibpm_put_end(struct ibpm_table *table, struct ibpm_end end);
 
 #endif

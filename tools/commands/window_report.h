@@ -12,7 +12,4 @@ void ibpm_window_check_options(const struct ibpm_cli *cli, const struct ibpm_sna
 void ibpm_window_report(const struct ibpm_cli *cli, const char *name,
 			const struct ibpm_window *window);
 
-/* Only the columns and rows: one for each node, or for each port. */
-void ibpm_window_put_rows(struct ibpm_table *table, const struct ibpm_window *window, bool by_port);
-
 #endif

@@ -5,12 +5,7 @@
 #define IBPM_INPUT_BASELINE_H
 
 #include "common/util/lines.h"
-#include "tools/query/database.h"
-
-struct ibpm_cable {
-	struct ibpm_end end, peer;
-	unsigned width, speed; /* 0 if the file does not say */
-};
+#include "tools/input/cable.h"
 
 struct ibpm_baseline {
 	struct ibpm_cable *cables;

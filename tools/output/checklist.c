@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <stdarg.h>
 
-#include "tools/cli/time_range.h"
 #include "tools/output/checklist.h"
+#include "tools/output/rows.h"
 
 #define ROWS_ON_SCREEN 3
 

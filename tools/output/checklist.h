@@ -3,8 +3,9 @@
 #ifndef IBPM_OUTPUT_CHECKLIST_H
 #define IBPM_OUTPUT_CHECKLIST_H
 
-#include "tools/cli/cli.h"
-#include "tools/query/database.h"
+#include "tools/input/cable.h"
+#include "tools/output/messages.h"
+#include "tools/output/table.h"
 
 /* The gravest last. */
 enum ibpm_verdict {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "tools/analysis/rates.h"
-#include "tools/cli/cli.h"
+#include "tools/output/messages.h"
 #include "tools/output/ranking.h"
 
 struct rank {

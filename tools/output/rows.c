@@ -1,5 +1,4 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include "tools/cli/time_range.h"
 #include "tools/output/rows.h"
 
 static const struct ibpm_column point_columns[] = {
@@ -139,4 +138,11 @@ void ibpm_add_finding_columns(struct ibpm_table *table)
 	ibpm_table_add_columns(table, problem_column, IBPM_COUNT(problem_column));
 	ibpm_table_add_columns(table, cable_columns, IBPM_COUNT(cable_columns));
 	ibpm_table_add_columns(table, detail_columns, IBPM_COUNT(detail_columns));
+}
+
+void ibpm_put_end(struct ibpm_table *table, struct ibpm_end end)
+{
+	ibpm_table_guid(table, end.guid);
+	ibpm_table_text(table, end.name);
+	ibpm_table_integer_if(table, end.guid && end.port, end.port);
 }

@@ -9,6 +9,20 @@
 #include "tools/query/events.h"
 #include "tools/query/history.h"
 
+/* clang-format off */
+/* The columns that ibpm_put_end() fills, for a port and for its peer. */
+#define IBPM_END_COLUMNS \
+	{ "guid", NULL, IBPM_AS_TEXT }, \
+	{ "node_name", "NODE", IBPM_AS_TEXT }, \
+	{ "port", "PORT", IBPM_AS_NUMBER }
+#define IBPM_PEER_COLUMNS(name_title, port_title) \
+	{ "peer_guid", NULL, IBPM_AS_TEXT }, \
+	{ "peer_name", name_title, IBPM_AS_TEXT }, \
+	{ "peer_port", port_title, IBPM_AS_NUMBER }
+/* clang-format on */
+
+void ibpm_put_end(struct ibpm_table *table, struct ibpm_end end);
+
 void ibpm_add_point_columns(struct ibpm_table *table);
 void ibpm_put_point(struct ibpm_table *table, const struct ibpm_point *point);
 

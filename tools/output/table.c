@@ -9,8 +9,9 @@
 #include <ibpm/counters.h>
 
 #include "common/util/text.h"
-#include "tools/cli/cli.h"
 #include "tools/output/format.h"
+#include "tools/output/messages.h"
+#include "tools/output/table.h"
 
 #define MAX_COLUMNS 128
 #define CELL_SIZE 1024

@@ -8,14 +8,8 @@
 
 #include <sqlite3.h>
 
+#include "tools/input/cable.h"
 #include "tools/input/times.h"
-
-/* One end of a cable. In a row from a query, the name lasts until the callback returns. */
-struct ibpm_end {
-	uint64_t guid; /* 0 if it is not known */
-	unsigned port;
-	const char *name; /* or NULL */
-};
 
 /* For sqlite3_close(). Refuses a file that is not ibpm's, or that a newer ibpm wrote. */
 sqlite3 *ibpm_db_open(const char *path, struct ibpm_error *error);

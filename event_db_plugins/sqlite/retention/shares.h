@@ -7,14 +7,6 @@
 
 #include "event_db_plugins/sqlite/schema/schema.h"
 
-/* What has a share: the tiers, and then these. */
-enum {
-	IBPM_SQL_RISES = IBPM_SQL_TIERS,
-	IBPM_SQL_EVENTS,
-	IBPM_SQL_CHANGES,
-	IBPM_SQL_PARTS
-};
-
 struct ibpm_sql_limits {
 	int64_t max_size;
 	int64_t keep_ns[IBPM_SQL_TIERS];

@@ -2,7 +2,6 @@
 /* The private tables. */
 #include "event_db_plugins/sqlite/schema/schema.h"
 
-#include "event_db_plugins/sqlite/retention/shares.h"
 #include "event_db_plugins/sqlite/schema/views.h"
 
 _Static_assert(IBPM_COUNTER_COUNT == 25, "a new counter needs a new schema version");

@@ -31,6 +31,14 @@ enum ibpm_sql_tier {
 	IBPM_SQL_TIERS
 };
 
+/* The parts of the file that each get a share of its size: the tiers, and then these. */
+enum {
+	IBPM_SQL_RISES = IBPM_SQL_TIERS,
+	IBPM_SQL_EVENTS,
+	IBPM_SQL_CHANGES,
+	IBPM_SQL_PARTS
+};
+
 /* Within a transaction, on an empty database. */
 void ibpm_sql_create_schema(struct ibpm_sql *db);
 

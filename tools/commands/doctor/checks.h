@@ -5,6 +5,7 @@
 
 #include <jansson.h>
 
+#include "tools/cli/cli.h"
 #include "tools/commands/doctor/findings.h"
 #include "tools/commands/doctor/process.h"
 

@@ -7,8 +7,8 @@
 #include <microhttpd.h>
 
 #include "common/util/files.h"
-#include "tools/cli/cli.h"
 #include "tools/dashboard/server/http.h"
+#include "tools/output/messages.h"
 
 #define MAX_CONNECTIONS 128U
 #define IDLE_SECONDS 30U

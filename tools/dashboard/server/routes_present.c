@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "common/snapshot/selection.h"
-#include "tools/cli/time_range.h"
 #include "tools/dashboard/server/cable.h"
 #include "tools/output/rows.h"
 

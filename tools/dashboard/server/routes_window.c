@@ -5,8 +5,8 @@
 
 #include "common/protocol.h"
 #include "common/util/files.h"
-#include "tools/commands/window_report.h"
 #include "tools/dashboard/server/api.h"
+#include "tools/output/window_rows.h"
 
 int ibpm_route_window(struct ibpm_api_call *call)
 {
@@ -34,7 +34,8 @@ int ibpm_route_window(struct ibpm_api_call *call)
 	}
 	result = data ? ibpm_window_decode(&window, data, size, &call->error) : -1;
 	if (result == 0)
-		ibpm_window_put_rows(call->table, &window, by == 1);
+		ibpm_window_rows_begin(call->table, &window,
+				       by == 1 ? IBPM_WINDOW_BY_PORT : IBPM_WINDOW_BY_NODE);
 	free(data);
 	return result;
 }
