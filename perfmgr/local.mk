@@ -21,13 +21,25 @@ perfmgr_libcore_la_SOURCES = \
 	perfmgr/control/server.h \
 	perfmgr/control/session.c \
 	perfmgr/control/session.h \
-	perfmgr/events/calls.c \
+	perfmgr/events/call.c \
+	perfmgr/events/call.h \
+	perfmgr/events/commands.c \
+	perfmgr/events/commands.h \
 	perfmgr/events/consumer.c \
 	perfmgr/events/consumer.h \
 	perfmgr/events/delivery.c \
+	perfmgr/events/delivery.h \
 	perfmgr/events/hub.c \
 	perfmgr/events/hub.h \
+	perfmgr/events/lifecycle.c \
+	perfmgr/events/lifecycle.h \
+	perfmgr/events/queue.c \
+	perfmgr/events/queue.h \
 	perfmgr/events/services.c \
+	perfmgr/events/services.h \
+	perfmgr/events/shared.c \
+	perfmgr/events/shared.h \
+	perfmgr/events/spec.h \
 	perfmgr/isolation/child.c \
 	perfmgr/isolation/child.h \
 	perfmgr/isolation/frames.h \

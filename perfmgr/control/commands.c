@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "perfmgr/control/commands.h"
+#include "perfmgr/events/commands.h"
 
 /* Asks on the first call. True once it is served; a failure is then in the request. */
 static bool run_errand(struct ibpm_board *board, struct ibpm_errand *errand,

@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 
 #include "perfmgr/events/hub.h"
-#include "perfmgr/manager/collector.h"
+#include "perfmgr/sweep/sweeper.h"
 
 /* An asker raises `asked`, and waits until `served` has reached that number. */
 struct ibpm_errand {

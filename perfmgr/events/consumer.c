@@ -1,18 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* A consumer's life: loaded, opened, started, served and closed; in a child, also started again. */
-#include <dlfcn.h>
 #include <stdlib.h>
-#include <string.h>
 
+#include "common/util/text.h"
 #include "perfmgr/events/consumer.h"
 #include "perfmgr/util/plugin_loader.h"
-#include "perfmgr/util/thread.h"
-
-#define FIRST_RESTART_NS (125 * IBPM_MS)
-#define LAST_RESTART_NS (10 * IBPM_SECOND)
-/* Doubles with each hang in a row, so that a long migration or a slow disk gets through at last. */
-#define PATIENCE_NS (10 * IBPM_SECOND)
-#define MAX_DOUBLINGS 7
 
 bool ibpm_consumer_wants(const struct ibpm_consumer *consumer, unsigned type)
 {
@@ -28,212 +19,61 @@ bool ibpm_consumer_is_stalled(const struct ibpm_consumer *consumer)
 	return consumer->busy_since_ns && ibpm_mono_ns() - consumer->busy_since_ns > limit_ns;
 }
 
-/* After a reload, the plugin's earlier self may still hold its file or port. */
-static bool has_predecessor(const struct ibpm_consumer *consumer)
+void ibpm_consumer_discard(struct ibpm_consumer *consumer, unsigned events)
 {
-	for (const struct ibpm_consumer *other = consumer->hub->consumers; other != consumer;
-	     other = other->next)
-		if (other->retired && !other->ended &&
-		    other->spec.internal == consumer->spec.internal &&
-		    strcmp(other->spec.name, consumer->spec.name) == 0)
-			return true;
-	return false;
+	while (events--)
+		ibpm_shared_release(ibpm_event_queue_pop(&consumer->queue));
 }
 
-static int wait_for_predecessor(struct ibpm_consumer *consumer)
+void ibpm_consumer_end_call(struct ibpm_consumer *consumer, bool failed)
 {
-	consumer->busy_since_ns = ibpm_mono_ns();
-	while (has_predecessor(consumer)) {
-		if (consumer->retired)
-			return ibpm_fail(&consumer->fault, "its earlier instance has not stopped");
-		ibpm_cond_wait_until(&consumer->hub->consumer_ended, &consumer->hub->lock,
-				     ibpm_mono_ns() + 100 * IBPM_MS);
+	ibpm_call_end(consumer->call, failed);
+	consumer->call = NULL;
+}
+
+/* An event that there was no memory for is NULL, and counts as dropped. */
+static void enqueue(struct ibpm_hub *hub, struct ibpm_shared *event, unsigned type)
+{
+	FOR_EACH_CONSUMER(consumer, hub) {
+		if (!ibpm_consumer_wants(consumer, type))
+			continue;
+		consumer->dropped_events += !ibpm_event_queue_push(&consumer->queue, event);
+		pthread_cond_signal(&consumer->wake);
 	}
-	return 0;
 }
 
-static int load_here(struct ibpm_consumer *consumer, struct ibpm_plugin *plugin)
+void ibpm_consumers_take_early_events(struct ibpm_hub *hub)
 {
-	struct ibpm_error error;
+	while (hub->early && hub->early->count) {
+		struct ibpm_shared *event = ibpm_event_queue_pop(hub->early);
 
-	IBPM_UNLOCKED(consumer,
-		      consumer->library = ibpm_plugin_load(consumer->spec.path, plugin, &error));
-	if (!consumer->library)
-		return ibpm_fail(&consumer->fault, "%s", error.text);
-	if (plugin->flags & IBPM_PLUGIN_FACES_NETWORK)
-		return ibpm_fail(&consumer->fault,
-				 "it faces the network, so `isolate` must list it");
-	return 0;
+		enqueue(hub, event, ((const struct ibpm_event *)event->data)->type);
+		ibpm_shared_release(event);
+	}
+	free(hub->early);
+	hub->early = NULL;
 }
 
-static int load_in_child(struct ibpm_consumer *consumer, struct ibpm_plugin *plugin, void **context)
+int ibpm_consumers_post(struct ibpm_hub *hub, const struct ibpm_event *event)
 {
-	const struct ibpm_child_terms terms = { PATIENCE_NS
-							<< IBPM_MIN(consumer->hangs, MAX_DOUBLINGS),
-						&consumer->retired };
-	struct ibpm_error error;
-	int result;
+	struct ibpm_shared *shared;
+	struct ibpm_event clean;
 
-	IBPM_UNLOCKED(consumer, *context = ibpm_child_spawn(&consumer->spec, &consumer->host,
-							    &terms, &error));
-	consumer->child = *context;
-	if (!consumer->child)
-		return ibpm_fail(&consumer->fault, "%s", error.text);
-	consumer->pid = ibpm_child_pid(consumer->child);
-	IBPM_UNLOCKED(consumer, result = ibpm_child_load(consumer->child, plugin));
-	return result;
-}
-
-static int load(struct ibpm_consumer *consumer, void **context)
-{
-	struct ibpm_plugin plugin = { 0 };
-	int result = wait_for_predecessor(consumer);
-
-	if (result < 0)
+	if (!ibpm_event_is_sound(event))
 		return -1;
-	if (consumer->spec.builtin)
-		plugin = *consumer->spec.builtin;
-	else if (consumer->spec.program[0])
-		result = load_in_child(consumer, &plugin, context);
-	else
-		result = load_here(consumer, &plugin);
-	if (result == 0)
-		consumer->plugin = plugin;
-	return result;
-}
+	clean = *event;
+	clean.size = sizeof(clean);
+	clean.severity = IBPM_MIN(clean.severity, IBPM_ERROR);
+	if (!clean.time_ns)
+		clean.time_ns = ibpm_wall_ns();
+	ibpm_text_clean(clean.message, sizeof(clean.message), clean.message, sizeof(clean.message));
+	shared = ibpm_shared_copy(&clean, sizeof(clean), NULL);
 
-/* Returns true if the plugin has been opened. */
-static bool open_and_start(struct ibpm_consumer *consumer, void **context)
-{
-	int result = load(consumer, context);
-	struct ibpm_error fault;
-	bool opened;
-
-	if (result == 0 && consumer->plugin.open)
-		IBPM_UNLOCKED(consumer, result = consumer->plugin.open(&consumer->host, context));
-	opened = result >= 0;
-	if (opened && consumer->plugin.start)
-		IBPM_UNLOCKED(consumer, result = consumer->plugin.start(*context));
-	if (ibpm_consumer_is_lost(consumer))
-		return false;
-	if (result < 0 && !consumer->fault.text[0])
-		ibpm_fail(&consumer->fault, "it failed to %s", opened ? "start" : "open");
-	fault = consumer->fault;
-	if (fault.text[0])
-		IBPM_UNLOCKED(consumer, ibpm_log(consumer->hub->log, IBPM_ERROR, "plugin %s%s: %s",
-						 consumer->spec.name,
-						 result < 0 ? " is refused" : "", fault.text));
-	/* A program that ran before and cannot now is being replaced, or the host is short of
-	 * something. */
-	if (result < 0 && consumer->restarts)
-		consumer->state = IBPM_RESTARTING;
-	else
-		consumer->state = result < 0 ? IBPM_FAILED : IBPM_RUNNING;
-	consumer->busy_since_ns = 0;
-	return opened;
-}
-
-static void end_child(struct ibpm_consumer *consumer)
-{
-	bool lost = ibpm_consumer_is_lost(consumer) && consumer->state != IBPM_FAILED, hung;
-	struct ibpm_error end;
-
-	/* No command may look at the child's tables from here on. */
-	if (consumer->state != IBPM_FAILED)
-		consumer->state = IBPM_RESTARTING;
-	IBPM_UNLOCKED(consumer, hung = ibpm_child_destroy(consumer->child, &end));
-	consumer->child = NULL;
-	consumer->pid = 0;
-	consumer->hangs += hung;
-	if (lost) {
-		consumer->fault = end;
-		IBPM_UNLOCKED(consumer, consumer->host.log(&consumer->host, IBPM_ERROR, end.text));
-	}
-}
-
-static void live(struct ibpm_consumer *consumer)
-{
-	void *context = consumer->spec.context;
-	struct ibpm_shared *held = NULL;
-	bool opened = open_and_start(consumer, &context);
-
-	if (consumer->state == IBPM_RUNNING)
-		ibpm_consumer_serve(consumer, context, &held);
-	if (opened && consumer->plugin.close)
-		IBPM_UNLOCKED(consumer, consumer->plugin.close(context));
-	ibpm_shared_release(held);
-	if (consumer->library)
-		IBPM_UNLOCKED(consumer, dlclose(consumer->library));
-	if (consumer->child)
-		end_child(consumer);
-	if (consumer->call)
-		ibpm_call_end(consumer, true);
-}
-
-/* Events go on queueing meanwhile. Returns false if it is retired first. */
-static bool wait_to_restart(struct ibpm_consumer *consumer)
-{
-	int64_t wait_ns = FIRST_RESTART_NS << IBPM_MIN(consumer->losses, MAX_DOUBLINGS);
-	int64_t until_ns = ibpm_mono_ns() + IBPM_MIN(wait_ns, LAST_RESTART_NS);
-
-	consumer->losses++;
-	while (!consumer->retired &&
-	       ibpm_cond_wait_until(&consumer->wake, &consumer->hub->lock, until_ns))
-		continue;
-	if (consumer->retired)
-		return false;
-	consumer->restarts++;
-	consumer->state = IBPM_STARTING;
-	consumer->fault.text[0] = '\0';
-	if (!consumer->mailbox)
-		consumer->mailbox = ibpm_shared_hold(consumer->hub->newest);
-	return true;
-}
-
-static void *run(void *argument)
-{
-	struct ibpm_consumer *consumer = argument;
-
-	pthread_mutex_lock(&consumer->hub->lock);
-	do
-		live(consumer);
-	while (consumer->state == IBPM_RESTARTING && wait_to_restart(consumer));
-	ibpm_consumer_discard(consumer, consumer->queue.count);
-	ibpm_shared_release(consumer->mailbox);
-	consumer->mailbox = NULL;
-	consumer->ended = true;
-	pthread_cond_broadcast(&consumer->hub->consumer_ended);
-	pthread_mutex_unlock(&consumer->hub->lock);
-	return NULL;
-}
-
-struct ibpm_consumer *ibpm_consumer_start(struct ibpm_hub *hub,
-					  const struct ibpm_consumer_spec *spec)
-{
-	struct ibpm_consumer *consumer = calloc(1, sizeof(*consumer));
-
-	if (!consumer)
-		return NULL;
-	consumer->host = ibpm_services;
-	consumer->hub = hub;
-	consumer->spec = *spec;
-	json_incref(spec->options);
-	ibpm_cond_init(&consumer->wake);
-	consumer->has_thread = ibpm_thread_start(&consumer->thread, spec->name, run, consumer,
-						 &consumer->fault) == 0;
-	if (!consumer->has_thread) {
-		consumer->host.log(&consumer->host, IBPM_ERROR, consumer->fault.text);
-		consumer->state = IBPM_FAILED;
-		consumer->ended = true;
-	}
-	return consumer;
-}
-
-void ibpm_consumer_destroy(struct ibpm_consumer *consumer)
-{
-	if (consumer->has_thread)
-		pthread_join(consumer->thread, NULL);
-	pthread_cond_destroy(&consumer->wake);
-	json_decref(consumer->spec.options);
-	free(consumer);
+	pthread_mutex_lock(&hub->lock);
+	if (hub->early)
+		ibpm_event_queue_push(hub->early, shared);
+	enqueue(hub, shared, clean.type);
+	ibpm_shared_release(shared);
+	pthread_mutex_unlock(&hub->lock);
+	return 0;
 }

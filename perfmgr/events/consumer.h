@@ -1,43 +1,16 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* One consumer and its thread. Private to the hub, whose lock guards all of it. */
+/* What the hub shares with its consumers' threads. Private to this folder; one lock guards it. */
 #ifndef IBPM_CONSUMER_H
 #define IBPM_CONSUMER_H
 
-#include "common/protocol.h"
-#include "perfmgr/events/hub.h"
+#include "perfmgr/events/call.h"
+#include "perfmgr/events/queue.h"
+#include "perfmgr/events/spec.h"
 #include "perfmgr/isolation/child.h"
+#include "perfmgr/util/log.h"
 
-/* Every cable of a few hundred switches at once; under 5 MB for a consumer that hangs. */
-#define IBPM_QUEUE_SIZE 8192
 /* A consumer that spends this long in one callback is not waited for. */
 #define IBPM_STALL_NS (5 * IBPM_SECOND)
-
-/* An event or a snapshot that several consumers hold. */
-struct ibpm_shared {
-	uint64_t references;
-	struct ibpm_shared **spare; /* where a snapshot goes when nobody holds it */
-	size_t size;
-	uint64_t data[];
-};
-
-struct ibpm_event_queue {
-	struct ibpm_shared *items[IBPM_QUEUE_SIZE];
-	unsigned head;
-	unsigned count;
-};
-
-struct ibpm_call {
-	struct ibpm_consumer *consumer; /* NULL once it has ended */
-	bool released;			/* by the caller; whoever comes last frees it */
-	bool failed;
-	bool overflowed;
-	char *answer;
-	size_t length;
-	size_t capacity;
-	int count;
-	const char *words[IBPM_MAX_WORDS + 3]; /* a built-in one is also told who asks */
-	char text[IBPM_MAX_REQUEST + 32];
-};
 
 struct ibpm_consumer {
 	struct ibpm_host host; /* first, so that the plugin's handle leads here */
@@ -88,16 +61,16 @@ struct ibpm_hub {
 	uint64_t ticket;
 };
 
-struct ibpm_shared *ibpm_shared_hold(struct ibpm_shared *shared);
-void ibpm_shared_release(struct ibpm_shared *shared);
-bool ibpm_event_queue_push(struct ibpm_event_queue *queue, struct ibpm_shared *event);
-struct ibpm_shared *ibpm_event_queue_pop(struct ibpm_event_queue *queue);
+#define FOR_EACH_CONSUMER(consumer, hub)                                       \
+	for (struct ibpm_consumer * (consumer) = (hub)->consumers; (consumer); \
+	     (consumer) = (consumer)->next)
 
-/* One whose thread cannot start comes back as failed. */
-struct ibpm_consumer *ibpm_consumer_start(struct ibpm_hub *hub,
-					  const struct ibpm_consumer_spec *spec);
-/* Only once it has ended. */
-void ibpm_consumer_destroy(struct ibpm_consumer *consumer);
+/* Queues a copy for each consumer that wants it. Unlike all else here, it takes the lock itself. */
+int ibpm_consumers_post(struct ibpm_hub *hub, const struct ibpm_event *event);
+void ibpm_consumers_take_early_events(struct ibpm_hub *hub);
+
+void ibpm_consumer_discard(struct ibpm_consumer *consumer, unsigned events);
+void ibpm_consumer_end_call(struct ibpm_consumer *consumer, bool failed);
 bool ibpm_consumer_wants(const struct ibpm_consumer *consumer, unsigned type);
 bool ibpm_consumer_is_stalled(const struct ibpm_consumer *consumer);
 
@@ -115,16 +88,5 @@ static inline bool ibpm_consumer_is_lost(const struct ibpm_consumer *consumer)
 {
 	return consumer->child && ibpm_child_is_lost(consumer->child);
 }
-
-/* services.c: what a plugin may call */
-extern const struct ibpm_host ibpm_services;
-
-/* delivery.c: feeds a running plugin until it is retired or lost. `held` is its last snapshot. */
-void ibpm_consumer_serve(struct ibpm_consumer *consumer, void *context, struct ibpm_shared **held);
-void ibpm_consumer_discard(struct ibpm_consumer *consumer, unsigned events);
-
-/* calls.c */
-int ibpm_call_add(struct ibpm_call *call, const char *text, size_t length);
-void ibpm_call_end(struct ibpm_consumer *consumer, bool failed);
 
 #endif

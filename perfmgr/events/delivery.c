@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Hands a running plugin its events, snapshots and commands. The hub's lock is held between them.
- */
 #include <inttypes.h>
 
-#include "perfmgr/events/consumer.h"
+#include "perfmgr/events/delivery.h"
 #include "perfmgr/util/event.h"
 #include "perfmgr/util/thread.h"
 
@@ -16,12 +14,6 @@ static void deliver_event(struct ibpm_consumer *consumer, void *context,
 {
 	if (consumer->plugin.event && (consumer->plugin.events & IBPM_BIT(event->type)))
 		IBPM_UNLOCKED(consumer, consumer->plugin.event(context, event));
-}
-
-void ibpm_consumer_discard(struct ibpm_consumer *consumer, unsigned events)
-{
-	while (events--)
-		ibpm_shared_release(ibpm_event_queue_pop(&consumer->queue));
 }
 
 /* They stay queued until they are flushed, so that a child that dies meanwhile loses none. */
@@ -76,7 +68,7 @@ static void run_call(struct ibpm_consumer *consumer, void *context)
 
 	IBPM_UNLOCKED(consumer,
 		      result = consumer->plugin.command(context, call->count, call->words));
-	ibpm_call_end(consumer, result < 0);
+	ibpm_consumer_end_call(consumer, result < 0);
 }
 
 static bool has_work(const struct ibpm_consumer *consumer)

@@ -2,64 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/util/text.h"
-#include "perfmgr/events/consumer.h"
-#include "perfmgr/util/plugin_loader.h"
+#include "perfmgr/events/hub.h"
+#include "perfmgr/events/lifecycle.h"
 #include "perfmgr/util/thread.h"
-
-#define FOR_EACH_CONSUMER(consumer, hub)                                       \
-	for (struct ibpm_consumer * (consumer) = (hub)->consumers; (consumer); \
-	     (consumer) = (consumer)->next)
-
-/* Takes `unused` over, which may be NULL. */
-static struct ibpm_shared *share(const void *data, size_t size, struct ibpm_shared *unused)
-{
-	struct ibpm_shared *shared = unused;
-
-	if (!unused || unused->size != size) {
-		free(unused);
-		shared = malloc(sizeof(*shared) + size);
-	}
-	if (shared) {
-		*shared = (struct ibpm_shared){ .references = 1, .size = size };
-		memcpy(shared->data, data, size);
-	}
-	return shared;
-}
-
-struct ibpm_shared *ibpm_shared_hold(struct ibpm_shared *shared)
-{
-	if (shared)
-		shared->references++;
-	return shared;
-}
-
-void ibpm_shared_release(struct ibpm_shared *shared)
-{
-	if (!shared || --shared->references)
-		return;
-	if (shared->spare && !*shared->spare)
-		*shared->spare = shared;
-	else
-		free(shared);
-}
-
-bool ibpm_event_queue_push(struct ibpm_event_queue *queue, struct ibpm_shared *event)
-{
-	if (!event || queue->count == IBPM_QUEUE_SIZE)
-		return false;
-	queue->items[(queue->head + queue->count++) % IBPM_QUEUE_SIZE] = ibpm_shared_hold(event);
-	return true;
-}
-
-struct ibpm_shared *ibpm_event_queue_pop(struct ibpm_event_queue *queue)
-{
-	struct ibpm_shared *event = queue->items[queue->head];
-
-	queue->head = (queue->head + 1) % IBPM_QUEUE_SIZE;
-	queue->count--;
-	return event;
-}
 
 struct ibpm_hub *ibpm_hub_create(struct ibpm_log *log)
 {
@@ -75,29 +20,6 @@ struct ibpm_hub *ibpm_hub_create(struct ibpm_log *log)
 	pthread_mutex_init(&hub->lock, NULL);
 	ibpm_cond_init(&hub->consumer_ended);
 	return hub;
-}
-
-/* An event that there was no memory for is NULL, and counts as dropped. */
-static void enqueue(struct ibpm_hub *hub, struct ibpm_shared *event, unsigned type)
-{
-	FOR_EACH_CONSUMER(consumer, hub) {
-		if (!ibpm_consumer_wants(consumer, type))
-			continue;
-		consumer->dropped_events += !ibpm_event_queue_push(&consumer->queue, event);
-		pthread_cond_signal(&consumer->wake);
-	}
-}
-
-static void hand_out_early_events(struct ibpm_hub *hub)
-{
-	while (hub->early && hub->early->count) {
-		struct ibpm_shared *event = ibpm_event_queue_pop(hub->early);
-
-		enqueue(hub, event, ((const struct ibpm_event *)event->data)->type);
-		ibpm_shared_release(event);
-	}
-	free(hub->early);
-	hub->early = NULL;
 }
 
 static void reap(struct ibpm_hub *hub)
@@ -159,7 +81,7 @@ void ibpm_hub_configure(struct ibpm_hub *hub, const struct ibpm_consumer_spec *s
 	reap(hub);
 	for (size_t i = 0; i < count; i++)
 		add(hub, &specs[i]);
-	hand_out_early_events(hub);
+	ibpm_consumers_take_early_events(hub);
 	pthread_mutex_unlock(&hub->lock);
 }
 
@@ -186,7 +108,7 @@ void ibpm_hub_destroy(struct ibpm_hub *hub)
 {
 	if (!hub)
 		return;
-	hand_out_early_events(hub);
+	ibpm_consumers_take_early_events(hub);
 	ibpm_shared_release(hub->newest);
 	free(hub->spare);
 	pthread_cond_destroy(&hub->consumer_ended);
@@ -196,26 +118,7 @@ void ibpm_hub_destroy(struct ibpm_hub *hub)
 
 int ibpm_hub_post(struct ibpm_hub *hub, const struct ibpm_event *event)
 {
-	struct ibpm_shared *shared;
-	struct ibpm_event clean;
-
-	if (!ibpm_event_is_sound(event))
-		return -1;
-	clean = *event;
-	clean.size = sizeof(clean);
-	clean.severity = IBPM_MIN(clean.severity, IBPM_ERROR);
-	if (!clean.time_ns)
-		clean.time_ns = ibpm_wall_ns();
-	ibpm_text_clean(clean.message, sizeof(clean.message), clean.message, sizeof(clean.message));
-	shared = share(&clean, sizeof(clean), NULL);
-
-	pthread_mutex_lock(&hub->lock);
-	if (hub->early)
-		ibpm_event_queue_push(hub->early, shared);
-	enqueue(hub, shared, clean.type);
-	ibpm_shared_release(shared);
-	pthread_mutex_unlock(&hub->lock);
-	return 0;
+	return ibpm_consumers_post(hub, event);
 }
 
 uint64_t ibpm_hub_publish(struct ibpm_hub *hub, const struct ibpm_snapshot *snapshot)
@@ -227,7 +130,7 @@ uint64_t ibpm_hub_publish(struct ibpm_hub *hub, const struct ibpm_snapshot *snap
 	shared = hub->spare;
 	hub->spare = NULL;
 	pthread_mutex_unlock(&hub->lock);
-	shared = share(snapshot, snapshot->size, shared);
+	shared = ibpm_shared_copy(snapshot, snapshot->size, shared);
 	if (!shared)
 		return 0;
 	shared->spare = &hub->spare;

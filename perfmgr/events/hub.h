@@ -10,21 +10,10 @@
 
 #include <ibpm/plugin.h>
 
+#include "perfmgr/events/spec.h"
 #include "perfmgr/util/log.h"
 
 struct ibpm_hub;
-struct ibpm_call;
-
-struct ibpm_consumer_spec {
-	char name[64];
-	char path[1200];    /* of the plugin to load, unless it is built in */
-	char program[1200]; /* that runs it in a child process; empty to run it in this one */
-	const struct ibpm_plugin *builtin; /* its open finds `context` already in place */
-	void *context;
-	bool internal;		/* not one of the event-db plugins that the options name */
-	bool waits_for_sweeper; /* so a long call is no stall, and a sweep does not wait for it */
-	json_t *options;
-};
 
 struct ibpm_hub *ibpm_hub_create(struct ibpm_log *log);
 
@@ -50,13 +39,5 @@ bool ibpm_hub_has_handled(struct ibpm_hub *hub, uint64_t ticket);
 uint64_t ibpm_hub_ticket(struct ibpm_hub *hub);
 
 json_t *ibpm_hub_status(struct ibpm_hub *hub, bool internal);
-
-/* Starts a plugin's command. With NULL and errno EAGAIN, the plugin is not free yet. */
-struct ibpm_call *ibpm_hub_call(struct ibpm_hub *hub, const char *plugin, bool internal, int count,
-				char *const *words, bool privileged, struct ibpm_error *error);
-/* 0 while it runs. With 1, or -1 for a command that failed, the answer is the caller's to free. */
-int ibpm_hub_call_result(struct ibpm_hub *hub, struct ibpm_call *call, char **answer,
-			 size_t *length);
-void ibpm_hub_call_release(struct ibpm_hub *hub, struct ibpm_call *call);
 
 #endif

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* What a plugin may ask of the manager. */
 #include <string.h>
 
 #include "common/config/options.h"
 #include "perfmgr/events/consumer.h"
+#include "perfmgr/events/services.h"
 
 static struct ibpm_consumer *consumer_of(const struct ibpm_host *host)
 {
@@ -24,7 +24,7 @@ static void host_log(const struct ibpm_host *host, enum ibpm_severity severity, 
 
 static int host_post(const struct ibpm_host *host, const struct ibpm_event *event)
 {
-	return ibpm_hub_post(consumer_of(host)->hub, event);
+	return ibpm_consumers_post(consumer_of(host)->hub, event);
 }
 
 static void host_set_fault(const struct ibpm_host *host, const char *text)

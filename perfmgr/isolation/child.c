@@ -22,8 +22,7 @@
 
 struct ibpm_child {
 	const struct ibpm_host *host;
-	const json_t *options;
-	struct ibpm_child_terms terms;
+	struct ibpm_child_settings settings;
 	struct ibpm_process process;
 	enum {
 		ALIVE,
@@ -160,7 +159,7 @@ static void attend(struct ibpm_child *child, short wanted, int64_t deadline_ns)
 	struct pollfd fds[] = { { child->process.socket, (short)(POLLIN | wanted), 0 },
 				{ child->process.output, POLLIN, 0 } };
 
-	if (!child->last_deadline_ns && atomic_load(child->terms.hurry))
+	if (!child->last_deadline_ns && atomic_load(child->settings.hurry))
 		child->last_deadline_ns = ibpm_mono_ns() + HURRY_NS;
 	if (child->last_deadline_ns)
 		deadline_ns = IBPM_MIN(deadline_ns, child->last_deadline_ns);
@@ -189,7 +188,7 @@ static void send_bytes(struct ibpm_child *child, const void *bytes, size_t lengt
 
 static void tell(struct ibpm_child *child, struct ibpm_frame frame, const void *bytes)
 {
-	int64_t deadline_ns = ibpm_mono_ns() + child->terms.patience_ns;
+	int64_t deadline_ns = ibpm_mono_ns() + child->settings.patience_ns;
 
 	child->done = false;
 	send_bytes(child, &frame, sizeof(frame), deadline_ns);
@@ -198,7 +197,7 @@ static void tell(struct ibpm_child *child, struct ibpm_frame frame, const void *
 
 static int ask(struct ibpm_child *child, struct ibpm_frame frame, const void *bytes)
 {
-	int64_t deadline_ns = ibpm_mono_ns() + child->terms.patience_ns;
+	int64_t deadline_ns = ibpm_mono_ns() + child->settings.patience_ns;
 
 	tell(child, frame, bytes);
 	while (!child->done && child->health == ALIVE)
@@ -254,14 +253,14 @@ static int send_options(struct ibpm_child *child)
 	json_t *value;
 	int result;
 
-	json_object_foreach((json_t *)child->options, key, value)
+	json_object_foreach((json_t *)child->settings.options, key, value)
 		frame.length += strlen(key) + json_string_length(value) + 2;
 	text = end = malloc(frame.length + 1);
 	if (!text) {
 		child->host->set_fault(child->host, "out of memory");
 		return -1;
 	}
-	json_object_foreach((json_t *)child->options, key, value)
+	json_object_foreach((json_t *)child->settings.options, key, value)
 		end = stpcpy(stpcpy(end, key) + 1, json_string_value(value)) + 1;
 	result = ask(child, frame, text);
 	free(text);
@@ -287,11 +286,12 @@ int ibpm_child_load(struct ibpm_child *child, struct ibpm_plugin *plugin)
 	return 0;
 }
 
-struct ibpm_child *ibpm_child_spawn(const struct ibpm_consumer_spec *spec,
-				    const struct ibpm_host *host,
-				    const struct ibpm_child_terms *terms, struct ibpm_error *error)
+struct ibpm_child *ibpm_child_spawn(const struct ibpm_host *host,
+				    const struct ibpm_child_settings *settings,
+				    struct ibpm_error *error)
 {
-	char *const arguments[] = { (char *)spec->program, (char *)spec->path, NULL };
+	char *const arguments[] = { (char *)settings->program, (char *)settings->plugin_path,
+				    NULL };
 	struct ibpm_child *child = calloc(1, sizeof(*child));
 
 	ibpm_fail(error, "out of memory");
@@ -300,8 +300,7 @@ struct ibpm_child *ibpm_child_spawn(const struct ibpm_consumer_spec *spec,
 		return NULL;
 	}
 	child->host = host;
-	child->options = spec->options;
-	child->terms = *terms;
+	child->settings = *settings;
 	return child;
 }
 
@@ -328,7 +327,7 @@ bool ibpm_child_destroy(struct ibpm_child *child, struct ibpm_error *end)
 	status = ibpm_reap(&child->process, deadline_ns - ibpm_mono_ns());
 	if (hung)
 		ibpm_fail(end, "its process did not answer for %s, and was killed",
-			  ibpm_format_duration(child->terms.patience_ns).text);
+			  ibpm_format_duration(child->settings.patience_ns).text);
 	else if (child->health == GARBLED)
 		ibpm_fail(end, "its process broke the protocol, and was killed");
 	else if (WIFSIGNALED(status))

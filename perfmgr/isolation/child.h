@@ -3,22 +3,28 @@
 #ifndef IBPM_CHILD_H
 #define IBPM_CHILD_H
 
+#include <jansson.h>
 #include <stdatomic.h>
 #include <sys/types.h>
 
-#include "perfmgr/events/hub.h"
+#include <ibpm/plugin.h>
+
+#include "common/util/base.h"
 
 struct ibpm_child;
 
-struct ibpm_child_terms {
+struct ibpm_child_settings {
+	const char *program;
+	const char *plugin_path;
+	const json_t *options;
 	int64_t patience_ns;	  /* for each call; a child that takes longer hangs */
 	const atomic_bool *hurry; /* once set, a few seconds are left for everything */
 };
 
 /* The process ends with the calling thread at the latest. */
-struct ibpm_child *ibpm_child_spawn(const struct ibpm_consumer_spec *spec,
-				    const struct ibpm_host *host,
-				    const struct ibpm_child_terms *terms, struct ibpm_error *error);
+struct ibpm_child *ibpm_child_spawn(const struct ibpm_host *host,
+				    const struct ibpm_child_settings *settings,
+				    struct ibpm_error *error);
 
 /*
  * Has the child load the plugin, and fills in callbacks that take the child as their context. With

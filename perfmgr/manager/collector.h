@@ -16,14 +16,6 @@ struct ibpm_collector_hooks {
 	bool (*may_send)(void *context);
 };
 
-/* Where the sweeper's thread spent a sweep's time. */
-struct ibpm_phases {
-	int64_t topology_ns; /* since the sweep before */
-	int64_t mads_ns;
-	int64_t store_ns;
-	int64_t publishing_ns;
-};
-
 /* Others may read these; only collector.c changes them. */
 struct ibpm_collector {
 	struct ibpm_log *log;

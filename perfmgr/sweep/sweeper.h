@@ -49,6 +49,14 @@ struct ibpm_sweep_result {
 	bool overrun;
 };
 
+/* Where the sweeper's thread spent a sweep's time. */
+struct ibpm_phases {
+	int64_t topology_ns; /* since the sweep before */
+	int64_t mads_ns;
+	int64_t store_ns;
+	int64_t publishing_ns;
+};
+
 /* What the store must be made with. */
 size_t ibpm_sweeper_note_size(void);
 

@@ -1,50 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* A plugin's own commands, on their way from the control thread to the plugin's and back. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/util/text.h"
+#include "perfmgr/events/commands.h"
 #include "perfmgr/events/consumer.h"
-
-int ibpm_call_add(struct ibpm_call *call, const char *text, size_t length)
-{
-	if (!call->overflowed && length > call->capacity - call->length) {
-		size_t capacity = IBPM_MIN(2 * (call->length + length), IBPM_MAX_ANSWER);
-		char *answer = length <= IBPM_MAX_ANSWER - call->length
-				       ? realloc(call->answer, capacity)
-				       : NULL;
-
-		call->overflowed = !answer;
-		if (answer) {
-			call->answer = answer;
-			call->capacity = capacity;
-		}
-	}
-	if (call->overflowed)
-		return -1;
-	if (length)
-		memcpy(call->answer + call->length, text, length);
-	call->length += length;
-	return 0;
-}
-
-static void destroy(struct ibpm_call *call)
-{
-	free(call->answer);
-	free(call);
-}
-
-void ibpm_call_end(struct ibpm_consumer *consumer, bool failed)
-{
-	struct ibpm_call *call = consumer->call;
-
-	consumer->call = NULL;
-	call->consumer = NULL;
-	call->failed = failed;
-	if (call->released)
-		destroy(call);
-}
 
 static bool changes_nothing(const struct ibpm_consumer *consumer, const char *command)
 {
@@ -159,8 +120,6 @@ void ibpm_hub_call_release(struct ibpm_hub *hub, struct ibpm_call *call)
 	if (!call)
 		return;
 	pthread_mutex_lock(&hub->lock);
-	call->released = true;
-	if (!call->consumer)
-		destroy(call);
+	ibpm_call_release(call);
 	pthread_mutex_unlock(&hub->lock);
 }

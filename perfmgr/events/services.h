@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What a plugin may ask of the manager. */
+#ifndef IBPM_EVENTS_SERVICES_H
+#define IBPM_EVENTS_SERVICES_H
+
+#include <ibpm/plugin.h>
+
+/* A consumer starts with a copy of this, which its plugin gets as the host handle. */
+extern const struct ibpm_host ibpm_services;
+
+#endif

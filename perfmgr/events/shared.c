@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdlib.h>
+#include <string.h>
+
+#include "perfmgr/events/shared.h"
+
+struct ibpm_shared *ibpm_shared_copy(const void *data, size_t size, struct ibpm_shared *unused)
+{
+	struct ibpm_shared *shared = unused;
+
+	if (!unused || unused->size != size) {
+		free(unused);
+		shared = malloc(sizeof(*shared) + size);
+	}
+	if (shared) {
+		*shared = (struct ibpm_shared){ .references = 1, .size = size };
+		memcpy(shared->data, data, size);
+	}
+	return shared;
+}
+
+struct ibpm_shared *ibpm_shared_hold(struct ibpm_shared *shared)
+{
+	if (shared)
+		shared->references++;
+	return shared;
+}
+
+void ibpm_shared_release(struct ibpm_shared *shared)
+{
+	if (!shared || --shared->references)
+		return;
+	if (shared->spare && !*shared->spare)
+		*shared->spare = shared;
+	else
+		free(shared);
+}
