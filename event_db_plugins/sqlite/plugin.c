@@ -70,12 +70,12 @@ static bool stay_connected(struct plugin *plugin)
 	return result >= 0;
 }
 
-static bool try_to(struct plugin *plugin, const char *action, enum ibpm_sql_cargo cargo,
+static bool try_to(struct plugin *plugin, const char *action, enum ibpm_sql_payload payload,
 		   int (*transaction)(void *context))
 {
 	if (!plugin->db->handle)
 		return false;
-	if (ibpm_sql_write(&plugin->recovery, cargo, transaction, plugin) == 0)
+	if (ibpm_sql_write(&plugin->recovery, payload, transaction, plugin) == 0)
 		return true;
 	report_fault(plugin, action);
 	return false;
@@ -133,7 +133,8 @@ static void store_snapshot(struct plugin *plugin)
 {
 	if (!snapshot_waits(plugin))
 		return;
-	plugin->newest_is_stored = try_to(plugin, "write", IBPM_SQL_CARGO_HISTORY, write_snapshot);
+	plugin->newest_is_stored =
+		try_to(plugin, "write", IBPM_SQL_PAYLOAD_HISTORY, write_snapshot);
 	if (plugin->newest_is_stored)
 		add_gap_for_skipped(plugin);
 }
@@ -143,7 +144,7 @@ static void store_events(struct plugin *plugin)
 	double deadline = seconds_now() + PATIENCE_S;
 
 	while (plugin->backlog.count && seconds_now() < deadline)
-		if (!try_to(plugin, "write", IBPM_SQL_CARGO_EVENTS, write_events))
+		if (!try_to(plugin, "write", IBPM_SQL_PAYLOAD_EVENTS, write_events))
 			return;
 }
 
@@ -222,7 +223,7 @@ static void flush(void *context)
 	store_events(plugin);
 	/* Also when a write has failed, which may be for lack of room. */
 	if (seconds_now() < deadline)
-		try_to(plugin, "prune", IBPM_SQL_CARGO_HISTORY, prune);
+		try_to(plugin, "prune", IBPM_SQL_PAYLOAD_HISTORY, prune);
 	if (plugin->faulty && !plugin->failed) {
 		plugin->host->set_fault(plugin->host, NULL);
 		plugin->faulty = false;

@@ -8,48 +8,48 @@
 #include "perfmgr/events/commands.h"
 
 /* Asks on the first call. True once it is served; a failure is then in the request. */
-static bool run_errand(struct ibpm_board *board, struct ibpm_errand *errand,
-		       struct ibpm_request *request)
+static bool run_request(struct ibpm_requests *requests, struct ibpm_request *request,
+			struct ibpm_control_request *client)
 {
 	bool served;
 
-	pthread_mutex_lock(&board->lock);
-	if (!request->ticket) {
-		request->ticket = ++errand->asked;
-		ibpm_board_wake(board);
+	pthread_mutex_lock(&requests->lock);
+	if (!client->ticket) {
+		client->ticket = ++request->asked;
+		ibpm_requests_wake(requests);
 	}
-	served = errand->served >= request->ticket;
-	if (served && errand->error.text[0])
-		ibpm_request_fail(request, "%s", errand->error.text);
+	served = request->served >= client->ticket;
+	if (served && request->error.text[0])
+		ibpm_control_fail(client, "%s", request->error.text);
 	else if (served)
-		request->second_ticket = board->sweep_ticket;
-	pthread_mutex_unlock(&board->lock);
+		client->second_ticket = requests->sweep_ticket;
+	pthread_mutex_unlock(&requests->lock);
 	return served;
 }
 
 /* Waits twice: for the snapshot to be handled, and then for the alerts that it raised. */
-static bool sweep(struct ibpm_board *board, struct ibpm_request *request)
+static bool sweep(struct ibpm_requests *requests, struct ibpm_control_request *client)
 {
-	if (!request->second_ticket && !run_errand(board, &board->sweep, request))
+	if (!client->second_ticket && !run_request(requests, &requests->sweep, client))
 		return false;
-	if (!request->failed && !request->third_ticket) {
-		if (!ibpm_hub_has_handled(board->hub, request->second_ticket))
+	if (!client->failed && !client->third_ticket) {
+		if (!ibpm_hub_has_handled(requests->hub, client->second_ticket))
 			return false;
-		request->third_ticket = ibpm_hub_ticket(board->hub);
+		client->third_ticket = ibpm_hub_ticket(requests->hub);
 	}
-	return request->failed || ibpm_hub_has_handled(board->hub, request->third_ticket);
+	return client->failed || ibpm_hub_has_handled(requests->hub, client->third_ticket);
 }
 
-static bool reload(struct ibpm_board *board, struct ibpm_request *request)
+static bool reload(struct ibpm_requests *requests, struct ibpm_control_request *client)
 {
-	return run_errand(board, &board->reload, request);
+	return run_request(requests, &requests->reload, client);
 }
 
-static bool pause_or_resume(struct ibpm_board *board, struct ibpm_request *request)
+static bool pause_or_resume(struct ibpm_requests *requests, struct ibpm_control_request *client)
 {
-	if (!request->ticket)
-		atomic_store(&board->paused, strcmp(request->words[0], "pause") == 0);
-	return run_errand(board, &board->notice, request);
+	if (!client->ticket)
+		atomic_store(&requests->paused, strcmp(client->words[0], "pause") == 0);
+	return run_request(requests, &requests->pause, client);
 }
 
 static json_t *describe_phases(const struct ibpm_phases *phases)
@@ -86,75 +86,77 @@ static json_t *describe_faults(const struct ibpm_status *status)
 	return faults;
 }
 
-static json_t *describe(struct ibpm_board *board, const struct ibpm_status *status)
+static json_t *describe(struct ibpm_requests *requests, const struct ibpm_status *status)
 {
 	const struct ibpm_snapshot *snapshot = &status->snapshot;
 	json_t *database = status->database[0] ? json_string(status->database) : NULL;
 
 	return json_pack(
 		"{s:s, s:s, s:i, s:s, s:s?, s:o, s:s, s:I, s:f, s:s?, s:I, s:I, s:I, s:o, s:o?, s:o, s:o}",
-		"version", PACKAGE_VERSION, "host", board->host_name, "pid", (int)getpid(), "state",
-		status->state, "reason", status->reason.text[0] ? status->reason.text : NULL,
-		"faults", describe_faults(status), "fabric", snapshot->fabric, "epoch",
+		"version", PACKAGE_VERSION, "host", requests->adapter_name, "pid", (int)getpid(),
+		"state", status->state, "reason",
+		status->reason.text[0] ? status->reason.text : NULL, "faults",
+		describe_faults(status), "fabric", snapshot->fabric, "epoch",
 		(json_int_t)snapshot->epoch, "interval", (double)status->interval_ns / 1e9, "clear",
 		status->clears ? "auto" : "never", "sweeps", (json_int_t)status->sweeps, "overruns",
 		(json_int_t)snapshot->overruns, "ports", (json_int_t)snapshot->ports_linked,
 		"last_sweep", describe_sweep(status), "database", database, "plugins",
-		ibpm_hub_status(board->hub, false), "consumers", ibpm_hub_status(board->hub, true));
+		ibpm_hub_status(requests->hub, false), "consumers",
+		ibpm_hub_status(requests->hub, true));
 }
 
-static bool report_status(struct ibpm_board *board, struct ibpm_request *request)
+static bool report_status(struct ibpm_requests *requests, struct ibpm_control_request *client)
 {
 	struct ibpm_status status;
 	json_t *report;
 	char *text;
 
-	pthread_mutex_lock(&board->lock);
-	status = board->status;
-	pthread_mutex_unlock(&board->lock);
+	pthread_mutex_lock(&requests->lock);
+	status = requests->status;
+	pthread_mutex_unlock(&requests->lock);
 	if (!status.state) /* the first look at things is not over */
 		return false;
-	report = describe(board, &status);
+	report = describe(requests, &status);
 	text = json_dumps(report, JSON_COMPACT);
 	json_decref(report);
-	return text ? ibpm_request_answer(request, text)
-		    : ibpm_request_fail(request, "out of memory");
+	return text ? ibpm_control_answer(client, text)
+		    : ibpm_control_fail(client, "out of memory");
 }
 
-static bool call(struct ibpm_board *board, struct ibpm_request *request, const char *consumer,
-		 bool internal, int count, char *const *words)
+static bool call(struct ibpm_requests *requests, struct ibpm_control_request *client,
+		 const char *consumer, bool internal, int count, char *const *words)
 {
 	struct ibpm_error error;
 	int result;
 
-	if (!request->pending) {
-		if (!request->may_be_large)
+	if (!client->pending) {
+		if (!client->may_be_large)
 			return false;
-		request->pending = ibpm_hub_call(board->hub, consumer, internal, count, words,
-						 internal || request->privileged, &error);
-		if (!request->pending)
-			return errno != EAGAIN && ibpm_request_fail(request, "%s", error.text);
+		client->pending = ibpm_hub_call(requests->hub, consumer, internal, count, words,
+						internal || client->privileged, &error);
+		if (!client->pending)
+			return errno != EAGAIN && ibpm_control_fail(client, "%s", error.text);
 	}
-	result = ibpm_hub_call_result(board->hub, request->pending, &request->answer,
-				      &request->length);
-	request->failed = result < 0;
+	result = ibpm_hub_call_result(requests->hub, client->pending, &client->answer,
+				      &client->length);
+	client->failed = result < 0;
 	return result != 0;
 }
 
-static bool call_plugin(struct ibpm_board *board, struct ibpm_request *request)
+static bool call_plugin(struct ibpm_requests *requests, struct ibpm_control_request *client)
 {
-	return call(board, request, request->words[1], false, request->count - 2,
-		    request->words + 2);
+	return call(requests, client, client->words[1], false, client->count - 2,
+		    client->words + 2);
 }
 
-static bool call_built_in(struct ibpm_board *board, struct ibpm_request *request)
+static bool call_built_in(struct ibpm_requests *requests, struct ibpm_control_request *client)
 {
-	char uid[16], *words[IBPM_MAX_WORDS + 2] = { uid, request->privileged ? "1" : "0" };
+	char uid[16], *words[IBPM_MAX_WORDS + 2] = { uid, client->privileged ? "1" : "0" };
 
-	snprintf(uid, sizeof(uid), "%u", request->uid);
-	memcpy(words + 2, request->words, (size_t)request->count * sizeof(*words));
-	return call(board, request, strcmp(request->words[0], "mark") == 0 ? "windows" : "alerts",
-		    true, request->count + 2, words);
+	snprintf(uid, sizeof(uid), "%u", client->uid);
+	memcpy(words + 2, client->words, (size_t)client->count * sizeof(*words));
+	return call(requests, client, strcmp(client->words[0], "mark") == 0 ? "windows" : "alerts",
+		    true, client->count + 2, words);
 }
 
 static const struct command {
@@ -162,7 +164,7 @@ static const struct command {
 	int least_words;
 	int most_words;
 	bool for_anybody;
-	bool (*run)(struct ibpm_board *board, struct ibpm_request *request);
+	bool (*run)(struct ibpm_requests *requests, struct ibpm_control_request *client);
 } commands[] = {
 	{ "status", 1, 1, true, report_status },
 	{ "db", 3, IBPM_MAX_WORDS, true,
@@ -178,33 +180,33 @@ static const struct command {
 	{ "resume", 1, 1, false, pause_or_resume },
 };
 
-static bool handle(void *context, struct ibpm_request *request)
+static bool handle(void *context, struct ibpm_control_request *client)
 {
-	const char *name = request->words[0];
+	const char *name = client->words[0];
 
 	for (const struct command *command = commands; command < commands + IBPM_COUNT(commands);
 	     command++) {
 		if (strcmp(command->name, name) != 0)
 			continue;
-		if (!command->for_anybody && !request->privileged)
-			return ibpm_request_fail(
-				request, "permission denied: `%s` " IBPM_NEEDS_PRIVILEGE, name);
-		if (request->count < command->least_words || request->count > command->most_words)
-			return ibpm_request_fail(request, "wrong number of words for `%s`", name);
-		return command->run(context, request);
+		if (!command->for_anybody && !client->privileged)
+			return ibpm_control_fail(
+				client, "permission denied: `%s` " IBPM_NEEDS_PRIVILEGE, name);
+		if (client->count < command->least_words || client->count > command->most_words)
+			return ibpm_control_fail(client, "wrong number of words for `%s`", name);
+		return command->run(context, client);
 	}
-	return ibpm_request_fail(request, "the manager (ibpm %s) has no command `%.64s`",
+	return ibpm_control_fail(client, "the manager (ibpm %s) has no command `%.64s`",
 				 PACKAGE_VERSION, name);
 }
 
-static void release(void *context, struct ibpm_request *request)
+static void release(void *context, struct ibpm_control_request *client)
 {
-	const struct ibpm_board *board = context;
+	const struct ibpm_requests *requests = context;
 
-	ibpm_hub_call_release(board->hub, request->pending);
+	ibpm_hub_call_release(requests->hub, client->pending);
 }
 
-struct ibpm_handler ibpm_commands(struct ibpm_board *board)
+struct ibpm_handler ibpm_commands(struct ibpm_requests *requests)
 {
-	return (struct ibpm_handler){ handle, release, board };
+	return (struct ibpm_handler){ handle, release, requests };
 }

@@ -6,6 +6,6 @@
 #include "perfmgr/control/requests.h"
 #include "perfmgr/control/server.h"
 
-struct ibpm_handler ibpm_commands(struct ibpm_board *board);
+struct ibpm_handler ibpm_commands(struct ibpm_requests *requests);
 
 #endif

@@ -9,7 +9,7 @@
 #include "perfmgr/sweep/sweeper.h"
 
 /* An asker raises `asked`, and waits until `served` has reached that number. */
-struct ibpm_errand {
+struct ibpm_request {
 	uint64_t asked;
 	uint64_t served;
 	struct ibpm_error error; /* empty if the last one went well */
@@ -28,9 +28,9 @@ struct ibpm_status {
 	struct ibpm_phases phases;
 };
 
-struct ibpm_board {
+struct ibpm_requests {
 	struct ibpm_hub *hub;
-	const char *host_name;
+	const char *adapter_name;
 	atomic_bool stopping;
 	atomic_bool paused;
 	atomic_bool lost_fabric; /* another manager has had it */
@@ -39,11 +39,11 @@ struct ibpm_board {
 	pthread_cond_t wake;
 	bool woken;
 	struct ibpm_topology *offered;
-	struct ibpm_errand sweep;
+	struct ibpm_request sweep;
 	uint64_t sweep_ticket; /* the hub's, for the last sweep */
-	struct ibpm_errand reload;
-	struct ibpm_errand notice; /* only to know that a change of `paused` has been seen */
-	struct ibpm_errand read;
+	struct ibpm_request reload;
+	struct ibpm_request pause; /* only to know that a change of `paused` has been seen */
+	struct ibpm_request read;
 	const struct ibpm_snapshot *ports_to_read;
 	struct ibpm_snapshot *reading;
 	pthread_cond_t has_read;
@@ -52,15 +52,15 @@ struct ibpm_board {
 };
 
 /* Has these ports read now, and waits for a snapshot of them, for free(). One caller at a time. */
-struct ibpm_snapshot *ibpm_board_read_ports(struct ibpm_board *board,
-					    const struct ibpm_snapshot *ports,
-					    struct ibpm_error *error);
+struct ibpm_snapshot *ibpm_requests_read_ports(struct ibpm_requests *requests,
+					       const struct ibpm_snapshot *ports,
+					       struct ibpm_error *error);
 
 /* With the lock held. */
-static inline void ibpm_board_wake(struct ibpm_board *board)
+static inline void ibpm_requests_wake(struct ibpm_requests *requests)
 {
-	board->woken = true;
-	pthread_cond_signal(&board->wake);
+	requests->woken = true;
+	pthread_cond_signal(&requests->wake);
 }
 
 #endif

@@ -60,7 +60,7 @@ static bool is_in_our_group(int fd, const struct ucred *peer)
 
 static void identify(struct client *client)
 {
-	struct ibpm_request *request = &client->session.request;
+	struct ibpm_control_request *request = &client->session.request;
 	struct ucred peer;
 	socklen_t size = sizeof(peer);
 
@@ -72,12 +72,13 @@ static void identify(struct client *client)
 		peer.uid == 0 || peer.uid == geteuid() || is_in_our_group(client->fd, &peer);
 }
 
-static bool is_within_share(const struct ibpm_server *server, const struct ibpm_request *request)
+static bool is_within_share(const struct ibpm_server *server,
+			    const struct ibpm_control_request *request)
 {
 	unsigned unprivileged = 0, same_user = 0;
 
 	for (unsigned i = 0; i < server->count; i++) {
-		const struct ibpm_request *other = &server->clients[i]->session.request;
+		const struct ibpm_control_request *other = &server->clients[i]->session.request;
 
 		unprivileged += !other->privileged;
 		same_user += other->uid == request->uid;

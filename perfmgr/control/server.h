@@ -9,7 +9,7 @@
 
 struct ibpm_server;
 
-struct ibpm_request {
+struct ibpm_control_request {
 	int count;
 	char *words[IBPM_MAX_WORDS];
 	uid_t uid;
@@ -30,9 +30,9 @@ struct ibpm_request {
 
 struct ibpm_handler {
 	/* Must not block. Called again every few milliseconds until it returns true. */
-	bool (*handle)(void *context, struct ibpm_request *request);
+	bool (*handle)(void *context, struct ibpm_control_request *request);
 	/* When a request is over, or its client has gone. */
-	void (*release)(void *context, struct ibpm_request *request);
+	void (*release)(void *context, struct ibpm_control_request *request);
 	void *context;
 };
 
@@ -45,7 +45,8 @@ int ibpm_server_listen(struct ibpm_server *server, const char *run_dir, struct i
 void ibpm_server_unlink(const char *run_dir);
 
 /* For handlers; both return true. */
-IBPM_PRINTF(2) bool ibpm_request_fail(struct ibpm_request *request, const char *format, ...);
-bool ibpm_request_answer(struct ibpm_request *request, char *answer);
+IBPM_PRINTF(2)
+bool ibpm_control_fail(struct ibpm_control_request *request, const char *format, ...);
+bool ibpm_control_answer(struct ibpm_control_request *request, char *answer);
 
 #endif

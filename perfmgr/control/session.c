@@ -8,7 +8,7 @@
 #include "common/util/units.h"
 #include "perfmgr/control/session.h"
 
-bool ibpm_request_answer(struct ibpm_request *request, char *answer)
+bool ibpm_control_answer(struct ibpm_control_request *request, char *answer)
 {
 	free(request->answer);
 	request->answer = answer;
@@ -16,7 +16,7 @@ bool ibpm_request_answer(struct ibpm_request *request, char *answer)
 	return true;
 }
 
-bool ibpm_request_fail(struct ibpm_request *request, const char *format, ...)
+bool ibpm_control_fail(struct ibpm_control_request *request, const char *format, ...)
 {
 	char text[1024];
 	va_list arguments;
@@ -25,7 +25,7 @@ bool ibpm_request_fail(struct ibpm_request *request, const char *format, ...)
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
 	request->failed = true;
-	return ibpm_request_answer(request, strdup(text));
+	return ibpm_control_answer(request, strdup(text));
 }
 
 static void end_with(struct ibpm_session *session, const char *kind)
@@ -42,7 +42,7 @@ void ibpm_session_answer(struct ibpm_session *session)
 
 void ibpm_session_refuse(struct ibpm_session *session, const char *kind, const char *why)
 {
-	ibpm_request_fail(&session->request, "%s", why);
+	ibpm_control_fail(&session->request, "%s", why);
 	end_with(session, kind);
 }
 
@@ -70,7 +70,7 @@ static void take_greeting(struct ibpm_session *session, char *line)
 
 static void take_request(struct ibpm_session *session, char *line)
 {
-	struct ibpm_request *request = &session->request;
+	struct ibpm_control_request *request = &session->request;
 
 	while (line && request->count < IBPM_MAX_WORDS) {
 		char *word = strsep(&line, "\t");

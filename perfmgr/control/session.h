@@ -14,7 +14,7 @@ struct ibpm_session {
 		IBPM_SESSION_HANDLING,
 		IBPM_SESSION_ANSWERED,
 	} stage;
-	struct ibpm_request request;
+	struct ibpm_control_request request;
 	size_t received;
 	size_t greeting_length;
 	size_t sent;

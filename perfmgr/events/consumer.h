@@ -13,7 +13,7 @@
 #define IBPM_STALL_NS (5 * IBPM_SECOND)
 
 struct ibpm_consumer {
-	struct ibpm_host host; /* first, so that the plugin's handle leads here */
+	struct ibpm_host services; /* first, so that the plugin's handle leads here */
 	struct ibpm_hub *hub;
 	struct ibpm_consumer *next;
 	struct ibpm_consumer_spec spec;

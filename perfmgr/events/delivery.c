@@ -42,7 +42,8 @@ static void announce_drops(struct ibpm_consumer *consumer, void *context)
 		       "%" PRIu64
 		       " events were dropped: the queue was full, or the plugin failed on them",
 		       gap.value);
-	IBPM_UNLOCKED(consumer, consumer->host.log(&consumer->host, IBPM_WARNING, gap.message));
+	IBPM_UNLOCKED(consumer,
+		      consumer->services.log(&consumer->services, IBPM_WARNING, gap.message));
 	deliver_event(consumer, context, &gap);
 }
 

@@ -12,7 +12,7 @@
 #define FIRST_RESTART_NS (125 * IBPM_MS)
 #define LAST_RESTART_NS (10 * IBPM_SECOND)
 /* Doubles with each hang in a row, so that a long migration or a slow disk gets through at last. */
-#define PATIENCE_NS (10 * IBPM_SECOND)
+#define CALL_TIMEOUT_NS (10 * IBPM_SECOND)
 #define MAX_DOUBLINGS 7
 
 /* After a reload, the plugin's earlier self may still hold its file or port. */
@@ -59,13 +59,14 @@ static int load_in_child(struct ibpm_consumer *consumer, struct ibpm_plugin *plu
 		.program = consumer->spec.program,
 		.plugin_path = consumer->spec.path,
 		.options = consumer->spec.options,
-		.patience_ns = PATIENCE_NS << IBPM_MIN(consumer->hangs, MAX_DOUBLINGS),
-		.hurry = &consumer->retired,
+		.timeout_ns = CALL_TIMEOUT_NS << IBPM_MIN(consumer->hangs, MAX_DOUBLINGS),
+		.stopping = &consumer->retired,
 	};
 	struct ibpm_error error;
 	int result;
 
-	IBPM_UNLOCKED(consumer, *context = ibpm_child_spawn(&consumer->host, &settings, &error));
+	IBPM_UNLOCKED(consumer,
+		      *context = ibpm_child_spawn(&consumer->services, &settings, &error));
 	consumer->child = *context;
 	if (!consumer->child)
 		return ibpm_fail(&consumer->fault, "%s", error.text);
@@ -100,7 +101,8 @@ static bool open_and_start(struct ibpm_consumer *consumer, void **context)
 	bool opened;
 
 	if (result == 0 && consumer->plugin.open)
-		IBPM_UNLOCKED(consumer, result = consumer->plugin.open(&consumer->host, context));
+		IBPM_UNLOCKED(consumer,
+			      result = consumer->plugin.open(&consumer->services, context));
 	opened = result >= 0;
 	if (opened && consumer->plugin.start)
 		IBPM_UNLOCKED(consumer, result = consumer->plugin.start(*context));
@@ -137,11 +139,12 @@ static void end_child(struct ibpm_consumer *consumer)
 	consumer->hangs += hung;
 	if (lost) {
 		consumer->fault = end;
-		IBPM_UNLOCKED(consumer, consumer->host.log(&consumer->host, IBPM_ERROR, end.text));
+		IBPM_UNLOCKED(consumer,
+			      consumer->services.log(&consumer->services, IBPM_ERROR, end.text));
 	}
 }
 
-static void live(struct ibpm_consumer *consumer)
+static void run_once(struct ibpm_consumer *consumer)
 {
 	void *context = consumer->spec.context;
 	struct ibpm_shared *held = NULL;
@@ -186,7 +189,7 @@ static void *run(void *argument)
 
 	pthread_mutex_lock(&consumer->hub->lock);
 	do
-		live(consumer);
+		run_once(consumer);
 	while (consumer->state == IBPM_RESTARTING && wait_to_restart(consumer));
 	ibpm_consumer_discard(consumer, consumer->queue.count);
 	ibpm_shared_release(consumer->mailbox);
@@ -204,7 +207,7 @@ struct ibpm_consumer *ibpm_consumer_start(struct ibpm_hub *hub,
 
 	if (!consumer)
 		return NULL;
-	consumer->host = ibpm_services;
+	consumer->services = ibpm_services;
 	consumer->hub = hub;
 	consumer->spec = *spec;
 	json_incref(spec->options);
@@ -212,7 +215,7 @@ struct ibpm_consumer *ibpm_consumer_start(struct ibpm_hub *hub,
 	consumer->has_thread = ibpm_thread_start(&consumer->thread, spec->name, run, consumer,
 						 &consumer->fault) == 0;
 	if (!consumer->has_thread) {
-		consumer->host.log(&consumer->host, IBPM_ERROR, consumer->fault.text);
+		consumer->services.log(&consumer->services, IBPM_ERROR, consumer->fault.text);
 		consumer->state = IBPM_FAILED;
 		consumer->ended = true;
 	}

@@ -5,31 +5,32 @@
 #include "perfmgr/events/consumer.h"
 #include "perfmgr/events/services.h"
 
-static struct ibpm_consumer *consumer_of(const struct ibpm_host *host)
+static struct ibpm_consumer *consumer_of(const struct ibpm_host *services)
 {
-	return (struct ibpm_consumer *)host;
+	return (struct ibpm_consumer *)services;
 }
 
-static const char *host_option(const struct ibpm_host *host, const char *key)
+static const char *service_option(const struct ibpm_host *services, const char *key)
 {
-	return ibpm_option(consumer_of(host)->spec.options, key);
+	return ibpm_option(consumer_of(services)->spec.options, key);
 }
 
-static void host_log(const struct ibpm_host *host, enum ibpm_severity severity, const char *text)
+static void service_log(const struct ibpm_host *services, enum ibpm_severity severity,
+			const char *text)
 {
-	const struct ibpm_consumer *consumer = consumer_of(host);
+	const struct ibpm_consumer *consumer = consumer_of(services);
 
 	ibpm_log(consumer->hub->log, severity, "%s: %s", consumer->spec.name, text);
 }
 
-static int host_post(const struct ibpm_host *host, const struct ibpm_event *event)
+static int service_post(const struct ibpm_host *services, const struct ibpm_event *event)
 {
-	return ibpm_consumers_post(consumer_of(host)->hub, event);
+	return ibpm_consumers_post(consumer_of(services)->hub, event);
 }
 
-static void host_set_fault(const struct ibpm_host *host, const char *text)
+static void service_set_fault(const struct ibpm_host *services, const char *text)
 {
-	struct ibpm_consumer *consumer = consumer_of(host);
+	struct ibpm_consumer *consumer = consumer_of(services);
 	struct ibpm_error fault;
 	bool worth_logging;
 
@@ -41,21 +42,22 @@ static void host_set_fault(const struct ibpm_host *host, const char *text)
 	consumer->fault = fault;
 	pthread_mutex_unlock(&consumer->hub->lock);
 	if (worth_logging)
-		host_log(host, text ? IBPM_ERROR : IBPM_INFO, text ? text : "the fault has ended");
+		service_log(services, text ? IBPM_ERROR : IBPM_INFO,
+			    text ? text : "the fault has ended");
 }
 
-static void host_set_detail(const struct ibpm_host *host, const char *text)
+static void service_set_detail(const struct ibpm_host *services, const char *text)
 {
-	struct ibpm_consumer *consumer = consumer_of(host);
+	struct ibpm_consumer *consumer = consumer_of(services);
 
 	pthread_mutex_lock(&consumer->hub->lock);
 	ibpm_fail(&consumer->detail, "%s", text ? text : "");
 	pthread_mutex_unlock(&consumer->hub->lock);
 }
 
-static int host_answer(const struct ibpm_host *host, const char *text, size_t length)
+static int service_answer(const struct ibpm_host *services, const char *text, size_t length)
 {
-	struct ibpm_consumer *consumer = consumer_of(host);
+	struct ibpm_consumer *consumer = consumer_of(services);
 	struct ibpm_call *call;
 
 	pthread_mutex_lock(&consumer->hub->lock);
@@ -67,10 +69,10 @@ static int host_answer(const struct ibpm_host *host, const char *text, size_t le
 const struct ibpm_host ibpm_services = {
 	.size = sizeof(struct ibpm_host),
 	.version = IBPM_PLUGIN_VERSION,
-	.option = host_option,
-	.log = host_log,
-	.post = host_post,
-	.set_fault = host_set_fault,
-	.set_detail = host_set_detail,
-	.answer = host_answer,
+	.option = service_option,
+	.log = service_log,
+	.post = service_post,
+	.set_fault = service_set_fault,
+	.set_detail = service_set_detail,
+	.answer = service_answer,
 };

@@ -14,21 +14,21 @@
 #include "perfmgr/isolation/spawn.h"
 #include "perfmgr/util/throttle.h"
 
-#define HURRY_NS (3500 * IBPM_MS)
+#define STOP_TIMEOUT_NS (3500 * IBPM_MS)
 #define EXIT_NS (500 * IBPM_MS)
 #define POLL_MS 100
 #define MAX_READ_COMMANDS 64
 #define LOG_BURST 200
 
 struct ibpm_child {
-	const struct ibpm_host *host;
+	const struct ibpm_host *services;
 	struct ibpm_child_settings settings;
 	struct ibpm_process process;
 	enum {
 		ALIVE,
 		GONE,
 		HUNG,
-		GARBLED
+		BAD_FRAME
 	} health;
 	int64_t last_deadline_ns;
 	bool done;
@@ -51,7 +51,7 @@ static void log_line(struct ibpm_child *child, enum ibpm_severity severity, cons
 {
 	if (*text &&
 	    ibpm_throttle_allows(&child->log_lines, ibpm_mono_ns(), IBPM_SECOND, LOG_BURST))
-		child->host->log(child->host, severity, text);
+		child->services->log(child->services, severity, text);
 }
 
 /* What the child prints, such as a library's last words. Returns false if there is no more now. */
@@ -93,7 +93,7 @@ static void take_description(struct ibpm_child *child, size_t length)
 
 static void take_frame(struct ibpm_child *child)
 {
-	const struct ibpm_host *host = child->host;
+	const struct ibpm_host *services = child->services;
 	size_t length = child->frame.length;
 	struct ibpm_event event = { 0 };
 
@@ -111,16 +111,16 @@ static void take_frame(struct ibpm_child *child)
 		break;
 	case IBPM_FRAME_POST:
 		memcpy(&event, child->bytes, IBPM_MIN(length, sizeof(event)));
-		host->post(host, &event);
+		services->post(services, &event);
 		break;
 	case IBPM_FRAME_FAULT:
-		host->set_fault(host, length ? child->bytes : NULL);
+		services->set_fault(services, length ? child->bytes : NULL);
 		break;
 	case IBPM_FRAME_DETAIL:
-		host->set_detail(host, child->bytes);
+		services->set_detail(services, child->bytes);
 		break;
 	case IBPM_FRAME_ANSWER:
-		host->answer(host, child->bytes, length);
+		services->answer(services, child->bytes, length);
 		break;
 	default:
 		break;
@@ -146,7 +146,7 @@ static void receive(struct ibpm_child *child)
 	if (child->received < head)
 		return;
 	if (child->frame.length > IBPM_MAX_CHILD_FRAME) {
-		child->health = GARBLED;
+		child->health = BAD_FRAME;
 	} else if (child->received == head + child->frame.length) {
 		child->received = 0;
 		take_frame(child);
@@ -154,13 +154,13 @@ static void receive(struct ibpm_child *child)
 }
 
 /* Serves the child once. It is always listened to, so that neither side can block the other. */
-static void attend(struct ibpm_child *child, short wanted, int64_t deadline_ns)
+static void poll_child(struct ibpm_child *child, short wanted, int64_t deadline_ns)
 {
 	struct pollfd fds[] = { { child->process.socket, (short)(POLLIN | wanted), 0 },
 				{ child->process.output, POLLIN, 0 } };
 
-	if (!child->last_deadline_ns && atomic_load(child->settings.hurry))
-		child->last_deadline_ns = ibpm_mono_ns() + HURRY_NS;
+	if (!child->last_deadline_ns && atomic_load(child->settings.stopping))
+		child->last_deadline_ns = ibpm_mono_ns() + STOP_TIMEOUT_NS;
 	if (child->last_deadline_ns)
 		deadline_ns = IBPM_MIN(deadline_ns, child->last_deadline_ns);
 	poll(fds, IBPM_COUNT(fds), POLL_MS);
@@ -182,13 +182,13 @@ static void send_bytes(struct ibpm_child *child, const void *bytes, size_t lengt
 		if (sent > 0)
 			done += (size_t)sent;
 		else
-			attend(child, POLLOUT, deadline_ns);
+			poll_child(child, POLLOUT, deadline_ns);
 	}
 }
 
 static void tell(struct ibpm_child *child, struct ibpm_frame frame, const void *bytes)
 {
-	int64_t deadline_ns = ibpm_mono_ns() + child->settings.patience_ns;
+	int64_t deadline_ns = ibpm_mono_ns() + child->settings.timeout_ns;
 
 	child->done = false;
 	send_bytes(child, &frame, sizeof(frame), deadline_ns);
@@ -197,15 +197,15 @@ static void tell(struct ibpm_child *child, struct ibpm_frame frame, const void *
 
 static int ask(struct ibpm_child *child, struct ibpm_frame frame, const void *bytes)
 {
-	int64_t deadline_ns = ibpm_mono_ns() + child->settings.patience_ns;
+	int64_t deadline_ns = ibpm_mono_ns() + child->settings.timeout_ns;
 
 	tell(child, frame, bytes);
 	while (!child->done && child->health == ALIVE)
-		attend(child, 0, deadline_ns);
+		poll_child(child, 0, deadline_ns);
 	return child->done ? child->result : -1;
 }
 
-static int child_open(__attribute__((unused)) const struct ibpm_host *host, void **context)
+static int child_open(__attribute__((unused)) const struct ibpm_host *services, void **context)
 {
 	return ask(*context, (struct ibpm_frame){ .kind = IBPM_FRAME_OPEN }, NULL);
 }
@@ -257,7 +257,7 @@ static int send_options(struct ibpm_child *child)
 		frame.length += strlen(key) + json_string_length(value) + 2;
 	text = end = malloc(frame.length + 1);
 	if (!text) {
-		child->host->set_fault(child->host, "out of memory");
+		child->services->set_fault(child->services, "out of memory");
 		return -1;
 	}
 	json_object_foreach((json_t *)child->settings.options, key, value)
@@ -286,7 +286,7 @@ int ibpm_child_load(struct ibpm_child *child, struct ibpm_plugin *plugin)
 	return 0;
 }
 
-struct ibpm_child *ibpm_child_spawn(const struct ibpm_host *host,
+struct ibpm_child *ibpm_child_spawn(const struct ibpm_host *services,
 				    const struct ibpm_child_settings *settings,
 				    struct ibpm_error *error)
 {
@@ -299,7 +299,7 @@ struct ibpm_child *ibpm_child_spawn(const struct ibpm_host *host,
 		free(child);
 		return NULL;
 	}
-	child->host = host;
+	child->services = services;
 	child->settings = *settings;
 	return child;
 }
@@ -327,8 +327,8 @@ bool ibpm_child_destroy(struct ibpm_child *child, struct ibpm_error *end)
 	status = ibpm_reap(&child->process, deadline_ns - ibpm_mono_ns());
 	if (hung)
 		ibpm_fail(end, "its process did not answer for %s, and was killed",
-			  ibpm_format_duration(child->settings.patience_ns).text);
-	else if (child->health == GARBLED)
+			  ibpm_format_duration(child->settings.timeout_ns).text);
+	else if (child->health == BAD_FRAME)
 		ibpm_fail(end, "its process broke the protocol, and was killed");
 	else if (WIFSIGNALED(status))
 		ibpm_fail(end, "its process died of signal %d (%s)", WTERMSIG(status),

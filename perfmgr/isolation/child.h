@@ -17,12 +17,12 @@ struct ibpm_child_settings {
 	const char *program;
 	const char *plugin_path;
 	const json_t *options;
-	int64_t patience_ns;	  /* for each call; a child that takes longer hangs */
-	const atomic_bool *hurry; /* once set, a few seconds are left for everything */
+	int64_t timeout_ns;	     /* for each call; a child that takes longer hangs */
+	const atomic_bool *stopping; /* once set, a few seconds are left for everything */
 };
 
 /* The process ends with the calling thread at the latest. */
-struct ibpm_child *ibpm_child_spawn(const struct ibpm_host *host,
+struct ibpm_child *ibpm_child_spawn(const struct ibpm_host *services,
 				    const struct ibpm_child_settings *settings,
 				    struct ibpm_error *error);
 

@@ -45,9 +45,9 @@ static void send_frame(enum ibpm_frame_kind kind, int number, const void *bytes,
 	pthread_mutex_unlock(&send_lock);
 }
 
-#define HOST __attribute__((unused)) const struct ibpm_host *unused
+#define SERVICES __attribute__((unused)) const struct ibpm_host *unused
 
-static const char *host_option(HOST, const char *key)
+static const char *service_option(SERVICES, const char *key)
 {
 	for (const char *at = self.options; at < self.options + self.options_length;) {
 		const char *value = at + strlen(at) + 1;
@@ -59,12 +59,12 @@ static const char *host_option(HOST, const char *key)
 	return NULL;
 }
 
-static void host_log(HOST, enum ibpm_severity severity, const char *text)
+static void service_log(SERVICES, enum ibpm_severity severity, const char *text)
 {
 	send_frame(IBPM_FRAME_LOG, (int)severity, text, strlen(text));
 }
 
-static int host_post(HOST, const struct ibpm_event *event)
+static int service_post(SERVICES, const struct ibpm_event *event)
 {
 	if (!ibpm_event_is_sound(event))
 		return -1;
@@ -72,12 +72,12 @@ static int host_post(HOST, const struct ibpm_event *event)
 	return 0;
 }
 
-static void host_set_fault(HOST, const char *text)
+static void service_set_fault(SERVICES, const char *text)
 {
 	send_frame(IBPM_FRAME_FAULT, 0, text, text ? strlen(text) : 0);
 }
 
-static void host_set_detail(HOST, const char *text)
+static void service_set_detail(SERVICES, const char *text)
 {
 	send_frame(IBPM_FRAME_DETAIL, 0, text, text ? strlen(text) : 0);
 }
@@ -88,7 +88,7 @@ static void send_answer(void)
 	self.answer_length = 0;
 }
 
-static int host_answer(HOST, const char *text, size_t length)
+static int service_answer(SERVICES, const char *text, size_t length)
 {
 	/* One piece too many goes out, so that the manager sees the overflow too. */
 	while (length && self.answered <= IBPM_MAX_ANSWER) {
@@ -105,20 +105,20 @@ static int host_answer(HOST, const char *text, size_t length)
 	return self.answered <= IBPM_MAX_ANSWER ? 0 : -1;
 }
 
-static const struct ibpm_host host = {
-	.size = sizeof(host),
+static const struct ibpm_host services = {
+	.size = sizeof(services),
 	.version = IBPM_PLUGIN_VERSION,
-	.option = host_option,
-	.log = host_log,
-	.post = host_post,
-	.set_fault = host_set_fault,
-	.set_detail = host_set_detail,
-	.answer = host_answer,
+	.option = service_option,
+	.log = service_log,
+	.post = service_post,
+	.set_fault = service_set_fault,
+	.set_detail = service_set_detail,
+	.answer = service_answer,
 };
 
 static int refuse(const struct ibpm_error *error)
 {
-	host_set_fault(&host, error->text);
+	service_set_fault(&services, error->text);
 	return -1;
 }
 
@@ -153,7 +153,7 @@ static int load(int version)
 
 static int drop_root(void)
 {
-	const char *name = host_option(&host, "user");
+	const char *name = service_option(&services, "user");
 	const struct passwd *user;
 	struct ibpm_error error;
 
@@ -231,7 +231,7 @@ static void *take_snapshot(void *bytes, size_t length)
 }
 
 /* Returns what is to be freed. */
-static void *obey(const struct ibpm_frame *frame, char *bytes)
+static void *handle_frame(const struct ibpm_frame *frame, char *bytes)
 {
 	int result = 0;
 
@@ -248,7 +248,7 @@ static void *obey(const struct ibpm_frame *frame, char *bytes)
 		result = load(frame->number);
 		break;
 	case IBPM_FRAME_OPEN:
-		result = self.plugin.open ? self.plugin.open(&host, &self.context) : 0;
+		result = self.plugin.open ? self.plugin.open(&services, &self.context) : 0;
 		self.opened = result >= 0;
 		break;
 	case IBPM_FRAME_START:
@@ -317,7 +317,7 @@ int main(int argc, char **argv)
 			break;
 		}
 		bytes[frame.length] = bytes[frame.length + 1] = '\0';
-		free(obey(&frame, bytes));
+		free(handle_frame(&frame, bytes));
 	}
 	close_plugin();
 	return 0;

@@ -20,10 +20,10 @@
 
 struct ibpm_manager {
 	struct ibpm_log log;
-	struct ibpm_board board;
+	struct ibpm_requests requests;
 	struct ibpm_setup setup;
 	struct ibpm_collector collector;
-	struct ibpm_view view;
+	struct ibpm_topology_feed feed;
 	pthread_t thread;
 	bool started;
 
@@ -38,11 +38,11 @@ struct ibpm_manager {
 	struct ibpm_phases phases;
 };
 
-/* The errands that stood when a round began, and so are served by it. */
-struct errands {
+/* The requests that were waiting when a round began, and so are served by it. */
+struct pending {
 	uint64_t sweep;
 	uint64_t reload;
-	uint64_t notice;
+	uint64_t pause;
 	bool wants_sweep;
 	bool wants_reload;
 	const struct ibpm_snapshot *ports_to_read;
@@ -57,19 +57,19 @@ static enum ibpm_lid_owner check_lid(void *context, uint64_t port_guid, uint16_t
 {
 	const struct ibpm_manager *manager = context;
 
-	return manager->setup.ops->check_lid(manager->setup.context, manager->view.generation,
+	return manager->setup.ops->check_lid(manager->setup.context, manager->feed.generation,
 					     port_guid, lid);
 }
 
-static void tick_host(struct ibpm_manager *manager)
+static void tick_adapter(struct ibpm_manager *manager)
 {
-	bool paused = atomic_load(&manager->board.paused);
+	bool paused = atomic_load(&manager->requests.paused);
 	struct ibpm_controls controls = { paused, manager->interval_ns };
 
 	if (manager->setup.ops->tick)
 		manager->setup.ops->tick(manager->setup.context, &controls);
 	if (controls.paused != paused)
-		atomic_store(&manager->board.paused, controls.paused);
+		atomic_store(&manager->requests.paused, controls.paused);
 	manager->interval_ns = controls.interval_ns;
 }
 
@@ -77,42 +77,44 @@ static bool may_send(void *context)
 {
 	struct ibpm_manager *manager = context;
 
-	tick_host(manager);
-	return !manager->board.stopping && !manager->board.paused && !manager->board.lost_fabric &&
+	tick_adapter(manager);
+	return !manager->requests.stopping && !manager->requests.paused &&
+	       !manager->requests.lost_fabric &&
 	       !manager->setup.ops->idle_reason(manager->setup.context);
 }
 
-static struct errands take_errands(struct ibpm_manager *manager)
+static struct pending take_pending(struct ibpm_manager *manager)
 {
-	struct ibpm_board *board = &manager->board;
+	struct ibpm_requests *requests = &manager->requests;
 	struct ibpm_topology *offered;
-	struct errands errands;
+	struct pending pending;
 
-	pthread_mutex_lock(&board->lock);
-	errands = (struct errands){ board->sweep.asked,
-				    board->reload.asked,
-				    board->notice.asked,
-				    board->sweep.asked != board->sweep.served,
-				    board->reload.asked != board->reload.served,
-				    board->read.asked != board->read.served ? board->ports_to_read
-									    : NULL };
-	offered = board->offered;
-	board->offered = NULL;
-	board->woken = false;
-	pthread_mutex_unlock(&board->lock);
+	pthread_mutex_lock(&requests->lock);
+	pending = (struct pending){ requests->sweep.asked,
+				    requests->reload.asked,
+				    requests->pause.asked,
+				    requests->sweep.asked != requests->sweep.served,
+				    requests->reload.asked != requests->reload.served,
+				    requests->read.asked != requests->read.served
+					    ? requests->ports_to_read
+					    : NULL };
+	offered = requests->offered;
+	requests->offered = NULL;
+	requests->woken = false;
+	pthread_mutex_unlock(&requests->lock);
 	if (offered)
-		ibpm_view_set_topology(&manager->view, offered);
-	return errands;
+		ibpm_topology_feed_set_topology(&manager->feed, offered);
+	return pending;
 }
 
 static int follow_topology(struct ibpm_manager *manager, struct ibpm_error *error)
 {
-	struct ibpm_view *view = &manager->view;
+	struct ibpm_topology_feed *feed = &manager->feed;
 
-	if (view->topology && manager->setup.ops->refresh_names &&
-	    manager->setup.ops->refresh_names(manager->setup.context, view->topology))
-		view->changed = true;
-	return ibpm_view_update(view, &manager->collector, manager->setup.options, error);
+	if (feed->topology && manager->setup.ops->refresh_names &&
+	    manager->setup.ops->refresh_names(manager->setup.context, feed->topology))
+		feed->changed = true;
+	return ibpm_topology_feed_update(feed, &manager->collector, manager->setup.options, error);
 }
 
 static int ensure_transport(struct ibpm_manager *manager, struct ibpm_error *error)
@@ -150,12 +152,12 @@ static int prepare(struct ibpm_manager *manager, struct ibpm_error *reason)
 		return 0;
 	}
 	idle = setup->ops->idle_reason(setup->context);
-	if (atomic_exchange(&manager->board.lost_fabric, false))
+	if (atomic_exchange(&manager->requests.lost_fabric, false))
 		ibpm_collector_break_epoch(&manager->collector,
 					   "another subnet manager has been master");
 	if (follow_topology(manager, reason) < 0)
 		return -1;
-	if (idle || !manager->view.topology) {
+	if (idle || !manager->feed.topology) {
 		ibpm_fail(reason, "%s", idle ? idle : "the subnet is not up yet");
 		return 0;
 	}
@@ -196,7 +198,7 @@ static bool decide(struct ibpm_manager *manager)
 		result = prepare(manager, &reason);
 		note_fault(manager, result < 0 ? &reason : NULL);
 	}
-	if (result > 0 && !manager->board.paused) {
+	if (result > 0 && !manager->requests.paused) {
 		set_state(manager, "sweeping", "");
 		return true;
 	}
@@ -208,22 +210,22 @@ static bool decide(struct ibpm_manager *manager)
 	return false;
 }
 
-static void serve(struct ibpm_errand *errand, uint64_t asked, const char *error)
+static void serve(struct ibpm_request *request, uint64_t asked, const char *error)
 {
-	errand->served = asked;
-	ibpm_fail(&errand->error, "%s", error);
+	request->served = asked;
+	ibpm_fail(&request->error, "%s", error);
 }
 
-/* With the board's lock. */
+/* With the requests' lock. */
 static void show_status(struct ibpm_manager *manager)
 {
-	struct ibpm_status *status = &manager->board.status;
+	struct ibpm_status *status = &manager->requests.status;
 	const struct ibpm_collector *collector = &manager->collector;
 
 	*status = (struct ibpm_status){
 		.state = manager->state,
 		.reason = manager->reason,
-		.faults = { collector->file_fault, collector->set_aside, manager->view.names_fault,
+		.faults = { collector->file_fault, collector->set_aside, manager->feed.names_fault,
 			    manager->sweep_fault },
 		.clears = collector->settings.clear,
 		.sweeps = manager->sweeps,
@@ -240,28 +242,28 @@ static void show_status(struct ibpm_manager *manager)
 			  manager->setup.fault.text);
 }
 
-static void report_decision(struct ibpm_manager *manager, const struct errands *errands,
+static void report_decision(struct ibpm_manager *manager, const struct pending *pending,
 			    bool may_sweep)
 {
-	struct ibpm_board *board = &manager->board;
+	struct ibpm_requests *requests = &manager->requests;
 
-	pthread_mutex_lock(&board->lock);
+	pthread_mutex_lock(&requests->lock);
 	show_status(manager);
-	serve(&board->notice, errands->notice, "");
-	if (errands->wants_reload)
-		serve(&board->reload, errands->reload,
+	serve(&requests->pause, pending->pause, "");
+	if (pending->wants_reload)
+		serve(&requests->reload, pending->reload,
 		      manager->setup.fault.text[0] ? manager->setup.fault.text
 						   : manager->fault.text);
-	if (errands->wants_sweep && !may_sweep) {
-		serve(&board->sweep, errands->sweep, "");
-		ibpm_fail(&board->sweep.error, "not sweeping: %s", manager->reason.text);
+	if (pending->wants_sweep && !may_sweep) {
+		serve(&requests->sweep, pending->sweep, "");
+		ibpm_fail(&requests->sweep.error, "not sweeping: %s", manager->reason.text);
 	}
-	pthread_mutex_unlock(&board->lock);
+	pthread_mutex_unlock(&requests->lock);
 }
 
-static void sweep(struct ibpm_manager *manager, const struct errands *errands)
+static void sweep(struct ibpm_manager *manager, const struct pending *pending)
 {
-	struct ibpm_board *board = &manager->board;
+	struct ibpm_requests *requests = &manager->requests;
 	int64_t now = ibpm_mono_ns(), due_ns = manager->last_began_ns + manager->interval_ns;
 	struct ibpm_error error = { "out of memory for a snapshot" };
 	uint64_t ticket = 0;
@@ -270,32 +272,32 @@ static void sweep(struct ibpm_manager *manager, const struct errands *errands)
 	/* Keeping to the plan stops small delays from adding up. */
 	manager->last_began_ns =
 		now >= due_ns && now - due_ns < manager->interval_ns / 10 ? due_ns : now;
-	result = ibpm_collector_sweep(&manager->collector, errands->wants_sweep || !manager->sweeps,
+	result = ibpm_collector_sweep(&manager->collector, pending->wants_sweep || !manager->sweeps,
 				      &error);
 	if (result == 0)
 		return;
 	now = ibpm_mono_ns();
 	if (result > 0)
-		ticket = ibpm_hub_publish(board->hub, manager->collector.store.now);
+		ticket = ibpm_hub_publish(requests->hub, manager->collector.store.now);
 	manager->phases = manager->collector.phases;
 	manager->phases.publishing_ns += ibpm_mono_ns() - now;
 	ibpm_log_fault(&manager->log, &manager->sweep_fault, ticket ? NULL : error.text);
 	manager->sweeps += ticket != 0;
 
-	pthread_mutex_lock(&board->lock);
+	pthread_mutex_lock(&requests->lock);
 	show_status(manager);
 	if (ticket)
-		board->sweep_ticket = ticket;
-	if (errands->wants_sweep)
-		serve(&board->sweep, errands->sweep, manager->sweep_fault.text);
-	pthread_mutex_unlock(&board->lock);
+		requests->sweep_ticket = ticket;
+	if (pending->wants_sweep)
+		serve(&requests->sweep, pending->sweep, manager->sweep_fault.text);
+	pthread_mutex_unlock(&requests->lock);
 }
 
 static void read_ports(struct ibpm_manager *manager, const struct ibpm_snapshot *ports,
 		       bool may_sweep)
 {
 	struct ibpm_collector *collector = &manager->collector;
-	struct ibpm_board *board = &manager->board;
+	struct ibpm_requests *requests = &manager->requests;
 	bool *wanted = may_sweep ? ibpm_snapshot_flags(collector->store.now, ports) : NULL;
 	struct ibpm_error error = { "out of memory" };
 	struct ibpm_snapshot *reading = NULL;
@@ -308,11 +310,11 @@ static void read_ports(struct ibpm_manager *manager, const struct ibpm_snapshot 
 	free(wanted);
 	if (result == 0) /* called off; the next round says why */
 		return;
-	pthread_mutex_lock(&board->lock);
-	board->reading = reading;
-	serve(&board->read, board->read.asked, error.text);
-	pthread_cond_signal(&board->has_read);
-	pthread_mutex_unlock(&board->lock);
+	pthread_mutex_lock(&requests->lock);
+	requests->reading = reading;
+	serve(&requests->read, requests->read.asked, error.text);
+	pthread_cond_signal(&requests->has_read);
+	pthread_mutex_unlock(&requests->lock);
 }
 
 static void reload(struct ibpm_manager *manager)
@@ -322,32 +324,32 @@ static void reload(struct ibpm_manager *manager)
 		return;
 	ibpm_log(&manager->log, IBPM_INFO, "options reloaded");
 	manager->interval_ns = manager->collector.settings.interval_ns;
-	manager->view.changed = true;
+	manager->feed.changed = true;
 }
 
 /* Returns when the next round is due. */
 static int64_t run_round(struct ibpm_manager *manager)
 {
-	struct errands errands = take_errands(manager);
+	struct pending pending = take_pending(manager);
 	int64_t due_ns, work_ns;
 	bool may_sweep;
 
-	if (errands.wants_reload)
+	if (pending.wants_reload)
 		reload(manager);
 	if (!manager->interval_ns)
 		manager->interval_ns = manager->collector.settings.interval_ns;
-	tick_host(manager);
+	tick_adapter(manager);
 	may_sweep = decide(manager);
-	report_decision(manager, &errands, may_sweep);
-	if (errands.ports_to_read)
-		read_ports(manager, errands.ports_to_read, may_sweep);
+	report_decision(manager, &pending, may_sweep);
+	if (pending.ports_to_read)
+		read_ports(manager, pending.ports_to_read, may_sweep);
 	if (!may_sweep) {
 		manager->last_began_ns = 0;
 		return IBPM_NEVER;
 	}
 	due_ns = manager->last_began_ns ? manager->last_began_ns + manager->interval_ns : 0;
-	if (errands.wants_sweep || ibpm_mono_ns() >= due_ns) {
-		sweep(manager, &errands);
+	if (pending.wants_sweep || ibpm_mono_ns() >= due_ns) {
+		sweep(manager, &pending);
 		return 0;
 	}
 	work_ns = ibpm_collector_work(&manager->collector, due_ns);
@@ -357,21 +359,21 @@ static int64_t run_round(struct ibpm_manager *manager)
 static void *run(void *argument)
 {
 	struct ibpm_manager *manager = argument;
-	struct ibpm_board *board = &manager->board;
+	struct ibpm_requests *requests = &manager->requests;
 
-	while (!board->stopping) {
+	while (!requests->stopping) {
 		int64_t next_ns = run_round(manager);
 
 		next_ns = IBPM_MIN(next_ns, ibpm_mono_ns() + TICK_NS);
-		pthread_mutex_lock(&board->lock);
-		if (!board->woken && !board->stopping && next_ns)
-			ibpm_cond_wait_until(&board->wake, &board->lock, next_ns);
-		pthread_mutex_unlock(&board->lock);
+		pthread_mutex_lock(&requests->lock);
+		if (!requests->woken && !requests->stopping && next_ns)
+			ibpm_cond_wait_until(&requests->wake, &requests->lock, next_ns);
+		pthread_mutex_unlock(&requests->lock);
 	}
-	pthread_mutex_lock(&board->lock);
-	board->ended = true;
-	pthread_cond_signal(&board->has_read);
-	pthread_mutex_unlock(&board->lock);
+	pthread_mutex_lock(&requests->lock);
+	requests->ended = true;
+	pthread_cond_signal(&requests->has_read);
+	pthread_mutex_unlock(&requests->lock);
 	ibpm_collector_set_transport(&manager->collector, NULL);
 	ibpm_collector_close_files(&manager->collector, true);
 	return NULL;
@@ -380,13 +382,13 @@ static void *run(void *argument)
 static void release(struct ibpm_manager *manager)
 {
 	ibpm_collector_release(&manager->collector);
-	ibpm_view_release(&manager->view);
-	ibpm_hub_destroy(manager->board.hub);
-	ibpm_topology_destroy(manager->board.offered);
+	ibpm_topology_feed_release(&manager->feed);
+	ibpm_hub_destroy(manager->requests.hub);
+	ibpm_topology_destroy(manager->requests.offered);
 	free(manager);
 }
 
-struct ibpm_manager *ibpm_manager_create(const struct ibpm_host_ops *ops, void *context,
+struct ibpm_manager *ibpm_manager_create(const struct ibpm_adapter_ops *ops, void *context,
 					 const char *plugin_dir)
 {
 	struct ibpm_manager *manager = calloc(1, sizeof(*manager));
@@ -395,12 +397,12 @@ struct ibpm_manager *ibpm_manager_create(const struct ibpm_host_ops *ops, void *
 	if (!manager)
 		return NULL;
 	manager->log = (struct ibpm_log){ PTHREAD_MUTEX_INITIALIZER, ops->log, context };
-	pthread_mutex_init(&manager->board.lock, NULL);
-	ibpm_cond_init(&manager->board.wake);
-	ibpm_cond_init(&manager->board.has_read);
-	manager->board.host_name = ops->name;
-	manager->board.hub = ibpm_hub_create(&manager->log);
-	if (!manager->board.hub ||
+	pthread_mutex_init(&manager->requests.lock, NULL);
+	ibpm_cond_init(&manager->requests.wake);
+	ibpm_cond_init(&manager->requests.has_read);
+	manager->requests.adapter_name = ops->name;
+	manager->requests.hub = ibpm_hub_create(&manager->log);
+	if (!manager->requests.hub ||
 	    ibpm_collector_init(&manager->collector, &manager->log, &hooks) < 0) {
 		release(manager);
 		return NULL;
@@ -409,7 +411,7 @@ struct ibpm_manager *ibpm_manager_create(const struct ibpm_host_ops *ops, void *
 		.ops = ops,
 		.context = context,
 		.log = &manager->log,
-		.board = &manager->board,
+		.requests = &manager->requests,
 		.collector = &manager->collector,
 		.run_lock = -1,
 	};
@@ -440,17 +442,17 @@ bool ibpm_manager_destroy(struct ibpm_manager *manager)
 	struct timespec deadline = ibpm_timespec(ibpm_wall_ns() + SWEEPER_STOP_NS);
 	bool stopped = true;
 
-	pthread_mutex_lock(&manager->board.lock);
-	manager->board.stopping = true;
-	ibpm_board_wake(&manager->board);
-	pthread_mutex_unlock(&manager->board.lock);
+	pthread_mutex_lock(&manager->requests.lock);
+	manager->requests.stopping = true;
+	ibpm_requests_wake(&manager->requests);
+	pthread_mutex_unlock(&manager->requests.lock);
 	if (manager->started && pthread_timedjoin_np(manager->thread, NULL, &deadline) != 0) {
 		ibpm_log(&manager->log, IBPM_ERROR, "the sweeper did not stop in time");
 		stopped = false;
 	}
 	if (stopped)
 		ibpm_setup_release(&manager->setup);
-	if (!ibpm_hub_stop(manager->board.hub, began_ns + STOP_NS) || !stopped) {
+	if (!ibpm_hub_stop(manager->requests.hub, began_ns + STOP_NS) || !stopped) {
 		ibpm_log_detach(&manager->log);
 		return false;
 	}
@@ -460,30 +462,30 @@ bool ibpm_manager_destroy(struct ibpm_manager *manager)
 
 void ibpm_manager_post(struct ibpm_manager *manager, const struct ibpm_event *event)
 {
-	ibpm_hub_post(manager->board.hub, event);
+	ibpm_hub_post(manager->requests.hub, event);
 }
 
 void ibpm_manager_offer_topology(struct ibpm_manager *manager, struct ibpm_topology *topology)
 {
 	struct ibpm_topology *unused;
 
-	pthread_mutex_lock(&manager->board.lock);
-	unused = manager->board.offered;
-	manager->board.offered = topology;
-	ibpm_board_wake(&manager->board);
-	pthread_mutex_unlock(&manager->board.lock);
+	pthread_mutex_lock(&manager->requests.lock);
+	unused = manager->requests.offered;
+	manager->requests.offered = topology;
+	ibpm_requests_wake(&manager->requests);
+	pthread_mutex_unlock(&manager->requests.lock);
 	ibpm_topology_destroy(unused);
 }
 
 void ibpm_manager_reload(struct ibpm_manager *manager)
 {
-	pthread_mutex_lock(&manager->board.lock);
-	manager->board.reload.asked++;
-	ibpm_board_wake(&manager->board);
-	pthread_mutex_unlock(&manager->board.lock);
+	pthread_mutex_lock(&manager->requests.lock);
+	manager->requests.reload.asked++;
+	ibpm_requests_wake(&manager->requests);
+	pthread_mutex_unlock(&manager->requests.lock);
 }
 
 void ibpm_manager_lost_fabric(struct ibpm_manager *manager)
 {
-	atomic_store(&manager->board.lost_fabric, true);
+	atomic_store(&manager->requests.lost_fabric, true);
 }

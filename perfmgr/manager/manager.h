@@ -6,7 +6,7 @@
 #include "perfmgr/events/hub.h"
 #include "perfmgr/sweep/sweeper.h"
 
-#define IBPM_MAX_HOST_CONSUMERS 16
+#define IBPM_MAX_ADAPTER_CONSUMERS 16
 
 struct ibpm_manager;
 
@@ -17,7 +17,7 @@ struct ibpm_controls {
 };
 
 /* All but `log` are called on the sweeper's thread, and none may block for long. */
-struct ibpm_host_ops {
+struct ibpm_adapter_ops {
 	const char *name;
 	void (*log)(void *context, enum ibpm_severity severity, const char *text);
 	/* The strings stay the host's. `again` is for a reload. */
@@ -33,13 +33,13 @@ struct ibpm_host_ops {
 	bool (*refresh_names)(void *context, struct ibpm_topology *topology);
 	/* Optional: several times a second, whatever the state. */
 	void (*tick)(void *context, struct ibpm_controls *controls);
-	/* Adds up to IBPM_MAX_HOST_CONSUMERS, and returns how many. */
+	/* Adds up to IBPM_MAX_ADAPTER_CONSUMERS, and returns how many. */
 	size_t (*list_consumers)(void *context, const json_t *options,
 				 struct ibpm_consumer_spec *specs);
 };
 
 /* Reads the options, and starts nothing. */
-struct ibpm_manager *ibpm_manager_create(const struct ibpm_host_ops *ops, void *context,
+struct ibpm_manager *ibpm_manager_create(const struct ibpm_adapter_ops *ops, void *context,
 					 const char *plugin_dir);
 /* Before the start: whether there is anything to do but wait for a reload. */
 bool ibpm_manager_has_options(const struct ibpm_manager *manager);

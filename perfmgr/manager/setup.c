@@ -136,7 +136,7 @@ static size_t list_own_consumers(const struct ibpm_setup *setup, struct ibpm_con
 					       .internal = true };
 	*spec++ = (struct ibpm_consumer_spec){ .name = "windows",
 					       .builtin = &ibpm_windows,
-					       .context = setup->board,
+					       .context = setup->requests,
 					       .internal = true,
 					       .waits_for_sweeper = true };
 	return (size_t)(spec - specs);
@@ -145,7 +145,7 @@ static size_t list_own_consumers(const struct ibpm_setup *setup, struct ibpm_con
 static int set_consumers(struct ibpm_setup *setup)
 {
 	struct ibpm_consumer_spec *specs = calloc(
-		IBPM_MAX_PLUGINS + BUILT_IN_CONSUMERS + IBPM_MAX_HOST_CONSUMERS, sizeof(*specs));
+		IBPM_MAX_PLUGINS + BUILT_IN_CONSUMERS + IBPM_MAX_ADAPTER_CONSUMERS, sizeof(*specs));
 	size_t count = specs ? list_own_consumers(setup, specs) : 0;
 	int result = specs ? 0 : -1;
 
@@ -155,7 +155,7 @@ static int set_consumers(struct ibpm_setup *setup)
 			result = -1;
 	}
 	if (result == 0)
-		ibpm_hub_configure(setup->board->hub, specs,
+		ibpm_hub_configure(setup->requests->hub, specs,
 				   count + setup->ops->list_consumers(
 						   setup->context, setup->options, specs + count));
 	for (size_t i = 0; i < count; i++)
@@ -167,7 +167,7 @@ static int set_consumers(struct ibpm_setup *setup)
 static int ensure_socket(struct ibpm_setup *setup, struct ibpm_error *error)
 {
 	const char *run_dir = ibpm_option(setup->options, "run_dir");
-	struct ibpm_handler handler = ibpm_commands(setup->board);
+	struct ibpm_handler handler = ibpm_commands(setup->requests);
 
 	if (setup->run_lock >= 0 && ibpm_folder_lock_is_held(setup->run_lock))
 		return 0;

@@ -9,10 +9,10 @@
 #include "perfmgr/manager/manager.h"
 
 struct ibpm_setup {
-	const struct ibpm_host_ops *ops;
+	const struct ibpm_adapter_ops *ops;
 	void *context;
 	struct ibpm_log *log;
-	struct ibpm_board *board;
+	struct ibpm_requests *requests;
 	struct ibpm_collector *collector;
 	char plugin_dir[1024];
 

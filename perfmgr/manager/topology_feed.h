@@ -7,7 +7,7 @@
 
 #include "perfmgr/manager/collector.h"
 
-struct ibpm_view {
+struct ibpm_topology_feed {
 	struct ibpm_topology *topology;
 	uint64_t generation; /* of the topology that the store has */
 	bool changed;
@@ -17,12 +17,13 @@ struct ibpm_view {
 };
 
 /* Takes the topology over. */
-void ibpm_view_set_topology(struct ibpm_view *view, struct ibpm_topology *topology);
+void ibpm_topology_feed_set_topology(struct ibpm_topology_feed *feed,
+				     struct ibpm_topology *topology);
 
 /* Reads the name map if its file has changed, and passes any change on. */
-int ibpm_view_update(struct ibpm_view *view, struct ibpm_collector *collector,
-		     const json_t *options, struct ibpm_error *error);
+int ibpm_topology_feed_update(struct ibpm_topology_feed *feed, struct ibpm_collector *collector,
+			      const json_t *options, struct ibpm_error *error);
 
-void ibpm_view_release(struct ibpm_view *view);
+void ibpm_topology_feed_release(struct ibpm_topology_feed *feed);
 
 #endif

@@ -22,7 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		REQUIRE(session->request.count >= 1);
 		for (int i = 0; i < session->request.count; i++)
 			REQUIRE(is_clean(session->request.words[i]));
-		ibpm_request_fail(&session->request, "%s", session->request.words[0]);
+		ibpm_control_fail(&session->request, "%s", session->request.words[0]);
 		ibpm_session_answer(session);
 	}
 	while (ibpm_session_output(session, parts))

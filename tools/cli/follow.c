@@ -26,7 +26,7 @@ static _Noreturn void give_up(const struct ibpm_follower *follower)
 static _Noreturn void no_manager(const struct ibpm_follower *follower)
 {
 	ibpm_die(IBPM_EXIT_FAILED, "the manager is not running; its last sweep was at %s",
-		 ibpm_human_time(follower->last.time_ns).text);
+		 ibpm_format_time(follower->last.time_ns).text);
 }
 
 void ibpm_follow_start(struct ibpm_follower *follower)
@@ -35,7 +35,7 @@ void ibpm_follow_start(struct ibpm_follower *follower)
 	struct sigaction action = { .sa_handler = interrupt,
 				    .sa_flags = (int)(SA_RESTART | SA_RESETHAND) };
 
-	follower->reader = ibpm_present_reader(follower->cli, &follower->snapshot);
+	follower->reader = ibpm_live_reader(follower->cli, &follower->snapshot);
 	follower->last = *follower->snapshot;
 	if (!ibpm_client_manager_runs(follower->cli->run_dir))
 		no_manager(follower);

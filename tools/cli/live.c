@@ -15,8 +15,8 @@ static _Noreturn void explain_absence(const struct ibpm_cli *cli)
 		 cli->run_dir);
 }
 
-struct ibpm_reader *ibpm_present_reader(const struct ibpm_cli *cli,
-					const struct ibpm_snapshot **snapshot)
+struct ibpm_reader *ibpm_live_reader(const struct ibpm_cli *cli,
+				     const struct ibpm_snapshot **snapshot)
 {
 	struct ibpm_reader *reader = ibpm_reader_open(cli->run_dir);
 
@@ -30,17 +30,17 @@ struct ibpm_reader *ibpm_present_reader(const struct ibpm_cli *cli,
 	return reader;
 }
 
-const struct ibpm_snapshot *ibpm_present(const struct ibpm_cli *cli)
+const struct ibpm_snapshot *ibpm_live_snapshot(const struct ibpm_cli *cli)
 {
 	/* Volatile, so that a leak checker sees that it is kept on purpose. */
 	static struct ibpm_reader *volatile kept;
 	const struct ibpm_snapshot *snapshot;
 
 	ibpm_reader_close(kept);
-	kept = ibpm_present_reader(cli, &snapshot);
+	kept = ibpm_live_reader(cli, &snapshot);
 	if (!ibpm_client_manager_runs(cli->run_dir))
 		ibpm_warn("the manager is not running; its last sweep was at %s",
-			  ibpm_human_time(snapshot->time_ns).text);
+			  ibpm_format_time(snapshot->time_ns).text);
 	return snapshot;
 }
 

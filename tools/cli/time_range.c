@@ -50,38 +50,39 @@ struct ibpm_span ibpm_flag_span(const struct ibpm_cli *cli, int64_t usual_ns)
 	return span;
 }
 
-struct ibpm_past ibpm_past_open(const struct ibpm_cli *cli, int64_t usual_ns)
+struct ibpm_time_range ibpm_time_range_open(const struct ibpm_cli *cli, int64_t usual_ns)
 {
-	struct ibpm_past past = { .span = ibpm_flag_span(cli, usual_ns) };
+	struct ibpm_time_range range = { .span = ibpm_flag_span(cli, usual_ns) };
 	struct ibpm_error error;
 
-	past.db = ibpm_try_database(cli, &error);
-	if (past.db && cli->count)
-		past.scope.fabric = ibpm_query_fabric(past.db, &error);
-	if (!past.db || (cli->count && !past.scope.fabric))
+	range.db = ibpm_try_database(cli, &error);
+	if (range.db && cli->count)
+		range.scope.fabric = ibpm_query_fabric(range.db, &error);
+	if (!range.db || (cli->count && !range.scope.fabric))
 		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
 	if (cli->count)
-		past.scope.chosen = ibpm_select(past.scope.fabric, cli->count, cli->arguments);
-	return past;
+		range.scope.chosen = ibpm_select(range.scope.fabric, cli->count, cli->arguments);
+	return range;
 }
 
-void ibpm_past_close(struct ibpm_past *past)
+void ibpm_time_range_close(struct ibpm_time_range *range)
 {
-	sqlite3_close(past->db);
-	free((void *)past->scope.chosen);
-	free((void *)past->scope.fabric);
+	sqlite3_close(range->db);
+	free((void *)range->scope.chosen);
+	free((void *)range->scope.fabric);
 }
 
-void ibpm_past_warn_if_empty(const struct ibpm_past *past)
+void ibpm_time_range_warn_if_empty(const struct ibpm_time_range *range)
 {
 	struct ibpm_error error;
 	struct ibpm_span kept;
 
-	if (ibpm_query_kept(past->db, &kept, &error) < 0)
+	if (ibpm_query_kept(range->db, &kept, &error) < 0)
 		ibpm_warn("%s", error.text);
 	else if (!kept.until_ns)
 		ibpm_warn("the database has no sweep yet");
-	else if (past->span.since_ns >= kept.until_ns || past->span.until_ns < kept.since_ns)
+	else if (range->span.since_ns >= kept.until_ns || range->span.until_ns < kept.since_ns)
 		ibpm_warn("no sweep is in that time; the database has %s to %s",
-			  ibpm_human_time(kept.since_ns).text, ibpm_human_time(kept.until_ns).text);
+			  ibpm_format_time(kept.since_ns).text,
+			  ibpm_format_time(kept.until_ns).text);
 }

@@ -15,17 +15,17 @@
 
 /* clang-format on */
 
-struct ibpm_past {
+struct ibpm_time_range {
 	sqlite3 *db;
 	struct ibpm_span span;
 	struct ibpm_scope scope;
 };
 
 /* Reads --since, --until, --db and the NODE arguments. Exits on failure. */
-struct ibpm_past ibpm_past_open(const struct ibpm_cli *cli, int64_t usual_ns);
-void ibpm_past_close(struct ibpm_past *past);
+struct ibpm_time_range ibpm_time_range_open(const struct ibpm_cli *cli, int64_t usual_ns);
+void ibpm_time_range_close(struct ibpm_time_range *range);
 /* Tells "nothing was wrong" from "nobody looked". */
-void ibpm_past_warn_if_empty(const struct ibpm_past *past);
+void ibpm_time_range_warn_if_empty(const struct ibpm_time_range *range);
 
 /* The manager's status, for json_decref(). */
 json_t *ibpm_try_status(const struct ibpm_cli *cli, struct ibpm_error *error);

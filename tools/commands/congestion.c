@@ -160,7 +160,7 @@ static void print_rows(const struct ibpm_cli *cli, const struct ibpm_snapshot *s
 static int run(const struct ibpm_cli *cli)
 {
 	double least = least_wait(cli);
-	const struct ibpm_snapshot *snapshot = ibpm_present(cli);
+	const struct ibpm_snapshot *snapshot = ibpm_live_snapshot(cli);
 	bool *chosen = ibpm_select(snapshot, cli->count, cli->arguments);
 	struct ibpm_outlet *outlets = measure(snapshot);
 	struct ibpm_blame *blames =

@@ -99,7 +99,7 @@ static void put_port(struct ibpm_table *table, const struct ibpm_snapshot *snaps
 
 static int run(const struct ibpm_cli *cli)
 {
-	const struct ibpm_snapshot *snapshot = ibpm_present(cli);
+	const struct ibpm_snapshot *snapshot = ibpm_live_snapshot(cli);
 	bool *chosen = ibpm_select(snapshot, cli->count, cli->arguments);
 	struct ibpm_table *table = ibpm_table_create(stdout, cli->format);
 

@@ -20,18 +20,18 @@ static void put_rise(void *context, const struct ibpm_rise *rise)
 
 static int run(const struct ibpm_cli *cli)
 {
-	struct ibpm_past past = ibpm_past_open(cli, 15 * IBPM_MINUTE);
+	struct ibpm_time_range range = ibpm_time_range_open(cli, 15 * IBPM_MINUTE);
 	struct report report = { .table = ibpm_table_create(stdout, cli->format) };
 	struct ibpm_error error;
 
 	ibpm_add_rise_columns(report.table);
-	if (ibpm_query_errors(past.db, past.span, &past.scope, put_rise, &report, &error) < 0)
+	if (ibpm_query_errors(range.db, range.span, &range.scope, put_rise, &report, &error) < 0)
 		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
 	ibpm_table_finish(report.table);
 	if (report.has_rate && cli->format == IBPM_FORMAT_TABLE)
 		puts("\nBER is an estimate, after FEC: symbol errors over the bits that the link can carry.");
-	ibpm_past_warn_if_empty(&past);
-	ibpm_past_close(&past);
+	ibpm_time_range_warn_if_empty(&range);
+	ibpm_time_range_close(&range);
 	return IBPM_EXIT_DONE;
 }
 

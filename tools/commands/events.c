@@ -10,7 +10,7 @@
 
 #define POLL_MS 250
 
-static void put_event(void *table, const struct ibpm_past_event *event)
+static void put_event(void *table, const struct ibpm_stored_event *event)
 {
 	ibpm_put_event(table, event);
 }
@@ -36,22 +36,23 @@ static void put_new_events(sqlite3 *db, struct ibpm_event_query *query, struct i
 }
 
 /* The manager sets a damaged file aside and starts another, whose ids begin again. */
-static void follow_file(struct ibpm_past *past, struct ibpm_event_query *query)
+static void follow_file(struct ibpm_time_range *range, struct ibpm_event_query *query)
 {
 	struct ibpm_error error;
-	sqlite3 *db = ibpm_db_has_moved(past->db)
-			      ? ibpm_db_open(sqlite3_db_filename(past->db, "main"), &error)
+	sqlite3 *db = ibpm_db_has_moved(range->db)
+			      ? ibpm_db_open(sqlite3_db_filename(range->db, "main"), &error)
 			      : NULL;
 
 	if (!db)
 		return;
-	sqlite3_close(past->db);
-	past->db = db;
+	sqlite3_close(range->db);
+	range->db = db;
 	query->after_id = 0;
 }
 
 /* Waiting on the output ends `events --follow | head -1` without another event. */
-static void follow(struct ibpm_past *past, struct ibpm_event_query *query, struct ibpm_table *table)
+static void follow(struct ibpm_time_range *range, struct ibpm_event_query *query,
+		   struct ibpm_table *table)
 {
 	struct pollfd output = { .fd = STDOUT_FILENO };
 
@@ -59,26 +60,28 @@ static void follow(struct ibpm_past *past, struct ibpm_event_query *query, struc
 		ibpm_table_flush(table);
 		if (poll(&output, 1, POLL_MS) > 0)
 			raise(SIGPIPE);
-		follow_file(past, query);
-		put_new_events(past->db, query, table);
+		follow_file(range, query);
+		put_new_events(range->db, query, table);
 	}
 }
 
 static int run(const struct ibpm_cli *cli)
 {
 	uint64_t types = wanted_types(cli);
-	struct ibpm_past past = ibpm_past_open(cli, IBPM_HOUR);
-	struct ibpm_event_query query = { .span = past.span, .scope = past.scope, .types = types };
+	struct ibpm_time_range range = ibpm_time_range_open(cli, IBPM_HOUR);
+	struct ibpm_event_query query = { .span = range.span,
+					  .scope = range.scope,
+					  .types = types };
 	struct ibpm_table *table = ibpm_table_create(stdout, cli->format);
 
 	ibpm_add_event_columns(table);
 	if (ibpm_flag(cli, "follow"))
 		ibpm_table_json_lines(table);
-	put_new_events(past.db, &query, table);
+	put_new_events(range.db, &query, table);
 	if (ibpm_flag(cli, "follow"))
-		follow(&past, &query, table);
+		follow(&range, &query, table);
 	ibpm_table_finish(table);
-	ibpm_past_close(&past);
+	ibpm_time_range_close(&range);
 	return IBPM_EXIT_DONE;
 }
 

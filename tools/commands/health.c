@@ -77,7 +77,7 @@ static void check_manager(struct health *health)
 		say_problem(health, health->no_status.text);
 	else if (strcmp(state, "sweeping") != 0)
 		ibpm_check_say(&health->list, IBPM_VERDICT_PROBLEM, IBPM_NO_END, "%s",
-			       ibpm_human_state(state, reason).text);
+			       ibpm_format_state(state, reason).text);
 	json_array_foreach(json_object_get(health->status, "faults"), index, fault)
 		say_problem(health, json_is_string(fault) ? json_string_value(fault) : "");
 	check_consumers(health, "plugins");

@@ -11,22 +11,22 @@ static void put_point(void *table, const struct ibpm_point *point)
 static int run(const struct ibpm_cli *cli)
 {
 	int64_t step_ns = ibpm_flag_duration(cli, "step", 0);
-	struct ibpm_past past = ibpm_past_open(cli, IBPM_HOUR);
+	struct ibpm_time_range range = ibpm_time_range_open(cli, IBPM_HOUR);
 	struct ibpm_table *table = ibpm_table_create(stdout, cli->format);
 	struct ibpm_error error;
 
 	ibpm_add_point_columns(table);
-	for (uint32_t i = 0; i < past.scope.fabric->port_count; i++) {
-		const struct ibpm_port *port = ibpm_snapshot_port(past.scope.fabric, i);
+	for (uint32_t i = 0; i < range.scope.fabric->port_count; i++) {
+		const struct ibpm_port *port = ibpm_snapshot_port(range.scope.fabric, i);
 		const struct ibpm_end end = { .guid = port->guid, .port = port->number };
 
-		if (past.scope.chosen[i] && ibpm_query_history(past.db, past.span, end, step_ns,
-							       put_point, table, &error) < 0)
+		if (range.scope.chosen[i] && ibpm_query_history(range.db, range.span, end, step_ns,
+								put_point, table, &error) < 0)
 			ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
 	}
 	ibpm_table_finish(table);
-	ibpm_past_warn_if_empty(&past);
-	ibpm_past_close(&past);
+	ibpm_time_range_warn_if_empty(&range);
+	ibpm_time_range_close(&range);
 	return IBPM_EXIT_DONE;
 }
 

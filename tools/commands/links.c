@@ -91,7 +91,7 @@ static int run(const struct ibpm_cli *cli)
 	sqlite3 *db = ibpm_try_database(cli, &error);
 	bool offline = ibpm_flag(cli, "db") && !ibpm_client_manager_runs(cli->run_dir);
 	struct ibpm_snapshot *stored = offline ? stored_fabric(db, &error) : NULL;
-	const struct ibpm_snapshot *fabric = stored ? stored : ibpm_present(cli);
+	const struct ibpm_snapshot *fabric = stored ? stored : ibpm_live_snapshot(cli);
 	bool *chosen = cli->count ? ibpm_select(fabric, cli->count, cli->arguments) : NULL;
 	int64_t *drops = db ? ibpm_query_rises(db, span, fabric, "link_downed", &error) : NULL;
 	const struct ibpm_scope scope = { fabric, chosen };

@@ -46,7 +46,7 @@ static struct ibpm_snapshot *foresee(const struct ibpm_snapshot *snapshot, int n
 
 static void start(const struct ibpm_cli *cli, const char *name, int node_count, char *const *nodes)
 {
-	struct ibpm_snapshot *ports = foresee(ibpm_present(cli), node_count, nodes);
+	struct ibpm_snapshot *ports = foresee(ibpm_live_snapshot(cli), node_count, nodes);
 
 	/* Better a wrong call now than after a job has run. */
 	ibpm_window_check_options(cli, ports);

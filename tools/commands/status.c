@@ -66,7 +66,7 @@ static void print_for_people(const json_t *status)
 	       text_or_empty(status, "host"), integer(status, "pid"));
 	if (text(status, "reason"))
 		printf("State       %s\n",
-		       ibpm_human_state(text_or_empty(status, "state"), text(status, "reason"))
+		       ibpm_format_state(text_or_empty(status, "state"), text(status, "reason"))
 			       .text);
 	else
 		printf("State       sweeping every %s, clear=%s\n",

@@ -10,7 +10,7 @@
 
 static void report_once(const struct ibpm_cli *cli, struct ibpm_ranking ranking)
 {
-	const struct ibpm_snapshot *snapshot = ibpm_present(cli);
+	const struct ibpm_snapshot *snapshot = ibpm_live_snapshot(cli);
 	bool *chosen = ibpm_select(snapshot, cli->count, cli->arguments);
 
 	if (cli->format == IBPM_FORMAT_TABLE && !ibpm_flag(cli, "limit"))

@@ -84,7 +84,7 @@ static void draw_summary(const struct screen_state *state, const struct ibpm_sna
 		 !state->manager_runs ? "MANAGER STOPPED: "
 		 : overdue	      ? "STALE: "
 				      : "",
-		 ibpm_human_time(snapshot->time_ns).text,
+		 ibpm_format_time(snapshot->time_ns).text,
 		 ibpm_format_duration(snapshot->interval_ns).text, snapshot->ports_linked,
 		 snapshot->ports_missed);
 	draw_line(0, A_BOLD, text);
@@ -205,7 +205,7 @@ bool ibpm_top_screen(const struct ibpm_cli *cli, const struct ibpm_ranking *rank
 	bool capable;
 
 	/* Whatever can be refused is, before the screen would hide the message. */
-	state.reader = ibpm_present_reader(cli, &snapshot);
+	state.reader = ibpm_live_reader(cli, &snapshot);
 	free(ibpm_select(snapshot, cli->count, cli->arguments));
 	screen = newterm(NULL, stdout, stdin);
 	capable = screen && tigetstr("cup");

@@ -22,7 +22,7 @@ static enum ibpm_window_by chosen_rows(const struct ibpm_cli *cli)
 static _Noreturn void refuse_group(const struct ibpm_cli *cli, const char *definition, char *nodes,
 				   const struct ibpm_snapshot *ports, const char *reason)
 {
-	const struct ibpm_snapshot *fabric = ibpm_present(cli);
+	const struct ibpm_snapshot *fabric = ibpm_live_snapshot(cli);
 	bool *chosen = ibpm_select(fabric, 1, &nodes);
 	const struct ibpm_port *outside = NULL;
 
@@ -96,7 +96,7 @@ static void print_for_people(const struct ibpm_window *window, const struct ibpm
 	const struct ibpm_window_head *head = &window->head;
 	const struct ibpm_evenness evenness = ibpm_window_evenness(window);
 
-	printf("Window %s, from %s", name, ibpm_human_time(head->started_ns).text);
+	printf("Window %s, from %s", name, ibpm_format_time(head->started_ns).text);
 	if (head->stopped_ns)
 		printf(" for %s\n\n",
 		       ibpm_format_duration(IBPM_MAX(head->stopped_ns - head->started_ns, 0)).text);
@@ -106,9 +106,9 @@ static void print_for_people(const struct ibpm_window *window, const struct ibpm
 	if (evenness.nodes > 1 && evenness.total > 0)
 		printf("\nEvenness %.2f (1 is an equal share) over %u nodes: most %s on %s, least %s on %s\n",
 		       evenness.fairness, evenness.nodes,
-		       ibpm_human_quantity((double)evenness.most, "B").text,
+		       ibpm_format_quantity((double)evenness.most, "B").text,
 		       evenness.most_node->name,
-		       ibpm_human_quantity((double)evenness.least, "B").text,
+		       ibpm_format_quantity((double)evenness.least, "B").text,
 		       evenness.least_node->name);
 }
 

@@ -4,7 +4,7 @@
 
 #include "tools/output/format.h"
 
-struct ibpm_short_text ibpm_human_quantity(double value, const char *unit)
+struct ibpm_short_text ibpm_format_quantity(double value, const char *unit)
 {
 	static const char *const prefixes[] = { "", "k", "M", "G", "T", "P", "E" };
 	struct ibpm_short_text result;
@@ -21,7 +21,7 @@ struct ibpm_short_text ibpm_human_quantity(double value, const char *unit)
 	return result;
 }
 
-struct ibpm_short_text ibpm_human_time(int64_t time_ns)
+struct ibpm_short_text ibpm_format_time(int64_t time_ns)
 {
 	time_t seconds = (time_t)(time_ns / IBPM_SECOND);
 	struct ibpm_short_text result = { "" };
@@ -32,7 +32,7 @@ struct ibpm_short_text ibpm_human_time(int64_t time_ns)
 	return result;
 }
 
-struct ibpm_long_text ibpm_human_state(const char *state, const char *reason)
+struct ibpm_long_text ibpm_format_state(const char *state, const char *reason)
 {
 	struct ibpm_long_text result;
 

@@ -6,16 +6,16 @@
 #include "common/util/units.h"
 
 /* Three significant digits and a decimal prefix: "1.25 M" or, with unit "B", "1.25 MB". */
-struct ibpm_short_text ibpm_human_quantity(double value, const char *unit);
+struct ibpm_short_text ibpm_format_quantity(double value, const char *unit);
 
 /* Local time, to the second. */
-struct ibpm_short_text ibpm_human_time(int64_t time_ns);
+struct ibpm_short_text ibpm_format_time(int64_t time_ns);
 
 struct ibpm_long_text {
 	char text[1024];
 };
 
 /* The manager's "idle: REASON". A reason that starts with the state stands alone. */
-struct ibpm_long_text ibpm_human_state(const char *state, const char *reason);
+struct ibpm_long_text ibpm_format_state(const char *state, const char *reason);
 
 #endif

@@ -54,7 +54,7 @@ void ibpm_add_event_columns(struct ibpm_table *table)
 	ibpm_table_add_columns(table, event_columns, IBPM_COUNT(event_columns));
 }
 
-void ibpm_put_event(struct ibpm_table *table, const struct ibpm_past_event *event)
+void ibpm_put_event(struct ibpm_table *table, const struct ibpm_stored_event *event)
 {
 	ibpm_table_integer(table, event->id);
 	ibpm_table_integer(table, event->time_ns);

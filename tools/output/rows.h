@@ -27,7 +27,7 @@ void ibpm_add_point_columns(struct ibpm_table *table);
 void ibpm_put_point(struct ibpm_table *table, const struct ibpm_point *point);
 
 void ibpm_add_event_columns(struct ibpm_table *table);
-void ibpm_put_event(struct ibpm_table *table, const struct ibpm_past_event *event);
+void ibpm_put_event(struct ibpm_table *table, const struct ibpm_stored_event *event);
 
 void ibpm_add_rise_columns(struct ibpm_table *table);
 void ibpm_put_rise(struct ibpm_table *table, const struct ibpm_rise *rise);

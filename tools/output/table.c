@@ -238,7 +238,7 @@ static bool put_rounded(struct ibpm_table *table, double value)
 	if (table->format != IBPM_FORMAT_TABLE ||
 	    (style != IBPM_AS_QUANTITY && style != IBPM_AS_BYTES))
 		return false;
-	put(table, ibpm_human_quantity(value, style == IBPM_AS_BYTES ? "B" : "").text, false);
+	put(table, ibpm_format_quantity(value, style == IBPM_AS_BYTES ? "B" : "").text, false);
 	return true;
 }
 
@@ -269,7 +269,7 @@ void ibpm_table_integer(struct ibpm_table *table, int64_t value)
 	} else if (style == IBPM_AS_FLAG) {
 		put(table, flags[table->format][value != 0], false);
 	} else if (style == IBPM_AS_TIME && table->format == IBPM_FORMAT_TABLE) {
-		put(table, ibpm_human_time(value).text, false);
+		put(table, ibpm_format_time(value).text, false);
 	} else if (style == IBPM_AS_TIME) {
 		snprintf(text, sizeof(text), "%" PRId64 ".%06d", value / IBPM_SECOND,
 			 abs((int)(value % IBPM_SECOND / 1000)));

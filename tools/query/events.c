@@ -57,7 +57,7 @@ int ibpm_parse_event_types(const char *list, uint64_t *types, struct ibpm_error 
 	return 0;
 }
 
-static bool is_wanted(const struct ibpm_event_query *query, const struct ibpm_past_event *event)
+static bool is_wanted(const struct ibpm_event_query *query, const struct ibpm_stored_event *event)
 {
 	if (query->types != IBPM_ALL_EVENTS &&
 	    !(event->type && (query->types & type_bit(event->type, strlen(event->type)))))
@@ -67,7 +67,7 @@ static bool is_wanted(const struct ibpm_event_query *query, const struct ibpm_pa
 }
 
 int ibpm_query_events(sqlite3 *db, struct ibpm_event_query *query,
-		      void (*each)(void *context, const struct ibpm_past_event *event),
+		      void (*each)(void *context, const struct ibpm_stored_event *event),
 		      void *context, struct ibpm_error *error)
 {
 	sqlite3_stmt *row =
@@ -77,7 +77,7 @@ int ibpm_query_events(sqlite3 *db, struct ibpm_event_query *query,
 		return -1;
 	ibpm_db_bind(row, ":after", query->after_id);
 	while (sqlite3_step(row) == SQLITE_ROW) {
-		const struct ibpm_past_event event = {
+		const struct ibpm_stored_event event = {
 			.id = ibpm_db_count(row, ID),
 			.time_ns = ibpm_db_time_ns(row, TIME),
 			.type = ibpm_db_text(row, TYPE),

@@ -7,7 +7,7 @@
 
 #include "tools/query/fabric.h"
 
-struct ibpm_past_event {
+struct ibpm_stored_event {
 	int64_t id, time_ns;
 	const char *type, *severity, *message;
 	struct ibpm_end end, peer;
@@ -26,7 +26,7 @@ int ibpm_parse_event_types(const char *list, uint64_t *types, struct ibpm_error 
 
 /* In the order of their arrival. */
 int ibpm_query_events(sqlite3 *db, struct ibpm_event_query *query,
-		      void (*each)(void *context, const struct ibpm_past_event *event),
+		      void (*each)(void *context, const struct ibpm_stored_event *event),
 		      void *context, struct ibpm_error *error);
 
 #endif

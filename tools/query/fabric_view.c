@@ -14,55 +14,55 @@ static const char rates_sql[] =
 	"SELECT guid, port, xmit_bytes_per_s, rcv_bytes_per_s, xmit_wait_per_s"
 	" FROM port_rates WHERE sweep = :sweep";
 
-void ibpm_scene_release(struct ibpm_scene *scene)
+void ibpm_fabric_view_release(struct ibpm_fabric_view *view)
 {
-	free(scene->fabric);
-	free(scene->traffic);
-	free(scene->outlets);
-	free(scene->blames);
-	memset(scene, 0, sizeof(*scene));
+	free(view->fabric);
+	free(view->traffic);
+	free(view->outlets);
+	free(view->blames);
+	memset(view, 0, sizeof(*view));
 }
 
-static void set_rates(struct ibpm_scene *scene, uint32_t index, double xmit, double rcv,
+static void set_rates(struct ibpm_fabric_view *view, uint32_t index, double xmit, double rcv,
 		      double wait)
 {
-	const struct ibpm_port *port = ibpm_snapshot_port(scene->fabric, index);
+	const struct ibpm_port *port = ibpm_snapshot_port(view->fabric, index);
 
-	scene->traffic[index] = (struct ibpm_port_traffic){ xmit, rcv };
-	scene->outlets[index] = ibpm_outlet_of(scene->fabric, port, xmit, wait);
+	view->traffic[index] = (struct ibpm_port_traffic){ xmit, rcv };
+	view->outlets[index] = ibpm_outlet_of(view->fabric, port, xmit, wait);
 }
 
-static int read_rates(struct ibpm_scene *scene, sqlite3 *db, struct ibpm_error *error)
+static int read_rates(struct ibpm_fabric_view *view, sqlite3 *db, struct ibpm_error *error)
 {
-	uint32_t count = scene->fabric->port_count;
+	uint32_t count = view->fabric->port_count;
 	sqlite3_stmt *row;
 
-	scene->traffic = calloc((size_t)count + 1, sizeof(*scene->traffic));
-	scene->outlets = calloc((size_t)count + 1, sizeof(*scene->outlets));
-	if (!scene->traffic || !scene->outlets)
+	view->traffic = calloc((size_t)count + 1, sizeof(*view->traffic));
+	view->outlets = calloc((size_t)count + 1, sizeof(*view->outlets));
+	if (!view->traffic || !view->outlets)
 		return ibpm_fail(error, "out of memory");
 	for (uint32_t i = 0; i < count; i++)
-		set_rates(scene, i, NAN, NAN, NAN);
+		set_rates(view, i, NAN, NAN, NAN);
 	row = ibpm_db_prepare(db, rates_sql, NULL, error);
 	if (!row)
 		return -1;
-	ibpm_db_bind(row, ":sweep", scene->sweep);
+	ibpm_db_bind(row, ":sweep", view->sweep);
 	while (sqlite3_step(row) == SQLITE_ROW) {
-		uint32_t index = ibpm_snapshot_find(scene->fabric, ibpm_db_guid(row, 0),
+		uint32_t index = ibpm_snapshot_find(view->fabric, ibpm_db_guid(row, 0),
 						    (unsigned)sqlite3_column_int(row, 1));
 
 		if (index != IBPM_NO_PORT)
-			set_rates(scene, index, ibpm_db_real(row, 2), ibpm_db_real(row, 3),
+			set_rates(view, index, ibpm_db_real(row, 2), ibpm_db_real(row, 3),
 				  ibpm_db_real(row, 4));
 	}
 	if (ibpm_db_finish(row, error) < 0)
 		return -1;
-	scene->blames = ibpm_backpressure(scene->outlets, count, IBPM_LEAST_WAIT);
-	return scene->blames ? 0 : ibpm_fail(error, "out of memory");
+	view->blames = ibpm_backpressure(view->outlets, count, IBPM_LEAST_WAIT);
+	return view->blames ? 0 : ibpm_fail(error, "out of memory");
 }
 
-int ibpm_scene_load(struct ibpm_scene *scene, sqlite3 *db, int64_t until_ns,
-		    struct ibpm_error *error)
+int ibpm_fabric_view_load(struct ibpm_fabric_view *view, sqlite3 *db, int64_t until_ns,
+			  struct ibpm_error *error)
 {
 	sqlite3_stmt *row =
 		ibpm_db_prepare(db, sweep_sql, &(struct ibpm_span){ 0, until_ns }, error);
@@ -76,14 +76,14 @@ int ibpm_scene_load(struct ibpm_scene *scene, sqlite3 *db, int64_t until_ns,
 	}
 	if (ibpm_db_finish(row, error) < 0)
 		return -1;
-	if (scene->fabric && scene->sweep == sweep && scene->newest_sweep == newest)
+	if (view->fabric && view->sweep == sweep && view->newest_sweep == newest)
 		return 0;
-	ibpm_scene_release(scene);
-	scene->fabric = ibpm_query_fabric(db, error);
-	scene->sweep = sweep;
-	scene->newest_sweep = newest;
-	if (scene->fabric && read_rates(scene, db, error) == 0)
+	ibpm_fabric_view_release(view);
+	view->fabric = ibpm_query_fabric(db, error);
+	view->sweep = sweep;
+	view->newest_sweep = newest;
+	if (view->fabric && read_rates(view, db, error) == 0)
 		return 0;
-	ibpm_scene_release(scene);
+	ibpm_fabric_view_release(view);
 	return -1;
 }

@@ -11,7 +11,7 @@ struct ibpm_port_traffic {
 };
 
 /* The arrays are by port. The cables are the newest, whatever the period. */
-struct ibpm_scene {
+struct ibpm_fabric_view {
 	struct ibpm_snapshot *fabric;
 	struct ibpm_port_traffic *traffic;
 	struct ibpm_outlet *outlets;
@@ -21,8 +21,8 @@ struct ibpm_scene {
 };
 
 /* Moves to the last period that ended by then. Does nothing if it is there. Starts as zeros. */
-int ibpm_scene_load(struct ibpm_scene *scene, sqlite3 *db, int64_t until_ns,
-		    struct ibpm_error *error);
-void ibpm_scene_release(struct ibpm_scene *scene);
+int ibpm_fabric_view_load(struct ibpm_fabric_view *view, sqlite3 *db, int64_t until_ns,
+			  struct ibpm_error *error);
+void ibpm_fabric_view_release(struct ibpm_fabric_view *view);
 
 #endif

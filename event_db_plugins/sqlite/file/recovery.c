@@ -105,14 +105,14 @@ static int make_room(struct ibpm_sql_recovery *recovery)
 	return result;
 }
 
-static int write_within_cap(struct ibpm_sql_recovery *recovery, enum ibpm_sql_cargo cargo,
+static int write_within_cap(struct ibpm_sql_recovery *recovery, enum ibpm_sql_payload payload,
 			    int (*transaction)(void *context), void *context)
 {
 	struct ibpm_sql_file *file = &recovery->file;
 	int64_t cap = ibpm_sql_wal_cap(file);
 
-	if (cargo == IBPM_SQL_CARGO_EVENTS || !recovery->pinned) {
-		file->vfs.wal_limit = cargo == IBPM_SQL_CARGO_EVENTS ? cap : cap - cap / 4;
+	if (payload == IBPM_SQL_PAYLOAD_EVENTS || !recovery->pinned) {
+		file->vfs.wal_limit = payload == IBPM_SQL_PAYLOAD_EVENTS ? cap : cap - cap / 4;
 		file->vfs.hit_limit = false;
 		if (transaction(context) == 0)
 			return 0;
@@ -133,7 +133,7 @@ static int write_within_cap(struct ibpm_sql_recovery *recovery, enum ibpm_sql_ca
 	return -1;
 }
 
-int ibpm_sql_write(struct ibpm_sql_recovery *recovery, enum ibpm_sql_cargo cargo,
+int ibpm_sql_write(struct ibpm_sql_recovery *recovery, enum ibpm_sql_payload payload,
 		   int (*transaction)(void *context), void *context)
 {
 	struct ibpm_sql_file *file = &recovery->file;
@@ -141,7 +141,7 @@ int ibpm_sql_write(struct ibpm_sql_recovery *recovery, enum ibpm_sql_cargo cargo
 
 	if (ibpm_sql_checkpoint_await(&file->checkpoint, &file->db) < 0)
 		return -1;
-	result = write_within_cap(recovery, cargo, transaction, context);
+	result = write_within_cap(recovery, payload, transaction, context);
 	/* If this fails, the next commit calls for it again. */
 	if (result == 0 && file->checkpoint.due)
 		ibpm_sql_checkpoint_run(&file->checkpoint, &file->db, SQLITE_CHECKPOINT_PASSIVE,

@@ -16,16 +16,16 @@ struct ibpm_sql_recovery {
 	bool pinned; /* the WAL is at its cap, and could not be emptied yet */
 };
 
-enum ibpm_sql_cargo {
-	IBPM_SQL_CARGO_HISTORY,
-	IBPM_SQL_CARGO_EVENTS, /* may also use the end of the WAL */
+enum ibpm_sql_payload {
+	IBPM_SQL_PAYLOAD_HISTORY,
+	IBPM_SQL_PAYLOAD_EVENTS, /* may also use the end of the WAL */
 };
 
 /* Call before writing. 1 if the connection is a new one, 0 if it is the last. */
 int ibpm_sql_connect(struct ibpm_sql_recovery *recovery);
 
 /* Calls `transaction`, once more if room could be made for it. -1 may leave no connection. */
-int ibpm_sql_write(struct ibpm_sql_recovery *recovery, enum ibpm_sql_cargo cargo,
+int ibpm_sql_write(struct ibpm_sql_recovery *recovery, enum ibpm_sql_payload payload,
 		   int (*transaction)(void *context), void *context);
 
 #endif

@@ -14,29 +14,32 @@
 #define MAX_WINDOWS_PER_USER 32
 #define MAX_SIZE_PER_USER (UINT64_C(128) << 20)
 
-static void path_of(const struct ibpm_shelf *shelf, const char *name, char path[PATH_MAX])
+static void path_of(const struct ibpm_window_storage *storage, const char *name,
+		    char path[PATH_MAX])
 {
-	snprintf(path, PATH_MAX, "%s/%s" IBPM_WINDOW_ENDING, shelf->folder, name);
+	snprintf(path, PATH_MAX, "%s/%s" IBPM_WINDOW_ENDING, storage->folder, name);
 }
 
-struct ibpm_shelved *ibpm_shelf_find(struct ibpm_shelf *shelf, const char *name)
+struct ibpm_stored_window *ibpm_window_storage_find(struct ibpm_window_storage *storage,
+						    const char *name)
 {
-	for (size_t i = 0; i < shelf->count; i++)
-		if (strcmp(shelf->windows[i].name, name) == 0)
-			return &shelf->windows[i];
+	for (size_t i = 0; i < storage->count; i++)
+		if (strcmp(storage->windows[i].name, name) == 0)
+			return &storage->windows[i];
 	return NULL;
 }
 
-static void note(struct ibpm_shelf *shelf, const char *name, const struct ibpm_window_head *head)
+static void note(struct ibpm_window_storage *storage, const char *name,
+		 const struct ibpm_window_head *head)
 {
-	struct ibpm_shelved *shelved = ibpm_shelf_find(shelf, name);
+	struct ibpm_stored_window *stored = ibpm_window_storage_find(storage, name);
 
-	if (!shelved && shelf->count == IBPM_MAX_WINDOWS)
+	if (!stored && storage->count == IBPM_MAX_WINDOWS)
 		return;
-	if (!shelved)
-		shelved = &shelf->windows[shelf->count++];
-	snprintf(shelved->name, sizeof(shelved->name), "%s", name);
-	shelved->head = *head;
+	if (!stored)
+		stored = &storage->windows[storage->count++];
+	snprintf(stored->name, sizeof(stored->name), "%s", name);
+	stored->head = *head;
 }
 
 static bool read_head(const char *path, struct ibpm_window_head *head)
@@ -50,14 +53,14 @@ static bool read_head(const char *path, struct ibpm_window_head *head)
 	       head->version == IBPM_WINDOW_VERSION;
 }
 
-void ibpm_shelf_open(struct ibpm_shelf *shelf, const struct ibpm_host *host)
+void ibpm_window_storage_open(struct ibpm_window_storage *storage, const struct ibpm_host *host)
 {
 	const struct dirent *entry;
 	DIR *folder;
 
-	snprintf(shelf->folder, sizeof(shelf->folder), "%s/windows",
+	snprintf(storage->folder, sizeof(storage->folder), "%s/windows",
 		 host->option(host, "state_dir"));
-	folder = opendir(shelf->folder);
+	folder = opendir(storage->folder);
 	/* cppcheck-suppress readdirCalled */
 	while (folder && (entry = readdir(folder))) {
 		const char *ending = strrchr(entry->d_name, '.');
@@ -68,9 +71,9 @@ void ibpm_shelf_open(struct ibpm_shelf *shelf, const struct ibpm_host *host)
 		if (!ending || strcmp(ending, IBPM_WINDOW_ENDING) != 0)
 			continue;
 		snprintf(name, sizeof(name), "%.*s", (int)(ending - entry->d_name), entry->d_name);
-		path_of(shelf, name, path);
+		path_of(storage, name, path);
 		if (ibpm_window_name_is_good(name) && read_head(path, &head)) {
-			note(shelf, name, &head);
+			note(storage, name, &head);
 		} else {
 			ibpm_fail(&error,
 				  "%s is damaged or from a later version, and is passed over",
@@ -82,13 +85,13 @@ void ibpm_shelf_open(struct ibpm_shelf *shelf, const struct ibpm_host *host)
 		closedir(folder);
 }
 
-char *ibpm_shelf_load(const struct ibpm_shelf *shelf, const char *name, struct ibpm_window *window,
-		      struct ibpm_error *error)
+char *ibpm_window_storage_load(const struct ibpm_window_storage *storage, const char *name,
+			       struct ibpm_window *window, struct ibpm_error *error)
 {
 	char path[PATH_MAX], *data;
 	size_t size;
 
-	path_of(shelf, name, path);
+	path_of(storage, name, path);
 	data = ibpm_file_read(path, IBPM_MAX_ANSWER, &size, error);
 	if (!data || ibpm_window_decode(window, data, size, error) == 0)
 		return data;
@@ -97,44 +100,44 @@ char *ibpm_shelf_load(const struct ibpm_shelf *shelf, const char *name, struct i
 	return NULL;
 }
 
-int ibpm_shelf_store(struct ibpm_shelf *shelf, const char *name, struct ibpm_window *window,
-		     struct ibpm_error *error)
+int ibpm_window_storage_store(struct ibpm_window_storage *storage, const char *name,
+			      struct ibpm_window *window, struct ibpm_error *error)
 {
 	struct iovec parts[4];
 	char path[PATH_MAX];
 
-	path_of(shelf, name, path);
+	path_of(storage, name, path);
 	ibpm_window_encode(window, parts);
-	if (ibpm_make_folder(shelf->folder, error) < 0 ||
+	if (ibpm_make_folder(storage->folder, error) < 0 ||
 	    ibpm_file_replace(path, "new", parts, 4, true, error) < 0)
 		return -1;
-	note(shelf, name, &window->head);
+	note(storage, name, &window->head);
 	return 0;
 }
 
-int ibpm_shelf_remove(struct ibpm_shelf *shelf, struct ibpm_shelved *shelved,
-		      struct ibpm_error *error)
+int ibpm_window_storage_remove(struct ibpm_window_storage *storage,
+			       struct ibpm_stored_window *stored, struct ibpm_error *error)
 {
 	char path[PATH_MAX];
 
-	path_of(shelf, shelved->name, path);
+	path_of(storage, stored->name, path);
 	if (unlink(path) < 0 && errno != ENOENT)
 		return ibpm_fail_errno(error, "cannot remove %s", path);
-	*shelved = shelf->windows[--shelf->count];
+	*stored = storage->windows[--storage->count];
 	return 0;
 }
 
-int ibpm_shelf_check_room(const struct ibpm_shelf *shelf, const struct ibpm_shelved *replaced,
-			  uint32_t owner, bool ordinary, uint64_t edge_size,
-			  struct ibpm_error *error)
+int ibpm_window_storage_check_room(const struct ibpm_window_storage *storage,
+				   const struct ibpm_stored_window *replaced, uint32_t owner,
+				   bool ordinary, uint64_t edge_size, struct ibpm_error *error)
 {
 	uint64_t size = 2 * edge_size, own_size = size, count = 1, own_count = 1;
 	unsigned share = ordinary ? 2 : 1; /* the other half is kept for privileged users */
 
 	if (edge_size > MAX_EDGE_SIZE)
 		return ibpm_fail(error, "a window may have about 70,000 ports, with their peers");
-	for (const struct ibpm_shelved *at = shelf->windows; at < shelf->windows + shelf->count;
-	     at++) {
+	for (const struct ibpm_stored_window *at = storage->windows;
+	     at < storage->windows + storage->count; at++) {
 		uint64_t final_size = at->head.size * (at->head.stopped_ns ? 1 : 2);
 
 		if (at == replaced)

@@ -11,33 +11,34 @@
 
 #define IBPM_MAX_WINDOWS 4096
 
-struct ibpm_shelved {
+struct ibpm_stored_window {
 	char name[IBPM_WINDOW_NAME_SIZE];
 	struct ibpm_window_head head;
 };
 
-struct ibpm_shelf {
+struct ibpm_window_storage {
 	char folder[PATH_MAX / 2];
 	size_t count;
-	struct ibpm_shelved windows[IBPM_MAX_WINDOWS];
+	struct ibpm_stored_window windows[IBPM_MAX_WINDOWS];
 };
 
 /* A file that cannot be used is logged and left where it is. */
-void ibpm_shelf_open(struct ibpm_shelf *shelf, const struct ibpm_host *host);
+void ibpm_window_storage_open(struct ibpm_window_storage *storage, const struct ibpm_host *host);
 
-struct ibpm_shelved *ibpm_shelf_find(struct ibpm_shelf *shelf, const char *name);
+struct ibpm_stored_window *ibpm_window_storage_find(struct ibpm_window_storage *storage,
+						    const char *name);
 
 /* Returns the bytes that `window` points into, for free(). */
-char *ibpm_shelf_load(const struct ibpm_shelf *shelf, const char *name, struct ibpm_window *window,
-		      struct ibpm_error *error);
-int ibpm_shelf_store(struct ibpm_shelf *shelf, const char *name, struct ibpm_window *window,
-		     struct ibpm_error *error);
-int ibpm_shelf_remove(struct ibpm_shelf *shelf, struct ibpm_shelved *shelved,
-		      struct ibpm_error *error);
+char *ibpm_window_storage_load(const struct ibpm_window_storage *storage, const char *name,
+			       struct ibpm_window *window, struct ibpm_error *error);
+int ibpm_window_storage_store(struct ibpm_window_storage *storage, const char *name,
+			      struct ibpm_window *window, struct ibpm_error *error);
+int ibpm_window_storage_remove(struct ibpm_window_storage *storage,
+			       struct ibpm_stored_window *stored, struct ibpm_error *error);
 
 /* Whether a window with edges of this size fits, in place of `replaced` if that is not NULL. */
-int ibpm_shelf_check_room(const struct ibpm_shelf *shelf, const struct ibpm_shelved *replaced,
-			  uint32_t owner, bool ordinary, uint64_t edge_size,
-			  struct ibpm_error *error);
+int ibpm_window_storage_check_room(const struct ibpm_window_storage *storage,
+				   const struct ibpm_stored_window *replaced, uint32_t owner,
+				   bool ordinary, uint64_t edge_size, struct ibpm_error *error);
 
 #endif

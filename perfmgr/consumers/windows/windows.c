@@ -20,9 +20,9 @@
 #define USERS_AT_FULL_RATE 4
 #define TRACKED_USERS 256
 
-struct keeper {
+struct windows {
 	const struct ibpm_host *host;
-	struct ibpm_board *board;
+	struct ibpm_requests *requests;
 	const struct ibpm_snapshot *snapshot;
 	int64_t life_ns;
 	int64_t trusted_uid;
@@ -31,48 +31,49 @@ struct keeper {
 		uint32_t uid;
 		int64_t paid_until_ns;
 	} accounts[TRACKED_USERS];
-	struct ibpm_shelf shelf;
+	struct ibpm_window_storage storage;
 };
 
-struct order {
+struct command {
 	uint32_t uid;
 	bool privileged;
 	const char *name;
-	struct ibpm_shelved *known;
+	struct ibpm_stored_window *known;
 	int node_count;
 	const char *const *nodes;
 	struct ibpm_error error;
 };
 
 /* Paid for both edges at the start, so that a window can always be stopped. */
-static int charge(struct keeper *keeper, struct order *order, uint32_t ports)
+static int charge(struct windows *windows, struct command *command, uint32_t ports)
 {
 	int64_t now = ibpm_mono_ns(), cost_ns = IBPM_MAX(WINDOW_COST_NS, ports * PORT_COST_NS),
 		owed_ns;
-	struct account *account = keeper->accounts;
+	struct account *account = windows->accounts;
 
 	for (struct account *other = account;
-	     other < keeper->accounts + TRACKED_USERS && account->uid != order->uid; other++)
-		if (other->uid == order->uid || other->paid_until_ns < account->paid_until_ns)
+	     other < windows->accounts + TRACKED_USERS && account->uid != command->uid; other++)
+		if (other->uid == command->uid || other->paid_until_ns < account->paid_until_ns)
 			account = other;
-	account->uid = order->uid;
-	owed_ns = IBPM_MAX(account->paid_until_ns, keeper->all_paid_until_ns) - now;
+	account->uid = command->uid;
+	owed_ns = IBPM_MAX(account->paid_until_ns, windows->all_paid_until_ns) - now;
 	if (owed_ns >= CREDIT_NS)
 		return ibpm_fail(
-			&order->error,
+			&command->error,
 			"too many windows were started: the rate limit allows the next in %s",
 			ibpm_format_duration(owed_ns - CREDIT_NS + IBPM_SECOND).text);
 	account->paid_until_ns = IBPM_MAX(account->paid_until_ns, now) + cost_ns;
-	keeper->all_paid_until_ns =
-		IBPM_MAX(keeper->all_paid_until_ns, now) + cost_ns / USERS_AT_FULL_RATE;
+	windows->all_paid_until_ns =
+		IBPM_MAX(windows->all_paid_until_ns, now) + cost_ns / USERS_AT_FULL_RATE;
 	return 0;
 }
 
-static bool *choose(const struct ibpm_snapshot *snapshot, struct order *order)
+static bool *choose(const struct ibpm_snapshot *snapshot, struct command *command)
 {
-	bool *chosen = ibpm_selection(snapshot, order->node_count, order->nodes, &order->error);
+	bool *chosen =
+		ibpm_selection(snapshot, command->node_count, command->nodes, &command->error);
 
-	if (chosen && !order->node_count)
+	if (chosen && !command->node_count)
 		ibpm_window_choose_default(snapshot, chosen);
 	return chosen;
 }
@@ -102,88 +103,91 @@ static void say_totals(struct ibpm_event *event, const struct ibpm_window *windo
 }
 
 /* The event keeps its summary in the database, after the window itself has gone. */
-static int store(struct keeper *keeper, struct order *order, struct ibpm_window *window)
+static int store(struct windows *windows, struct command *command, struct ibpm_window *window)
 {
 	struct ibpm_event event = ibpm_event_make(IBPM_EVENT_WINDOW, IBPM_INFO);
 
-	if (ibpm_shelf_store(&keeper->shelf, order->name, window, &order->error) < 0)
+	if (ibpm_window_storage_store(&windows->storage, command->name, window, &command->error) <
+	    0)
 		return -1;
 	event.value = !window->end;
-	ibpm_event_say(&event, "window %s of user %u on %u ports %s", order->name,
+	ibpm_event_say(&event, "window %s of user %u on %u ports %s", command->name,
 		       window->head.owner, window->head.ports, window->end ? "stopped" : "started");
 	if (window->end)
 		say_totals(&event, window);
-	keeper->host->post(keeper->host, &event);
+	windows->host->post(windows->host, &event);
 	return 0;
 }
 
-static int store_first_edge(struct keeper *keeper, struct order *order, const bool *chosen,
+static int store_first_edge(struct windows *windows, struct command *command, const bool *chosen,
 			    const struct ibpm_snapshot *edge)
 {
 	uint8_t *asked_for = calloc((size_t)edge->port_count + 8, 1);
-	struct ibpm_window window = {
-		.head = { .started_ns = ibpm_wall_ns(), .owner = order->uid }, asked_for, edge, NULL
-	};
+	struct ibpm_window window = { .head = { .started_ns = ibpm_wall_ns(),
+						.owner = command->uid },
+				      asked_for,
+				      edge,
+				      NULL };
 	int result;
 
 	if (!asked_for)
-		return ibpm_fail(&order->error, "out of memory");
+		return ibpm_fail(&command->error, "out of memory");
 	for (uint32_t i = 0; i < edge->port_count; i++) {
 		const struct ibpm_port *port = ibpm_snapshot_port(edge, i);
-		uint32_t index = ibpm_snapshot_find(keeper->snapshot, port->guid, port->number);
+		uint32_t index = ibpm_snapshot_find(windows->snapshot, port->guid, port->number);
 
 		asked_for[i] = index != IBPM_NO_PORT && chosen[index];
 		window.head.ports += asked_for[i];
 	}
-	result = store(keeper, order, &window);
+	result = store(windows, command, &window);
 	free(asked_for);
 	return result;
 }
 
-static int start(struct keeper *keeper, struct order *order)
+static int start(struct windows *windows, struct command *command)
 {
-	bool ordinary = !order->privileged && order->uid != keeper->trusted_uid;
+	bool ordinary = !command->privileged && command->uid != windows->trusted_uid;
 	struct ibpm_snapshot *ports = NULL, *edge = NULL;
 	bool *chosen;
 	int result = -1;
 
-	if (order->known && !order->known->head.stopped_ns)
-		return ibpm_fail(&order->error, "window %s is already running", order->name);
-	if (!keeper->snapshot)
-		return ibpm_fail(&order->error,
+	if (command->known && !command->known->head.stopped_ns)
+		return ibpm_fail(&command->error, "window %s is already running", command->name);
+	if (!windows->snapshot)
+		return ibpm_fail(&command->error,
 				 "there has been no sweep yet; `ibpm status` says why");
-	chosen = choose(keeper->snapshot, order);
-	if (chosen && !(ports = ibpm_snapshot_with_peers(keeper->snapshot, chosen)))
-		ibpm_fail(&order->error, "out of memory");
+	chosen = choose(windows->snapshot, command);
+	if (chosen && !(ports = ibpm_snapshot_with_peers(windows->snapshot, chosen)))
+		ibpm_fail(&command->error, "out of memory");
 	if (ports &&
-	    ibpm_shelf_check_room(&keeper->shelf, order->known, order->uid, ordinary, ports->size,
-				  &order->error) == 0 &&
-	    (!ordinary || charge(keeper, order, ports->port_count) == 0))
-		edge = ibpm_board_read_ports(keeper->board, ports, &order->error);
+	    ibpm_window_storage_check_room(&windows->storage, command->known, command->uid,
+					   ordinary, ports->size, &command->error) == 0 &&
+	    (!ordinary || charge(windows, command, ports->port_count) == 0))
+		edge = ibpm_requests_read_ports(windows->requests, ports, &command->error);
 	if (edge)
-		result = store_first_edge(keeper, order, chosen, edge);
+		result = store_first_edge(windows, command, chosen, edge);
 	free(edge);
 	free(ports);
 	free(chosen);
 	return result;
 }
 
-static int stop(struct keeper *keeper, struct order *order)
+static int stop(struct windows *windows, struct command *command)
 {
 	struct ibpm_snapshot *edge = NULL;
 	struct ibpm_window window;
 	int result = -1;
 	char *data;
 
-	if (order->known->head.stopped_ns)
-		return ibpm_fail(&order->error, "window %s has already stopped", order->name);
-	data = ibpm_shelf_load(&keeper->shelf, order->name, &window, &order->error);
+	if (command->known->head.stopped_ns)
+		return ibpm_fail(&command->error, "window %s has already stopped", command->name);
+	data = ibpm_window_storage_load(&windows->storage, command->name, &window, &command->error);
 	if (data)
-		edge = ibpm_board_read_ports(keeper->board, window.start, &order->error);
+		edge = ibpm_requests_read_ports(windows->requests, window.start, &command->error);
 	if (edge) {
 		window.end = edge;
 		window.head.stopped_ns = ibpm_wall_ns();
-		result = store(keeper, order, &window);
+		result = store(windows, command, &window);
 	}
 	free(edge);
 	free(data);
@@ -191,82 +195,84 @@ static int stop(struct keeper *keeper, struct order *order)
 }
 
 /* One that still runs is shown up to the last sweep, so that a report sends no MAD. */
-static int report(struct keeper *keeper, struct order *order)
+static int report(struct windows *windows, struct command *command)
 {
 	struct ibpm_snapshot *so_far = NULL;
 	struct ibpm_window window;
 	struct iovec parts[4];
-	char *data = ibpm_shelf_load(&keeper->shelf, order->name, &window, &order->error);
+	char *data = ibpm_window_storage_load(&windows->storage, command->name, &window,
+					      &command->error);
 
 	if (!data)
 		return -1;
-	if (!window.end && keeper->snapshot) {
-		bool *wanted = ibpm_snapshot_flags(keeper->snapshot, window.start);
+	if (!window.end && windows->snapshot) {
+		bool *wanted = ibpm_snapshot_flags(windows->snapshot, window.start);
 
 		window.end = so_far =
-			wanted ? ibpm_snapshot_subset(keeper->snapshot, wanted) : NULL;
+			wanted ? ibpm_snapshot_subset(windows->snapshot, wanted) : NULL;
 		free(wanted);
 	}
 	ibpm_window_encode(&window, parts);
 	for (int i = 0; i < 4; i++)
-		keeper->host->answer(keeper->host, parts[i].iov_base, parts[i].iov_len);
+		windows->host->answer(windows->host, parts[i].iov_base, parts[i].iov_len);
 	free(so_far);
 	free(data);
 	return 0;
 }
 
-static int forget(struct keeper *keeper, struct order *order)
+static int delete_window(struct windows *windows, struct command *command)
 {
-	return ibpm_shelf_remove(&keeper->shelf, order->known, &order->error);
+	return ibpm_window_storage_remove(&windows->storage, command->known, &command->error);
 }
 
-static int64_t expiry(const struct keeper *keeper, const struct ibpm_window_head *head)
+static int64_t expiry(const struct windows *windows, const struct ibpm_window_head *head)
 {
 	int64_t last_edge_ns = IBPM_MAX(head->started_ns, head->stopped_ns);
 
-	return last_edge_ns < INT64_MAX - keeper->life_ns ? last_edge_ns + keeper->life_ns : 0;
+	return last_edge_ns < INT64_MAX - windows->life_ns ? last_edge_ns + windows->life_ns : 0;
 }
 
-static void list(const struct keeper *keeper)
+static void list(const struct windows *windows)
 {
-	const struct ibpm_shelf *shelf = &keeper->shelf;
+	const struct ibpm_window_storage *storage = &windows->storage;
 
-	ibpm_answer(keeper->host,
+	ibpm_answer(windows->host,
 		    "[windows]\nname\t#owner\t#ports\t@started\t@stopped\t@expires\n");
-	for (const struct ibpm_shelved *at = shelf->windows; at < shelf->windows + shelf->count;
-	     at++)
-		ibpm_answer(keeper->host, "%s\t%u\t%u\t%" PRId64 "\t%.0" PRId64 "\t%" PRId64 "\n",
+	for (const struct ibpm_stored_window *at = storage->windows;
+	     at < storage->windows + storage->count; at++)
+		ibpm_answer(windows->host, "%s\t%u\t%u\t%" PRId64 "\t%.0" PRId64 "\t%" PRId64 "\n",
 			    at->name, at->head.owner, at->head.ports, at->head.started_ns,
-			    at->head.stopped_ns, expiry(keeper, &at->head));
+			    at->head.stopped_ns, expiry(windows, &at->head));
 }
 
-static int carry_out(struct keeper *keeper, const char *verb, struct order *order)
+static int run_command(struct windows *windows, const char *verb, struct command *command)
 {
-	int (*action)(struct keeper *, struct order *) = strcmp(verb, "start") == 0    ? start
-							 : strcmp(verb, "stop") == 0   ? stop
-							 : strcmp(verb, "report") == 0 ? report
-							 : strcmp(verb, "delete") == 0 ? forget
-										       : NULL;
+	int (*action)(struct windows *, struct command *) = strcmp(verb, "start") == 0	  ? start
+							    : strcmp(verb, "stop") == 0	  ? stop
+							    : strcmp(verb, "report") == 0 ? report
+							    : strcmp(verb, "delete") == 0
+								    ? delete_window
+								    : NULL;
 
-	if (!action || (action != start && order->node_count))
-		return ibpm_fail(&order->error, "the manager has no such `mark` command");
-	if (!ibpm_window_name_is_good(order->name))
-		return ibpm_fail(&order->error, IBPM_WINDOW_NAME_RULE);
-	order->known = ibpm_shelf_find(&keeper->shelf, order->name);
-	if (!order->known && action != start)
-		return ibpm_fail(&order->error, "there is no window %s; see `ibpm mark list`",
-				 order->name);
-	if (order->known && action != report && !order->privileged &&
-	    order->known->head.owner != order->uid)
-		return ibpm_fail(&order->error, "permission denied: window %s belongs to user %u",
-				 order->name, order->known->head.owner);
-	return action(keeper, order);
+	if (!action || (action != start && command->node_count))
+		return ibpm_fail(&command->error, "the manager has no such `mark` command");
+	if (!ibpm_window_name_is_good(command->name))
+		return ibpm_fail(&command->error, IBPM_WINDOW_NAME_RULE);
+	command->known = ibpm_window_storage_find(&windows->storage, command->name);
+	if (!command->known && action != start)
+		return ibpm_fail(&command->error, "there is no window %s; see `ibpm mark list`",
+				 command->name);
+	if (command->known && action != report && !command->privileged &&
+	    command->known->head.owner != command->uid)
+		return ibpm_fail(&command->error, "permission denied: window %s belongs to user %u",
+				 command->name, command->known->head.owner);
+	return action(windows, command);
 }
 
 static int windows_command(void *context, int count, const char *const *words)
 {
-	struct keeper *keeper = context;
-	struct order order = {
+	struct windows *windows = context;
+	struct command command = {
 		.uid = (uint32_t)ibpm_parse_count(words[0]),
 		.privileged = *words[1] == '1',
 		.name = count > 4 ? words[4] : "",
@@ -275,9 +281,9 @@ static int windows_command(void *context, int count, const char *const *words)
 	};
 
 	if (strcmp(words[3], "list") == 0) {
-		list(keeper);
-	} else if (carry_out(keeper, words[3], &order) < 0) {
-		ibpm_answer(keeper->host, "%s", order.error.text);
+		list(windows);
+	} else if (run_command(windows, words[3], &command) < 0) {
+		ibpm_answer(windows->host, "%s", command.error.text);
 		return -1;
 	}
 	return 0;
@@ -285,18 +291,19 @@ static int windows_command(void *context, int count, const char *const *words)
 
 static void windows_snapshot(void *context, const struct ibpm_snapshot *snapshot)
 {
-	((struct keeper *)context)->snapshot = snapshot;
+	((struct windows *)context)->snapshot = snapshot;
 }
 
 static void expire(void *context)
 {
-	struct keeper *keeper = context;
+	struct windows *windows = context;
 	int64_t now = ibpm_wall_ns();
 	struct ibpm_error error;
 
-	for (size_t i = keeper->shelf.count; i-- > 0;)
-		if (expiry(keeper, &keeper->shelf.windows[i].head) <= now)
-			ibpm_shelf_remove(&keeper->shelf, &keeper->shelf.windows[i], &error);
+	for (size_t i = windows->storage.count; i-- > 0;)
+		if (expiry(windows, &windows->storage.windows[i].head) <= now)
+			ibpm_window_storage_remove(&windows->storage, &windows->storage.windows[i],
+						   &error);
 }
 
 static int64_t find_trusted_uid(const struct ibpm_host *host)
@@ -314,18 +321,18 @@ static int64_t find_trusted_uid(const struct ibpm_host *host)
 
 static int windows_open(const struct ibpm_host *host, void **context)
 {
-	struct keeper *keeper = calloc(1, sizeof(*keeper));
+	struct windows *windows = calloc(1, sizeof(*windows));
 
-	if (!keeper) {
+	if (!windows) {
 		host->set_fault(host, "out of memory");
 		return -1;
 	}
-	keeper->host = host;
-	keeper->board = *context;
-	keeper->life_ns = ibpm_parse_count(host->option(host, "windows.expire"));
-	keeper->trusted_uid = find_trusted_uid(host);
-	ibpm_shelf_open(&keeper->shelf, host);
-	*context = keeper;
+	windows->host = host;
+	windows->requests = *context;
+	windows->life_ns = ibpm_parse_count(host->option(host, "windows.expire"));
+	windows->trusted_uid = find_trusted_uid(host);
+	ibpm_window_storage_open(&windows->storage, host);
+	*context = windows;
 	return 0;
 }
 

@@ -9,7 +9,7 @@
 
 #include <ibpm/plugin.h>
 
-/* Its context is the manager's struct ibpm_board. */
+/* Its context is the manager's struct ibpm_requests. */
 extern const struct ibpm_plugin ibpm_windows;
 
 #endif

@@ -146,7 +146,7 @@ static size_t list_consumers(void *context, const json_t *options, struct ibpm_c
 	return 1;
 }
 
-const struct ibpm_host_ops ibpm_daemon_ops = {
+const struct ibpm_adapter_ops ibpm_daemon_ops = {
 	.name = "ibpmd " PACKAGE_VERSION,
 	.log = write_log,
 	.read_options = read_options,

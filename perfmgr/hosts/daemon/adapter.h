@@ -32,7 +32,7 @@ struct ibpm_daemon {
 	uint64_t symptoms; /* the consumer's */
 };
 
-extern const struct ibpm_host_ops ibpm_daemon_ops;
+extern const struct ibpm_adapter_ops ibpm_daemon_ops;
 
 IBPM_PRINTF(2) void ibpm_daemon_log(enum ibpm_severity severity, const char *format, ...);
 

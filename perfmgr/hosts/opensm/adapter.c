@@ -12,35 +12,35 @@
 
 static void write_log(void *context, enum ibpm_severity severity, const char *text)
 {
-	const struct ibpm_opensm *host = context;
+	const struct ibpm_opensm *adapter = context;
 
-	osm_log(&host->osm->log, severity == IBPM_INFO ? OSM_LOG_INFO : OSM_LOG_ERROR, "ibpm: %s\n",
-		text);
+	osm_log(&adapter->osm->log, severity == IBPM_INFO ? OSM_LOG_INFO : OSM_LOG_ERROR,
+		"ibpm: %s\n", text);
 }
 
 /* OpenSM never reads event_plugin_options again, so a reload goes to its file. */
 static int read_options(void *context, bool again, struct ibpm_option_source *source,
 			struct ibpm_error *error)
 {
-	struct ibpm_opensm *host = context;
-	const osm_subn_t *subnet = &host->osm->subn;
+	struct ibpm_opensm *adapter = context;
+	const osm_subn_t *subnet = &adapter->osm->subn;
 
-	*source = (struct ibpm_option_source){ host->defaults, subnet->opt.event_plugin_options,
+	*source = (struct ibpm_option_source){ adapter->defaults, subnet->opt.event_plugin_options,
 					       cl_ntoh64(subnet->sm_port_guid) };
 	if (!again || !subnet->opt.config_file)
 		return 0;
-	source->line = host->conf.plugin_options;
-	return ibpm_opensm_conf_read(&host->conf, subnet->opt.config_file, error);
+	source->line = adapter->conf.plugin_options;
+	return ibpm_opensm_conf_read(&adapter->conf, subnet->opt.config_file, error);
 }
 
-uint8_t ibpm_opensm_observe(struct ibpm_opensm *host)
+uint8_t ibpm_opensm_observe(struct ibpm_opensm *adapter)
 {
-	uint8_t state = IBPM_PEEK(host->osm->subn.sm_state);
+	uint8_t state = IBPM_PEEK(adapter->osm->subn.sm_state);
 
 	if (state != IB_SMINFO_STATE_MASTER)
-		host->subnet_is_up = false;
+		adapter->subnet_is_up = false;
 	if (state == IB_SMINFO_STATE_STANDBY || state == IB_SMINFO_STATE_NOTACTIVE)
-		ibpm_manager_lost_fabric(host->manager);
+		ibpm_manager_lost_fabric(adapter->manager);
 	return state;
 }
 
@@ -59,94 +59,94 @@ static const char *state_name(uint8_t state)
 
 static const char *idle_reason(void *context)
 {
-	struct ibpm_opensm *host = context;
-	uint8_t state = ibpm_opensm_observe(host);
+	struct ibpm_opensm *adapter = context;
+	uint8_t state = ibpm_opensm_observe(adapter);
 
 	if (osm_exit_flag)
 		return "OpenSM is stopping";
-	if (!ibpm_builtin_claim(&host->builtin))
+	if (!ibpm_builtin_claim(&adapter->builtin))
 		return "OpenSM's own PerfMgr has not finished its sweep";
 	if (state != IB_SMINFO_STATE_MASTER)
 		return state_name(state);
-	return host->subnet_is_up ? NULL : "the subnet is not up yet";
+	return adapter->subnet_is_up ? NULL : "the subnet is not up yet";
 }
 
 /* Only after the first SUBNET_UP: under ibsim, whoever registers last gets the replies. */
 static struct ibpm_transport *open_transport(void *context, struct ibpm_error *error)
 {
-	const struct ibpm_opensm *host = context;
+	const struct ibpm_opensm *adapter = context;
 
-	return ibpm_umad_open(cl_ntoh64(host->osm->subn.sm_port_guid), error);
+	return ibpm_umad_open(cl_ntoh64(adapter->osm->subn.sm_port_guid), error);
 }
 
 static enum ibpm_lid_owner check_lid(void *context, uint64_t generation, uint64_t port_guid,
 				     uint16_t lid)
 {
-	struct ibpm_opensm *host = context;
+	struct ibpm_opensm *adapter = context;
 	enum ibpm_lid_owner owner;
 
-	if (generation == host->generation)
+	if (generation == adapter->generation)
 		return IBPM_LID_SAME;
-	owner = ibpm_subnet_check_lid(host->osm, port_guid, lid,
-				      host->lock_is_busy ? 0 : LID_LOCK_WAIT_NS);
-	host->lock_is_busy = owner == IBPM_LID_UNKNOWN;
+	owner = ibpm_subnet_check_lid(adapter->osm, port_guid, lid,
+				      adapter->lock_is_busy ? 0 : LID_LOCK_WAIT_NS);
+	adapter->lock_is_busy = owner == IBPM_LID_UNKNOWN;
 	return owner;
 }
 
 /* No event says that a new description has arrived, only the trap that makes OpenSM ask for it. */
 static bool refresh_names(void *context, struct ibpm_topology *topology)
 {
-	struct ibpm_opensm *host = context;
-	bool in_doubt = host->names_read_ns < host->names_in_doubt_until_ns;
+	struct ibpm_opensm *adapter = context;
+	bool in_doubt = adapter->names_read_ns < adapter->names_in_doubt_until_ns;
 	int64_t now = ibpm_mono_ns();
 	int result;
 
-	if (now - host->names_read_ns < (in_doubt ? NAMES_IN_DOUBT_PERIOD_NS : NAMES_PERIOD_NS))
+	if (now - adapter->names_read_ns < (in_doubt ? NAMES_IN_DOUBT_PERIOD_NS : NAMES_PERIOD_NS))
 		return false;
-	result = ibpm_subnet_refresh_names(host->osm, topology);
+	result = ibpm_subnet_refresh_names(adapter->osm, topology);
 	if (result >= 0)
-		host->names_read_ns = now;
+		adapter->names_read_ns = now;
 	return result > 0;
 }
 
-static void announce_state(struct ibpm_opensm *host)
+static void announce_state(struct ibpm_opensm *adapter)
 {
-	uint8_t state = ibpm_opensm_observe(host);
+	uint8_t state = ibpm_opensm_observe(adapter);
 	struct ibpm_event event;
 
-	if (state == host->announced_state)
+	if (state == adapter->announced_state)
 		return;
-	host->announced_state = state;
+	adapter->announced_state = state;
 	event = ibpm_event_make(IBPM_EVENT_SM_STATE, IBPM_INFO);
 	event.value = state;
 	ibpm_event_say(&event, "%s", state_name(state));
-	ibpm_manager_post(host->manager, &event);
+	ibpm_manager_post(adapter->manager, &event);
 }
 
 static void tick(void *context, struct ibpm_controls *controls)
 {
-	struct ibpm_opensm *host = context;
+	struct ibpm_opensm *adapter = context;
 
-	announce_state(host);
-	ibpm_builtin_sync(&host->builtin, controls);
-	if (ibpm_console_watch(&host->console))
+	announce_state(adapter);
+	ibpm_builtin_sync(&adapter->builtin, controls);
+	if (ibpm_console_watch(&adapter->console))
 		write_log(
-			host, IBPM_WARNING,
+			adapter, IBPM_WARNING,
 			"closed a console that held the counters' lock for 2 s; it would have frozen the subnet manager");
 }
 
 static size_t list_consumers(void *context, const json_t *options, struct ibpm_consumer_spec *specs)
 {
-	struct ibpm_opensm *host = context;
+	struct ibpm_opensm *adapter = context;
 	size_t count = 0;
 
 	if (ibpm_option_is(options, "console", "on"))
 		specs[count++] = (struct ibpm_consumer_spec){ .name = "OpenSM console",
 							      .builtin = &ibpm_console_feed,
-							      .context = &host->console,
+							      .context = &adapter->console,
 							      .internal = true };
-	for (struct ibpm_relay *relay = host->relays; relay < host->relays + host->relay_count;
-	     relay++, count++) {
+	for (struct ibpm_relay *relay = adapter->relays;
+	     relay < adapter->relays + adapter->relay_count; relay++, count++) {
 		specs[count] = (struct ibpm_consumer_spec){ .builtin = &ibpm_relay_feed,
 							    .context = relay,
 							    .internal = true };
@@ -156,7 +156,7 @@ static size_t list_consumers(void *context, const json_t *options, struct ibpm_c
 	return count;
 }
 
-const struct ibpm_host_ops ibpm_opensm_ops = {
+const struct ibpm_adapter_ops ibpm_opensm_ops = {
 	.name = OSM_VERSION,
 	.log = write_log,
 	.read_options = read_options,

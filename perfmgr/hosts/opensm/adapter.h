@@ -9,7 +9,7 @@
 #include "perfmgr/hosts/opensm/relay.h"
 #include "perfmgr/util/throttle.h"
 
-#define IBPM_MAX_RELAYS (IBPM_MAX_HOST_CONSUMERS - 1)
+#define IBPM_MAX_RELAYS (IBPM_MAX_ADAPTER_CONSUMERS - 1)
 
 struct ibpm_opensm {
 	osm_opensm_t *osm;
@@ -37,9 +37,9 @@ struct ibpm_opensm {
 	uint8_t announced_state;
 };
 
-extern const struct ibpm_host_ops ibpm_opensm_ops;
+extern const struct ibpm_adapter_ops ibpm_opensm_ops;
 
 /* Notes that this SM is not master, if so. Any thread may call it. Returns the SM's state. */
-uint8_t ibpm_opensm_observe(struct ibpm_opensm *host);
+uint8_t ibpm_opensm_observe(struct ibpm_opensm *adapter);
 
 #endif

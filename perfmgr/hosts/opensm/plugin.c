@@ -38,34 +38,34 @@ static void find_plugin_dir(char *folder, size_t size)
 /* Starts nothing: if the rest of OpenSM's start fails, it never calls delete. */
 static void *create(osm_opensm_t *osm)
 {
-	struct ibpm_opensm *host = calloc(1, sizeof(*host));
+	struct ibpm_opensm *adapter = calloc(1, sizeof(*adapter));
 	struct ibpm_error warning;
 	char plugin_dir[PATH_MAX];
 
-	if (host) {
-		host->osm = host->console.osm = osm;
-		host->builtin.perfmgr = &osm->perfmgr;
-		host->announced_state = IB_SMINFO_STATE_DISCOVERING;
-		pthread_mutex_init(&host->trap_lock, NULL);
-		ibpm_builtin_defaults(&osm->subn.opt, host->defaults, sizeof(host->defaults));
+	if (adapter) {
+		adapter->osm = adapter->console.osm = osm;
+		adapter->builtin.perfmgr = &osm->perfmgr;
+		adapter->announced_state = IB_SMINFO_STATE_DISCOVERING;
+		pthread_mutex_init(&adapter->trap_lock, NULL);
+		ibpm_builtin_defaults(&osm->subn.opt, adapter->defaults, sizeof(adapter->defaults));
 		find_plugin_dir(plugin_dir, sizeof(plugin_dir));
-		host->manager = ibpm_manager_create(&ibpm_opensm_ops, host, plugin_dir);
+		adapter->manager = ibpm_manager_create(&ibpm_opensm_ops, adapter, plugin_dir);
 	}
-	if (!host || !host->manager) {
+	if (!adapter || !adapter->manager) {
 		osm_log(&osm->log, OSM_LOG_ERROR, "ibpm: out of memory\n");
-		free(host);
+		free(adapter);
 		return NULL;
 	}
 	if (ibpm_opensm_check_order(osm->subn.opt.event_plugin_name, &warning) == 0 &&
 	    *warning.text)
-		ibpm_opensm_ops.log(host, IBPM_WARNING, warning.text);
-	return host;
+		ibpm_opensm_ops.log(adapter, IBPM_WARNING, warning.text);
+	return adapter;
 }
 
 /* OpenSM unloads in list order, so only the plugins after us outlive our threads. */
-static void list_relays(struct ibpm_opensm *host)
+static void list_relays(struct ibpm_opensm *adapter)
 {
-	const cl_qlist_t *list = &host->osm->plugin_list;
+	const cl_qlist_t *list = &adapter->osm->plugin_list;
 	bool after_us = false;
 
 	for (cl_list_item_t *item = cl_qlist_head(list); item != cl_qlist_end(list);
@@ -73,95 +73,95 @@ static void list_relays(struct ibpm_opensm *host)
 		osm_epi_plugin_t *plugin = (osm_epi_plugin_t *)item;
 
 		if (plugin->impl == &osm_event_plugin)
-			after_us = after_us || plugin->plugin_data == host;
-		else if (after_us && plugin->impl->report && host->relay_count < IBPM_MAX_RELAYS)
-			host->relays[host->relay_count++].plugin = plugin;
+			after_us = after_us || plugin->plugin_data == adapter;
+		else if (after_us && plugin->impl->report && adapter->relay_count < IBPM_MAX_RELAYS)
+			adapter->relays[adapter->relay_count++].plugin = plugin;
 	}
 }
 
-static void start(struct ibpm_opensm *host)
+static void start(struct ibpm_opensm *adapter)
 {
-	host->relay_count = 0;
-	list_relays(host);
+	adapter->relay_count = 0;
+	list_relays(adapter);
 	/* Here, on the thread that would run it, its first sweep cannot have begun. */
-	if (ibpm_manager_has_options(host->manager))
-		ibpm_builtin_claim(&host->builtin);
-	host->started = ibpm_manager_start(host->manager) == 0;
+	if (ibpm_manager_has_options(adapter->manager))
+		ibpm_builtin_claim(&adapter->builtin);
+	adapter->started = ibpm_manager_start(adapter->manager) == 0;
 }
 
-static void post(struct ibpm_opensm *host, enum ibpm_event_type type, const char *message)
+static void post(struct ibpm_opensm *adapter, enum ibpm_event_type type, const char *message)
 {
 	struct ibpm_event event = ibpm_event_make(type, IBPM_INFO);
 
 	ibpm_event_say(&event, "%s", message);
-	ibpm_manager_post(host->manager, &event);
+	ibpm_manager_post(adapter->manager, &event);
 }
 
-static void hand_over_topology(struct ibpm_opensm *host)
+static void hand_over_topology(struct ibpm_opensm *adapter)
 {
-	struct ibpm_topology *topology = ibpm_subnet_copy(host->osm);
+	struct ibpm_topology *topology = ibpm_subnet_copy(adapter->osm);
 
 	if (!topology) {
-		ibpm_opensm_ops.log(host, IBPM_ERROR,
+		ibpm_opensm_ops.log(adapter, IBPM_ERROR,
 				    "out of memory for the topology; the last one stays in use");
 		return;
 	}
-	topology->generation = host->generation;
-	host->subnet_is_up = true;
-	ibpm_manager_offer_topology(host->manager, topology);
+	topology->generation = adapter->generation;
+	adapter->subnet_is_up = true;
+	ibpm_manager_offer_topology(adapter->manager, topology);
 }
 
-static void report_trap(struct ibpm_opensm *host, const ib_mad_notice_attr_t *notice)
+static void report_trap(struct ibpm_opensm *adapter, const ib_mad_notice_attr_t *notice)
 {
 	struct ibpm_event event = ibpm_trap_event(notice);
 	int64_t now = ibpm_mono_ns();
 	bool allowed;
 
 	if (event.value == IBPM_TRAP_LOCAL_CHANGE)
-		host->names_in_doubt_until_ns = now + NAMES_IN_DOUBT_NS;
-	pthread_mutex_lock(&host->trap_lock);
-	allowed = ibpm_throttle_allows(&host->traps, now, TRAP_PERIOD_NS, TRAP_BURST);
-	if (allowed && host->traps.held_back) {
+		adapter->names_in_doubt_until_ns = now + NAMES_IN_DOUBT_NS;
+	pthread_mutex_lock(&adapter->trap_lock);
+	allowed = ibpm_throttle_allows(&adapter->traps, now, TRAP_PERIOD_NS, TRAP_BURST);
+	if (allowed && adapter->traps.held_back) {
 		ibpm_event_say(&event, " (%u traps before this are not listed)",
-			       host->traps.held_back);
-		host->traps.held_back = 0;
+			       adapter->traps.held_back);
+		adapter->traps.held_back = 0;
 	}
-	pthread_mutex_unlock(&host->trap_lock);
+	pthread_mutex_unlock(&adapter->trap_lock);
 	if (allowed)
-		ibpm_manager_post(host->manager, &event);
+		ibpm_manager_post(adapter->manager, &event);
 }
 
 static void report(void *context, osm_epi_event_id_t id, void *data)
 {
-	struct ibpm_opensm *host = context;
+	struct ibpm_opensm *adapter = context;
 
 	switch (id) {
 	case OSM_EVENT_ID_TRAP:
-		report_trap(host, data);
+		report_trap(adapter, data);
 		break;
 	case OSM_EVENT_ID_HEAVY_SWEEP_START:
-		host->generation++;
-		if (host->osm->subn.coming_out_of_standby && !host->subnet_is_up)
-			ibpm_manager_lost_fabric(host->manager);
-		post(host, IBPM_EVENT_SM_SWEEP_START, "OpenSM began a heavy sweep");
-		if (!host->started)
-			start(host);
+		adapter->generation++;
+		if (adapter->osm->subn.coming_out_of_standby && !adapter->subnet_is_up)
+			ibpm_manager_lost_fabric(adapter->manager);
+		post(adapter, IBPM_EVENT_SM_SWEEP_START, "OpenSM began a heavy sweep");
+		if (!adapter->started)
+			start(adapter);
 		break;
 	case OSM_EVENT_ID_HEAVY_SWEEP_DONE:
-		post(host, IBPM_EVENT_SM_SWEEP_DONE, "OpenSM finished a heavy sweep");
+		post(adapter, IBPM_EVENT_SM_SWEEP_DONE, "OpenSM finished a heavy sweep");
 		break;
 	case OSM_EVENT_ID_UCAST_ROUTING_DONE:
-		post(host, IBPM_EVENT_ROUTING_DONE, "OpenSM finished unicast routing");
+		post(adapter, IBPM_EVENT_ROUTING_DONE, "OpenSM finished unicast routing");
 		/* No SUBNET_UP follows a reroute, which may change the paths' SLs. */
-		if ((uintptr_t)data == UCAST_ROUTING_REROUTE && host->subnet_is_up)
-			hand_over_topology(host);
+		if ((uintptr_t)data == UCAST_ROUTING_REROUTE && adapter->subnet_is_up)
+			hand_over_topology(adapter);
 		break;
 	case OSM_EVENT_ID_SUBNET_UP:
-		post(host, IBPM_EVENT_SUBNET_UP, "the subnet is up");
-		hand_over_topology(host);
+		post(adapter, IBPM_EVENT_SUBNET_UP, "the subnet is up");
+		hand_over_topology(adapter);
 		break;
 	case OSM_EVENT_ID_STATE_CHANGE:
-		ibpm_opensm_observe(host);
+		ibpm_opensm_observe(adapter);
 		break;
 	default:
 		break;
@@ -170,17 +170,17 @@ static void report(void *context, osm_epi_event_id_t id, void *data)
 
 static void delete (void *context)
 {
-	struct ibpm_opensm *host = context;
+	struct ibpm_opensm *adapter = context;
 
-	if (ibpm_manager_destroy(host->manager)) {
-		free(host);
+	if (ibpm_manager_destroy(adapter->manager)) {
+		free(adapter);
 		return;
 	}
 	/* OpenSM unloads only what is on its list. We are linked never to be unloaded ourselves. */
-	for (size_t i = 0; i < host->relay_count; i++)
-		if (host->relays[i].inside)
-			cl_qlist_remove_item(&host->osm->plugin_list,
-					     &host->relays[i].plugin->list);
+	for (size_t i = 0; i < adapter->relay_count; i++)
+		if (adapter->relays[i].inside)
+			cl_qlist_remove_item(&adapter->osm->plugin_list,
+					     &adapter->relays[i].plugin->list);
 }
 
 osm_event_plugin_t osm_event_plugin = { OSM_VERSION, create, delete, report };

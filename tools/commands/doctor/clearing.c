@@ -28,7 +28,7 @@ static void add(struct resets *resets, struct ibpm_end end, int change)
 			json_sprintf("%s port %u", end.name ? end.name : key, end.port));
 }
 
-static void count(void *context, const struct ibpm_past_event *event)
+static void count(void *context, const struct ibpm_stored_event *event)
 {
 	if (strcmp(event->type, ibpm_event_type_name(IBPM_EVENT_COUNTER_RESET)) == 0) {
 		add(context, event->end, 1);

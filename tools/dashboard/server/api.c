@@ -41,9 +41,10 @@ int ibpm_api_choice(struct ibpm_api_call *call, const char *name, const char *co
 	return ibpm_fail(&call->error, "%s=%.64s: allowed:%s", name, value, allowed);
 }
 
-int ibpm_api_load_scene(struct ibpm_api_call *call)
+int ibpm_api_load_view(struct ibpm_api_call *call)
 {
-	return ibpm_scene_load(&call->api->scene, call->api->db, call->span.until_ns, &call->error);
+	return ibpm_fabric_view_load(&call->api->view, call->api->db, call->span.until_ns,
+				     &call->error);
 }
 
 int ibpm_api_scope(struct ibpm_api_call *call, struct ibpm_scope *scope)
@@ -53,9 +54,9 @@ int ibpm_api_scope(struct ibpm_api_call *call, struct ibpm_scope *scope)
 	*scope = (struct ibpm_scope){ 0 };
 	if (!node)
 		return 0;
-	if (ibpm_api_load_scene(call) < 0)
+	if (ibpm_api_load_view(call) < 0)
 		return -1;
-	scope->fabric = call->api->scene.fabric;
+	scope->fabric = call->api->view.fabric;
 	scope->chosen = ibpm_selection(scope->fabric, 1, &node, &call->error);
 	if (scope->chosen)
 		return 0;
@@ -65,7 +66,7 @@ int ibpm_api_scope(struct ibpm_api_call *call, struct ibpm_scope *scope)
 
 int64_t *ibpm_api_errors_by_port(struct ibpm_api_call *call)
 {
-	return ibpm_query_rises(call->api->db, call->span, call->api->scene.fabric, NULL,
+	return ibpm_query_rises(call->api->db, call->span, call->api->view.fabric, NULL,
 				&call->error);
 }
 
@@ -87,7 +88,7 @@ static int open_database(struct ibpm_api *api, struct ibpm_error *error)
 	struct stat file;
 
 	if (stat(api->database, &file) == 0 && file.st_ino != api->inode) {
-		ibpm_scene_release(&api->scene);
+		ibpm_fabric_view_release(&api->view);
 		api->inode = file.st_ino;
 	}
 	api->deadline_ns = ibpm_mono_ns() + TIME_LIMIT_NS;

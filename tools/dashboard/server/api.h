@@ -13,8 +13,8 @@ struct ibpm_api {
 	char database[PATH_MAX];
 	char windows[PATH_MAX + 16]; /* the folder of their files */
 	sqlite3 *db;		     /* during a call */
-	ino_t inode;		     /* of the file that the scene is from */
-	struct ibpm_scene scene;
+	ino_t inode;		     /* of the file that the fabric view is from */
+	struct ibpm_fabric_view view;
 	int64_t deadline_ns;
 };
 
@@ -43,10 +43,11 @@ void ibpm_api_answer(struct ibpm_api_call *call, const char *route);
 const char *ibpm_api_text(const struct ibpm_api_call *call, const char *name);
 /* The value's place among `choices`, which end with NULL; 0 if it is not given. */
 int ibpm_api_choice(struct ibpm_api_call *call, const char *name, const char *const *choices);
-int ibpm_api_load_scene(struct ibpm_api_call *call);
-/* From the parameter `node`. scope->chosen is for free(). Loads the scene only if it is given. */
+int ibpm_api_load_view(struct ibpm_api_call *call);
+/* From the parameter `node`. scope->chosen is for free(). Loads the fabric view only if it is
+ * given. */
 int ibpm_api_scope(struct ibpm_api_call *call, struct ibpm_scope *scope);
-/* Each port's error rises within the span, for free(). Needs the scene. */
+/* Each port's error rises within the span, for free(). Needs the fabric view. */
 int64_t *ibpm_api_errors_by_port(struct ibpm_api_call *call);
 /* False, and noted, once the limit on rows is reached. */
 bool ibpm_api_row(struct ibpm_api_call *call);

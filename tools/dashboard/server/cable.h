@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* A cable's figures in the scene: the worse of its two directions. */
+/* A cable's figures in the fabric view: the worse of its two directions. */
 #ifndef IBPM_DASHBOARD_SERVER_CABLE_H
 #define IBPM_DASHBOARD_SERVER_CABLE_H
 
@@ -16,13 +16,13 @@ enum ibpm_metric {
 #define IBPM_METRIC_NAMES "utilisation", "wait", "errors"
 
 /* NAN if it is not known. `errors` is by port. */
-static inline double ibpm_cable_metric(const struct ibpm_scene *scene, const int64_t *errors,
+static inline double ibpm_cable_metric(const struct ibpm_fabric_view *view, const int64_t *errors,
 				       uint32_t index, enum ibpm_metric metric)
 {
-	uint32_t peer = ibpm_snapshot_port(scene->fabric, index)->peer;
-	const struct ibpm_outlet *near = &scene->outlets[index];
+	uint32_t peer = ibpm_snapshot_port(view->fabric, index)->peer;
+	const struct ibpm_outlet *near = &view->outlets[index];
 	const struct ibpm_outlet *far =
-		near->peer == IBPM_NO_PORT ? near : &scene->outlets[near->peer];
+		near->peer == IBPM_NO_PORT ? near : &view->outlets[near->peer];
 
 	if (metric == IBPM_BY_ERRORS)
 		return (double)errors[index] + (peer == IBPM_NO_PORT ? 0 : (double)errors[peer]);

@@ -174,5 +174,5 @@ int ibpm_http_start(struct ibpm_site *site, int listener)
 void ibpm_http_stop(struct ibpm_site *site)
 {
 	MHD_stop_daemon(site->daemon);
-	ibpm_scene_release(&site->api.scene);
+	ibpm_fabric_view_release(&site->api.view);
 }

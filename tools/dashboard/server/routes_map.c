@@ -15,24 +15,24 @@ int ibpm_route_switches(struct ibpm_api_call *call)
 		{ "tier", NULL, IBPM_AS_NUMBER },
 		{ "congestion_roots", NULL, IBPM_AS_NUMBER },
 	};
-	const struct ibpm_scene *scene = &call->api->scene;
+	const struct ibpm_fabric_view *view = &call->api->view;
 	uint8_t *tiers;
 
-	if (ibpm_api_load_scene(call) < 0)
+	if (ibpm_api_load_view(call) < 0)
 		return -1;
-	tiers = ibpm_find_tiers(scene->fabric);
+	tiers = ibpm_find_tiers(view->fabric);
 	if (!tiers)
 		return ibpm_fail(&call->error, "out of memory");
 	IBPM_API_COLUMNS(call, columns);
-	for (uint32_t i = 0; i < scene->fabric->node_count; i++) {
-		const struct ibpm_node *node = ibpm_snapshot_node(scene->fabric, i);
+	for (uint32_t i = 0; i < view->fabric->node_count; i++) {
+		const struct ibpm_node *node = ibpm_snapshot_node(view->fabric, i);
 		unsigned roots = 0;
 
 		if (!tiers[i] || !ibpm_api_row(call))
 			continue;
 		for (uint32_t port = node->first_port; port < node->first_port + node->port_count;
 		     port++)
-			roots += scene->blames[port].root == port;
+			roots += view->blames[port].root == port;
 		ibpm_table_guid(call->table, node->guid);
 		ibpm_table_text(call->table, node->name);
 		ibpm_table_integer(call->table, tiers[i]);
@@ -51,17 +51,17 @@ struct trunk {
 };
 
 /* Each pair of switches is listed from the first of them. */
-static size_t bundle(const struct ibpm_scene *scene, const struct ibpm_node *node,
+static size_t bundle(const struct ibpm_fabric_view *view, const struct ibpm_node *node,
 		     const int64_t *errors, enum ibpm_metric metric, struct trunk *trunks)
 {
 	size_t count = 0;
 
 	for (uint32_t i = node->first_port; i < node->first_port + node->port_count; i++) {
-		const struct ibpm_port *port = ibpm_snapshot_port(scene->fabric, i);
-		const struct ibpm_port *peer = ibpm_port_peer(scene->fabric, port);
+		const struct ibpm_port *port = ibpm_snapshot_port(view->fabric, i);
+		const struct ibpm_port *peer = ibpm_port_peer(view->fabric, port);
 		enum ibpm_node_type type =
-			peer ? scene->outlets[port->peer].node_type : IBPM_NODE_AGGREGATION;
-		double value = ibpm_cable_metric(scene, errors, i, metric);
+			peer ? view->outlets[port->peer].node_type : IBPM_NODE_AGGREGATION;
+		double value = ibpm_cable_metric(view, errors, i, metric);
 		struct trunk *trunk = trunks;
 		uint32_t far;
 
@@ -94,20 +94,19 @@ int ibpm_route_trunks(struct ibpm_api_call *call)
 	};
 	int metric =
 		ibpm_api_choice(call, "metric", (const char *const[]){ IBPM_METRIC_NAMES, NULL });
-	const struct ibpm_scene *scene = &call->api->scene;
+	const struct ibpm_fabric_view *view = &call->api->view;
 	struct trunk trunks[UINT8_MAX + 1];
-	int64_t *errors = metric >= 0 && ibpm_api_load_scene(call) == 0
-				  ? ibpm_api_errors_by_port(call)
-				  : NULL;
+	int64_t *errors =
+		metric >= 0 && ibpm_api_load_view(call) == 0 ? ibpm_api_errors_by_port(call) : NULL;
 
 	if (!errors)
 		return -1;
 	IBPM_API_COLUMNS(call, columns);
-	for (uint32_t i = 0; i < scene->fabric->node_count; i++) {
-		const struct ibpm_node *node = ibpm_snapshot_node(scene->fabric, i);
+	for (uint32_t i = 0; i < view->fabric->node_count; i++) {
+		const struct ibpm_node *node = ibpm_snapshot_node(view->fabric, i);
 		size_t count =
 			node->type == IBPM_NODE_SWITCH && node->port_count <= IBPM_COUNT(trunks)
-				? bundle(scene, node, errors, metric, trunks)
+				? bundle(view, node, errors, metric, trunks)
 				: 0;
 
 		for (const struct trunk *trunk = trunks;
@@ -117,7 +116,7 @@ int ibpm_route_trunks(struct ibpm_api_call *call)
 				call->table,
 				trunk->far == HOSTS
 					? 0
-					: ibpm_snapshot_node(scene->fabric, trunk->far)->guid);
+					: ibpm_snapshot_node(view->fabric, trunk->far)->guid);
 			ibpm_table_integer(call->table, trunk->cables);
 			ibpm_table_integer(call->table, trunk->down);
 			ibpm_table_real(call->table, trunk->worst);

@@ -132,7 +132,7 @@ struct sieve {
 
 static const char *const severities[] = { "info", "warning", "error", NULL };
 
-static void sift_event(void *context, const struct ibpm_past_event *event)
+static void sift_event(void *context, const struct ibpm_stored_event *event)
 {
 	struct sieve *sieve = context;
 

@@ -10,7 +10,7 @@
 
 static void put_node(struct ibpm_api_call *call, const struct ibpm_node *node)
 {
-	unsigned lid = ibpm_snapshot_port(call->api->scene.fabric, node->first_port)->lid;
+	unsigned lid = ibpm_snapshot_port(call->api->view.fabric, node->first_port)->lid;
 
 	if (!ibpm_api_row(call))
 		return;
@@ -39,9 +39,9 @@ int ibpm_route_search(struct ibpm_api_call *call)
 	struct ibpm_error no_match;
 	bool *chosen;
 
-	if (ibpm_api_load_scene(call) < 0)
+	if (ibpm_api_load_view(call) < 0)
 		return -1;
-	fabric = call->api->scene.fabric;
+	fabric = call->api->view.fabric;
 	chosen = ibpm_selection(fabric, text != NULL, &text, &no_match);
 	IBPM_API_COLUMNS(call, columns);
 	for (uint32_t i = 0; i < fabric->node_count; i++)
@@ -80,24 +80,24 @@ static const struct ibpm_column port_columns[] = {
 
 static void put_port(struct ibpm_api_call *call, const int64_t *errors, uint32_t index)
 {
-	const struct ibpm_scene *scene = &call->api->scene;
-	const struct ibpm_port *port = ibpm_snapshot_port(scene->fabric, index);
+	const struct ibpm_fabric_view *view = &call->api->view;
+	const struct ibpm_port *port = ibpm_snapshot_port(view->fabric, index);
 	struct ibpm_table *table = call->table;
 
-	ibpm_put_end(table, ibpm_end_at(scene->fabric, index));
-	ibpm_table_text(table, ibpm_node_type_name(scene->outlets[index].node_type));
+	ibpm_put_end(table, ibpm_end_at(view->fabric, index));
+	ibpm_table_text(table, ibpm_node_type_name(view->outlets[index].node_type));
 	ibpm_table_integer_if(table, port->lid, port->lid);
 	ibpm_table_text(table, ibpm_port_state_name(port->link.state));
 	ibpm_table_integer_if(table, port->link.width, port->link.width);
 	ibpm_table_text(table, ibpm_speed_name(port->link.speed));
 	ibpm_table_integer_if(table, port->link.bytes_per_s, (int64_t)port->link.bytes_per_s);
-	ibpm_put_end(table, ibpm_end_at(scene->fabric, port->peer));
-	ibpm_table_real(table, scene->traffic[index].xmit_bytes_per_s);
-	ibpm_table_real(table, scene->traffic[index].rcv_bytes_per_s);
-	ibpm_table_real(table, scene->outlets[index].wait);
+	ibpm_put_end(table, ibpm_end_at(view->fabric, port->peer));
+	ibpm_table_real(table, view->traffic[index].xmit_bytes_per_s);
+	ibpm_table_real(table, view->traffic[index].rcv_bytes_per_s);
+	ibpm_table_real(table, view->outlets[index].wait);
 	ibpm_table_integer(table, errors[index]);
 	for (int metric = IBPM_BY_UTILISATION; metric <= IBPM_BY_ERRORS; metric++)
-		ibpm_table_real(table, ibpm_cable_metric(scene, errors, index, metric));
+		ibpm_table_real(table, ibpm_cable_metric(view, errors, index, metric));
 }
 
 struct ranked {
@@ -118,18 +118,18 @@ static int by_value(const void *left, const void *right)
 static int put_ports(struct ibpm_api_call *call, const struct ibpm_scope *scope,
 		     const int64_t *errors, int sort)
 {
-	const struct ibpm_scene *scene = &call->api->scene;
-	struct ranked *ranking = calloc((size_t)scene->fabric->port_count + 1, sizeof(*ranking));
+	const struct ibpm_fabric_view *view = &call->api->view;
+	struct ranked *ranking = calloc((size_t)view->fabric->port_count + 1, sizeof(*ranking));
 	struct ibpm_cable cable;
 	size_t count = 0;
 
 	if (!ranking)
 		return ibpm_fail(&call->error, "out of memory");
-	for (uint32_t i = 0; i < scene->fabric->port_count; i++) {
-		double value = sort ? ibpm_cable_metric(scene, errors, i, sort - 1) : 1;
+	for (uint32_t i = 0; i < view->fabric->port_count; i++) {
+		double value = sort ? ibpm_cable_metric(view, errors, i, sort - 1) : 1;
 
 		if (value > 0 && (scope->chosen ? scope->chosen[i]
-						: !sort || ibpm_cable_at(scene->fabric, i, &cable)))
+						: !sort || ibpm_cable_at(view->fabric, i, &cable)))
 			ranking[count++] = (struct ranked){ value, i };
 	}
 	qsort(ranking, count, sizeof(*ranking), by_value);
@@ -148,7 +148,7 @@ int ibpm_route_ports(struct ibpm_api_call *call)
 	int64_t *errors;
 	int result;
 
-	if (sort < 0 || ibpm_api_load_scene(call) < 0 || ibpm_api_scope(call, &scope) < 0)
+	if (sort < 0 || ibpm_api_load_view(call) < 0 || ibpm_api_scope(call, &scope) < 0)
 		return -1;
 	errors = ibpm_api_errors_by_port(call);
 	result = errors ? put_ports(call, &scope, errors, sort) : -1;
@@ -163,11 +163,11 @@ int ibpm_route_problems(struct ibpm_api_call *call)
 	int64_t *drops = NULL;
 	int result = -1;
 
-	if (ibpm_api_load_scene(call) == 0)
-		drops = ibpm_query_rises(call->api->db, call->span, call->api->scene.fabric,
+	if (ibpm_api_load_view(call) == 0)
+		drops = ibpm_query_rises(call->api->db, call->span, call->api->view.fabric,
 					 "link_downed", &call->error);
 	if (drops)
-		result = ibpm_query_links(call->api->scene.fabric, drops, NULL, &findings,
+		result = ibpm_query_links(call->api->view.fabric, drops, NULL, &findings,
 					  &call->error);
 	ibpm_add_finding_columns(call->table);
 	for (size_t i = 0; result == 0 && i < findings.count && ibpm_api_row(call); i++)
@@ -186,30 +186,30 @@ int ibpm_route_congestion(struct ibpm_api_call *call)
 		{ "victims", NULL, IBPM_AS_NUMBER },
 		{ "wait_share", NULL, IBPM_AS_SHARE },
 	};
-	const struct ibpm_scene *scene = &call->api->scene;
+	const struct ibpm_fabric_view *view = &call->api->view;
 	struct ranked *roots;
 	size_t count = 0;
 
-	if (ibpm_api_load_scene(call) < 0)
+	if (ibpm_api_load_view(call) < 0)
 		return -1;
-	roots = calloc((size_t)scene->fabric->port_count + 1, sizeof(*roots));
+	roots = calloc((size_t)view->fabric->port_count + 1, sizeof(*roots));
 	if (!roots)
 		return ibpm_fail(&call->error, "out of memory");
-	for (uint32_t i = 0; i < scene->fabric->port_count; i++)
-		if (scene->blames[i].root == i)
+	for (uint32_t i = 0; i < view->fabric->port_count; i++)
+		if (view->blames[i].root == i)
 			roots[count++] = (struct ranked){
-				scene->blames[i].victims + fmax(scene->outlets[i].wait, 0), i
+				view->blames[i].victims + fmax(view->outlets[i].wait, 0), i
 			};
 	qsort(roots, count, sizeof(*roots), by_value);
 	IBPM_API_COLUMNS(call, columns);
 	for (size_t i = 0; i < count && ibpm_api_row(call); i++) {
 		uint32_t root = roots[i].index;
 
-		ibpm_put_end(call->table, ibpm_end_at(scene->fabric, root));
-		ibpm_put_end(call->table, ibpm_end_at(scene->fabric, scene->outlets[root].peer));
-		ibpm_table_text(call->table, ibpm_cause_name(scene->blames[root].cause));
-		ibpm_table_integer(call->table, scene->blames[root].victims);
-		ibpm_table_real(call->table, scene->outlets[root].wait);
+		ibpm_put_end(call->table, ibpm_end_at(view->fabric, root));
+		ibpm_put_end(call->table, ibpm_end_at(view->fabric, view->outlets[root].peer));
+		ibpm_table_text(call->table, ibpm_cause_name(view->blames[root].cause));
+		ibpm_table_integer(call->table, view->blames[root].victims);
+		ibpm_table_real(call->table, view->outlets[root].wait);
 	}
 	free(roots);
 	return 0;
