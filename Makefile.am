@@ -5,7 +5,7 @@ AM_CPPFLAGS = -include config.h -I$(top_srcdir)/include
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -fstack-protector-strong $(WERROR) \
 	-Wall -Wextra -Wshadow -Wformat=2 $(QUIET_TRUNCATION) -Wvla -Wundef \
 	-Wmissing-prototypes -Wstrict-prototypes
-# Event-db plugins get AM_CPPFLAGS alone, so that they see nothing of ours but include/ibpm/.
+# Event-db plugins know the manager only through include/ibpm/. They may also use common/util/.
 private_cppflags = $(AM_CPPFLAGS) -I$(top_srcdir)
 # A missing symbol must fail the load, not kill the subnet manager at its first use.
 module_ldflags = -module -avoid-version -shared -Wl,-z,now

@@ -1,4 +1,23 @@
 # SPDX-License-Identifier: BSD-2-Clause
+# Needs only libc, so plugins may link it too.
+noinst_LTLIBRARIES += common/libutil.la
+common_libutil_la_SOURCES = \
+	common/util/base.c \
+	common/util/base.h \
+	common/util/files.c \
+	common/util/files.h \
+	common/util/hostlist.c \
+	common/util/hostlist.h \
+	common/util/lines.c \
+	common/util/lines.h \
+	common/util/paths.c \
+	common/util/paths.h \
+	common/util/text.c \
+	common/util/text.h \
+	common/util/units.c \
+	common/util/units.h
+common_libutil_la_CPPFLAGS = $(private_cppflags)
+
 noinst_LTLIBRARIES += common/libcommon.la
 common_libcommon_la_SOURCES = \
 	common/config/opensm_conf.c \
@@ -13,21 +32,9 @@ common_libcommon_la_SOURCES = \
 	common/snapshot/check.h \
 	common/snapshot/selection.c \
 	common/snapshot/selection.h \
-	common/util/base.c \
-	common/util/base.h \
-	common/util/files.c \
-	common/util/files.h \
-	common/util/hostlist.c \
-	common/util/hostlist.h \
-	common/util/lines.c \
-	common/util/lines.h \
-	common/util/text.c \
-	common/util/text.h \
-	common/util/units.c \
-	common/util/units.h \
 	common/window/usage.c \
 	common/window/usage.h \
 	common/window/window.c \
 	common/window/window.h
 common_libcommon_la_CPPFLAGS = $(private_cppflags) $(JANSSON_CFLAGS)
-common_libcommon_la_LIBADD = $(JANSSON_LIBS)
+common_libcommon_la_LIBADD = common/libutil.la $(JANSSON_LIBS)

@@ -34,6 +34,17 @@ int ibpm_fail_errno(struct ibpm_error *error, const char *format, ...)
 	return ibpm_fail(error, "%s: %s", text, strerror(saved));
 }
 
+int ibpm_fail_because(struct ibpm_error *error, const char *format, ...)
+{
+	char text[sizeof(error->text) - 128];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	return ibpm_fail(error, "%s: %s", text, error->text);
+}
+
 static int64_t read_clock(clockid_t clock)
 {
 	struct timespec now;

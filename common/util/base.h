@@ -32,9 +32,12 @@ struct ibpm_error {
 	char text[512];
 };
 
-/* Both return -1 and keep errno. The second adds errno's meaning. */
+/* All three return -1 and keep errno. */
 IBPM_PRINTF(2) int ibpm_fail(struct ibpm_error *error, const char *format, ...);
+/* Adds errno's meaning after the text. */
 IBPM_PRINTF(2) int ibpm_fail_errno(struct ibpm_error *error, const char *format, ...);
+/* Puts the text in front of the cause that `error` already has. */
+IBPM_PRINTF(2) int ibpm_fail_because(struct ibpm_error *error, const char *format, ...);
 
 int64_t ibpm_mono_ns(void);
 int64_t ibpm_wall_ns(void);

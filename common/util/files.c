@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -47,25 +46,17 @@ static char *read_open_file(int fd, const char *path, size_t limit, size_t *size
 	return data;
 }
 
-static void close_quietly(int fd)
-{
-	int saved = errno;
-
-	close(fd);
-	errno = saved;
-}
-
 char *ibpm_file_read(const char *path, size_t limit, size_t *size, struct ibpm_error *error)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	int fd = ibpm_open(path, O_RDONLY, 0, error);
 	char *data;
 
 	if (fd < 0) {
-		ibpm_fail_errno(error, "cannot read %s", path);
+		ibpm_fail_because(error, "cannot read %s", path);
 		return NULL;
 	}
 	data = read_open_file(fd, path, limit, size, error);
-	close_quietly(fd);
+	ibpm_close(fd);
 	return data;
 }
 
@@ -93,65 +84,56 @@ int ibpm_write_all(int fd, const void *data, size_t size)
 	return 0;
 }
 
-static int write_new_file(const char *path, const struct iovec *parts, int count, bool durable)
+int ibpm_draft_open(struct ibpm_draft *draft, const char *path, const char *writer,
+		    struct ibpm_error *error)
 {
-	int fd, result;
+	draft->path = path;
+	if (ibpm_place_open(&draft->place, path, false, error) < 0)
+		return ibpm_fail_because(error, "cannot write %s", path);
+	snprintf(draft->name, sizeof(draft->name), "%s.%s", draft->place.name, writer);
+	/* Always a new file, in case someone has left a link under this name. */
+	unlinkat(draft->place.folder, draft->name, 0);
+	draft->fd = openat(draft->place.folder, draft->name,
+			   O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+	if (draft->fd >= 0 && fchmod(draft->fd, 0644) == 0)
+		return 0;
+	return ibpm_draft_close(draft, false, false, error);
+}
 
-	/* Never write through a link that someone left under this name. */
-	unlink(path);
-	fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-	if (fd < 0)
-		return -1;
-	result = fchmod(fd, 0644);
-	for (int i = 0; i < count && result == 0; i++)
-		result = ibpm_write_all(fd, parts[i].iov_base, parts[i].iov_len);
-	if (result == 0 && durable)
-		result = fsync(fd);
-	close_quietly(fd);
+static int sync_folder(const struct ibpm_place *place)
+{
+	int fd = openat(place->folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int result = fd < 0 ? -1 : fsync(fd);
+
+	ibpm_close(fd);
 	return result;
 }
 
-static int sync_parent(const char *path)
+int ibpm_draft_close(struct ibpm_draft *draft, bool written, bool durable, struct ibpm_error *error)
 {
-	char copy[PATH_MAX];
-	int fd, result;
+	const struct ibpm_place *place = &draft->place;
+	int result = 0;
 
-	snprintf(copy, sizeof(copy), "%s", path);
-	fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (fd < 0)
-		return -1;
-	result = fsync(fd);
-	close_quietly(fd);
+	if (!written || (durable && fsync(draft->fd) < 0) ||
+	    renameat(place->folder, draft->name, place->folder, place->name) < 0 ||
+	    (durable && sync_folder(place) < 0)) {
+		result = ibpm_fail_errno(error, "cannot write %s", draft->path);
+		unlinkat(place->folder, draft->name, 0);
+	}
+	ibpm_close(draft->fd);
+	ibpm_place_close(place);
 	return result;
 }
 
 int ibpm_file_replace(const char *path, const char *writer, const struct iovec *parts, int count,
 		      bool durable, struct ibpm_error *error)
 {
-	char draft[PATH_MAX];
+	struct ibpm_draft draft;
+	bool written = true;
 
-	snprintf(draft, sizeof(draft), "%s.%s", path, writer);
-	if (write_new_file(draft, parts, count, durable) < 0 || rename(draft, path) < 0 ||
-	    (durable && sync_parent(path) < 0)) {
-		ibpm_fail_errno(error, "cannot write %s", path);
-		unlink(draft);
+	if (ibpm_draft_open(&draft, path, writer, error) < 0)
 		return -1;
-	}
-	return 0;
-}
-
-int ibpm_make_folder(const char *path, struct ibpm_error *error)
-{
-	char partial[PATH_MAX];
-
-	for (size_t end = 0; path[end];) {
-		end += strspn(path + end, "/");
-		end += strcspn(path + end, "/");
-		snprintf(partial, sizeof(partial), "%.*s", (int)end, path);
-		if (mkdir(partial, 0755) == 0)
-			chmod(partial, 0755); /* whatever the umask */
-		else if (errno != EEXIST)
-			return ibpm_fail_errno(error, "cannot create %s", partial);
-	}
-	return 0;
+	for (int i = 0; i < count && written; i++)
+		written = ibpm_write_all(draft.fd, parts[i].iov_base, parts[i].iov_len) == 0;
+	return ibpm_draft_close(&draft, written, durable, error);
 }

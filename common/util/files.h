@@ -1,30 +1,40 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Whole files, read and written with limits. */
+/* Whole files, read with a limit and replaced in one step. Links are followed as paths.h says. */
 #ifndef IBPM_UTIL_FILES_H
 #define IBPM_UTIL_FILES_H
 
 #include <sys/stat.h>
 #include <sys/uio.h>
 
-#include "common/util/base.h"
+#include "common/util/paths.h"
 
 /* A regular file's bytes and a terminator, for free(). Never waits on a FIFO. */
 char *ibpm_file_read(const char *path, size_t limit, size_t *size, struct ibpm_error *error);
 
-/*
- * Puts a world-readable file in place in one step. A `durable` one survives a power cut. `writer`
- * ends the draft's name, and must differ between threads that may write one path at once.
+/* A new file, readable by all, that takes another's place in one step once it is whole. */
+struct ibpm_draft {
+	int fd;
+	const char *path;
+	struct ibpm_place place;
+	char name[2 * NAME_MAX];
+};
+
+/* `writer` ends the draft's name. It must differ between threads that may write one path at once.
  */
+int ibpm_draft_open(struct ibpm_draft *draft, const char *path, const char *writer,
+		    struct ibpm_error *error);
+/* Unless it was `written`, fails with errno and removes it. A `durable` one survives a power cut.
+ */
+int ibpm_draft_close(struct ibpm_draft *draft, bool written, bool durable,
+		     struct ibpm_error *error);
+/* Both of those, for contents that are in memory. */
 int ibpm_file_replace(const char *path, const char *writer, const struct iovec *parts, int count,
 		      bool durable, struct ibpm_error *error);
 
-/* Whether it differs from `seen`, which starts as zeros and is brought up to date. NULL is no file.
+/* Whether the file differs from `seen`, which starts as zeros and is updated. `path` may be NULL.
  */
 bool ibpm_file_changed(const char *path, struct stat *seen);
 
 int ibpm_write_all(int fd, const void *data, size_t size);
-
-/* Creates a folder and its parents, world-readable. */
-int ibpm_make_folder(const char *path, struct ibpm_error *error);
 
 #endif

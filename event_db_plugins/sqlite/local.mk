@@ -42,7 +42,7 @@ event_db_plugins_sqlite_sqlite_la_SOURCES = \
 	event_db_plugins/sqlite/write/topology.h
 event_db_plugins_sqlite_sqlite_la_CPPFLAGS = $(private_cppflags) $(SQLITE_CFLAGS)
 event_db_plugins_sqlite_sqlite_la_LDFLAGS = $(module_ldflags)
-event_db_plugins_sqlite_sqlite_la_LIBADD = $(SQLITE_LIBS)
+event_db_plugins_sqlite_sqlite_la_LIBADD = common/libutil.la $(SQLITE_LIBS)
 
 # Drives a plugin without a subnet manager, for tests and benchmarks.
 noinst_PROGRAMS = tests/feeder/feeder

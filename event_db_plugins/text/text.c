@@ -1,22 +1,18 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* text: keeps every port's totals in run_dir/totals.txt, for tools that read files like /proc's. */
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <ibpm/plugin.h>
 
-#define SECOND INT64_C(1000000000)
+#include "common/util/files.h"
 
 struct text {
 	const struct ibpm_host *host;
 	char path[PATH_MAX];
-	char draft[PATH_MAX];
 };
 
 /* printf would take most of the time on a large fabric. */
@@ -38,8 +34,8 @@ static void write_port(FILE *file, const struct ibpm_snapshot *snapshot,
 	const uint64_t *totals = ibpm_port_totals(snapshot, port);
 
 	fprintf(file, "0x%016" PRIx64 " %u %" PRIu64 " %" PRId64 ".%06d %d %d", port->guid,
-		port->number, port->epoch, port->time_ns / SECOND,
-		(int)(port->time_ns % SECOND / 1000), port->stale != 0,
+		port->number, port->epoch, port->time_ns / IBPM_SECOND,
+		(int)(port->time_ns % IBPM_SECOND / 1000), port->stale != 0,
 		(port->lower_bound & port->valid) != 0);
 	for (unsigned id = 0; id < IBPM_COUNTER_COUNT; id++) {
 		if (port->valid & IBPM_BIT(id))
@@ -60,49 +56,34 @@ static void write_totals(FILE *file, const struct ibpm_snapshot *snapshot)
 		write_port(file, snapshot, ibpm_snapshot_port(snapshot, i));
 }
 
-/* Always a new file, so that no link is followed; readable by all, whatever the umask. */
-static FILE *create(const char *path)
+static int replace(const struct text *text, const struct ibpm_snapshot *snapshot,
+		   struct ibpm_error *error)
 {
+	struct ibpm_draft draft;
+	bool written = false;
 	FILE *file;
 	int fd;
 
-	unlink(path);
-	fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-	if (fd < 0)
-		return NULL;
-	file = fchmod(fd, 0644) == 0 ? fdopen(fd, "w") : NULL;
-	if (!file)
-		close(fd);
-	return file;
-}
-
-static int replace(const struct text *text, const struct ibpm_snapshot *snapshot)
-{
-	FILE *file = create(text->draft);
-	bool failed;
-
-	if (!file)
+	if (ibpm_draft_open(&draft, text->path, "new", error) < 0)
 		return -1;
-	write_totals(file, snapshot);
-	failed = ferror(file);
-	if (fclose(file) != 0 || failed)
-		return -1;
-	return rename(text->draft, text->path);
+	fd = fcntl(draft.fd, F_DUPFD_CLOEXEC, 0);
+	file = fd < 0 ? NULL : fdopen(fd, "w");
+	if (file) {
+		write_totals(file, snapshot);
+		written = !ferror(file);
+		written &= fclose(file) == 0;
+	} else {
+		ibpm_close(fd);
+	}
+	return ibpm_draft_close(&draft, written, false, error);
 }
 
 static void text_snapshot(void *context, const struct ibpm_snapshot *snapshot)
 {
 	const struct text *text = context;
-	char fault[IBPM_MESSAGE_SIZE], reason[128];
+	struct ibpm_error error;
 
-	if (replace(text, snapshot) == 0) {
-		text->host->set_fault(text->host, NULL);
-		return;
-	}
-	snprintf(fault, sizeof(fault), "cannot write %s: %s", text->path,
-		 strerror_r(errno, reason, sizeof(reason)));
-	unlink(text->draft);
-	text->host->set_fault(text->host, fault);
+	text->host->set_fault(text->host, replace(text, snapshot, &error) < 0 ? error.text : NULL);
 }
 
 static int text_open(const struct ibpm_host *host, void **context)
@@ -116,7 +97,6 @@ static int text_open(const struct ibpm_host *host, void **context)
 	}
 	text->host = host;
 	snprintf(text->path, sizeof(text->path), "%s/totals.txt", run_dir);
-	snprintf(text->draft, sizeof(text->draft), "%s/totals.txt.new", run_dir);
 	host->set_detail(host, text->path);
 	*context = text;
 	return 0;
@@ -126,8 +106,9 @@ static int text_open(const struct ibpm_host *host, void **context)
 static void text_close(void *context)
 {
 	struct text *text = context;
+	struct ibpm_error ignored;
 
-	unlink(text->path);
+	ibpm_unlink(text->path, &ignored);
 	free(text);
 }
 

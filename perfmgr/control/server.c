@@ -5,11 +5,12 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/util/paths.h"
 #include "perfmgr/control/session.h"
 #include "perfmgr/util/thread.h"
 
@@ -296,27 +297,35 @@ void ibpm_server_stop(struct ibpm_server *server)
 
 void ibpm_server_unlink(const char *run_dir)
 {
+	struct ibpm_error ignored;
 	char path[PATH_MAX];
 
 	snprintf(path, sizeof(path), "%s/" IBPM_SOCKET_FILE, run_dir);
-	unlink(path);
+	ibpm_unlink(path, &ignored);
+}
+
+/* Anybody may connect; what each may ask is decided by the peer's credentials. */
+static int open_listener(const char *run_dir, struct ibpm_error *error)
+{
+	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+
+	if (fd < 0)
+		return ibpm_fail(error, "%s", strerror(errno));
+	if (ibpm_socket_bind(fd, run_dir, error) == 0) {
+		if (listen(fd, SOMAXCONN) == 0)
+			return fd;
+		ibpm_fail(error, "%s", strerror(errno));
+	}
+	close(fd);
+	return -1;
 }
 
 int ibpm_server_listen(struct ibpm_server *server, const char *run_dir, struct ibpm_error *error)
 {
-	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-	char path[PATH_MAX];
+	int fd = open_listener(run_dir, error);
 
-	snprintf(path, sizeof(path), "%s/" IBPM_SOCKET_FILE, run_dir);
-	unlink(path);
-	/* Anybody may connect; what each may ask is decided by the peer's credentials. */
-	if (fd < 0 || ibpm_socket_bind(fd, run_dir) < 0 || chmod(path, 0666) < 0 ||
-	    listen(fd, SOMAXCONN) < 0) {
-		ibpm_fail_errno(error, "cannot listen on %s", path);
-		if (fd >= 0)
-			close(fd);
-		return -1;
-	}
+	if (fd < 0)
+		return ibpm_fail_because(error, "cannot listen on %s/" IBPM_SOCKET_FILE, run_dir);
 	fd = atomic_exchange(&server->next_listener, fd);
 	if (fd >= 0)
 		close(fd);

@@ -17,11 +17,11 @@ int ibpm_folder_lock(const char *key, const char *folder, struct ibpm_error *err
 
 	snprintf(path, sizeof(path), "%s/%s.lock", folder, key);
 	if (ibpm_make_folder(folder, error) < 0)
-		return ibpm_fail(error, "%s=%s: %s", key, folder, error->text);
+		return ibpm_fail_because(error, "%s=%s: cannot create it", key, folder);
 	/* Private, or any user could take the lock first. */
-	fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+	fd = ibpm_open(path, O_RDWR | O_CREAT | O_NOFOLLOW, 0600, error);
 	if (fd < 0)
-		return ibpm_fail_errno(error, "%s=%s: cannot write there", key, folder);
+		return ibpm_fail_because(error, "%s=%s: cannot write there", key, folder);
 	if (flock(fd, LOCK_EX | LOCK_NB) == 0)
 		return fd;
 	if (errno == EWOULDBLOCK)

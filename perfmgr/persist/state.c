@@ -67,11 +67,11 @@ struct ibpm_state *ibpm_state_open(const char *run_dir, const char *state_dir,
 	state->journal = -1;
 	state->lock = ibpm_folder_lock("state_dir", state_dir, error);
 	if (state->lock >= 0) {
-		state->journal = open(state->journal_path,
-				      O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0644);
+		state->journal = ibpm_open(state->journal_path, O_WRONLY | O_CREAT | O_NOFOLLOW,
+					   0644, error);
 		if (state->journal >= 0)
 			return state;
-		ibpm_fail_errno(error, "cannot write %s", state->journal_path);
+		ibpm_fail_because(error, "cannot write %s", state->journal_path);
 	}
 	ibpm_state_close(state);
 	return NULL;
@@ -100,12 +100,13 @@ static void name_aside(char aside[PATH_MAX], const char *path)
 
 static int keep_aside(const char *path, struct ibpm_error *set_aside, struct ibpm_error *error)
 {
+	const struct ibpm_error reason = *error;
 	char aside[PATH_MAX];
 
 	name_aside(aside, path);
-	if (rename(path, aside) < 0)
-		return ibpm_fail_errno(error, "%s is unusable and cannot be moved aside", path);
-	ibpm_fail(set_aside, "cannot use %s: %s; kept as %s", path, error->text, aside);
+	if (ibpm_rename(path, aside, error) < 0)
+		return ibpm_fail_because(error, "%s is unusable and cannot be moved aside", path);
+	ibpm_fail(set_aside, "cannot use %s: %s; kept as %s", path, reason.text, aside);
 	return 0;
 }
 
@@ -143,18 +144,19 @@ static int keep_journal_aside(const struct ibpm_state *state, struct iovec journ
 /* From here on the copy is no longer the last word, and a power cut must find that out. */
 static int unmark_clean(const struct ibpm_state *state, struct ibpm_error *error)
 {
-	int fd = open(state->totals_path, O_RDWR | O_CLOEXEC);
+	int fd = ibpm_open(state->totals_path, O_RDWR, 0, error);
 	const uint64_t not_clean = 0;
 	struct ibpm_snapshot header;
 	int result = 0;
 
-	if (fd < 0 || pread(fd, &header, sizeof(header), 0) != sizeof(header) ||
+	if (fd < 0)
+		return ibpm_fail_because(error, "cannot write %s", state->totals_path);
+	if (pread(fd, &header, sizeof(header), 0) != sizeof(header) ||
 	    pwrite(fd, &not_clean, sizeof(not_clean),
 		   (off_t)(header.size + offsetof(struct ibpm_saved, clean))) < 0 ||
 	    fsync(fd) < 0)
 		result = ibpm_fail_errno(error, "cannot write %s", state->totals_path);
-	if (fd >= 0)
-		close(fd);
+	close(fd);
 	return result;
 }
 
@@ -218,6 +220,7 @@ int ibpm_state_restore(struct ibpm_state *state, struct ibpm_store *store,
 int ibpm_state_publish(struct ibpm_state *state, const struct ibpm_store *store,
 		       struct ibpm_error *error)
 {
+	struct ibpm_error ignored;
 	struct iovec parts[3];
 
 	state->saved.serial++;
@@ -225,7 +228,7 @@ int ibpm_state_publish(struct ibpm_state *state, const struct ibpm_store *store,
 	state->published =
 		ibpm_file_replace(state->snapshot_path, "new", parts, 3, false, error) == 0;
 	if (!state->published)
-		return unlink(state->snapshot_path) == 0 || errno == ENOENT ? 1 : -1;
+		return ibpm_unlink(state->snapshot_path, &ignored) == 0 || errno == ENOENT ? 1 : -1;
 	state->topology = store->now->topology;
 	state->epoch = store->now->epoch;
 	state->journal_size = 0;
@@ -265,6 +268,16 @@ int ibpm_state_save_final(struct ibpm_state *state, const struct ibpm_store *sto
 	return ibpm_file_replace(state->totals_path, "last", parts, 3, true, error);
 }
 
+/* The copy is readable by all, so no other file that was put in the snapshot's place may be copied.
+ */
+static bool is_snapshot(int fd)
+{
+	char magic[sizeof(IBPM_SNAPSHOT_MAGIC)] = "";
+
+	errno = EBADMSG;
+	return read(fd, magic, sizeof(magic) - 1) > 0 && strcmp(magic, IBPM_SNAPSHOT_MAGIC) == 0;
+}
+
 int ibpm_state_copy(const char *run_dir, const char *state_dir, struct ibpm_error *error)
 {
 	char from[PATH_MAX], to[PATH_MAX];
@@ -274,8 +287,10 @@ int ibpm_state_copy(const char *run_dir, const char *state_dir, struct ibpm_erro
 
 	snprintf(from, sizeof(from), "%s/" IBPM_SNAPSHOT_FILE, run_dir);
 	snprintf(to, sizeof(to), "%s/" TOTALS_FILE, state_dir);
-	fd = open(from, O_RDONLY | O_CLOEXEC);
-	if (fd >= 0 && fstat(fd, &status) == 0) {
+	fd = ibpm_open(from, O_RDONLY, 0, error);
+	if (fd < 0)
+		return ibpm_fail_because(error, "cannot read %s", from);
+	if (is_snapshot(fd) && fstat(fd, &status) == 0) {
 		/* Only the kernel reads this mapping, so a truncated file raises no signal. */
 		file.iov_len = (size_t)status.st_size;
 		file.iov_base = mmap(NULL, file.iov_len, PROT_READ, MAP_SHARED, fd, 0);
@@ -286,7 +301,6 @@ int ibpm_state_copy(const char *run_dir, const char *state_dir, struct ibpm_erro
 		result = ibpm_file_replace(to, "new", &file, 1, true, error);
 		munmap(file.iov_base, file.iov_len);
 	}
-	if (fd >= 0)
-		close(fd);
+	close(fd);
 	return result;
 }

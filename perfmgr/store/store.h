@@ -6,8 +6,8 @@
 #ifndef IBPM_STORE_H
 #define IBPM_STORE_H
 
+#include "common/config/name_map.h"
 #include "perfmgr/store/tally.h"
-#include "perfmgr/topology/name_map.h"
 #include "perfmgr/topology/topology.h"
 #include "perfmgr/util/event.h"
 

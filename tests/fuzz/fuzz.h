@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "common/util/files.h"
+#include "common/util/paths.h"
 #include "common/util/text.h"
 
 #define REQUIRE(condition)                                             \
@@ -29,6 +30,7 @@ static inline const char *as_file(const uint8_t *data, size_t size)
 	static int fd = -1;
 
 	if (fd < 0) {
+		ibpm_follow_all_links(true); /* this file has no name but a link in /proc */
 		fd = memfd_create("fuzz", MFD_CLOEXEC);
 		snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	}

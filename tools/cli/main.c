@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "common/config/options.h"
+#include "common/util/paths.h"
 #include "common/util/text.h"
 #include "tools/cli/cli.h"
 
@@ -158,6 +159,7 @@ int main(int argc, char **argv)
 	/* Names are UTF-8 whatever the user's locale, and numbers must not follow it. */
 	setlocale(LC_CTYPE, "C.UTF-8");
 	signal(SIGPIPE, SIG_DFL);
+	ibpm_follow_all_links(true);
 	for (int i = 0; i < argc; i++)
 		most_options += strlen(argv[i]); /* one word can hold many letters */
 	cli.arguments = ibpm_need(calloc((size_t)argc + 1, sizeof(*cli.arguments)));

@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Whose a file is, is decided here: SQLite would recover a stranger's journal just by looking. */
+#include "common/util/paths.h"
 #include "event_db_plugins/sqlite/file/claim.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,7 +15,7 @@
 #include "event_db_plugins/sqlite/schema/schema.h"
 
 #define FILE_MODE 0644
-#define FOLDER_MODE 0755
+
 /* A disk that damages every new file must not be filled with them. */
 #define MOST_SET_ASIDE 9
 
@@ -77,18 +80,33 @@ static void check_header(struct ibpm_sql *db, int fd)
 		ibpm_sql_fail_as(db, SQLITE_NOTADB, "its header is damaged");
 }
 
-/* If this fails, so does opening the file. Modes are set whatever the umask. */
-static void make_folders(const char *path)
+/* Finds where the file lies, or would be made, after any links. */
+static int resolve(const char *path, char real_path[PATH_MAX], struct ibpm_error *error)
 {
-	char name[PATH_MAX];
+	char folder[PATH_MAX], link[32];
+	struct ibpm_place place;
+	bool found;
 
-	join(name, path, "");
-	for (char *slash = strchr(name, '/'); slash; slash = strchr(slash + 1, '/')) {
-		*slash = '\0';
-		if (mkdir(name, FOLDER_MODE) == 0)
-			(void)chmod(name, FOLDER_MODE);
-		*slash = '/';
-	}
+	snprintf(folder, sizeof(folder), "%s", path);
+	if (ibpm_make_folder(dirname(folder), error) < 0 ||
+	    ibpm_place_open(&place, path, true, error) < 0)
+		return -1;
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", place.folder);
+	found = realpath(link, folder);
+	ibpm_place_close(&place);
+	if (!found)
+		return ibpm_fail(error, "%s", strerror(errno));
+	if (snprintf(real_path, PATH_MAX, "%s/%s", folder, place.name) >= PATH_MAX)
+		return ibpm_fail(error, "%s", strerror(ENAMETOOLONG));
+	return 0;
+}
+
+void ibpm_sql_locate(struct ibpm_sql *db, const char *path, char real_path[PATH_MAX])
+{
+	struct ibpm_error error;
+
+	if (resolve(path, real_path, &error) < 0)
+		ibpm_sql_fail(db, "%s", error.text);
 }
 
 static void adopt_empty_file(const char *path, int fd)
@@ -101,12 +119,13 @@ static void adopt_empty_file(const char *path, int fd)
 
 void ibpm_sql_claim(struct ibpm_sql *db, const char *path)
 {
+	struct ibpm_error error;
+	int fd = ibpm_open(path, O_RDWR | O_CREAT | O_NOFOLLOW, FILE_MODE, &error);
 	struct stat status;
-	int fd;
 
-	make_folders(path);
-	fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, FILE_MODE);
-	if (fd < 0 || fstat(fd, &status) < 0)
+	if (fd < 0)
+		ibpm_sql_fail(db, "%s", error.text);
+	else if (fstat(fd, &status) < 0)
 		fail_with_errno(db);
 	else if (!S_ISREG(status.st_mode))
 		ibpm_sql_fail_as(db, IBPM_SQL_REFUSED, "not a regular file");
@@ -135,22 +154,24 @@ void ibpm_sql_set_aside(struct ibpm_sql *db, const char *path, char new_path[PAT
 	/* The file goes last: a WAL that a crash left without it would be removed. */
 	static const char *const suffixes[] = { "-wal", "-shm", "-journal", "" };
 	char from[PATH_MAX], to[PATH_MAX];
+	struct ibpm_error error;
 
 	if (!find_free_name(path, new_path))
 		ibpm_sql_fail(db, "it is damaged, and %d damaged files are beside it already",
 			      MOST_SET_ASIDE);
 	for (size_t i = 0; i < sizeof(suffixes) / sizeof(suffixes[0]) && !ibpm_sql_failed(db); i++)
 		if (access(join(from, path, suffixes[i]), F_OK) == 0 &&
-		    rename(from, join(to, new_path, suffixes[i])) < 0)
-			fail_with_errno(db);
+		    ibpm_rename(from, join(to, new_path, suffixes[i]), &error) < 0)
+			ibpm_sql_fail(db, "%s", error.text);
 }
 
 void ibpm_sql_remove_wal(const char *path)
 {
+	struct ibpm_error ignored;
 	char name[PATH_MAX];
 
-	(void)unlink(join(name, path, "-wal"));
-	(void)unlink(join(name, path, "-shm"));
+	ibpm_unlink(join(name, path, "-wal"), &ignored);
+	ibpm_unlink(join(name, path, "-shm"), &ignored);
 }
 
 struct ibpm_sql_inode ibpm_sql_inode_of(const char *path, const char *suffix)

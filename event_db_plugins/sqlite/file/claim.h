@@ -19,8 +19,11 @@ struct ibpm_sql_inode {
 	ino_t number;
 };
 
+/* Makes the folder, and finds the path without links. The rest take that path. */
+void ibpm_sql_locate(struct ibpm_sql *db, const char *path, char real_path[PATH_MAX]);
+
 /*
- * Makes the folder and an empty file, or checks that the file there is ours. Not while connected:
+ * Makes an empty file, or checks that the file there is ours. Not while connected:
  * closing any descriptor of a file drops the process's locks on it.
  */
 void ibpm_sql_claim(struct ibpm_sql *db, const char *path);

@@ -93,9 +93,9 @@ int ibpm_sql_open(struct ibpm_sql_file *file)
 
 	*db = (struct ibpm_sql){ 0 };
 	file->vfs.wal_limit = ibpm_sql_wal_cap(file);
-	if (!realpath(file->path, file->real_path))
-		snprintf(file->real_path, sizeof(file->real_path), "%s", file->path);
-	ibpm_sql_claim(db, file->real_path);
+	ibpm_sql_locate(db, file->path, file->real_path);
+	if (!ibpm_sql_failed(db))
+		ibpm_sql_claim(db, file->real_path);
 	file->main_inode = ibpm_sql_inode_of(file->real_path, "");
 	if (!ibpm_sql_failed(db))
 		connect_to(file);
@@ -103,9 +103,6 @@ int ibpm_sql_open(struct ibpm_sql_file *file)
 		ibpm_sql_abandon(file);
 		return -1;
 	}
-	/* SQLite has resolved a link whose target was made just now. */
-	snprintf(file->real_path, sizeof(file->real_path), "%s",
-		 sqlite3_db_filename(db->handle, "main"));
 	file->wal_inode = ibpm_sql_inode_of(file->real_path, "-wal");
 	file->index_inode = ibpm_sql_inode_of(file->real_path, "-shm");
 	return 0;

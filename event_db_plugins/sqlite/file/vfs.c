@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Replaces two methods of the files that the default VFS opens. */
+/* Replaces a few methods of the default VFS, and of the files that it opens. */
+#include "common/util/paths.h"
 #include "event_db_plugins/sqlite/file/vfs.h"
 
+#include <fcntl.h>
+#include <stdatomic.h>
 #include <stddef.h>
 #include <stdio.h>
 
@@ -54,6 +57,41 @@ static int open_file(sqlite3_vfs *ours, const char *name, sqlite3_file *file, in
 	return SQLITE_OK;
 }
 
+/* The plugin has resolved the path already. SQLite would follow a link that was put there since. */
+static int keep_path(__attribute__((unused)) sqlite3_vfs *ours, const char *path, int size,
+		     char *out)
+{
+	return snprintf(out, (size_t)size, "%s", path) < size ? SQLITE_OK : SQLITE_CANTOPEN;
+}
+
+static int guarded_open(const char *path, int flags, int mode)
+{
+	struct ibpm_error ignored;
+
+	return ibpm_open(path, flags | O_NOFOLLOW, (mode_t)mode, &ignored);
+}
+
+static int guarded_unlink(const char *path)
+{
+	struct ibpm_error ignored;
+
+	return ibpm_unlink(path, &ignored);
+}
+
+/*
+ * No method of a VFS sees the -shm file being opened, so the system calls are replaced. SQLite has
+ * one table of them for the whole process, which is normally the plugin's own child.
+ */
+static void guard_system_calls(sqlite3_vfs *real, bool guard)
+{
+	static atomic_int users;
+
+	if (guard ? users++ : --users)
+		return;
+	real->xSetSystemCall(real, "open", guard ? (sqlite3_syscall_ptr)guarded_open : NULL);
+	real->xSetSystemCall(real, "unlink", guard ? (sqlite3_syscall_ptr)guarded_unlink : NULL);
+}
+
 int ibpm_sql_vfs_register(struct ibpm_sql_vfs *vfs)
 {
 	vfs->real = sqlite3_vfs_find(NULL);
@@ -63,10 +101,15 @@ int ibpm_sql_vfs_register(struct ibpm_sql_vfs *vfs)
 	vfs->ours = *vfs->real;
 	vfs->ours.zName = vfs->name;
 	vfs->ours.xOpen = open_file;
-	return sqlite3_vfs_register(&vfs->ours, 0) == SQLITE_OK ? 0 : -1;
+	vfs->ours.xFullPathname = keep_path;
+	if (sqlite3_vfs_register(&vfs->ours, 0) != SQLITE_OK)
+		return -1;
+	guard_system_calls(vfs->real, true);
+	return 0;
 }
 
 void ibpm_sql_vfs_unregister(struct ibpm_sql_vfs *vfs)
 {
+	guard_system_calls(vfs->real, false);
 	sqlite3_vfs_unregister(&vfs->ours);
 }

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The default VFS, except that the WAL has a limit and a failed read is not taken for damage. */
+/*
+ * The default VFS with three changes: the WAL has a size limit, a failed read is not taken for
+ * damage, and links are followed only as common/util/paths.h allows.
+ */
 #ifndef IBPM_SQLITE_FILE_VFS_H
 #define IBPM_SQLITE_FILE_VFS_H
 

@@ -30,15 +30,21 @@ static bool parse(char *line, struct ibpm_mute *mute)
 	       mute->until < INT64_MAX / IBPM_SECOND && (!*line || *line == ' ');
 }
 
+/* A second name, so that the good lines are still there at the next start. */
 static int keep_aside(const struct ibpm_mutes *mutes, struct ibpm_error *error)
 {
-	char aside[PATH_MAX + 32];
+	char suffix[32], aside[2 * NAME_MAX];
+	struct ibpm_error ignored;
+	struct ibpm_place place;
 
-	snprintf(aside, sizeof(aside), "%s.damaged-%" PRId64, mutes->path,
-		 ibpm_wall_ns() / IBPM_MS);
-	if (link(mutes->path, aside) < 0)
+	if (ibpm_place_open(&place, mutes->path, false, &ignored) < 0)
 		return -1;
-	return ibpm_fail(error, "%s; kept as %s", error->text, aside);
+	snprintf(suffix, sizeof(suffix), ".damaged-%" PRId64, ibpm_wall_ns() / IBPM_MS);
+	snprintf(aside, sizeof(aside), "%s%s", place.name, suffix);
+	if (linkat(place.folder, place.name, place.folder, aside, 0) == 0)
+		ibpm_fail(error, "%s; kept as %s%s", error->text, mutes->path, suffix);
+	ibpm_place_close(&place);
+	return -1;
 }
 
 int ibpm_mutes_load(struct ibpm_mutes *mutes, const char *state_dir, struct ibpm_error *error)

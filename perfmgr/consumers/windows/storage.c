@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -44,13 +45,28 @@ static void note(struct ibpm_window_storage *storage, const char *name,
 
 static bool read_head(const char *path, struct ibpm_window_head *head)
 {
-	FILE *file = fopen(path, "re");
-	bool whole = file && fread(head, sizeof(*head), 1, file) == 1;
+	struct ibpm_error ignored;
+	int fd = ibpm_open(path, O_RDONLY, 0, &ignored);
+	bool whole = fd >= 0 && read(fd, head, sizeof(*head)) == sizeof(*head);
 
-	if (file)
-		fclose(file);
+	ibpm_close(fd);
 	return whole && memcmp(head->magic, IBPM_WINDOW_MAGIC, sizeof(head->magic)) == 0 &&
 	       head->version == IBPM_WINDOW_VERSION;
+}
+
+static DIR *open_folder(const char *path, const struct ibpm_host *host)
+{
+	struct ibpm_error error;
+	int fd = ibpm_open(path, O_RDONLY | O_DIRECTORY, 0, &error);
+	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+
+	if (fd < 0 && errno != ENOENT) {
+		ibpm_fail_because(&error, "cannot read %s", path);
+		host->log(host, IBPM_ERROR, error.text);
+	}
+	if (!folder)
+		ibpm_close(fd);
+	return folder;
 }
 
 void ibpm_window_storage_open(struct ibpm_window_storage *storage, const struct ibpm_host *host)
@@ -60,7 +76,7 @@ void ibpm_window_storage_open(struct ibpm_window_storage *storage, const struct 
 
 	snprintf(storage->folder, sizeof(storage->folder), "%s/windows",
 		 host->option(host, "state_dir"));
-	folder = opendir(storage->folder);
+	folder = open_folder(storage->folder, host);
 	/* cppcheck-suppress readdirCalled */
 	while (folder && (entry = readdir(folder))) {
 		const char *ending = strrchr(entry->d_name, '.');
@@ -108,8 +124,9 @@ int ibpm_window_storage_store(struct ibpm_window_storage *storage, const char *n
 
 	path_of(storage, name, path);
 	ibpm_window_encode(window, parts);
-	if (ibpm_make_folder(storage->folder, error) < 0 ||
-	    ibpm_file_replace(path, "new", parts, 4, true, error) < 0)
+	if (ibpm_make_folder(storage->folder, error) < 0)
+		return ibpm_fail_because(error, "cannot create %s", storage->folder);
+	if (ibpm_file_replace(path, "new", parts, 4, true, error) < 0)
 		return -1;
 	note(storage, name, &window->head);
 	return 0;
@@ -121,8 +138,8 @@ int ibpm_window_storage_remove(struct ibpm_window_storage *storage,
 	char path[PATH_MAX];
 
 	path_of(storage, stored->name, path);
-	if (unlink(path) < 0 && errno != ENOENT)
-		return ibpm_fail_errno(error, "cannot remove %s", path);
+	if (ibpm_unlink(path, error) < 0 && errno != ENOENT)
+		return ibpm_fail_because(error, "cannot remove %s", path);
 	*stored = storage->windows[--storage->count];
 	return 0;
 }
