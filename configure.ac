@@ -67,6 +67,10 @@ AS_IF([test "$with_opensm" = no], [],
 	[test -f "$with_opensm_includes/opensm/osm_config.h"],
 	[AC_DEFINE([HAVE_OPENSM], [1], [Define to build OpenSM's plugin and qmap.])],
 	[AC_MSG_ERROR([OpenSM's headers are not in $with_opensm_includes; install libopensm-dev, or give --without-opensm])])
+opensm_name_map=$(sed -n 's/^#define HAVE_DEFAULT_NODENAME_MAP "\(.*\)"/\1/p' \
+	"$with_opensm_includes/opensm/osm_config.h" 2>/dev/null)
+AC_DEFINE_UNQUOTED([OPENSM_NODE_NAME_MAP], ["$opensm_name_map"],
+	[The name map that OpenSM reads if its options name none.])
 AM_CONDITIONAL([HAVE_OPENSM], [test "$with_opensm" != no])
 AC_SUBST([OPENSM_CFLAGS], ["-isystem $with_opensm_includes"])
 

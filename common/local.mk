@@ -20,6 +20,8 @@ common_libutil_la_CPPFLAGS = $(private_cppflags)
 
 noinst_LTLIBRARIES += common/libcommon.la
 common_libcommon_la_SOURCES = \
+	common/config/name_map.c \
+	common/config/name_map.h \
 	common/config/opensm_conf.c \
 	common/config/opensm_conf.h \
 	common/config/option_table.c \

@@ -85,8 +85,6 @@ perfmgr_libcore_la_SOURCES = \
 	perfmgr/sweep/visit.c \
 	perfmgr/topology/link.c \
 	perfmgr/topology/link.h \
-	perfmgr/topology/name_map.c \
-	perfmgr/topology/name_map.h \
 	perfmgr/topology/topology.c \
 	perfmgr/topology/topology.h \
 	perfmgr/util/event.c \

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/config/opensm_conf.h"
@@ -7,6 +8,9 @@
 #include "common/util/text.h"
 
 #define MAX_FILE_SIZE (1 << 20)
+/* OpenSM's defaults. It also puts them in place of a 0. */
+#define SWEEP_TIME_S 180
+#define MAX_OUTSTANDING_QUERIES 500
 
 /* Unlike our own file: a '#' ends the line even between quotes. */
 static const char *opensm_value(char *text)
@@ -21,6 +25,38 @@ static const char *opensm_value(char *text)
 		text++;
 	}
 	return strcmp(text, "(null)") == 0 ? "" : text;
+}
+
+/* OpenSM passes over a value that is no number, or is too large for its field. */
+static void read_number(uint64_t *number, const char *value, uint64_t most, uint64_t for_zero)
+{
+	char *end;
+	uint64_t read = strtoull(value, &end, 0);
+
+	if (*value && !*end && read <= most)
+		*number = read ? read : for_zero;
+}
+
+static void read_setting(struct ibpm_opensm_conf *conf, const char *key, const char *value)
+{
+	struct ibpm_opensm_settings *settings = &conf->settings;
+	bool is_true = strcmp(value, "TRUE") == 0; /* to OpenSM, even "true" is false */
+
+	if (strcmp(key, "perfmgr") == 0)
+		settings->perfmgr = is_true;
+	else if (strcmp(key, "perfmgr_ignore_cas") == 0)
+		settings->ignore_cas = is_true;
+	else if (strcmp(key, "perfmgr_redir") == 0)
+		settings->redir = is_true;
+	else if (strcmp(key, "perfmgr_sweep_time_s") == 0)
+		read_number(&settings->sweep_time_s, value, UINT16_MAX, SWEEP_TIME_S);
+	else if (strcmp(key, "perfmgr_max_outstanding_queries") == 0)
+		read_number(&settings->max_outstanding_queries, value, UINT32_MAX,
+			    MAX_OUTSTANDING_QUERIES);
+	else if (strcmp(key, "node_name_map_name") == 0)
+		snprintf(settings->node_name_map, sizeof(settings->node_name_map), "%s", value);
+	else if (strcmp(key, "guid") == 0)
+		read_number(&conf->guid, value, UINT64_MAX, 0);
 }
 
 static char *field_for(struct ibpm_opensm_conf *conf, const char *key)
@@ -39,6 +75,8 @@ static const char *read_line(struct ibpm_opensm_conf *conf, char *line, bool aft
 	if (*rest)
 		*rest++ = '\0';
 	field = field_for(conf, line);
+	if (!field && !after_bom)
+		read_setting(conf, line, opensm_value(rest));
 	if (!field)
 		return NULL;
 	if (too_long)
@@ -55,13 +93,34 @@ int ibpm_opensm_conf_read(struct ibpm_opensm_conf *conf, const char *path, struc
 	const char *fault = NULL;
 	char *line;
 
-	memset(conf, 0, sizeof(*conf));
+	*conf = (struct ibpm_opensm_conf){
+		.settings = { .redir = true,
+			      .sweep_time_s = SWEEP_TIME_S,
+			      .max_outstanding_queries = MAX_OUTSTANDING_QUERIES },
+	};
 	if (ibpm_lines_open(&lines, path, MAX_FILE_SIZE, error) < 0)
 		return -1;
 	while (!fault && (line = ibpm_lines_next(&lines)))
 		fault = read_line(conf, line, lines.had_bom && lines.number == 1);
 	ibpm_lines_close(&lines);
 	return fault ? ibpm_fail(error, "%s:%u: %s", path, lines.number, fault) : 0;
+}
+
+void ibpm_opensm_settings_follow(struct ibpm_opensm_settings *settings,
+				 const struct ibpm_opensm_settings *before,
+				 const struct ibpm_opensm_settings *after)
+{
+#define FOLLOW(field)                                                         \
+	if (memcmp(&before->field, &after->field, sizeof(after->field)) != 0) \
+	memcpy(&settings->field, &after->field, sizeof(after->field))
+
+	FOLLOW(perfmgr);
+	FOLLOW(ignore_cas);
+	FOLLOW(redir);
+	FOLLOW(sweep_time_s);
+	FOLLOW(max_outstanding_queries);
+	FOLLOW(node_name_map);
+#undef FOLLOW
 }
 
 int ibpm_opensm_check_order(const char *plugin_names, struct ibpm_error *warning)

@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <inttypes.h>
+#include <limits.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "common/config/option_table.h"
 #include "common/config/options.h"
@@ -13,12 +17,14 @@
 #define SPACE " \t\r\n"
 #define MAX_FILE_SIZE (1 << 20)
 #define MAX_KEYS 256
+#define LINE_ORIGIN "event_plugin_options"
 
 struct reader {
 	json_t *options;
-	uint64_t port_guid;
+	const struct ibpm_option_source *source;
 	struct ibpm_error *error;
-	char where[256]; /* leads a fault's message */
+	char origin[256]; /* of the values being read */
+	char where[256];  /* leads a fault's message */
 	bool out_of_memory;
 };
 
@@ -68,7 +74,10 @@ static bool is_foreign_key(const char *name)
 
 static void store(struct reader *reader, const char *name, const char *value)
 {
-	if (json_object_set_new_nocheck(reader->options, name, json_string_nocheck(value)) < 0)
+	if (json_object_set_new_nocheck(reader->options, name, json_string_nocheck(value)) < 0 ||
+	    (reader->source->origins &&
+	     json_object_set_new_nocheck(reader->source->origins, name,
+					 json_string_nocheck(reader->origin)) < 0))
 		reader->out_of_memory = true;
 }
 
@@ -79,7 +88,7 @@ static void set(struct reader *reader, const char *name, const char *value)
 
 	if (strlen(value) >= IBPM_VALUE_SIZE)
 		refuse(reader, name, value, "a value may have up to 1023 bytes", "");
-	else if (key && key->normalise(key, value, reader->port_guid, normal))
+	else if (key && key->normalise(key, value, reader->source->port_guid, normal))
 		store(reader, key->name, normal);
 	else if (key)
 		refuse(reader, name, value, "allowed: ", key->allowed);
@@ -111,8 +120,9 @@ static const char *take_word(const char *line, char *word, size_t size, bool *le
 	return line;
 }
 
-static void read_line(struct reader *reader, const char *line)
+static void read_line(struct reader *reader, const char *line, const char *origin)
 {
+	snprintf(reader->origin, sizeof(reader->origin), "%s", origin);
 	snprintf(reader->where, sizeof(reader->where), PREFIX);
 	while (line && *(line += strspn(line, SPACE))) {
 		char word[2 * IBPM_VALUE_SIZE];
@@ -163,9 +173,55 @@ static void read_file(struct reader *reader, const char *path)
 	}
 	while ((line = ibpm_lines_next(&lines))) {
 		snprintf(reader->where, sizeof(reader->where), "%.200s:%u: ", path, lines.number);
+		snprintf(reader->origin, sizeof(reader->origin), "%.200s:%u", path, lines.number);
 		read_file_line(reader, line);
 	}
 	ibpm_lines_close(&lines);
+}
+
+/* Sets one of our keys from the OpenSM option named `theirs`. */
+IBPM_PRINTF(4)
+static void inherit(struct reader *reader, const char *key, const char *theirs, const char *format,
+		    ...)
+{
+	char value[2 * IBPM_VALUE_SIZE];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(value, sizeof(value), format, arguments);
+	va_end(arguments);
+	snprintf(reader->origin, sizeof(reader->origin), "%s", theirs);
+	snprintf(reader->where, sizeof(reader->where), "%s, as ", theirs);
+	set(reader, key, value);
+}
+
+static void inherit_name_map(struct reader *reader, const char *map)
+{
+	char folder[PATH_MAX];
+
+	if (*map == '/')
+		inherit(reader, "node_name_map", "node_name_map_name", "%s", map);
+	else if (*map && getcwd(folder, sizeof(folder)))
+		inherit(reader, "node_name_map", "node_name_map_name", "%s/%s", folder, map);
+	else if (!*map && access(OPENSM_NODE_NAME_MAP, F_OK) == 0)
+		inherit(reader, "node_name_map", "OpenSM's default", "%s", OPENSM_NODE_NAME_MAP);
+}
+
+static void read_opensm(struct reader *reader, const struct ibpm_opensm_settings *opensm)
+{
+	/* OpenSM's default of 500 is more than is safe, so a site's value can only lower ours. */
+	uint64_t outstanding = (uint64_t)ibpm_option_number(reader->options, "max_outstanding");
+
+	inherit_name_map(reader, opensm->node_name_map);
+	if (!opensm->perfmgr)
+		return;
+	inherit(reader, "interval", "perfmgr_sweep_time_s", "%" PRIu64 "s",
+		IBPM_MAX(opensm->sweep_time_s, 1));
+	inherit(reader, "ignore_hcas", "perfmgr_ignore_cas", "%d", opensm->ignore_cas);
+	inherit(reader, "redirect", "perfmgr_redir", "%d", opensm->redir);
+	if (opensm->max_outstanding_queries < outstanding)
+		inherit(reader, "max_outstanding", "perfmgr_max_outstanding_queries", "%" PRIu64,
+			IBPM_MAX(opensm->max_outstanding_queries, 1));
 }
 
 static void check_foreign_keys(struct reader *reader)
@@ -188,23 +244,28 @@ static void derive_defaults(struct reader *reader)
 	char path[2 * IBPM_VALUE_SIZE];
 
 	snprintf(path, sizeof(path), "%s/ibpm.db", ibpm_option(reader->options, "state_dir"));
+	snprintf(reader->origin, sizeof(reader->origin), "state_dir");
 	if (!ibpm_option(reader->options, "sqlite.path"))
 		store(reader, "sqlite.path", path);
 }
 
 json_t *ibpm_options_read(const struct ibpm_option_source *source, struct ibpm_error *error)
 {
-	struct reader reader = { json_object(), source->port_guid, error, "", false };
+	struct reader reader = {
+		.options = json_object(), .source = source, .error = error, .origin = "default"
+	};
 
 	error->text[0] = '\0';
 	for (const struct ibpm_key *key = ibpm_keys; key->name; key++)
 		if (key->fallback)
 			set(&reader, key->name, key->fallback);
-	read_line(&reader, source->defaults);
-	read_line(&reader, source->line);
+	read_line(&reader, source->defaults, "default");
+	if (source->opensm)
+		read_opensm(&reader, source->opensm);
+	read_line(&reader, source->line, LINE_ORIGIN);
 	if (ibpm_option(reader.options, "config")) {
 		read_file(&reader, ibpm_option(reader.options, "config"));
-		read_line(&reader, source->line);
+		read_line(&reader, source->line, LINE_ORIGIN);
 	}
 	if (!reader.out_of_memory) {
 		check_foreign_keys(&reader);

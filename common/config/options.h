@@ -5,17 +5,23 @@
 
 #include <jansson.h>
 
-#include "common/util/base.h"
+#include "common/config/opensm_conf.h"
 
 #define IBPM_DEFAULT_RUN_DIR "/run/ibpm"
 #define IBPM_MAX_PLUGINS 16
 #define IBPM_MAX_OUTSTANDING 256
 
-/* Both lines hold words like "ibpm.key=value" among others, and either may be NULL. */
+/*
+ * Where options come from. From the weakest to the strongest: ibpm's defaults, `defaults`,
+ * `opensm`, the config file, and `line`. Both texts hold words like "ibpm.key=value". Each may be
+ * NULL.
+ */
 struct ibpm_option_source {
-	const char *defaults; /* the host's; the config file wins over them */
-	const char *line;     /* wins over the config file */
-	uint64_t port_guid;   /* for %g */
+	const char *defaults;
+	const char *line;
+	uint64_t port_guid; /* for %g */
+	const struct ibpm_opensm_settings *opensm;
+	json_t *origins; /* if given, an object that gets where each key's value came from */
 };
 
 /*

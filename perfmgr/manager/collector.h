@@ -8,6 +8,7 @@
 
 #include "perfmgr/persist/state.h"
 #include "perfmgr/sweep/sweeper.h"
+#include "perfmgr/util/log.h"
 
 struct ibpm_collector_hooks {
 	struct ibpm_event_sink sink; /* its context goes to the others too */

@@ -14,6 +14,11 @@ void ibpm_topology_feed_set_topology(struct ibpm_topology_feed *feed,
 	feed->changed = true;
 }
 
+static void log_warning(void *log, const char *text)
+{
+	ibpm_log(log, IBPM_WARNING, "%s", text);
+}
+
 /* A map that cannot be read leaves the last one in use. */
 static void follow_name_map(struct ibpm_topology_feed *feed, const char *path, struct ibpm_log *log)
 {
@@ -23,7 +28,7 @@ static void follow_name_map(struct ibpm_topology_feed *feed, const char *path, s
 	if (!ibpm_file_changed(path, &feed->names_file))
 		return;
 	if (path)
-		names = ibpm_name_map_read(path, log, &error);
+		names = ibpm_name_map_read(path, log_warning, log, &error);
 	if (path && !names) {
 		ibpm_fail(&error, "node name map: %s", error.text);
 		ibpm_log_fault(log, &feed->names_fault, error.text);

@@ -107,7 +107,8 @@ void rig_update_topology(struct rig *rig)
 void rig_start(struct rig *rig)
 {
 	const struct ibpm_collector_hooks hooks = { { post, rig }, check_lid, may_send };
-	const struct ibpm_option_source source = { "ibpm.interval=1s", rig->options, 0 };
+	const struct ibpm_option_source source = { .defaults = "ibpm.interval=1s",
+						   .line = rig->options };
 	struct ibpm_collector *collector = &rig->collector;
 	struct ibpm_error error = { "" };
 	json_t *options = ibpm_options_read(&source, &error);

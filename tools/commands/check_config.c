@@ -4,10 +4,27 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/config/name_map.h"
 #include "common/config/opensm_conf.h"
 #include "common/config/option_table.h"
 #include "common/config/options.h"
+#include "common/util/paths.h"
 #include "tools/cli/cli.h"
+
+static void warn(__attribute__((unused)) void *context, const char *text)
+{
+	ibpm_warn("warning: %s", text);
+}
+
+static void check_name_map(const char *path)
+{
+	struct ibpm_error error;
+	struct ibpm_name_map *map = ibpm_name_map_read(path, warn, NULL, &error);
+
+	if (!map)
+		ibpm_warn("warning: node_name_map: %s", error.text);
+	ibpm_name_map_destroy(map);
+}
 
 static void check_files(const json_t *options)
 {
@@ -24,14 +41,15 @@ static void check_files(const json_t *options)
 			ibpm_warn("warning: plugin %s will be refused: %s: %s", item.name, path,
 				  strerror(errno));
 	}
-	if (map && access(map, R_OK) < 0)
-		ibpm_warn("warning: node_name_map=%s: %s", map, strerror(errno));
+	if (map)
+		check_name_map(map);
 }
 
-static void print_options(const struct ibpm_cli *cli, json_t *options)
+static void print_options(const struct ibpm_cli *cli, json_t *options, const json_t *origins)
 {
 	static const struct ibpm_column columns[] = { { "key", "KEY", IBPM_AS_TEXT },
-						      { "value", "VALUE", IBPM_AS_TEXT } };
+						      { "value", "VALUE", IBPM_AS_TEXT },
+						      { "source", "SOURCE", IBPM_AS_TEXT } };
 	struct ibpm_table *table = ibpm_table_create(stdout, cli->format);
 	const char *key;
 	json_t *value;
@@ -43,6 +61,7 @@ static void print_options(const struct ibpm_cli *cli, json_t *options)
 		ibpm_option_show(key, json_string_value(value), shown);
 		ibpm_table_text(table, key);
 		ibpm_table_text(table, shown);
+		ibpm_table_text(table, ibpm_option(origins, key));
 	}
 	ibpm_table_finish(table);
 }
@@ -52,6 +71,8 @@ static int run(const struct ibpm_cli *cli)
 	const char *path = cli->arguments[0];
 	struct ibpm_opensm_conf conf;
 	struct ibpm_error error;
+	struct ibpm_option_source source = { .line = conf.plugin_options,
+					     .opensm = &conf.settings };
 	json_t *options;
 
 	if (ibpm_opensm_conf_read(&conf, path, &error) < 0)
@@ -60,14 +81,18 @@ static int run(const struct ibpm_cli *cli)
 		ibpm_die(IBPM_EXIT_FAILED, "%s: %s", path, error.text);
 	if (error.text[0])
 		ibpm_warn("warning: %s", error.text);
-	options = ibpm_options_read(&(struct ibpm_option_source){ .line = conf.plugin_options },
-				    &error);
+	ibpm_follow_all_links(false); /* as the manager does */
+	source.port_guid = conf.guid;
+	source.origins = ibpm_need(json_object());
+	options = ibpm_options_read(&source, &error);
 	if (error.text[0]) {
+		json_decref(source.origins);
 		json_decref(options);
 		ibpm_die(IBPM_EXIT_FAILED, "%s: %s", path, error.text);
 	}
 	check_files(options);
-	print_options(cli, options);
+	print_options(cli, options, source.origins);
+	json_decref(source.origins);
 	json_decref(options);
 	return IBPM_EXIT_DONE;
 }
@@ -77,7 +102,8 @@ const struct ibpm_command ibpm_check_config_command = {
 	.usage = "FILE",
 	.summary = "check an OpenSM options file and the ibpm keys in it",
 	.help = "Reads FILE as OpenSM and ibpm would, with any config file that it names, and shows\n"
-		"the values that follow from it. Exits with 3 if ibpm would not run.\n\n"
+		"the values that the manager will use, and where each comes from. It cannot see\n"
+		"OpenSM's command line. Exits with 3 if ibpm would not run.\n\n"
 		"Example: ibpm check-config /etc/opensm/opensm.conf\n",
 	.least_arguments = 1,
 	.most_arguments = 1,

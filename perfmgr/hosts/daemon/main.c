@@ -158,7 +158,8 @@ static int run(struct ibpm_daemon *daemon, int signals)
 int main(int count, char **words)
 {
 	static struct ibpm_arguments arguments;
-	static struct ibpm_daemon daemon = { .options = { DEFAULTS, arguments.line, 0 },
+	static struct ibpm_daemon daemon = { .options = { .defaults = DEFAULTS,
+							  .line = arguments.line },
 					     .lock = PTHREAD_MUTEX_INITIALIZER,
 					     .idle = { "discovering the fabric" } };
 	int status, signals;

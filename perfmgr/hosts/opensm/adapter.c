@@ -24,13 +24,19 @@ static int read_options(void *context, bool again, struct ibpm_option_source *so
 {
 	struct ibpm_opensm *adapter = context;
 	const osm_subn_t *subnet = &adapter->osm->subn;
+	struct ibpm_opensm_conf conf;
 
-	*source = (struct ibpm_option_source){ adapter->defaults, subnet->opt.event_plugin_options,
-					       cl_ntoh64(subnet->sm_port_guid) };
+	*source = (struct ibpm_option_source){ .line = subnet->opt.event_plugin_options,
+					       .port_guid = cl_ntoh64(subnet->sm_port_guid),
+					       .opensm = &adapter->settings };
 	if (!again || !subnet->opt.config_file)
 		return 0;
+	if (ibpm_opensm_conf_read(&conf, subnet->opt.config_file, error) < 0)
+		return -1;
+	ibpm_opensm_settings_follow(&adapter->settings, &adapter->conf.settings, &conf.settings);
+	adapter->conf = conf;
 	source->line = adapter->conf.plugin_options;
-	return ibpm_opensm_conf_read(&adapter->conf, subnet->opt.config_file, error);
+	return 0;
 }
 
 uint8_t ibpm_opensm_observe(struct ibpm_opensm *adapter)

@@ -30,8 +30,8 @@ struct ibpm_opensm {
 	struct ibpm_throttle traps;
 
 	/* The sweeper's thread only. */
-	struct ibpm_opensm_conf conf;
-	char defaults[2400];
+	struct ibpm_opensm_conf conf;	      /* the options file as last read */
+	struct ibpm_opensm_settings settings; /* from that file and OpenSM's command line */
 	int64_t names_read_ns;
 	bool lock_is_busy;
 	uint8_t announced_state;

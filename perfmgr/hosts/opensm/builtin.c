@@ -1,38 +1,22 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "perfmgr/hosts/opensm/builtin.h"
 
-#include <limits.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "common/util/text.h"
-
-#define OUR_DEFAULT_OUTSTANDING 64
-
-void ibpm_builtin_defaults(const osm_subn_opt_t *options, char *line, size_t size)
+struct ibpm_opensm_settings ibpm_builtin_settings(const osm_subn_opt_t *options)
 {
-	const char *map = options->node_name_map_name;
-	char folder[PATH_MAX];
+	struct ibpm_opensm_settings settings = {
+		.perfmgr = options->perfmgr,
+		.ignore_cas = options->perfmgr_ignore_cas,
+		.redir = options->perfmgr_redir,
+		.sweep_time_s = options->perfmgr_sweep_time_s,
+		.max_outstanding_queries = options->perfmgr_max_outstanding_queries,
+	};
 
-	*line = '\0';
-#ifdef HAVE_DEFAULT_NODENAME_MAP
-	if (!map && access(HAVE_DEFAULT_NODENAME_MAP, F_OK) == 0)
-		map = HAVE_DEFAULT_NODENAME_MAP;
-#endif
-	if (map && *map == '/')
-		ibpm_text_append(line, size, "ibpm.node_name_map=\"%s\" ", map);
-	else if (map && getcwd(folder, sizeof(folder)))
-		ibpm_text_append(line, size, "ibpm.node_name_map=\"%s/%s\" ", folder, map);
-	if (!options->perfmgr)
-		return;
-	ibpm_text_append(
-		line, size,
-		"ibpm.interval=%us ibpm.max_outstanding=%u ibpm.ignore_hcas=%d ibpm.redirect=%d",
-		IBPM_MAX(options->perfmgr_sweep_time_s, 1U),
-		IBPM_MAX(
-			IBPM_MIN(options->perfmgr_max_outstanding_queries, OUR_DEFAULT_OUTSTANDING),
-			1),
-		options->perfmgr_ignore_cas != 0, options->perfmgr_redir != 0);
+	if (options->node_name_map_name)
+		snprintf(settings.node_name_map, sizeof(settings.node_name_map), "%s",
+			 options->node_name_map_name);
+	return settings;
 }
 
 /* It never starts a sweep while it believes that one is active. */

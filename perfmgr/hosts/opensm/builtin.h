@@ -16,8 +16,7 @@ struct ibpm_builtin {
 	uint16_t shown_seconds;
 };
 
-/* Writes the site's settings as ibpm options. */
-void ibpm_builtin_defaults(const osm_subn_opt_t *options, char *line, size_t size);
+struct ibpm_opensm_settings ibpm_builtin_settings(const osm_subn_opt_t *options);
 
 /* Stops its sweeps for good. False while one of them is still under way. */
 bool ibpm_builtin_claim(struct ibpm_builtin *builtin);

@@ -47,7 +47,10 @@ static void *create(osm_opensm_t *osm)
 		adapter->builtin.perfmgr = &osm->perfmgr;
 		adapter->announced_state = IB_SMINFO_STATE_DISCOVERING;
 		pthread_mutex_init(&adapter->trap_lock, NULL);
-		ibpm_builtin_defaults(&osm->subn.opt, adapter->defaults, sizeof(adapter->defaults));
+		adapter->settings = ibpm_builtin_settings(&osm->subn.opt);
+		/* So that a reload can tell which of OpenSM's settings were edited. */
+		if (osm->subn.opt.config_file)
+			ibpm_opensm_conf_read(&adapter->conf, osm->subn.opt.config_file, &warning);
 		find_plugin_dir(plugin_dir, sizeof(plugin_dir));
 		adapter->manager = ibpm_manager_create(&ibpm_opensm_ops, adapter, plugin_dir);
 	}

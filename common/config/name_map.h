@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* A node name map: lines of `0xGUID "name"`. */
-#ifndef IBPM_TOPOLOGY_NAME_MAP_H
-#define IBPM_TOPOLOGY_NAME_MAP_H
+#ifndef IBPM_CONFIG_NAME_MAP_H
+#define IBPM_CONFIG_NAME_MAP_H
 
-#include "perfmgr/util/log.h"
+#include "common/util/base.h"
 
 struct ibpm_name_map;
 
-/* A bad line is logged and passed over. */
-struct ibpm_name_map *ibpm_name_map_read(const char *path, struct ibpm_log *log,
-					 struct ibpm_error *error);
+/* Each line that cannot be used is passed over, with a warning. */
+struct ibpm_name_map *ibpm_name_map_read(const char *path,
+					 void (*warn)(void *context, const char *text),
+					 void *context, struct ibpm_error *error);
 void ibpm_name_map_destroy(struct ibpm_name_map *map);
 
 /* NULL if the map is NULL or lacks the node. The name is not cleaned. */
