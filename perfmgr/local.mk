@@ -45,6 +45,12 @@ perfmgr_libcore_la_SOURCES = \
 	perfmgr/isolation/frames.h \
 	perfmgr/isolation/spawn.c \
 	perfmgr/isolation/spawn.h \
+	perfmgr/mad/channel.c \
+	perfmgr/mad/channel.h \
+	perfmgr/mad/codec.c \
+	perfmgr/mad/codec.h \
+	perfmgr/mad/engine.c \
+	perfmgr/mad/engine.h \
 	perfmgr/mad/transport.h \
 	perfmgr/mad/umad.c \
 	perfmgr/manager/collector.c \
@@ -70,8 +76,6 @@ perfmgr_libcore_la_SOURCES = \
 	perfmgr/store/store.h \
 	perfmgr/store/tally.c \
 	perfmgr/store/tally.h \
-	perfmgr/sweep/exchange.c \
-	perfmgr/sweep/exchange.h \
 	perfmgr/sweep/internal.h \
 	perfmgr/sweep/notices.c \
 	perfmgr/sweep/notices.h \

@@ -164,15 +164,15 @@ int ibpm_collector_set_transport(struct ibpm_collector *collector, struct ibpm_t
 	};
 
 	ibpm_sweeper_destroy(collector->sweeper);
-	if (collector->transport)
-		collector->transport->close(collector->transport);
+	ibpm_engine_close(&collector->engine);
 	collector->configured = false;
-	collector->sweeper =
-		transport ? ibpm_sweeper_create(&collector->store, transport, &hooks) : NULL;
+	collector->sweeper = transport ? ibpm_sweeper_create(&collector->store, &collector->engine,
+							     transport, &hooks)
+				       : NULL;
 	collector->transport = collector->sweeper ? transport : NULL;
 	if (!transport || collector->sweeper)
 		return 0;
-	transport->close(transport);
+	ibpm_engine_close(&collector->engine);
 	return -1;
 }
 
@@ -183,9 +183,10 @@ void ibpm_collector_set_options(struct ibpm_collector *collector, const json_t *
 			.timeout_ns = ibpm_option_number(options, "timeout"),
 			.retries = (unsigned)ibpm_option_number(options, "retries"),
 			.max_outstanding = (unsigned)ibpm_option_number(options, "max_outstanding"),
+			.max_probes = IBPM_MAX_PROBES,
+			.max_per_node = (unsigned)ibpm_option_number(options, "max_per_node"),
 			.redirect = ibpm_option_is(options, "redirect", "on"),
 		},
-		.max_per_node = (unsigned)ibpm_option_number(options, "max_per_node"),
 		.poll_budget = (unsigned)ibpm_option_number(options, "poll_budget"),
 		.clear = ibpm_option_is(options, "clear", "auto"),
 		.ignore_hcas = ibpm_option_is(options, "ignore_hcas", "on"),
@@ -288,7 +289,7 @@ static bool work_until_done(struct ibpm_collector *collector, int64_t deadline_n
 			return false;
 		}
 		ibpm_sweeper_work(collector->sweeper, IBPM_MIN(now + SLICE_NS, deadline_ns));
-		if (ibpm_sweeper_broken(collector->sweeper))
+		if (ibpm_engine_broken(&collector->engine))
 			return false;
 		now = transport->mono_ns(transport);
 	} while (now < deadline_ns && !ibpm_sweeper_is_done(collector->sweeper));

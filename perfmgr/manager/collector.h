@@ -23,7 +23,8 @@ struct ibpm_collector {
 	struct ibpm_collector_hooks hooks;
 	struct ibpm_store store;
 	struct ibpm_state *state;
-	struct ibpm_transport *transport;
+	struct ibpm_engine engine;
+	struct ibpm_transport *transport; /* of the sweeper's channel */
 	struct ibpm_sweeper *sweeper;
 	struct ibpm_sweep_settings settings;
 	struct ibpm_sweep_result last;
@@ -45,7 +46,7 @@ int ibpm_collector_open_files(struct ibpm_collector *collector, const char *run_
 			      const char *state_dir, bool restore, struct ibpm_error *error);
 void ibpm_collector_close_files(struct ibpm_collector *collector, bool save);
 
-/* Takes the transport over, also on failure. NULL closes the present one. */
+/* Takes the transport over, also on failure. NULL closes every channel of the engine. */
 int ibpm_collector_set_transport(struct ibpm_collector *collector,
 				 struct ibpm_transport *transport);
 void ibpm_collector_set_options(struct ibpm_collector *collector, const json_t *options);

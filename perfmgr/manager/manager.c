@@ -123,7 +123,7 @@ static int ensure_transport(struct ibpm_manager *manager, struct ibpm_error *err
 	struct ibpm_transport *transport;
 
 	if (collector->sweeper) {
-		int cause = ibpm_sweeper_broken(collector->sweeper);
+		int cause = ibpm_engine_broken(&collector->engine);
 
 		if (!cause)
 			return 0;
@@ -136,6 +136,12 @@ static int ensure_transport(struct ibpm_manager *manager, struct ibpm_error *err
 		return -1;
 	if (ibpm_collector_set_transport(collector, transport) < 0)
 		return ibpm_fail(error, "out of memory for the sweeper");
+	if (manager->setup.ops->add_channels &&
+	    manager->setup.ops->add_channels(manager->setup.context, &collector->engine, error) <
+		    0) {
+		ibpm_collector_set_transport(collector, NULL);
+		return -1;
+	}
 	return 0;
 }
 

@@ -26,6 +26,8 @@ struct ibpm_adapter_ops {
 	/* Why no MAD may be sent now, or NULL. Only called once the options are good. */
 	const char *(*idle_reason)(void *context);
 	struct ibpm_transport *(*open_transport)(void *context, struct ibpm_error *error);
+	/* Optional: adds channels of its own, each time that the transport has been opened. */
+	int (*add_channels)(void *context, struct ibpm_engine *engine, struct ibpm_error *error);
 	/* `generation` is that of the topology in use. */
 	enum ibpm_lid_owner (*check_lid)(void *context, uint64_t generation, uint64_t port_guid,
 					 uint16_t lid);

@@ -89,7 +89,7 @@ enum ibpm_step {
 	IBPM_STEP_FEC,
 };
 
-/* All the questions to one port, one after another, in one slot of the exchange. */
+/* All the questions to one port, one after another, in one slot of the channel. */
 struct ibpm_visit {
 	enum ibpm_step step;
 	enum ibpm_purpose purpose;
@@ -122,7 +122,8 @@ struct ibpm_sweeper {
 	struct ibpm_sweeper_hooks hooks;
 	struct ibpm_sweep_settings settings;
 	struct ibpm_notices notices;
-	struct ibpm_exchange exchange;
+	struct ibpm_engine *engine;
+	struct ibpm_channel *channel;
 
 	struct ibpm_target *targets;
 	uint32_t target_count;

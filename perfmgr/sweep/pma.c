@@ -5,16 +5,7 @@
 #include "perfmgr/sweep/pma.h"
 
 #define PERF_CLASS 0x04
-#define METHOD_GET 0x01
-#define METHOD_SET 0x02
-#define METHOD_GET_RESPONSE 0x81
 #define WELL_KNOWN_QKEY 0x80010000
-
-#define STATUS_BUSY 0x01
-#define STATUS_REDIRECT 0x02
-#define STATUS_CODE 0x1c
-#define CODE_NO_METHOD 0x08
-#define CODE_NO_ATTRIBUTE 0x0c
 
 #define HAS_ALL_PORT_SELECT 0x0100
 #define HAS_EXTENDED 0x0200
@@ -39,79 +30,36 @@ const struct ibpm_details ibpm_details[IBPM_DETAILS_COUNT] = {
 	    "head-of-queue lifetime limit" } },
 };
 
-static uint16_t get16(const uint8_t *at)
-{
-	return (uint16_t)(at[0] << 8 | at[1]);
-}
-
-static uint32_t get32(const uint8_t *at)
-{
-	return (uint32_t)get16(at) << 16 | get16(at + 2);
-}
-
-static void put16(uint8_t *at, unsigned value)
-{
-	at[0] = (uint8_t)(value >> 8);
-	at[1] = (uint8_t)value;
-}
-
-void ibpm_pma_encode(uint8_t *mad, const struct ibpm_question *question, uint32_t tid)
+/* A Set names the narrow counters to clear. */
+static void encode(uint8_t *mad, const struct ibpm_question *question)
 {
 	uint8_t *data = mad + IBPM_PMA_DATA_OFFSET;
 	uint32_t select = 0;
 
-	IBPM_FOR_EACH_BIT(id, question->clear)
+	IBPM_FOR_EACH_BIT(id, question->set)
 		select |= 1U << ibpm_counter(id)->clear_bit;
-	memset(mad, 0, IBPM_MAD_SIZE);
-	mad[0] = 1;
-	mad[1] = PERF_CLASS;
-	mad[2] = 1;
-	mad[3] = select ? METHOD_SET : METHOD_GET;
-	put16(mad + 12, tid >> 16);
-	put16(mad + 14, tid);
-	put16(mad + 16, question->attribute);
 	if (question->attribute != IBPM_CLASS_PORT_INFO)
 		data[1] = question->port;
-	put16(data + 2, select);
+	ibpm_put16(data + 2, select);
 	data[18] = (uint8_t)(select >> 16);
 }
 
-uint32_t ibpm_pma_tid(const uint8_t *mad)
-{
-	return get32(mad + 12);
-}
-
-/* PortSelect is not compared, because real agents do not all echo it. */
-enum ibpm_reply_kind ibpm_pma_classify(const struct ibpm_packet *reply, uint16_t attribute)
-{
-	unsigned status = get16(reply->mad + 4), code = status & STATUS_CODE;
-
-	if (reply->length < IBPM_MAD_SIZE || reply->mad[1] != PERF_CLASS ||
-	    reply->mad[3] != METHOD_GET_RESPONSE)
-		return IBPM_REPLY_GARBLED;
-	if (status & STATUS_BUSY)
-		return IBPM_REPLY_BUSY;
-	if (status & STATUS_REDIRECT)
-		return IBPM_REPLY_REDIRECT;
-	if (get16(reply->mad + 16) != attribute)
-		return IBPM_REPLY_GARBLED;
-	if (code == CODE_NO_METHOD || code == CODE_NO_ATTRIBUTE)
-		return IBPM_REPLY_UNSUPPORTED;
-	return status ? IBPM_REPLY_REFUSED : IBPM_REPLY_DATA;
-}
-
-bool ibpm_pma_redirect(const uint8_t *data, struct ibpm_address *to, uint16_t *pkey)
+/* A target with only a GID, or with another Q_Key, cannot be reached. */
+static bool read_redirect(const uint8_t *data, struct ibpm_address *to, uint16_t *pkey)
 {
 	to->sl = data[25] >> 4;
-	to->lid = get16(data + 28);
-	to->qp = get32(data + 32) & 0xffffff;
-	*pkey = get16(data + 30);
-	return to->lid && to->lid < 0xc000 && to->qp && get32(data + 36) == WELL_KNOWN_QKEY;
+	to->lid = ibpm_get16(data + 28);
+	to->qp = ibpm_get32(data + 32) & 0xffffff;
+	*pkey = ibpm_get16(data + 30);
+	return to->lid && to->lid < 0xc000 && to->qp && ibpm_get32(data + 36) == WELL_KNOWN_QKEY;
 }
+
+const struct ibpm_codec ibpm_pma_codec = { PERF_CLASS, 1, IBPM_PMA_DATA_OFFSET, encode,
+					   read_redirect };
 
 struct ibpm_abilities ibpm_pma_abilities(const uint8_t *data)
 {
-	unsigned mask = data ? get16(data + 2) : HAS_EXTENDED_WITHOUT_CAST;
+	unsigned mask = data ? ibpm_get16(data + 2) : HAS_EXTENDED_WITHOUT_CAST;
 	uint64_t traffic = ibpm_counters_of_kind(IBPM_KIND_TRAFFIC) & ~CAST_COUNTERS;
 	uint64_t others = ibpm_counters_of_kind(IBPM_KIND_ERROR) & ~IBPM_BIT(IBPM_QP1_DROPPED);
 	struct ibpm_abilities abilities = {
@@ -128,7 +76,7 @@ struct ibpm_abilities ibpm_pma_abilities(const uint8_t *data)
 	abilities.narrow = traffic | others;
 	if (mask & (HAS_EXTENDED | HAS_EXTENDED_WITHOUT_CAST))
 		abilities.wide = traffic | (mask & HAS_EXTENDED ? CAST_COUNTERS : 0) |
-				 (data && (get32(data + 4) & HAS_WIDE_ERRORS) ? others : 0);
+				 (data && (ibpm_get32(data + 4) & HAS_WIDE_ERRORS) ? others : 0);
 	return abilities;
 }
 
@@ -139,8 +87,9 @@ void ibpm_pma_read_narrow(const uint8_t *data, uint64_t counters, struct ibpm_re
 		const struct ibpm_counter *counter = ibpm_counter(id);
 		unsigned after = 32U - counter->narrow_bit % 32 - counter->narrow_width;
 
-		reading->narrow[id] = get32(data + (size_t)counter->narrow_bit / 32 * 4) >> after &
-				      ibpm_narrow_top(id);
+		reading->narrow[id] =
+			ibpm_get32(data + (size_t)counter->narrow_bit / 32 * 4) >> after &
+			ibpm_narrow_top(id);
 	}
 }
 
@@ -157,7 +106,7 @@ void ibpm_pma_read_wide(const uint8_t *data, uint64_t counters, struct ibpm_read
 
 uint16_t ibpm_pma_read_cause(const uint8_t *data, unsigned cause)
 {
-	return get16(data + 4 + 2 * (size_t)cause);
+	return ibpm_get16(data + 4 + 2 * (size_t)cause);
 }
 
 uint16_t ibpm_pma_read_tick(const uint8_t *data)

@@ -13,25 +13,6 @@ size_t ibpm_sweeper_note_size(void)
 	return sizeof(struct ibpm_port_notes);
 }
 
-struct ibpm_sweeper *ibpm_sweeper_create(struct ibpm_store *store, struct ibpm_transport *transport,
-					 const struct ibpm_sweeper_hooks *hooks)
-{
-	struct ibpm_sweeper *sweeper = calloc(1, sizeof(*sweeper));
-
-	if (!sweeper)
-		return NULL;
-	sweeper->store = store;
-	sweeper->hooks = *hooks;
-	sweeper->notices.sink = hooks->sink;
-	sweeper->exchange.transport = transport;
-	sweeper->next_poll_ns = sweeper->held_until_ns = IBPM_NEVER;
-	while (sweeper->free_count < IBPM_SLOTS) {
-		sweeper->free_slots[sweeper->free_count] = IBPM_SLOTS - 1 - sweeper->free_count;
-		sweeper->free_count++;
-	}
-	return sweeper;
-}
-
 void ibpm_sweeper_destroy(struct ibpm_sweeper *sweeper)
 {
 	if (!sweeper)
@@ -44,7 +25,7 @@ void ibpm_sweeper_destroy(struct ibpm_sweeper *sweeper)
 int ibpm_sweeper_configure(struct ibpm_sweeper *sweeper, const struct ibpm_sweep_settings *settings)
 {
 	sweeper->settings = *settings;
-	ibpm_exchange_set_limits(&sweeper->exchange, &settings->limits);
+	ibpm_channel_set_limits(sweeper->channel, &settings->limits);
 	return ibpm_targets_build(sweeper);
 }
 
@@ -55,7 +36,7 @@ static unsigned visits_under_way(const struct ibpm_sweeper *sweeper)
 
 static bool window_has_room(const struct ibpm_sweeper *sweeper)
 {
-	return visits_under_way(sweeper) - sweeper->probing < sweeper->exchange.window;
+	return visits_under_way(sweeper) - sweeper->probing < sweeper->channel->window;
 }
 
 /*
@@ -66,7 +47,8 @@ static bool node_has_room(const struct ibpm_sweeper *sweeper, const struct ibpm_
 {
 	bool only_one = !target->memory.abilities_until_ns || target->sum == IBPM_SUM_ASKED;
 
-	return sweeper->node_load[target->node] < (only_one ? 1 : sweeper->settings.max_per_node);
+	return sweeper->node_load[target->node] <
+	       (only_one ? 1 : sweeper->settings.limits.max_per_node);
 }
 
 static bool is_wanted(const struct ibpm_sweeper *sweeper, uint32_t port)
@@ -171,7 +153,7 @@ static void end_visit(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 	uint32_t node = targets[visit->target].node;
 
 	ibpm_target_note_visit(sweeper, visit);
-	if (visit->repeat && !sweeper->exchange.give_up) {
+	if (visit->repeat && !sweeper->channel->give_up) {
 		visit->repeat = false;
 		ibpm_visit_begin(sweeper, visit);
 		return;
@@ -245,23 +227,45 @@ static void resume_held_visits(struct ibpm_sweeper *sweeper)
 			end_visit(sweeper, visit);
 }
 
-/* Returns the time. */
-static int64_t take_answer(struct ibpm_sweeper *sweeper, int64_t until_ns)
+static void take_answer(void *context, const struct ibpm_answer *answer)
 {
-	struct ibpm_answer answer;
+	struct ibpm_sweeper *sweeper = context;
 
-	if (!ibpm_exchange_wait(&sweeper->exchange, until_ns, &answer))
-		return ibpm_exchange_now(&sweeper->exchange);
-	if (ibpm_visit_take(sweeper, &sweeper->visits[answer.slot], &answer))
-		end_visit(sweeper, &sweeper->visits[answer.slot]);
-	return answer.mono_ns;
+	if (ibpm_visit_take(sweeper, &sweeper->visits[answer->slot], answer))
+		end_visit(sweeper, &sweeper->visits[answer->slot]);
+}
+
+struct ibpm_sweeper *ibpm_sweeper_create(struct ibpm_store *store, struct ibpm_engine *engine,
+					 struct ibpm_transport *transport,
+					 const struct ibpm_sweeper_hooks *hooks)
+{
+	struct ibpm_sweeper *sweeper = calloc(1, sizeof(*sweeper));
+	const struct ibpm_channel_spec spec = { &ibpm_pma_codec, IBPM_PRIORITY_SWEEP, take_answer,
+						sweeper };
+	struct ibpm_channel *channel = ibpm_engine_add(engine, transport, &spec);
+
+	if (!sweeper || !channel) {
+		free(sweeper);
+		return NULL;
+	}
+	sweeper->store = store;
+	sweeper->hooks = *hooks;
+	sweeper->notices.sink = hooks->sink;
+	sweeper->engine = engine;
+	sweeper->channel = channel;
+	sweeper->next_poll_ns = sweeper->held_until_ns = IBPM_NEVER;
+	while (sweeper->free_count < IBPM_SLOTS) {
+		sweeper->free_slots[sweeper->free_count] = IBPM_SLOTS - 1 - sweeper->free_count;
+		sweeper->free_count++;
+	}
+	return sweeper;
 }
 
 void ibpm_sweeper_work(struct ibpm_sweeper *sweeper, int64_t until_ns)
 {
-	int64_t now = ibpm_exchange_now(&sweeper->exchange);
+	int64_t now = ibpm_channel_now(sweeper->channel);
 
-	while (now < until_ns && !sweeper->exchange.broken) {
+	while (now < until_ns && !ibpm_engine_broken(sweeper->engine)) {
 		int64_t wake_ns = until_ns;
 
 		if (now >= sweeper->held_until_ns)
@@ -274,24 +278,26 @@ void ibpm_sweeper_work(struct ibpm_sweeper *sweeper, int64_t until_ns)
 			wake_ns = IBPM_MIN(wake_ns, sweeper->next_poll_ns);
 		if (now < sweeper->began_ns + PROBE_GRACE_NS)
 			wake_ns = IBPM_MIN(wake_ns, sweeper->began_ns + PROBE_GRACE_NS);
-		now = take_answer(sweeper, IBPM_MIN(wake_ns, sweeper->held_until_ns));
+		now = ibpm_engine_wait(sweeper->engine, IBPM_MIN(wake_ns, sweeper->held_until_ns));
 	}
 }
 
 int64_t ibpm_sweeper_next_work(const struct ibpm_sweeper *sweeper)
 {
-	if (visits_under_way(sweeper) || sweeper->queue.count || sweeper->probes.count)
+	if (visits_under_way(sweeper) || sweeper->queue.count || sweeper->probes.count ||
+	    ibpm_engine_is_busy(sweeper->engine))
 		return 0;
 	return sweeper->next_poll_ns;
 }
 
 void ibpm_sweeper_drain(struct ibpm_sweeper *sweeper)
 {
-	sweeper->exchange.give_up = true;
+	ibpm_engine_give_up(sweeper->engine, true);
 	resume_held_visits(sweeper);
 	while (visits_under_way(sweeper))
-		take_answer(sweeper, ibpm_exchange_now(&sweeper->exchange) + 100 * IBPM_MS);
-	sweeper->exchange.give_up = false;
+		ibpm_engine_wait(sweeper->engine,
+				 ibpm_channel_now(sweeper->channel) + 100 * IBPM_MS);
+	ibpm_engine_give_up(sweeper->engine, false);
 	sweeper->sweeping = sweeper->thorough = false;
 	sweeper->wanted = NULL;
 	if (sweeper->queue.count)
@@ -336,8 +342,8 @@ void ibpm_sweeper_begin(struct ibpm_sweeper *sweeper, bool thorough, const bool 
 	sweeper->sweeping = true;
 	sweeper->thorough = thorough;
 	sweeper->wanted = wanted;
-	sweeper->began_ns = ibpm_exchange_now(&sweeper->exchange);
-	sweeper->sent_before = sweeper->exchange.sent;
+	sweeper->began_ns = ibpm_channel_now(sweeper->channel);
+	sweeper->sent_before = sweeper->channel->sent;
 	sweeper->store_ns = 0;
 	for (uint32_t i = 0; i < sweeper->store->now->port_count; i++)
 		sweeper->store->records[i].port.stale |= is_wanted(sweeper, i);
@@ -378,7 +384,7 @@ bool ibpm_sweeper_is_done(const struct ibpm_sweeper *sweeper)
 	if (sweeper->thorough)
 		return !sweeper->probes.count;
 	return !sweeper->probing ||
-	       ibpm_exchange_now(&sweeper->exchange) >= sweeper->began_ns + PROBE_GRACE_NS;
+	       ibpm_channel_now(sweeper->channel) >= sweeper->began_ns + PROBE_GRACE_NS;
 }
 
 /* Early polls and windows read ports between sweeps, so the reading before the last would not do.
@@ -404,8 +410,8 @@ struct ibpm_sweep_result ibpm_sweeper_end(struct ibpm_sweeper *sweeper)
 {
 	struct ibpm_sweep_result result = {
 		.store_ns = sweeper->store_ns,
-		.mads = (uint32_t)(sweeper->exchange.sent - sweeper->sent_before),
-		.window = sweeper->exchange.window,
+		.mads = (uint32_t)(sweeper->channel->sent - sweeper->sent_before),
+		.window = sweeper->channel->window,
 		.overrun = has_work_left(sweeper),
 	};
 
@@ -422,9 +428,4 @@ struct ibpm_sweep_result ibpm_sweeper_end(struct ibpm_sweeper *sweeper)
 		result.silent_nodes += sweeper->targets[i].memory.silent;
 	ibpm_notices_summarise(&sweeper->notices);
 	return result;
-}
-
-int ibpm_sweeper_broken(const struct ibpm_sweeper *sweeper)
-{
-	return sweeper->exchange.broken;
 }

@@ -6,8 +6,9 @@
 #ifndef IBPM_SWEEPER_H
 #define IBPM_SWEEPER_H
 
+#include "perfmgr/mad/engine.h"
 #include "perfmgr/store/store.h"
-#include "perfmgr/sweep/exchange.h"
+#include "perfmgr/sweep/pma.h"
 
 /* Each port is read in full at least once in so many sweeps. */
 #define IBPM_ROTATION_SWEEPS 32
@@ -30,9 +31,8 @@ struct ibpm_sweeper_hooks {
 };
 
 struct ibpm_sweep_settings {
-	struct ibpm_exchange_limits limits;
+	struct ibpm_channel_limits limits;
 	int64_t interval_ns;
-	unsigned max_per_node;
 	unsigned poll_budget; /* MADs a second for ports that cannot wait for the next sweep */
 	bool clear;
 	bool ignore_hcas;
@@ -60,7 +60,9 @@ struct ibpm_phases {
 /* What the store must be made with. */
 size_t ibpm_sweeper_note_size(void);
 
-struct ibpm_sweeper *ibpm_sweeper_create(struct ibpm_store *store, struct ibpm_transport *transport,
+/* Adds a channel to the engine, which takes the transport over. Close the engine afterwards. */
+struct ibpm_sweeper *ibpm_sweeper_create(struct ibpm_store *store, struct ibpm_engine *engine,
+					 struct ibpm_transport *transport,
 					 const struct ibpm_sweeper_hooks *hooks);
 void ibpm_sweeper_destroy(struct ibpm_sweeper *sweeper);
 
@@ -83,8 +85,5 @@ struct ibpm_sweep_result ibpm_sweeper_end(struct ibpm_sweeper *sweeper);
 void ibpm_sweeper_work(struct ibpm_sweeper *sweeper, int64_t until_ns);
 /* When there is next some work; 0 for now. */
 int64_t ibpm_sweeper_next_work(const struct ibpm_sweeper *sweeper);
-
-/* errno once the device is gone, else 0. */
-int ibpm_sweeper_broken(const struct ibpm_sweeper *sweeper);
 
 #endif

@@ -83,7 +83,7 @@ static void inherit(struct ibpm_target *targets, uint32_t count, const struct ib
 
 static void link_ports(struct ibpm_sweeper *sweeper)
 {
-	struct ibpm_transport *transport = sweeper->exchange.transport;
+	struct ibpm_transport *transport = sweeper->channel->transport;
 	int pkey_index;
 
 	transport->refresh(transport);
@@ -158,7 +158,7 @@ void ibpm_target_note_visit(struct ibpm_sweeper *sweeper, const struct ibpm_visi
 
 	if (!visit->answered) {
 		if (visit->timed_out)
-			note_timeout(sweeper, visit, ibpm_exchange_now(&sweeper->exchange));
+			note_timeout(sweeper, visit, ibpm_channel_now(sweeper->channel));
 		return;
 	}
 	if (memory->failed_probes) {

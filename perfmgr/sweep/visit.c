@@ -35,15 +35,18 @@ static bool ask(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit, enum ibp
 {
 	const struct ibpm_target *target = &sweeper->targets[visit->target];
 	uint8_t number = sweeper->store->records[visit->port].port.number;
-	struct ibpm_question question = { attribute,
-					  step == IBPM_STEP_SUM ? IBPM_PMA_ALL_PORTS : number,
-					  clear };
+	/* The question that follows a lost sum serves as its retry. */
+	const struct ibpm_question question = { .attribute = attribute,
+						.port = step == IBPM_STEP_SUM ? IBPM_PMA_ALL_PORTS
+									      : number,
+						.no_retry = step == IBPM_STEP_SUM,
+						.set = clear };
 
-	if (sweeper->exchange.give_up)
+	if (sweeper->channel->give_up)
 		return true;
 	visit->step = step;
-	ibpm_exchange_ask(&sweeper->exchange, (unsigned)(visit - sweeper->visits),
-			  target->memory.via.lid ? &target->memory.via : &target->home, &question);
+	ibpm_channel_ask(sweeper->channel, (unsigned)(visit - sweeper->visits),
+			 target->memory.via.lid ? &target->memory.via : &target->home, &question);
 	return false;
 }
 
@@ -203,10 +206,9 @@ static bool follow_up(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 		      const struct ibpm_outcome *outcome)
 {
 	bool clear = outcome->needs_clear && sweeper->settings.clear && !visit->sent_clear &&
-		     !sweeper->exchange.give_up &&
+		     !sweeper->channel->give_up &&
 		     visit->answered_ns >= ibpm_notes(sweeper, visit->port)->clear_ns;
-	bool too_old =
-		clear && ibpm_exchange_now(&sweeper->exchange) - visit->answered_ns > FRESH_NS;
+	bool too_old = clear && ibpm_channel_now(sweeper->channel) - visit->answered_ns > FRESH_NS;
 
 	if ((outcome->read_again || too_old) && !visit->rereads++ && !ask_narrow(sweeper, visit))
 		return false;
@@ -282,13 +284,13 @@ bool ibpm_visit_resume(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 
 	if (owner == IBPM_LID_SAME)
 		return add_reading(sweeper, visit);
-	if (owner == IBPM_LID_MOVED || sweeper->exchange.give_up) {
+	if (owner == IBPM_LID_MOVED || sweeper->channel->give_up) {
 		memory_of(sweeper, visit)->abilities_until_ns = 0;
 		return true;
 	}
 	visit->step = IBPM_STEP_HELD;
 	sweeper->held_until_ns =
-		IBPM_MIN(sweeper->held_until_ns, ibpm_exchange_now(&sweeper->exchange) + HOLD_NS);
+		IBPM_MIN(sweeper->held_until_ns, ibpm_channel_now(sweeper->channel) + HOLD_NS);
 	return false;
 }
 
@@ -300,7 +302,7 @@ static bool assemble(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 		     const struct ibpm_answer *wide, bool complete)
 {
 	const struct ibpm_abilities *abilities = &memory_of(sweeper, visit)->abilities;
-	struct ibpm_transport *transport = sweeper->exchange.transport;
+	struct ibpm_transport *transport = sweeper->channel->transport;
 	struct ibpm_reading *reading = &visit->reading;
 	uint64_t narrow = abilities->narrow;
 
@@ -397,7 +399,7 @@ static bool take_abilities(struct ibpm_sweeper *sweeper, struct ibpm_visit *visi
 static bool take_narrow(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 			const struct ibpm_answer *answer)
 {
-	visit->timed_out = answer->result == IBPM_TIMED_OUT && !sweeper->exchange.give_up;
+	visit->timed_out = answer->result == IBPM_TIMED_OUT && !sweeper->channel->give_up;
 	if (answer->result != IBPM_TIMED_OUT)
 		note_answer(visit, answer);
 	if (answer->result != IBPM_ANSWERED) {
@@ -417,7 +419,7 @@ static bool ask_counters(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 	const struct ibpm_target *target = &sweeper->targets[visit->target];
 
 	visit->brief = visit->purpose == IBPM_FOR_SWEEP &&
-		       sweeper->exchange.last_ns < IBPM_MIN(target->unchanged_until_ns,
+		       sweeper->channel->last_ns < IBPM_MIN(target->unchanged_until_ns,
 							    target->memory.abilities_until_ns) &&
 		       ibpm_port_needs_only_wide(sweeper, visit->port);
 	ibpm_notes(sweeper, visit->port)->settled = false;

@@ -49,7 +49,9 @@ static enum ibpm_transfer send_and_note(struct ibpm_transport *transport,
 {
 	if (asked_count == asked_capacity)
 		errx(1, "a sweep took too many MADs");
-	asked[asked_count++] = (struct asked){ *to, { mad[17], mad[IBPM_PMA_DATA_OFFSET + 1], 0 } };
+	asked[asked_count++] =
+		(struct asked){ *to,
+				{ .attribute = mad[17], .port = mad[IBPM_PMA_DATA_OFFSET + 1] } };
 	return scripted.send(transport, to, mad, timeout_ns);
 }
 
@@ -60,7 +62,8 @@ static void run_bare_loop(struct ibpm_transport *transport)
 
 	for (size_t received = 0; received < asked_count; received++) {
 		for (; sent < asked_count && sent - received < WINDOW; sent++) {
-			ibpm_pma_encode(packet.mad, &asked[sent].question, (uint32_t)sent);
+			ibpm_mad_encode(&ibpm_pma_codec, packet.mad, &asked[sent].question,
+					(uint32_t)sent);
 			scripted.send(transport, &asked[sent].to, packet.mad, IBPM_SECOND);
 		}
 		if (transport->receive(transport, &packet, IBPM_SECOND) != IBPM_TRANSFER_DONE)

@@ -5,6 +5,7 @@ unit_tests += tests/unit/test_addressing tests/unit/test_clearing tests/unit/tes
 	tests/unit/test_histories tests/unit/test_loss tests/unit/test_restarts tests/unit/test_sums
 unit_tests += tests/unit/test_when
 unit_tests += tests/unit/test_alerts tests/unit/test_rails
+unit_tests += tests/unit/test_engine
 check_PROGRAMS += $(unit_tests)
 TESTS += $(unit_tests)
 endif
@@ -62,3 +63,6 @@ tests_unit_test_sums_LDADD = $(agent_libs)
 tests_unit_test_when_SOURCES = tests/unit/test_when.c tools/input/times.c
 tests_unit_test_when_CPPFLAGS = $(unit_cppflags)
 tests_unit_test_when_LDADD = $(unit_libs)
+
+tests_unit_test_engine_CPPFLAGS = $(unit_cppflags)
+tests_unit_test_engine_LDADD = $(unit_libs)

@@ -2,6 +2,7 @@
 /* Answers the core's questions, on the sweeper's thread. */
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/util/text.h"
@@ -97,13 +98,19 @@ static struct ibpm_transport *open_in_scope(struct ibpm_daemon *daemon, bool for
 
 static struct ibpm_transport *open_transport(void *context, struct ibpm_error *error)
 {
-	struct ibpm_daemon *daemon = context;
-	struct ibpm_transport *smps;
+	return open_in_scope(context, false, error);
+}
 
-	ibpm_lid_check_destroy(daemon->lid_check);
-	smps = open_in_scope(daemon, true, error);
-	daemon->lid_check = smps ? ibpm_lid_check_create(smps) : NULL;
-	return daemon->lid_check ? open_in_scope(daemon, false, error) : NULL;
+static int add_channels(void *context, struct ibpm_engine *engine, struct ibpm_error *error)
+{
+	struct ibpm_daemon *daemon = context;
+	struct ibpm_transport *smps = open_in_scope(daemon, true, error);
+
+	if (!smps)
+		return -1;
+	free(daemon->lid_check);
+	daemon->lid_check = ibpm_lid_check_create(engine, smps);
+	return daemon->lid_check ? 0 : ibpm_fail(error, "out of memory");
 }
 
 static enum ibpm_lid_owner check_lid(void *context, __attribute__((unused)) uint64_t generation,
@@ -152,6 +159,7 @@ const struct ibpm_adapter_ops ibpm_daemon_ops = {
 	.read_options = read_options,
 	.idle_reason = idle_reason,
 	.open_transport = open_transport,
+	.add_channels = add_channels,
 	.check_lid = check_lid,
 	.list_consumers = list_consumers,
 };

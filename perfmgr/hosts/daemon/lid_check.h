@@ -7,9 +7,12 @@
 
 struct ibpm_lid_check;
 
-/* Takes over a transport for subnet management packets, also if it fails. */
-struct ibpm_lid_check *ibpm_lid_check_create(struct ibpm_transport *transport);
-void ibpm_lid_check_destroy(struct ibpm_lid_check *check);
+/*
+ * Adds a channel for subnet management packets. The engine takes the transport over, also on
+ * failure. free() the result once the engine is closed.
+ */
+struct ibpm_lid_check *ibpm_lid_check_create(struct ibpm_engine *engine,
+					     struct ibpm_transport *transport);
 
 /* Never waits. A LID that does not answer counts as moved. */
 enum ibpm_lid_owner ibpm_lid_check(struct ibpm_lid_check *check, uint64_t port_guid, uint16_t lid);

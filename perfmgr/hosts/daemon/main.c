@@ -151,7 +151,7 @@ static int run(struct ibpm_daemon *daemon, int signals)
 	ibpm_discovery_stop(&discovery);
 	if (!ibpm_manager_destroy(daemon->manager))
 		_exit(1); /* exit() would run destructors under the thread that goes on */
-	ibpm_lid_check_destroy(daemon->lid_check);
+	free(daemon->lid_check);
 	return !started;
 }
 
