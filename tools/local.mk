@@ -100,9 +100,9 @@ tools_ibpm_SOURCES += \
 	tools/dashboard/server/cable.h \
 	tools/dashboard/server/http.c \
 	tools/dashboard/server/http.h \
+	tools/dashboard/server/routes_fabric.c \
+	tools/dashboard/server/routes_history.c \
 	tools/dashboard/server/routes_map.c \
-	tools/dashboard/server/routes_past.c \
-	tools/dashboard/server/routes_present.c \
 	tools/dashboard/server/routes_window.c \
 	tools/query/fabric_view.c \
 	tools/query/fabric_view.h \
