@@ -16,13 +16,12 @@ static struct addrinfo *parse(const char *address)
 	const char *colon = strrchr(address, ':');
 	int brackets = address[0] == '[';
 	struct addrinfo *found;
-	char host[NI_MAXHOST];
+	char ip[NI_MAXHOST];
 
 	if (!colon || colon - address <= 2 * brackets)
 		return NULL;
-	snprintf(host, sizeof(host), "%.*s", (int)(colon - address) - 2 * brackets,
-		 address + brackets);
-	return getaddrinfo(host, colon + 1, &hints, &found) == 0 ? found : NULL;
+	snprintf(ip, sizeof(ip), "%.*s", (int)(colon - address) - 2 * brackets, address + brackets);
+	return getaddrinfo(ip, colon + 1, &hints, &found) == 0 ? found : NULL;
 }
 
 int ibpm_listen(const char *address)

@@ -37,8 +37,8 @@ static void keep_one_owner_of_each_guid(struct rows *rows)
 		struct row row = rows->all[i];
 		const struct row *before = kept ? &rows->all[kept - 1] : NULL;
 
-		row.leads = !before || before->port->port_guid != row.port->port_guid;
-		if (row.leads || (row.node == before->node && row.type == IBPM_NODE_SWITCH))
+		row.first_of_guid = !before || before->port->port_guid != row.port->port_guid;
+		if (row.first_of_guid || (row.node == before->node && row.type == IBPM_NODE_SWITCH))
 			rows->all[kept++] = row;
 	}
 	rows->count = kept;
@@ -68,7 +68,7 @@ static int set_labels(struct row *row)
  */
 static void set_time(struct row *row, const struct ibpm_snapshot *snapshot)
 {
-	struct text text = { .bytes = row->ending, .size = sizeof(row->ending) };
+	struct text text = { .bytes = row->suffix, .size = sizeof(row->suffix) };
 	bool was_read = ibpm_was_read(snapshot, row->port);
 	int64_t time_ns = was_read ? row->port->time_ns : snapshot->time_ns;
 
@@ -76,7 +76,7 @@ static void set_time(struct row *row, const struct ibpm_snapshot *snapshot)
 	ibpm_put(&text, " ");
 	ibpm_put_number(&text, (uint64_t)time_ns / MILLISECOND);
 	ibpm_put(&text, "\n");
-	row->ending_length = (uint8_t)text.length;
+	row->suffix_length = (uint8_t)text.length;
 }
 
 static void keep_selected(struct rows *rows, const struct selection *selection)

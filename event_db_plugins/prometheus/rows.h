@@ -14,10 +14,10 @@ struct row {
 	uint16_t labels_length;
 	uint8_t address_length; /* of guid and port alone */
 	uint8_t type;
-	bool leads; /* the first row with its GUID, which a switch's ports share */
+	bool first_of_guid; /* the first row with its GUID, which a switch's ports share */
 	bool has_totals;
-	uint8_t ending_length;
-	char ending[22]; /* of a line with a total: its time and the newline */
+	uint8_t suffix_length;
+	char suffix[22]; /* of a line with a total: its time and the newline */
 };
 
 struct rows {

@@ -46,7 +46,7 @@ static void put_timed_value(struct text *text, const struct row *row, uint64_t v
 {
 	ibpm_put(text, "} ");
 	ibpm_put_number(text, value);
-	ibpm_put_bytes(text, row->ending, row->ending_length);
+	ibpm_put_bytes(text, row->suffix, row->suffix_length);
 }
 
 SAMPLE(ibpm_sample_total)
@@ -87,7 +87,7 @@ SAMPLE(ibpm_sample_stale)
 
 SAMPLE(ibpm_sample_node_info)
 {
-	if (!row->leads)
+	if (!row->first_of_guid)
 		return;
 	begin_node(text, family, row);
 	ibpm_put_number_label(text, "lid", row->port->lid);
@@ -98,7 +98,7 @@ SAMPLE(ibpm_sample_node_up)
 {
 	bool answered;
 
-	if (!row->leads)
+	if (!row->first_of_guid)
 		return;
 	answered = ibpm_was_read(snapshot, row->port);
 	for (unsigned i = 0; row->type == IBPM_NODE_SWITCH && i < row->node->port_count; i++)

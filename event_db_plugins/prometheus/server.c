@@ -44,7 +44,7 @@ static enum MHD_Result send_message(struct MHD_Connection *connection, unsigned 
 }
 
 /* `at` follows a coding's name, and may hold a weight such as ";q=0". */
-static bool has_weight(const char *at)
+static bool has_nonzero_weight(const char *at)
 {
 	at += strspn(at, " \t;");
 	return strncasecmp(at, "q=", 2) != 0 || strtod(at + 2, NULL) > 0;
@@ -61,7 +61,7 @@ static bool accepts_gzip(struct MHD_Connection *connection)
 		at += strspn(at, " \t,");
 		length = strcspn(at, " \t,;");
 		if (length == strlen("gzip") && strncasecmp(at, "gzip", length) == 0)
-			return has_weight(at + length);
+			return has_nonzero_weight(at + length);
 	}
 	return false;
 }

@@ -11,54 +11,53 @@
 #include "tools/analysis/rates.h"
 
 /* Headers and flow control keep a full link's data below its nominal rate. */
-#define FULL 0.85
-#define FAR UINT32_MAX
+#define FULL_UTILISATION 0.85
+#define NO_LEVEL UINT32_MAX
 
-struct place {
+struct port_state {
 	uint32_t first, end; /* the ports of its node */
 	uint32_t level;	     /* links between its node and the nearest host */
 	bool visited;
 };
 
-struct seed {
+struct queue_entry {
 	double wait;
 	uint32_t index;
 };
 
 struct search {
-	const struct ibpm_outlet *outlets;
+	const struct ibpm_port_load *loads;
 	uint32_t count;
-	double least_wait;
-	struct place *places;
-	struct ibpm_blame *blames;
-	struct seed *queue; /* no port enters twice */
+	double min_wait;
+	struct port_state *states;
+	struct ibpm_port_congestion *congestion;
+	struct queue_entry *queue; /* no port enters twice */
 	uint32_t head, tail;
 };
 
 static void push(struct search *search, uint32_t index)
 {
-	double wait = search->outlets[index].wait;
+	double wait = search->loads[index].wait;
 
-	search->queue[search->tail++] = (struct seed){ isnan(wait) ? 0 : wait, index };
+	search->queue[search->tail++] = (struct queue_entry){ isnan(wait) ? 0 : wait, index };
 }
 
 static void find_nodes(struct search *search)
 {
 	for (uint32_t first = 0, end = 0; first < search->count; first = end) {
-		while (end < search->count &&
-		       search->outlets[end].node == search->outlets[first].node)
+		while (end < search->count && search->loads[end].node == search->loads[first].node)
 			end++;
 		for (uint32_t i = first; i < end; i++)
-			search->places[i] = (struct place){ first, end, FAR, false };
+			search->states[i] = (struct port_state){ first, end, NO_LEVEL, false };
 	}
 }
 
 static void reach_node(struct search *search, uint32_t index, uint32_t level)
 {
-	if (index == IBPM_NO_PORT || search->places[index].level != FAR)
+	if (index == IBPM_NO_PORT || search->states[index].level != NO_LEVEL)
 		return;
-	for (uint32_t i = search->places[index].first; i < search->places[index].end; i++) {
-		search->places[i].level = level;
+	for (uint32_t i = search->states[index].first; i < search->states[index].end; i++) {
+		search->states[i].level = level;
 		push(search, i);
 	}
 }
@@ -66,26 +65,26 @@ static void reach_node(struct search *search, uint32_t index, uint32_t level)
 static void find_levels(struct search *search)
 {
 	for (uint32_t i = 0; i < search->count; i++)
-		if (search->outlets[i].node_type == IBPM_NODE_HCA)
+		if (search->loads[i].node_type == IBPM_NODE_HCA)
 			reach_node(search, i, 0);
 	while (search->head < search->tail) {
 		uint32_t index = search->queue[search->head++].index;
 
-		reach_node(search, search->outlets[index].peer, search->places[index].level + 1);
+		reach_node(search, search->loads[index].peer, search->states[index].level + 1);
 	}
 	search->head = search->tail = 0;
 }
 
 static bool waits(const struct search *search, uint32_t index)
 {
-	return search->outlets[index].peer != IBPM_NO_PORT &&
-	       search->outlets[index].wait >= search->least_wait;
+	return search->loads[index].peer != IBPM_NO_PORT &&
+	       search->loads[index].wait >= search->min_wait;
 }
 
 static bool is_full(const struct search *search, uint32_t index)
 {
-	return search->outlets[index].peer != IBPM_NO_PORT &&
-	       search->outlets[index].utilisation >= FULL;
+	return search->loads[index].peer != IBPM_NO_PORT &&
+	       search->loads[index].utilisation >= FULL_UTILISATION;
 }
 
 /*
@@ -94,18 +93,18 @@ static bool is_full(const struct search *search, uint32_t index)
  */
 static bool can_feed(const struct search *search, uint32_t from, uint32_t to)
 {
-	const struct ibpm_outlet *outlets = search->outlets;
-	uint32_t entry = outlets[from].peer, beyond = outlets[to].peer;
-	uint32_t level = search->places[to].level;
+	const struct ibpm_port_load *loads = search->loads;
+	uint32_t entry = loads[from].peer, beyond = loads[to].peer;
+	uint32_t level = search->states[to].level;
 
 	if (entry == IBPM_NO_PORT || beyond == IBPM_NO_PORT || entry == to ||
-	    outlets[entry].node != outlets[to].node || outlets[to].node_type != IBPM_NODE_SWITCH)
+	    loads[entry].node != loads[to].node || loads[to].node_type != IBPM_NODE_SWITCH)
 		return false;
-	if (outlets[from].node_type != IBPM_NODE_SWITCH ||
-	    outlets[beyond].node_type != IBPM_NODE_SWITCH)
+	if (loads[from].node_type != IBPM_NODE_SWITCH ||
+	    loads[beyond].node_type != IBPM_NODE_SWITCH)
 		return true;
-	return outlets[beyond].node != outlets[from].node &&
-	       (search->places[from].level <= level || search->places[beyond].level <= level);
+	return loads[beyond].node != loads[from].node &&
+	       (search->states[from].level <= level || search->states[beyond].level <= level);
 }
 
 static bool is_blocked(const struct search *search, uint32_t index)
@@ -115,16 +114,16 @@ static bool is_blocked(const struct search *search, uint32_t index)
 
 static bool is_unread(const struct search *search, uint32_t index)
 {
-	return isnan(search->outlets[index].wait);
+	return isnan(search->loads[index].wait);
 }
 
 /* The first port of that kind which a linked port can feed, or IBPM_NO_PORT. */
-static uint32_t find_beyond(const struct search *search, uint32_t index,
-			    bool (*is_wanted)(const struct search *, uint32_t))
+static uint32_t find_downstream(const struct search *search, uint32_t index,
+				bool (*is_wanted)(const struct search *, uint32_t))
 {
-	const struct place *place = &search->places[search->outlets[index].peer];
+	const struct port_state *peer = &search->states[search->loads[index].peer];
 
-	for (uint32_t i = place->first; i < place->end; i++)
+	for (uint32_t i = peer->first; i < peer->end; i++)
 		if (is_wanted(search, i) && can_feed(search, index, i))
 			return i;
 	return IBPM_NO_PORT;
@@ -134,22 +133,22 @@ static enum ibpm_cause cause_at(const struct search *search, uint32_t index)
 {
 	if (is_full(search, index))
 		return IBPM_OVERLOADED_LINK;
-	if (search->outlets[search->outlets[index].peer].node_type != IBPM_NODE_SWITCH)
+	if (search->loads[search->loads[index].peer].node_type != IBPM_NODE_SWITCH)
 		return IBPM_SLOW_RECEIVER;
-	return find_beyond(search, index, is_unread) == IBPM_NO_PORT ? IBPM_OVERLOADED_LINK
-								     : IBPM_UNREAD_SWITCH;
+	return find_downstream(search, index, is_unread) == IBPM_NO_PORT ? IBPM_OVERLOADED_LINK
+									 : IBPM_UNREAD_SWITCH;
 }
 
 static void add_root(struct search *search, uint32_t index, enum ibpm_cause cause)
 {
-	search->blames[index].root = index;
-	search->blames[index].cause = cause;
+	search->congestion[index].root = index;
+	search->congestion[index].cause = cause;
 	push(search, index);
 }
 
 static int longest_wait_first(const void *left, const void *right)
 {
-	const struct seed *a = left, *b = right;
+	const struct queue_entry *a = left, *b = right;
 
 	if (a->wait != b->wait)
 		return a->wait > b->wait ? -1 : 1;
@@ -160,29 +159,30 @@ static int longest_wait_first(const void *left, const void *right)
 static void find_roots(struct search *search)
 {
 	for (uint32_t i = 0; i < search->count; i++)
-		if (waits(search, i) ? find_beyond(search, i, is_blocked) == IBPM_NO_PORT
+		if (waits(search, i) ? find_downstream(search, i, is_blocked) == IBPM_NO_PORT
 				     : is_full(search, i))
 			add_root(search, i, cause_at(search, i));
 	qsort(search->queue, search->tail, sizeof(*search->queue), longest_wait_first);
 }
 
 /* Breadth first, against the traffic, from all queued roots at once. */
-static void spread(struct search *search)
+static void find_victims(struct search *search)
 {
 	while (search->head < search->tail) {
 		uint32_t index = search->queue[search->head++].index;
-		const struct ibpm_blame *blame = &search->blames[index];
+		const struct ibpm_port_congestion *blocker = &search->congestion[index];
 
-		for (uint32_t i = search->places[index].first; i < search->places[index].end; i++) {
-			uint32_t sender = search->outlets[i].peer;
+		for (uint32_t i = search->states[index].first; i < search->states[index].end; i++) {
+			uint32_t sender = search->loads[i].peer;
 
-			if (sender == IBPM_NO_PORT || search->blames[sender].root != IBPM_NO_PORT ||
+			if (sender == IBPM_NO_PORT ||
+			    search->congestion[sender].root != IBPM_NO_PORT ||
 			    !waits(search, sender) || !can_feed(search, sender, index))
 				continue;
-			search->blames[sender] = (struct ibpm_blame){ .root = blame->root,
-								      .next = index,
-								      .hops = blame->hops + 1 };
-			search->blames[blame->root].victims++;
+			search->congestion[sender] = (struct ibpm_port_congestion){
+				.root = blocker->root, .next = index, .hops = blocker->hops + 1
+			};
+			search->congestion[blocker->root].victims++;
 			push(search, sender);
 		}
 	}
@@ -194,49 +194,49 @@ static void find_cycles(struct search *search)
 	for (uint32_t i = 0; i < search->count; i++) {
 		uint32_t at = i;
 
-		if (!waits(search, i) || search->blames[i].root != IBPM_NO_PORT)
+		if (!waits(search, i) || search->congestion[i].root != IBPM_NO_PORT)
 			continue;
-		while (at != IBPM_NO_PORT && !search->places[at].visited) {
-			search->places[at].visited = true;
-			at = find_beyond(search, at, waits);
+		while (at != IBPM_NO_PORT && !search->states[at].visited) {
+			search->states[at].visited = true;
+			at = find_downstream(search, at, waits);
 		}
 		/* Only links whose ends disagree can lead elsewhere. */
-		if (at == IBPM_NO_PORT || search->blames[at].root != IBPM_NO_PORT)
+		if (at == IBPM_NO_PORT || search->congestion[at].root != IBPM_NO_PORT)
 			at = i;
 		add_root(search, at, IBPM_CYCLE);
-		spread(search);
+		find_victims(search);
 	}
 }
 
 static void analyse(struct search *search)
 {
 	for (uint32_t i = 0; i < search->count; i++)
-		search->blames[i].root = search->blames[i].next = IBPM_NO_PORT;
+		search->congestion[i].root = search->congestion[i].next = IBPM_NO_PORT;
 	find_nodes(search);
 	find_levels(search);
 	find_roots(search);
-	spread(search);
+	find_victims(search);
 	find_cycles(search);
 	/* A full link that holds nobody up is only busy. */
 	for (uint32_t i = 0; i < search->count; i++)
-		if (!waits(search, i) && !search->blames[i].victims)
-			search->blames[i].root = IBPM_NO_PORT;
+		if (!waits(search, i) && !search->congestion[i].victims)
+			search->congestion[i].root = IBPM_NO_PORT;
 }
 
-struct ibpm_blame *ibpm_backpressure(const struct ibpm_outlet *outlets, uint32_t count,
-				     double least_wait)
+struct ibpm_port_congestion *ibpm_find_congestion(const struct ibpm_port_load *loads,
+						  uint32_t count, double min_wait)
 {
-	struct place *places = calloc((size_t)count + 1, sizeof(*places));
-	struct seed *queue = calloc((size_t)count + 1, sizeof(*queue));
-	struct ibpm_blame *blames =
-		places && queue ? calloc((size_t)count + 1, sizeof(*blames)) : NULL;
+	struct port_state *states = calloc((size_t)count + 1, sizeof(*states));
+	struct queue_entry *queue = calloc((size_t)count + 1, sizeof(*queue));
+	struct ibpm_port_congestion *congestion =
+		states && queue ? calloc((size_t)count + 1, sizeof(*congestion)) : NULL;
 
-	if (blames)
-		analyse(&(struct search){ outlets, count, least_wait, places, blames, queue, 0,
+	if (congestion)
+		analyse(&(struct search){ loads, count, min_wait, states, congestion, queue, 0,
 					  0 });
-	free(places);
+	free(states);
 	free(queue);
-	return blames;
+	return congestion;
 }
 
 const char *ibpm_cause_name(enum ibpm_cause cause)
@@ -247,11 +247,11 @@ const char *ibpm_cause_name(enum ibpm_cause cause)
 	return names[cause];
 }
 
-struct ibpm_outlet ibpm_outlet_of(const struct ibpm_snapshot *snapshot,
-				  const struct ibpm_port *port, double xmit_bytes_per_s,
-				  double xmit_wait_per_s)
+struct ibpm_port_load ibpm_port_load_of(const struct ibpm_snapshot *snapshot,
+					const struct ibpm_port *port, double xmit_bytes_per_s,
+					double xmit_wait_per_s)
 {
-	return (struct ibpm_outlet){
+	return (struct ibpm_port_load){
 		.node = port->node,
 		.peer = port->link.state != IBPM_PORT_DOWN ? port->peer : IBPM_NO_PORT,
 		.node_type = ibpm_snapshot_node(snapshot, port->node)->type,

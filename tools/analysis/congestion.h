@@ -6,7 +6,7 @@
 #include <ibpm/snapshot.h>
 
 /* The sending side of a port. Shares are from 0 to 1, and NAN if the port gave no rate. */
-struct ibpm_outlet {
+struct ibpm_port_load {
 	uint32_t node; /* a node's ports stand together */
 	uint32_t peer; /* index in the same array; IBPM_NO_PORT without a working link */
 	enum ibpm_node_type node_type;
@@ -15,11 +15,11 @@ struct ibpm_outlet {
 };
 
 /* The share of its time that a port must wait to be in a tree, unless the user says otherwise. */
-#define IBPM_LEAST_WAIT 0.001
+#define IBPM_DEFAULT_MIN_WAIT 0.001
 
-struct ibpm_outlet ibpm_outlet_of(const struct ibpm_snapshot *snapshot,
-				  const struct ibpm_port *port, double xmit_bytes_per_s,
-				  double xmit_wait_per_s);
+struct ibpm_port_load ibpm_port_load_of(const struct ibpm_snapshot *snapshot,
+					const struct ibpm_port *port, double xmit_bytes_per_s,
+					double xmit_wait_per_s);
 
 enum ibpm_cause {
 	IBPM_SLOW_RECEIVER,   /* the host at the other end takes less than the link could carry */
@@ -28,7 +28,7 @@ enum ibpm_cause {
 	IBPM_CYCLE,	      /* the ports wait for each other, and this is one of them */
 };
 
-struct ibpm_blame {
+struct ibpm_port_congestion {
 	uint32_t root;	       /* its own index for a root; IBPM_NO_PORT if it is in no tree */
 	uint32_t next;	       /* the port that it waits for; IBPM_NO_PORT for a root */
 	uint32_t hops;	       /* to the root */
@@ -37,8 +37,8 @@ struct ibpm_blame {
 };
 
 /* One blame for each outlet, for free(); NULL without memory. least_wait must be above 0. */
-struct ibpm_blame *ibpm_backpressure(const struct ibpm_outlet *outlets, uint32_t count,
-				     double least_wait);
+struct ibpm_port_congestion *ibpm_find_congestion(const struct ibpm_port_load *loads,
+						  uint32_t count, double min_wait);
 
 const char *ibpm_cause_name(enum ibpm_cause cause);
 

@@ -23,8 +23,8 @@ static unsigned count_hosts(const struct ibpm_snapshot *fabric, uint32_t index)
 	return is_switch(fabric, index) ? hosts : 0;
 }
 
-static void climb(const struct ibpm_snapshot *fabric, uint8_t *tiers, uint32_t *queue,
-		  uint32_t count)
+static void assign_upper_tiers(const struct ibpm_snapshot *fabric, uint8_t *tiers, uint32_t *queue,
+			       uint32_t count)
 {
 	for (uint32_t next = 0; next < count; next++) {
 		const struct ibpm_node *node = ibpm_snapshot_node(fabric, queue[next]);
@@ -63,7 +63,7 @@ uint8_t *ibpm_find_tiers(const struct ibpm_snapshot *fabric)
 			queue[leaves++] = i;
 		}
 	}
-	climb(fabric, tiers, queue, leaves);
+	assign_upper_tiers(fabric, tiers, queue, leaves);
 	for (uint32_t i = 0; i < fabric->node_count; i++)
 		tiers[i] += is_switch(fabric, i) && !tiers[i];
 	free(queue);

@@ -37,9 +37,9 @@ int64_t ibpm_flag_count(const struct ibpm_cli *cli, const char *name, int64_t fa
 unsigned ibpm_flag_choice(const struct ibpm_cli *cli, const char *name, const char *choices)
 {
 	const char *value = ibpm_flag(cli, name);
-	unsigned place = 0;
+	unsigned index = 0;
 
-	for (const char *at = choices; value; at += strcspn(at, "|") + 1, place++) {
+	for (const char *at = choices; value; at += strcspn(at, "|") + 1, index++) {
 		size_t length = strcspn(at, "|");
 
 		if (length == strlen(value) && strncmp(at, value, length) == 0)
@@ -47,5 +47,5 @@ unsigned ibpm_flag_choice(const struct ibpm_cli *cli, const char *name, const ch
 		if (!at[length])
 			ibpm_die(IBPM_EXIT_USAGE, "--%s %s: allowed: %s", name, value, choices);
 	}
-	return place;
+	return index;
 }

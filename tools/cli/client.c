@@ -15,7 +15,7 @@
 #define BUSY_TRIES 40
 #define BUSY_WAIT_US 50000
 
-static void set_patience(int fd, long seconds)
+static void set_timeout(int fd, long seconds)
 {
 	struct timeval limit = { .tv_sec = seconds };
 
@@ -28,7 +28,7 @@ static int open_socket(const char *run_dir, struct ibpm_error *error)
 	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
 	if (fd >= 0) {
-		set_patience(fd, GREETING_SECONDS);
+		set_timeout(fd, GREETING_SECONDS);
 		if (ibpm_socket_connect(fd, run_dir) == 0)
 			return fd;
 	}
@@ -72,7 +72,7 @@ static char *read_reply(FILE *in, size_t *size, struct ibpm_error *error)
 }
 
 /* A send that fails leaves its reason in the reply. */
-static char *converse(int fd, const char *request, size_t *size, struct ibpm_error *error)
+static char *send_request(int fd, const char *request, size_t *size, struct ibpm_error *error)
 {
 	FILE *in = ibpm_need(fdopen(fd, "r"));
 	char greeting[32], *text;
@@ -84,7 +84,7 @@ static char *converse(int fd, const char *request, size_t *size, struct ibpm_err
 	if (text) {
 		free(text);
 		send(fd, request, strlen(request), MSG_NOSIGNAL);
-		set_patience(fd, ANSWER_SECONDS);
+		set_timeout(fd, ANSWER_SECONDS);
 		text = read_reply(in, size, error);
 	}
 	saved = errno;
@@ -114,7 +114,7 @@ static char *exchange(const char *run_dir, const char *command, int count, char 
 
 		if (fd < 0)
 			break;
-		answer = converse(fd, request, size, error);
+		answer = send_request(fd, request, size, error);
 		if (answer || errno != EBUSY)
 			break;
 		usleep(BUSY_WAIT_US);

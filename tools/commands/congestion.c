@@ -11,7 +11,7 @@
 
 struct row {
 	uint32_t index;
-	const struct ibpm_blame *blame, *root;
+	const struct ibpm_port_congestion *congestion, *root;
 	double wait, root_wait;
 };
 
@@ -36,11 +36,11 @@ static const struct ibpm_column columns[] = {
 	{ NULL, "NOTE", IBPM_AS_TEXT },
 };
 
-static double least_wait(const struct ibpm_cli *cli)
+static double parse_min_wait(const struct ibpm_cli *cli)
 {
 	const char *text = ibpm_flag(cli, "min-wait");
 	char *end = NULL;
-	double percent = text ? strtod(text, &end) : 100 * IBPM_LEAST_WAIT;
+	double percent = text ? strtod(text, &end) : 100 * IBPM_DEFAULT_MIN_WAIT;
 
 	if (text && (end[*end == '%'] || !(percent / 100 > 0 && percent <= 100)))
 		ibpm_die(IBPM_EXIT_USAGE, "--min-wait %s: expected a percentage above 0, up to 100",
@@ -48,9 +48,9 @@ static double least_wait(const struct ibpm_cli *cli)
 	return percent / 100;
 }
 
-static struct ibpm_outlet *measure(const struct ibpm_snapshot *snapshot)
+static struct ibpm_port_load *measure(const struct ibpm_snapshot *snapshot)
 {
-	struct ibpm_outlet *outlets = ibpm_need(calloc(snapshot->port_count + 1, sizeof(*outlets)));
+	struct ibpm_port_load *loads = ibpm_need(calloc(snapshot->port_count + 1, sizeof(*loads)));
 	uint32_t linked = 0, unread = 0;
 
 	for (uint32_t i = 0; i < snapshot->port_count; i++) {
@@ -58,15 +58,15 @@ static struct ibpm_outlet *measure(const struct ibpm_snapshot *snapshot)
 		struct ibpm_rates rates = ibpm_rates_latest(snapshot, port);
 		bool is_linked = port->link.state != IBPM_PORT_DOWN;
 
-		outlets[i] = ibpm_outlet_of(snapshot, port, rates.xmit_bytes, rates.xmit_wait);
+		loads[i] = ibpm_port_load_of(snapshot, port, rates.xmit_bytes, rates.xmit_wait);
 		linked += is_linked;
-		unread += is_linked && isnan(outlets[i].wait);
+		unread += is_linked && isnan(loads[i].wait);
 	}
 	if (unread)
 		ibpm_warn(
 			"%u of %u linked ports gave no rate of waiting between the last two sweeps",
 			unread, linked);
-	return outlets;
+	return loads;
 }
 
 /* The largest tree first, and in each the root and then outwards. */
@@ -80,30 +80,31 @@ static int by_tree(const void *left, const void *right)
 		return a->root_wait > b->root_wait ? -1 : 1;
 	if (a->root != b->root)
 		return a->root < b->root ? -1 : 1;
-	if (a->blame->hops != b->blame->hops)
-		return a->blame->hops < b->blame->hops ? -1 : 1;
+	if (a->congestion->hops != b->congestion->hops)
+		return a->congestion->hops < b->congestion->hops ? -1 : 1;
 	if (a->wait != b->wait)
 		return a->wait > b->wait ? -1 : 1;
 	return a->index < b->index ? -1 : 1;
 }
 
 /* Fills `rows` with the whole of each tree that touches a chosen port, and returns how many. */
-static size_t list_trees(struct row *rows, const struct ibpm_outlet *outlets,
-			 const struct ibpm_blame *blames, const bool *chosen, uint32_t ports)
+static size_t list_trees(struct row *rows, const struct ibpm_port_load *loads,
+			 const struct ibpm_port_congestion *congestion, const bool *chosen,
+			 uint32_t ports)
 {
 	bool *wanted = ibpm_need(calloc(ports + 1, sizeof(*wanted)));
 	size_t count = 0;
 
 	for (uint32_t i = 0; i < ports; i++)
-		if (blames[i].root != IBPM_NO_PORT && (chosen[i] || chosen[outlets[i].peer]))
-			wanted[blames[i].root] = true;
+		if (congestion[i].root != IBPM_NO_PORT && (chosen[i] || chosen[loads[i].peer]))
+			wanted[congestion[i].root] = true;
 	for (uint32_t i = 0; i < ports; i++) {
-		uint32_t root = blames[i].root;
+		uint32_t root = congestion[i].root;
 
 		if (root != IBPM_NO_PORT && wanted[root])
 			rows[count++] =
-				(struct row){ i, &blames[i], &blames[root], outlets[i].wait,
-					      isnan(outlets[root].wait) ? 0 : outlets[root].wait };
+				(struct row){ i, &congestion[i], &congestion[root], loads[i].wait,
+					      isnan(loads[root].wait) ? 0 : loads[root].wait };
 	}
 	qsort(rows, count, sizeof(*rows), by_tree);
 	free(wanted);
@@ -114,14 +115,14 @@ static void put_row(struct ibpm_table *table, const struct ibpm_snapshot *snapsh
 		    const struct row *row, int64_t tree)
 {
 	const struct ibpm_port *port = ibpm_snapshot_port(snapshot, row->index);
-	const struct ibpm_port *root = ibpm_snapshot_port(snapshot, row->blame->root);
+	const struct ibpm_port *root = ibpm_snapshot_port(snapshot, row->congestion->root);
 	struct ibpm_rates rates = ibpm_rates_latest(snapshot, port);
 
 	ibpm_table_integer(table, tree);
 	ibpm_table_text(table, port == root ? "root" : "victim");
-	ibpm_table_text(table, port == root ? ibpm_cause_name(row->blame->cause) : NULL);
-	ibpm_table_integer_if(table, port == root, row->blame->victims);
-	ibpm_table_integer(table, row->blame->hops);
+	ibpm_table_text(table, port == root ? ibpm_cause_name(row->congestion->cause) : NULL);
+	ibpm_table_integer_if(table, port == root, row->congestion->victims);
+	ibpm_table_integer(table, row->congestion->hops);
 	ibpm_table_real(table, row->wait);
 	ibpm_table_real(table, ibpm_link_share(port, rates.xmit_bytes));
 	ibpm_table_real(table, rates.xmit_wait);
@@ -147,7 +148,7 @@ static void print_rows(const struct ibpm_cli *cli, const struct ibpm_snapshot *s
 
 	ibpm_table_add_columns(table, columns, IBPM_COUNT(columns));
 	for (size_t i = 0; i < count; i++) {
-		if (rows[i].blame == rows[i].root) {
+		if (rows[i].congestion == rows[i].root) {
 			root_row = i;
 			tree++;
 		}
@@ -159,22 +160,22 @@ static void print_rows(const struct ibpm_cli *cli, const struct ibpm_snapshot *s
 
 static int run(const struct ibpm_cli *cli)
 {
-	double least = least_wait(cli);
+	double min_wait = parse_min_wait(cli);
 	const struct ibpm_snapshot *snapshot = ibpm_live_snapshot(cli);
 	bool *chosen = ibpm_select(snapshot, cli->count, cli->arguments);
-	struct ibpm_outlet *outlets = measure(snapshot);
-	struct ibpm_blame *blames =
-		ibpm_need(ibpm_backpressure(outlets, snapshot->port_count, least));
+	struct ibpm_port_load *loads = measure(snapshot);
+	struct ibpm_port_congestion *congestion =
+		ibpm_need(ibpm_find_congestion(loads, snapshot->port_count, min_wait));
 	struct row *rows = ibpm_need(calloc(snapshot->port_count + 1, sizeof(*rows)));
-	size_t count = list_trees(rows, outlets, blames, chosen, snapshot->port_count);
+	size_t count = list_trees(rows, loads, congestion, chosen, snapshot->port_count);
 
 	if (count || cli->format != IBPM_FORMAT_TABLE)
 		print_rows(cli, snapshot, rows, count);
 	else
-		printf("No port was seen to wait for %g %% of the time or more.\n", 100 * least);
+		printf("No port was seen to wait for %g %% of the time or more.\n", 100 * min_wait);
 	free(rows);
-	free(blames);
-	free(outlets);
+	free(congestion);
+	free(loads);
 	free(chosen);
 	return IBPM_EXIT_DONE;
 }

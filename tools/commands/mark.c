@@ -31,8 +31,8 @@ static char *ask(const struct ibpm_cli *cli, const char *verb, const char *name,
 }
 
 /* The ports that the manager will put in the window. */
-static struct ibpm_snapshot *foresee(const struct ibpm_snapshot *snapshot, int node_count,
-				     char *const *nodes)
+static struct ibpm_snapshot *expected_ports(const struct ibpm_snapshot *snapshot, int node_count,
+					    char *const *nodes)
 {
 	bool *chosen = ibpm_select(snapshot, node_count, nodes);
 	struct ibpm_snapshot *ports;
@@ -46,7 +46,7 @@ static struct ibpm_snapshot *foresee(const struct ibpm_snapshot *snapshot, int n
 
 static void start(const struct ibpm_cli *cli, const char *name, int node_count, char *const *nodes)
 {
-	struct ibpm_snapshot *ports = foresee(ibpm_live_snapshot(cli), node_count, nodes);
+	struct ibpm_snapshot *ports = expected_ports(ibpm_live_snapshot(cli), node_count, nodes);
 
 	/* Better a wrong call now than after a job has run. */
 	ibpm_window_check_options(cli, ports);
@@ -104,7 +104,7 @@ static int run_mark(const struct ibpm_cli *cli)
 
 static volatile sig_atomic_t child;
 
-static void pass_on(int signal_number)
+static void forward_signal(int signal_number)
 {
 	if (child > 0)
 		kill(child, signal_number);
@@ -113,7 +113,7 @@ static void pass_on(int signal_number)
 /* Returns its status as a shell would. Ctrl-C ends the command, and the report still comes. */
 static int run_to_end(char *const *words)
 {
-	const struct sigaction forward = { .sa_handler = pass_on };
+	const struct sigaction forward = { .sa_handler = forward_signal };
 	int status = 0;
 
 	fflush(NULL);

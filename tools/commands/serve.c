@@ -22,15 +22,15 @@ static int open_listener(const char *address)
 	const char *colon = strrchr(address, ':');
 	int bracketed = *address == '[', fd, fault, yes = 1;
 	struct addrinfo *found;
-	char host[256];
+	char name[256];
 
 	if (!colon || colon - address <= 2L * bracketed || ibpm_parse_count(colon + 1) < 0 ||
 	    ibpm_parse_count(colon + 1) > UINT16_MAX)
 		ibpm_die(IBPM_EXIT_USAGE,
 			 "--listen %s: expected HOST:PORT, such as " DEFAULT_LISTEN, address);
-	snprintf(host, sizeof(host), "%.*s", (int)(colon - address) - 2 * bracketed,
+	snprintf(name, sizeof(name), "%.*s", (int)(colon - address) - 2 * bracketed,
 		 address + bracketed);
-	fault = getaddrinfo(host, colon + 1, &hints, &found);
+	fault = getaddrinfo(name, colon + 1, &hints, &found);
 	if (fault)
 		ibpm_die(IBPM_EXIT_FAILED, "cannot listen on %s: %s", address, gai_strerror(fault));
 	fd = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
@@ -45,14 +45,14 @@ static void print_address(int listener)
 {
 	struct sockaddr_storage address = { 0 };
 	socklen_t size = sizeof(address);
-	char host[NI_MAXHOST] = "", port[NI_MAXSERV] = "";
+	char name[NI_MAXHOST] = "", port[NI_MAXSERV] = "";
 
 	getsockname(listener, (struct sockaddr *)&address, &size);
-	getnameinfo((struct sockaddr *)&address, size, host, sizeof(host), port, sizeof(port),
+	getnameinfo((struct sockaddr *)&address, size, name, sizeof(name), port, sizeof(port),
 		    NI_NUMERICHOST | NI_NUMERICSERV);
 	printf(address.ss_family == AF_INET6 ? "The dashboard is at http://[%s]:%s/\n"
 					     : "The dashboard is at http://%s:%s/\n",
-	       host, port);
+	       name, port);
 	fflush(stdout);
 }
 
@@ -89,43 +89,43 @@ static void find_database(const struct ibpm_cli *cli, struct ibpm_api *api)
 		snprintf(api->windows, sizeof(api->windows), "%s/windows", dirname(copy));
 }
 
-static const char **allowed_hosts(const struct ibpm_cli *cli)
+static const char **allowed_names(const struct ibpm_cli *cli)
 {
 	const struct ibpm_given *given = cli->given;
-	const char **hosts;
+	const char **names;
 	size_t count = 0;
 
 	while (given->name)
 		given++;
-	hosts = ibpm_need(calloc((size_t)(given - cli->given) + 1, sizeof(*hosts)));
+	names = ibpm_need(calloc((size_t)(given - cli->given) + 1, sizeof(*names)));
 	for (given = cli->given; given->name; given++)
 		if (strcmp(given->name, "allow-host") == 0)
-			hosts[count++] = given->value;
-	return hosts;
+			names[count++] = given->value;
+	return names;
 }
 
 static int run(const struct ibpm_cli *cli)
 {
 	static struct ibpm_site site;
 	int listener, signal_number;
-	sigset_t endings;
+	sigset_t stop_signals;
 
 	find_database(cli, &site.api);
 	find_files(site.files);
-	site.hosts = allowed_hosts(cli);
+	site.names = allowed_names(cli);
 	listener =
 		open_listener(ibpm_flag(cli, "listen") ? ibpm_flag(cli, "listen") : DEFAULT_LISTEN);
 	if (geteuid() == 0)
 		ibpm_warn("warning: this needs no privileges, and should not run as root");
 	signal(SIGPIPE, SIG_IGN);
-	sigemptyset(&endings);
-	sigaddset(&endings, SIGINT);
-	sigaddset(&endings, SIGTERM);
-	sigprocmask(SIG_BLOCK, &endings, NULL);
+	sigemptyset(&stop_signals);
+	sigaddset(&stop_signals, SIGINT);
+	sigaddset(&stop_signals, SIGTERM);
+	sigprocmask(SIG_BLOCK, &stop_signals, NULL);
 	if (ibpm_http_start(&site, listener) < 0)
 		ibpm_die(IBPM_EXIT_FAILED, "cannot start the server");
 	print_address(listener);
-	sigwait(&endings, &signal_number);
+	sigwait(&stop_signals, &signal_number);
 	ibpm_http_stop(&site);
 	return IBPM_EXIT_DONE;
 }

@@ -103,7 +103,7 @@ static void mark_edges(struct view *view, const bool *chosen)
 }
 
 /* Needs a snapshot that is checked whole. Members keep their baselines. */
-static void enrol(struct view *view)
+static void select_members(struct view *view)
 {
 	const struct ibpm_snapshot *snapshot = view->follower.snapshot;
 	const struct ibpm_cli *cli = view->follower.cli;
@@ -139,7 +139,7 @@ static void follow_topology(struct view *view)
 		member->index = ibpm_snapshot_find(snapshot, member->guid, member->number);
 	if (!view->follower.cli->count) {
 		ibpm_follow_check(&view->follower);
-		enrol(view);
+		select_members(view);
 	}
 }
 
@@ -251,7 +251,7 @@ static int run(const struct ibpm_cli *cli)
 	};
 
 	ibpm_follow_start(&view.follower);
-	enrol(&view);
+	select_members(&view);
 	for (struct member *member = view.members; member < view.members + view.count; member++)
 		advance(member, view.follower.snapshot,
 			ibpm_follow_port(&view.follower, member->index));

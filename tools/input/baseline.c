@@ -34,7 +34,7 @@ struct reader {
 	struct ibpm_baseline *baseline;
 	size_t room;
 	char separator;
-	int places[FIELDS]; /* -1 for a column that the file lacks */
+	int columns[FIELDS]; /* -1 for a column that the file lacks */
 	char *cells[MAX_CELLS];
 	int cell_count;
 	struct ibpm_error *error;
@@ -89,13 +89,13 @@ static bool is_header(struct reader *reader, const char *line)
 	ibpm_text_append(copy, sizeof(copy), "%s", line);
 	split(reader, copy);
 	for (int field = 0; field < FIELDS; field++) {
-		reader->places[field] = -1;
+		reader->columns[field] = -1;
 		for (int i = reader->cell_count; i-- > 0;)
 			if (is_heading(reader->cells[i], field_names[field]))
-				reader->places[field] = i;
+				reader->columns[field] = i;
 	}
-	return reader->places[GUID] >= 0 && reader->places[PORT] >= 0 &&
-	       reader->places[PEER_GUID] >= 0 && reader->places[PEER_PORT] >= 0;
+	return reader->columns[GUID] >= 0 && reader->columns[PORT] >= 0 &&
+	       reader->columns[PEER_GUID] >= 0 && reader->columns[PEER_PORT] >= 0;
 }
 
 /* Titles and notes may stand above it. */
@@ -117,9 +117,9 @@ static int find_header(struct reader *reader)
 
 static const char *cell(const struct reader *reader, int field)
 {
-	int place = reader->places[field];
+	int column = reader->columns[field];
 
-	return place >= 0 && place < reader->cell_count ? reader->cells[place] : "";
+	return column >= 0 && column < reader->cell_count ? reader->cells[column] : "";
 }
 
 static int refuse(const struct reader *reader, int field, const char *expected)

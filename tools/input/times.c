@@ -9,7 +9,7 @@
 #include "tools/input/times.h"
 
 /* A smaller bare number is more likely a year or a forgotten unit than a day before 2001. */
-#define LEAST_UNIX_TIME (1000000000 * IBPM_SECOND)
+#define MIN_UNIX_TIME (1000000000 * IBPM_SECOND)
 #define LAST_YEAR 2261 /* that nanoseconds in 64 bits can reach */
 #define EXAMPLES "expected a time such as 15m, 03:12, 'yesterday 22:00' or 2026-03-01T03:12Z"
 
@@ -98,7 +98,7 @@ static bool read_moment(const char *at, struct moment *moment)
 	return take_zone(&at, moment) && !*at;
 }
 
-static int64_t place(const struct moment *moment, int64_t now_ns)
+static int64_t to_unix_ns(const struct moment *moment, int64_t now_ns)
 {
 	time_t seconds = (time_t)(now_ns / IBPM_SECOND) + moment->zone_seconds;
 	struct tm fields = moment->fields, today = { 0 };
@@ -124,7 +124,7 @@ static int64_t parse_number(char *text, int64_t now_ns)
 
 	if (!text[strspn(text, "@0123456789.")]) {
 		ns = ibpm_parse_duration(text + (*text == '@'));
-		return *text == '@' || ns >= LEAST_UNIX_TIME ? ns : -1;
+		return *text == '@' || ns >= MIN_UNIX_TIME ? ns : -1;
 	}
 	if (length > 3 && strcasecmp(text + length - 3, "ago") == 0)
 		text[length - 3] = '\0';
@@ -144,9 +144,9 @@ int64_t ibpm_parse_time(const char *text, int64_t now_ns)
 		return now_ns;
 	if (!read_moment(word, &moment))
 		return parse_number(word, now_ns);
-	if (!moment.has_day && place(&moment, now_ns) > now_ns)
+	if (!moment.has_day && to_unix_ns(&moment, now_ns) > now_ns)
 		moment.days_back = 1;
-	return place(&moment, now_ns);
+	return to_unix_ns(&moment, now_ns);
 }
 
 /* Keeps "--since 03:10 --until 03:15" together, whatever the time is now. */
@@ -156,9 +156,9 @@ static int64_t parse_end(const char *text, int64_t since_ns, int64_t now_ns)
 
 	if (since_ns < 0 || !read_moment(text, &moment) || moment.has_day)
 		return ibpm_parse_time(text, now_ns);
-	if (place(&moment, since_ns) < since_ns)
+	if (to_unix_ns(&moment, since_ns) < since_ns)
 		moment.days_back = -1;
-	return place(&moment, since_ns);
+	return to_unix_ns(&moment, since_ns);
 }
 
 int ibpm_parse_span(struct ibpm_span *span, const char *since, const char *until, int64_t usual_ns,

@@ -329,7 +329,7 @@ void ibpm_table_real(struct ibpm_table *table, double value)
 /* Returns the next row's first cell. Spaces are owed, so that no line ends in any. */
 static const char *print_row(const struct ibpm_table *table, const char *cell)
 {
-	int owed = 0;
+	int pending_spaces = 0;
 
 	for (size_t i = 0; i < table->column_count; i++) {
 		enum ibpm_style style = table->columns[i].style;
@@ -339,11 +339,11 @@ static const char *print_row(const struct ibpm_table *table, const char *cell)
 		if (!heading(table, i))
 			continue;
 		padding = table->widths[i] - display_width(cell);
-		owed += left ? 0 : padding;
-		for (; *cell && owed; owed--)
+		pending_spaces += left ? 0 : padding;
+		for (; *cell && pending_spaces; pending_spaces--)
 			putc_unlocked(' ', table->out);
 		fputs_unlocked(cell, table->out);
-		owed += 2 + (left ? padding : 0);
+		pending_spaces += 2 + (left ? padding : 0);
 		cell += strlen(cell) + 1;
 	}
 	putc_unlocked('\n', table->out);

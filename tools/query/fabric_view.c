@@ -18,8 +18,8 @@ void ibpm_fabric_view_release(struct ibpm_fabric_view *view)
 {
 	free(view->fabric);
 	free(view->traffic);
-	free(view->outlets);
-	free(view->blames);
+	free(view->loads);
+	free(view->congestion);
 	memset(view, 0, sizeof(*view));
 }
 
@@ -29,7 +29,7 @@ static void set_rates(struct ibpm_fabric_view *view, uint32_t index, double xmit
 	const struct ibpm_port *port = ibpm_snapshot_port(view->fabric, index);
 
 	view->traffic[index] = (struct ibpm_port_traffic){ xmit, rcv };
-	view->outlets[index] = ibpm_outlet_of(view->fabric, port, xmit, wait);
+	view->loads[index] = ibpm_port_load_of(view->fabric, port, xmit, wait);
 }
 
 static int read_rates(struct ibpm_fabric_view *view, sqlite3 *db, struct ibpm_error *error)
@@ -38,8 +38,8 @@ static int read_rates(struct ibpm_fabric_view *view, sqlite3 *db, struct ibpm_er
 	sqlite3_stmt *row;
 
 	view->traffic = calloc((size_t)count + 1, sizeof(*view->traffic));
-	view->outlets = calloc((size_t)count + 1, sizeof(*view->outlets));
-	if (!view->traffic || !view->outlets)
+	view->loads = calloc((size_t)count + 1, sizeof(*view->loads));
+	if (!view->traffic || !view->loads)
 		return ibpm_fail(error, "out of memory");
 	for (uint32_t i = 0; i < count; i++)
 		set_rates(view, i, NAN, NAN, NAN);
@@ -57,8 +57,8 @@ static int read_rates(struct ibpm_fabric_view *view, sqlite3 *db, struct ibpm_er
 	}
 	if (ibpm_db_finish(row, error) < 0)
 		return -1;
-	view->blames = ibpm_backpressure(view->outlets, count, IBPM_LEAST_WAIT);
-	return view->blames ? 0 : ibpm_fail(error, "out of memory");
+	view->congestion = ibpm_find_congestion(view->loads, count, IBPM_DEFAULT_MIN_WAIT);
+	return view->congestion ? 0 : ibpm_fail(error, "out of memory");
 }
 
 int ibpm_fabric_view_load(struct ibpm_fabric_view *view, sqlite3 *db, int64_t until_ns,

@@ -14,8 +14,8 @@ struct ibpm_port_traffic {
 struct ibpm_fabric_view {
 	struct ibpm_snapshot *fabric;
 	struct ibpm_port_traffic *traffic;
-	struct ibpm_outlet *outlets;
-	struct ibpm_blame *blames;
+	struct ibpm_port_load *loads;
+	struct ibpm_port_congestion *congestion;
 	int64_t sweep; /* that ends the period; 0 if there is none */
 	int64_t newest_sweep;
 };

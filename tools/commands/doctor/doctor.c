@@ -16,8 +16,8 @@ static bool socket_is_closed_to_us(const char *run_dir)
 	return access(path, W_OK) < 0 && errno == EACCES;
 }
 
-static void check_silence(struct ibpm_findings *findings, const struct ibpm_cli *cli,
-			  const struct ibpm_error *error)
+static void check_no_answer(struct ibpm_findings *findings, const struct ibpm_cli *cli,
+			    const struct ibpm_error *error)
 {
 	if (socket_is_closed_to_us(cli->run_dir)) {
 		ibpm_found(
@@ -46,7 +46,7 @@ static int run(const struct ibpm_cli *cli)
 		ibpm_doctor_status(&findings, status);
 		ibpm_doctor_disk(&findings, cli->run_dir);
 	} else {
-		check_silence(&findings, cli, &error);
+		check_no_answer(&findings, cli, &error);
 	}
 	if (database)
 		ibpm_doctor_disk(&findings, database);

@@ -7,7 +7,7 @@
 
 #include "tools/commands/doctor/checks.h"
 
-#define LEAST_ROOM (1 << 20)
+#define MIN_FREE_BYTES (1 << 20)
 
 /* The path itself, or else the nearest of its parents that can be seen. */
 static bool find_existing(const char *path, char found[PATH_MAX], struct stat *status)
@@ -24,7 +24,7 @@ static bool find_existing(const char *path, char found[PATH_MAX], struct stat *s
 }
 
 /* The user's groups are not known here, so a folder that its group may write passes. */
-static const char *obstacle(const char *path, const struct stat *status, uid_t user)
+static const char *why_unwritable(const char *path, const struct stat *status, uid_t user)
 {
 	struct statvfs disk;
 
@@ -43,7 +43,7 @@ void ibpm_doctor_folder(struct ibpm_findings *findings, const char *key, const c
 	char path[PATH_MAX];
 	struct stat status;
 	const char *fault =
-		find_existing(folder, path, &status) ? obstacle(path, &status, user) : NULL;
+		find_existing(folder, path, &status) ? why_unwritable(path, &status, user) : NULL;
 
 	if (fault)
 		ibpm_found(findings, "folders", IBPM_VERDICT_PROBLEM,
@@ -60,7 +60,7 @@ void ibpm_doctor_disk(struct ibpm_findings *findings, const char *path)
 	if (!find_existing(path, existing, &status) || statvfs(existing, &disk) < 0)
 		return;
 	/* A file system without a limit reports a size of 0. */
-	if ((disk.f_blocks && disk.f_bavail * disk.f_frsize < LEAST_ROOM) ||
+	if ((disk.f_blocks && disk.f_bavail * disk.f_frsize < MIN_FREE_BYTES) ||
 	    (disk.f_files && !disk.f_favail))
 		ibpm_found(findings, "disk", IBPM_VERDICT_PROBLEM,
 			   "free some space there; ibpm goes on by itself",

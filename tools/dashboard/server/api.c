@@ -10,9 +10,9 @@
 #include "tools/query/errors.h"
 
 #define TIME_LIMIT_NS (5 * IBPM_SECOND)
-#define STEPS_BETWEEN_LOOKS 10000
-#define USUAL_ROWS 1000
-#define MOST_ROWS 100000
+#define STEPS_PER_DEADLINE_CHECK 10000
+#define DEFAULT_ROWS 1000
+#define MAX_ROWS 100000
 
 #define LIST_ROUTE(name) { #name, ibpm_route_##name },
 static const struct route {
@@ -95,7 +95,7 @@ static int open_database(struct ibpm_api *api, struct ibpm_error *error)
 	api->db = ibpm_db_open(api->database, error);
 	if (!api->db)
 		return -1;
-	sqlite3_progress_handler(api->db, STEPS_BETWEEN_LOOKS, is_late, api);
+	sqlite3_progress_handler(api->db, STEPS_PER_DEADLINE_CHECK, is_late, api);
 	/* One transaction, so that all of an answer is of one moment. */
 	sqlite3_exec(api->db, "BEGIN", NULL, NULL, NULL);
 	return 0;
@@ -107,11 +107,11 @@ static int read_common_parameters(struct ibpm_api_call *call)
 	int format = ibpm_api_choice(call, "format", (const char *const[]){ "json", "csv", NULL });
 
 	call->format = format == 1 ? IBPM_FORMAT_CSV : IBPM_FORMAT_JSON;
-	call->rows_left = limit ? ibpm_parse_count(limit) : USUAL_ROWS;
+	call->rows_left = limit ? ibpm_parse_count(limit) : DEFAULT_ROWS;
 	if (format < 0)
 		return -1;
-	if (call->rows_left < 1 || call->rows_left > MOST_ROWS)
-		return ibpm_fail(&call->error, "limit=%.64s: allowed: 1 to %d", limit, MOST_ROWS);
+	if (call->rows_left < 1 || call->rows_left > MAX_ROWS)
+		return ibpm_fail(&call->error, "limit=%.64s: allowed: 1 to %d", limit, MAX_ROWS);
 	return ibpm_parse_span(&call->span, ibpm_api_text(call, "since"),
 			       ibpm_api_text(call, "until"), IBPM_HOUR, ibpm_wall_ns(),
 			       &call->error);

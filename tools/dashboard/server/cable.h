@@ -20,9 +20,9 @@ static inline double ibpm_cable_metric(const struct ibpm_fabric_view *view, cons
 				       uint32_t index, enum ibpm_metric metric)
 {
 	uint32_t peer = ibpm_snapshot_port(view->fabric, index)->peer;
-	const struct ibpm_outlet *near = &view->outlets[index];
-	const struct ibpm_outlet *far =
-		near->peer == IBPM_NO_PORT ? near : &view->outlets[near->peer];
+	const struct ibpm_port_load *near = &view->loads[index];
+	const struct ibpm_port_load *far =
+		near->peer == IBPM_NO_PORT ? near : &view->loads[near->peer];
 
 	if (metric == IBPM_BY_ERRORS)
 		return (double)errors[index] + (peer == IBPM_NO_PORT ? 0 : (double)errors[peer]);

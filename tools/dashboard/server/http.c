@@ -54,21 +54,21 @@ static struct reply refusal(unsigned status, const char *why)
 }
 
 /* A page elsewhere can point a name of its own at us, but it cannot do that with an address. */
-static bool is_our_host(const struct ibpm_site *site, const char *header)
+static bool is_our_name(const struct ibpm_site *site, const char *header)
 {
 	bool bracketed = header && *header == '[';
 	struct in6_addr address;
-	char host[256];
+	char name[256];
 
 	if (!header)
 		return false;
-	snprintf(host, sizeof(host), "%.*s",
+	snprintf(name, sizeof(name), "%.*s",
 		 (int)strcspn(header + bracketed, bracketed ? "]" : ":"), header + bracketed);
-	for (const char *const *allowed = site->hosts; *allowed; allowed++)
-		if (strcasecmp(*allowed, host) == 0)
+	for (const char *const *allowed = site->names; *allowed; allowed++)
+		if (strcasecmp(*allowed, name) == 0)
 			return true;
-	return strcasecmp(host, "localhost") == 0 ||
-	       inet_pton(bracketed ? AF_INET6 : AF_INET, host, &address) == 1;
+	return strcasecmp(name, "localhost") == 0 ||
+	       inet_pton(bracketed ? AF_INET6 : AF_INET, name, &address) == 1;
 }
 
 static struct reply serve_file(const struct ibpm_site *site, const char *name)
@@ -121,7 +121,7 @@ static struct reply serve_api(struct ibpm_site *site, struct MHD_Connection *con
 static struct reply route(struct ibpm_site *site, struct MHD_Connection *connection,
 			  const char *path, const char *method)
 {
-	if (!is_our_host(site, MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host")))
+	if (!is_our_name(site, MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host")))
 		return refusal(MHD_HTTP_MISDIRECTED_REQUEST,
 			       "this server does not answer to that host name; see --allow-host");
 	if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)

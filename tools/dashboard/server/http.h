@@ -8,7 +8,7 @@
 struct ibpm_site {
 	struct ibpm_api api;
 	char files[PATH_MAX];	  /* the dashboard's folder */
-	const char *const *hosts; /* names to answer to besides localhost; ends with NULL */
+	const char *const *names; /* names to answer to besides localhost; ends with NULL */
 	struct MHD_Daemon *daemon;
 };
 

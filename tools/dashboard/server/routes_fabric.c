@@ -85,7 +85,7 @@ static void put_port(struct ibpm_api_call *call, const int64_t *errors, uint32_t
 	struct ibpm_table *table = call->table;
 
 	ibpm_put_end(table, ibpm_end_at(view->fabric, index));
-	ibpm_table_text(table, ibpm_node_type_name(view->outlets[index].node_type));
+	ibpm_table_text(table, ibpm_node_type_name(view->loads[index].node_type));
 	ibpm_table_integer_if(table, port->lid, port->lid);
 	ibpm_table_text(table, ibpm_port_state_name(port->link.state));
 	ibpm_table_integer_if(table, port->link.width, port->link.width);
@@ -94,7 +94,7 @@ static void put_port(struct ibpm_api_call *call, const int64_t *errors, uint32_t
 	ibpm_put_end(table, ibpm_end_at(view->fabric, port->peer));
 	ibpm_table_real(table, view->traffic[index].xmit_bytes_per_s);
 	ibpm_table_real(table, view->traffic[index].rcv_bytes_per_s);
-	ibpm_table_real(table, view->outlets[index].wait);
+	ibpm_table_real(table, view->loads[index].wait);
 	ibpm_table_integer(table, errors[index]);
 	for (int metric = IBPM_BY_UTILISATION; metric <= IBPM_BY_ERRORS; metric++)
 		ibpm_table_real(table, ibpm_cable_metric(view, errors, index, metric));
@@ -196,9 +196,9 @@ int ibpm_route_congestion(struct ibpm_api_call *call)
 	if (!roots)
 		return ibpm_fail(&call->error, "out of memory");
 	for (uint32_t i = 0; i < view->fabric->port_count; i++)
-		if (view->blames[i].root == i)
+		if (view->congestion[i].root == i)
 			roots[count++] = (struct ranked){
-				view->blames[i].victims + fmax(view->outlets[i].wait, 0), i
+				view->congestion[i].victims + fmax(view->loads[i].wait, 0), i
 			};
 	qsort(roots, count, sizeof(*roots), by_value);
 	IBPM_API_COLUMNS(call, columns);
@@ -206,10 +206,10 @@ int ibpm_route_congestion(struct ibpm_api_call *call)
 		uint32_t root = roots[i].index;
 
 		ibpm_put_end(call->table, ibpm_end_at(view->fabric, root));
-		ibpm_put_end(call->table, ibpm_end_at(view->fabric, view->outlets[root].peer));
-		ibpm_table_text(call->table, ibpm_cause_name(view->blames[root].cause));
-		ibpm_table_integer(call->table, view->blames[root].victims);
-		ibpm_table_real(call->table, view->outlets[root].wait);
+		ibpm_put_end(call->table, ibpm_end_at(view->fabric, view->loads[root].peer));
+		ibpm_table_text(call->table, ibpm_cause_name(view->congestion[root].cause));
+		ibpm_table_integer(call->table, view->congestion[root].victims);
+		ibpm_table_real(call->table, view->loads[root].wait);
 	}
 	free(roots);
 	return 0;

@@ -122,42 +122,42 @@ int ibpm_route_errors(struct ibpm_api_call *call)
 }
 
 /* The query goes from old to new, and a limit must keep the newest: so count first, then skip. */
-struct sieve {
+struct event_filter {
 	struct ibpm_api_call *call;
 	const char *text;
-	int least_severity;
+	int min_severity;
 	bool counting;
 	int64_t surplus;
 };
 
 static const char *const severities[] = { "info", "warning", "error", NULL };
 
-static void sift_event(void *context, const struct ibpm_stored_event *event)
+static void filter_event(void *context, const struct ibpm_stored_event *event)
 {
-	struct sieve *sieve = context;
+	struct event_filter *filter = context;
 
-	for (int i = 0; i < sieve->least_severity && severities[i]; i++)
+	for (int i = 0; i < filter->min_severity && severities[i]; i++)
 		if (!event->severity || strcmp(event->severity, severities[i]) == 0)
 			return;
-	if (sieve->text && (!event->message || !strcasestr(event->message, sieve->text)))
+	if (filter->text && (!event->message || !strcasestr(event->message, filter->text)))
 		return;
-	if (sieve->counting)
-		sieve->surplus++;
-	else if (sieve->surplus-- <= 0)
-		ibpm_put_event(sieve->call->table, event);
+	if (filter->counting)
+		filter->surplus++;
+	else if (filter->surplus-- <= 0)
+		ibpm_put_event(filter->call->table, event);
 }
 
 int ibpm_route_events(struct ibpm_api_call *call)
 {
-	struct sieve sieve = { call, ibpm_api_text(call, "text"),
-			       ibpm_api_choice(call, "severity", severities), true,
-			       -call->rows_left };
+	struct event_filter filter = { call, ibpm_api_text(call, "text"),
+				       ibpm_api_choice(call, "severity", severities), true,
+				       -call->rows_left };
 	const char *types = ibpm_api_text(call, "type");
 	struct ibpm_event_query query = { .span = call->span,
 					  .types = types ? 0 : IBPM_ALL_EVENTS };
 	int result;
 
-	if (sieve.least_severity < 0 ||
+	if (filter.min_severity < 0 ||
 	    (types && ibpm_parse_event_types(types, &query.types, &call->error) < 0)) {
 		call->status = 400;
 		return -1;
@@ -165,12 +165,13 @@ int ibpm_route_events(struct ibpm_api_call *call)
 	if (ibpm_api_scope(call, &query.scope) < 0)
 		return -1;
 	ibpm_add_event_columns(call->table);
-	result = ibpm_query_events(call->api->db, &query, sift_event, &sieve, &call->error);
-	call->truncated = sieve.surplus > 0;
-	sieve.counting = false;
+	result = ibpm_query_events(call->api->db, &query, filter_event, &filter, &call->error);
+	call->truncated = filter.surplus > 0;
+	filter.counting = false;
 	query.after_id = 0;
 	if (result == 0)
-		result = ibpm_query_events(call->api->db, &query, sift_event, &sieve, &call->error);
+		result = ibpm_query_events(call->api->db, &query, filter_event, &filter,
+					   &call->error);
 	free((void *)query.scope.chosen);
 	return result;
 }

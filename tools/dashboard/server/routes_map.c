@@ -32,7 +32,7 @@ int ibpm_route_switches(struct ibpm_api_call *call)
 			continue;
 		for (uint32_t port = node->first_port; port < node->first_port + node->port_count;
 		     port++)
-			roots += view->blames[port].root == port;
+			roots += view->congestion[port].root == port;
 		ibpm_table_guid(call->table, node->guid);
 		ibpm_table_text(call->table, node->name);
 		ibpm_table_integer(call->table, tiers[i]);
@@ -60,7 +60,7 @@ static size_t bundle(const struct ibpm_fabric_view *view, const struct ibpm_node
 		const struct ibpm_port *port = ibpm_snapshot_port(view->fabric, i);
 		const struct ibpm_port *peer = ibpm_port_peer(view->fabric, port);
 		enum ibpm_node_type type =
-			peer ? view->outlets[port->peer].node_type : IBPM_NODE_AGGREGATION;
+			peer ? view->loads[port->peer].node_type : IBPM_NODE_AGGREGATION;
 		double value = ibpm_cable_metric(view, errors, i, metric);
 		struct trunk *trunk = trunks;
 		uint32_t far;

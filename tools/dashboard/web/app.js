@@ -27,7 +27,7 @@ const REFRESH_MS = 5000;
 const main = one('main');
 /** @type {Row | undefined} */
 let status;
-let latestTurn = 0;
+let latestRequest = 0;
 let busy = false;
 
 /** @param {string} title @param {string} text @returns {Page} */
@@ -71,19 +71,19 @@ function showHeader() {
 
 /** @param {Element[]} parts in place of the old ones, with the keyboard's focus where it was */
 function replaceParts(parts) {
-  const stops = () => [...main.querySelectorAll('a, input')];
-  const focused = stops().findIndex(stop => stop === document.activeElement);
+  const focusable = () => [...main.querySelectorAll('a, input')];
+  const focused = focusable().findIndex(element => element === document.activeElement);
   main.replaceChildren(...parts);
   drawCharts();
-  const again = /** @type {HTMLElement | undefined} */ (stops()[focused]);
+  const again = /** @type {HTMLElement | undefined} */ (focusable()[focused]);
   if (again) again.focus({ preventScroll: true });
 }
 
 async function show() {
-  const turn = ++latestTurn;
+  const request = ++latestRequest;
   busy = true;
   const [now, page] = await load();
-  if (turn !== latestTurn) return;
+  if (request !== latestRequest) return;
   status = now;
   document.title = `${page.title} – ibpm`;
   showHeader();

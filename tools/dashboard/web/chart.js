@@ -19,7 +19,7 @@ const NEAR_PIXELS = 6;
 Dygraph.PLUGINS.splice(Dygraph.PLUGINS.indexOf(Dygraph.Plugins.Legend), 1);
 
 /** @type {WeakMap<Element, () => Dygraph>} */
-const plans = new WeakMap();
+const drawFunctions = new WeakMap();
 /** @type {Dygraph[]} */
 let drawn = [];
 
@@ -124,7 +124,7 @@ function chart(source, kind) {
     return card(kind.title, [], note('Nothing was read in this time.'));
   const box = html('div', { class: 'chart', role: 'img', 'aria-label': `Chart: ${kind.title}` });
   const readout = html('div', { class: 'readout' }, ...readings(kind, []));
-  plans.set(box, () => draw(box, readout, source, kind));
+  drawFunctions.set(box, () => draw(box, readout, source, kind));
   const bounded = source.series.rows.some(row => row.lower_bound) && !kind.counts;
   return card(kind.title, [bounded && note('Partly a lower bound'), download(source.series)],
     readout, box);
@@ -154,7 +154,7 @@ export function charts(source, title, ends) {
 export function drawCharts() {
   drawn.forEach(graph => graph.destroy());
   drawn = [...document.querySelectorAll('.chart')].flatMap(box => {
-    const plan = plans.get(box);
-    return plan ? [plan()] : [];
+    const drawFunction = drawFunctions.get(box);
+    return drawFunction ? [drawFunction()] : [];
   });
 }

@@ -7,8 +7,8 @@
  *   `from` and `to` are its place in its tier's order, which is how the address names it
  */
 
-const MOST_BOXES = 16;
-const MOST_OPENED = 24;
+const MAX_BOXES = 16;
+const MAX_OPENED = 24;
 const BESIDE_OPENED = 4;
 
 /**
@@ -55,11 +55,11 @@ function evenCuts(from, to, count) {
 function cutsOf(groups, count, opened) {
   if (opened) {
     const [from, to] = opened;
-    return [...evenCuts(0, from, BESIDE_OPENED), ...evenCuts(from, to, MOST_OPENED),
+    return [...evenCuts(0, from, BESIDE_OPENED), ...evenCuts(from, to, MAX_OPENED),
       ...evenCuts(to, count, BESIDE_OPENED)];
   }
-  if (count <= MOST_BOXES || groups.length < 3 || groups.length > MOST_OPENED)
-    return evenCuts(0, count, MOST_BOXES);
+  if (count <= MAX_BOXES || groups.length < 3 || groups.length > MAX_OPENED)
+    return evenCuts(0, count, MAX_BOXES);
   let start = 0;
   return groups.map(group => (start += group.length) - group.length);
 }

@@ -30,7 +30,7 @@ function place(tiers) {
 }
 
 /** @param {Row} trunk */
-const gravity = trunk => trunk.worst === null ? -1 : trunk.worst;
+const worstValue = trunk => trunk.worst === null ? -1 : trunk.worst;
 
 /** @param {Placed[]} boxes @param {Row[]} trunks @returns {Bundle[]} the worst last, on top */
 function bundle(boxes, trunks) {
@@ -45,10 +45,10 @@ function bundle(boxes, trunks) {
       { one: boxes[ends[0]], other: boxes[ends[1]], cables: 0, down: 0, worst: trunk };
     found.cables += trunk.cables;
     found.down += trunk.down;
-    if (gravity(trunk) > gravity(found.worst)) found.worst = trunk;
+    if (worstValue(trunk) > worstValue(found.worst)) found.worst = trunk;
     bundles.set(String(ends), found);
   }
-  return [...bundles.values()].sort((a, b) => gravity(a.worst) - gravity(b.worst));
+  return [...bundles.values()].sort((a, b) => worstValue(a.worst) - worstValue(b.worst));
 }
 
 /** @param {Bundle} bundle @param {string} metric */

@@ -58,11 +58,11 @@ export async function overview(status) {
     ask('errors', { limit: ROWS }), ask('congestion', { limit: ROWS }),
     ask('ports', { sort: 'utilisation', limit: ROWS }), ask('ports', { sort: 'wait', limit: ROWS }),
   ]);
-  const gravest = { ...problems, rows: problems.rows.slice(0, ROWS),
+  const worst = { ...problems, rows: problems.rows.slice(0, ROWS),
     truncated: problems.rows.length > ROWS };
   return { title: 'Overview', parts: [
     tiles(status, problems.rows, series.rows[series.rows.length - 1]),
-    half(tableCard('Links with a problem', gravest, [
+    half(tableCard('Links with a problem', worst, [
       ['Problem', row => html('span', { class: row.problem === 'rebooted' ? '' : 'bad' },
         row.problem)],
       ['Cable', row => cableLink(row), 'cable'],

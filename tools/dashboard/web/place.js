@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 // The address holds all that is on show, so that it can be pasted: #/page?name=value&...
 
-export const USUAL_RANGE = '1h';
+export const DEFAULT_RANGE = '1h';
 
 /** @typedef {Record<string, string | number | null>} Parameters */
 
@@ -16,7 +16,7 @@ export function parameter(name, fallback = '') {
 }
 
 export function timeRange() {
-  return { since: parameter('since', USUAL_RANGE), until: parameter('until') };
+  return { since: parameter('since', DEFAULT_RANGE), until: parameter('until') };
 }
 
 /** @param {Parameters} parameters those that are empty are left out */

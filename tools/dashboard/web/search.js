@@ -31,13 +31,13 @@ async function update() {
 }
 
 /** @param {KeyboardEvent} event */
-async function steer(event) {
-  const stops = [input, ...matches.querySelectorAll('a')];
-  const at = stops.findIndex(stop => stop === document.activeElement);
+async function handleKey(event) {
+  const focusable = [input, ...matches.querySelectorAll('a')];
+  const at = focusable.findIndex(element => element === document.activeElement);
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (step) {
     event.preventDefault();
-    stops[(at + step + stops.length) % stops.length].focus();
+    focusable[(at + step + focusable.length) % focusable.length].focus();
   } else if (event.key === 'Escape') {
     matches.hidden = true;
   } else if (event.key === 'Enter' && at === 0) {
@@ -49,7 +49,7 @@ async function steer(event) {
 
 export function startSearch() {
   input.addEventListener('input', update);
-  one('#finder').addEventListener('keydown', steer);
+  one('#finder').addEventListener('keydown', handleKey);
   document.addEventListener('click', event => {
     matches.hidden = matches.hidden || event.target !== input;
     if (matches.contains(/** @type {Node} */ (event.target))) input.value = '';
