@@ -4,7 +4,7 @@
 
 #include "families.h"
 
-/* As infiniband_exporter calls them. A counter that is not here goes by its own name. */
+/* The names that infiniband_exporter uses. A counter that is not listed keeps its ibpm name. */
 static const char *const exporter_names[IBPM_COUNTER_COUNT] = {
 	[IBPM_XMIT_BYTES] = "transmit_data_bytes",
 	[IBPM_RCV_BYTES] = "receive_data_bytes",
@@ -27,7 +27,7 @@ static const char *const exporter_names[IBPM_COUNTER_COUNT] = {
 	[IBPM_BUFFER_OVERRUNS] = "excessive_buffer_overrun_errors",
 };
 
-/* After infiniband_TYPE_, in the links group. */
+/* Gauges of the links group, one for each node type, named infiniband_TYPE_NAME. */
 static const struct typed_gauge {
 	const char *name;
 	const char *switch_prefix;

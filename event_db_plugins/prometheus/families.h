@@ -5,7 +5,7 @@
 
 #include "samples.h"
 
-/* For each type of node, the counters and up to 8 others; and up to 8 for all types. */
+/* Each node type has the counters and up to 8 gauges. Up to 8 more gauges cover all types. */
 #define MAX_FAMILIES (IBPM_NODE_AGGREGATION * (IBPM_COUNTER_COUNT + 8) + 8)
 
 struct families {

@@ -8,7 +8,7 @@
 
 #include "listener.h"
 
-/* Numbers only: a name server that hangs would hold up a callback. */
+/* Accepts only numeric addresses, since a name server that hangs would block a plugin callback. */
 static struct addrinfo *parse(const char *address)
 {
 	const struct addrinfo hints = { .ai_flags = AI_NUMERICHOST | AI_NUMERICSERV,
@@ -35,7 +35,7 @@ int ibpm_listen(const char *address)
 		return -1;
 	}
 	fd = socket(found->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-	/* A restarted child must not wait for its predecessor's connections to expire. */
+	/* A restarted plugin must not wait for the previous one's connections to expire. */
 	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) < 0 ||
 	    bind(fd, found->ai_addr, found->ai_addrlen) < 0 || listen(fd, SOMAXCONN) < 0)
 		cause = errno;

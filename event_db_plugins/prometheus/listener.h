@@ -3,7 +3,7 @@
 #ifndef IBPM_PROMETHEUS_LISTENER_H
 #define IBPM_PROMETHEUS_LISTENER_H
 
-/* address is IPV4:PORT or [IPV6]:PORT. The descriptor, or -1 with errno. */
+/* `address` is IPV4:PORT or [IPV6]:PORT. Returns the descriptor, or -1 with errno. */
 int ibpm_listen(const char *address);
 
 #endif

@@ -7,7 +7,7 @@
 #include "page.h"
 
 #define PIECE_SIZE (64 << 10)
-#define ROW_RESERVE (8 << 10) /* more than one port writes in one family */
+#define ROW_RESERVE (8 << 10) /* exceeds what any port writes for one family */
 #define GZIP_WINDOW (16 + MAX_WBITS)
 #define GZIP_MEMORY_LEVEL 8
 
@@ -17,14 +17,14 @@ struct page {
 	struct families families;
 	size_t family;
 	uint32_t row;
-	bool has_samples; /* this family */
+	bool has_samples; /* the current family has had a sample */
 
 	bool gzip;
 	bool gzip_ended;
 	z_stream stream;
 
 	struct text piece;
-	size_t taken; /* of the piece */
+	size_t taken; /* bytes of the piece that have been read */
 	char bytes[PIECE_SIZE];
 };
 
@@ -102,7 +102,7 @@ void ibpm_page_destroy(struct page *page)
 	free(page);
 }
 
-/* How much of the piece waits to be taken; 0 only at the end. */
+/* Writes the next piece if this one is used up. Returns its unread bytes; 0 at the page's end. */
 static size_t refill(struct page *page)
 {
 	if (page->taken == page->piece.length)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* One scrape's answer. It is made as it is read, since a whole one can pass 100 MB. */
+/* The response to one scrape. It is generated as it is read, since it can exceed 100 MB. */
 #ifndef IBPM_PROMETHEUS_PAGE_H
 #define IBPM_PROMETHEUS_PAGE_H
 
@@ -11,7 +11,7 @@
 struct page *ibpm_page_create(struct latest *latest, const struct selection *selection, bool gzip);
 void ibpm_page_destroy(struct page *page);
 
-/* The number of bytes, 0 at the end, or -1. */
+/* Returns the number of bytes read, 0 at the end, or -1 on failure. */
 ssize_t ibpm_page_read(struct page *page, char *to, size_t size);
 
 #endif

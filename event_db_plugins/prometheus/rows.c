@@ -12,7 +12,7 @@ static int order(uint64_t one, uint64_t other)
 	return (one > other) - (one < other);
 }
 
-/* Among the claimants of a GUID, a node that is present comes first. */
+/* Sorts by port GUID. If several nodes have the same one, a node that is present comes first. */
 static int by_guid(const void *first, const void *second)
 {
 	const struct row *one = first, *other = second;
@@ -26,7 +26,9 @@ static int by_guid(const void *first, const void *second)
 	return order(one->port->number, other->port->number);
 }
 
-/* A port GUID can move to another node, as a virtual function's does, while the old is remembered.
+/*
+ * A port GUID can move to another node, as a virtual function's does, while the snapshot still
+ * holds the old node. Keeping both would give duplicate series.
  */
 static void keep_one_owner_of_each_guid(struct rows *rows)
 {
@@ -62,9 +64,12 @@ static int set_labels(struct row *row)
 }
 
 /*
- * Totals carry the time of the port's reply, or rates would beat with the scrape interval. A port
- * without a link carries nothing, so its last totals hold at each sweep. Those of a linked port
- * that did not answer are unknown: repeating them would show a lull and then a burst.
+ * Chooses the timestamp of a port's totals:
+ *   - A port that was read gets the time of its reply. With the time of the scrape, rates would
+ *     swing as sweeps and scrapes drift against each other.
+ *   - A port without a link has no traffic, so its last totals are repeated at the sweep's time.
+ *   - A linked port that did not answer gets no totals. Repeating the old ones would show a lull
+ *     and then a burst.
  */
 static void set_time(struct row *row, const struct ibpm_snapshot *snapshot)
 {

@@ -10,14 +10,14 @@
 struct row {
 	const struct ibpm_port *port;
 	const struct ibpm_node *node;
-	char *labels; /* guid, port and the name; not terminated */
+	char *labels; /* the guid, port and name labels; not NUL-terminated */
 	uint16_t labels_length;
-	uint8_t address_length; /* of guid and port alone */
+	uint8_t address_length; /* length of the guid and port labels alone */
 	uint8_t type;
-	bool first_of_guid; /* the first row with its GUID, which a switch's ports share */
+	bool first_of_guid; /* the first row with this port GUID; a switch's ports share one */
 	bool has_totals;
 	uint8_t suffix_length;
-	char suffix[22]; /* of a line with a total: its time and the newline */
+	char suffix[22]; /* what follows a total: its timestamp and the newline */
 };
 
 struct rows {
@@ -25,7 +25,7 @@ struct rows {
 	uint32_t count;
 };
 
-/* No two rows have the same GUID and port. Release them even after -1. */
+/* No two rows have the same GUID and port. Call ibpm_rows_release() even if this fails. */
 int ibpm_rows_list(struct rows *rows, const struct ibpm_snapshot *snapshot,
 		   const struct selection *selection);
 void ibpm_rows_release(struct rows *rows);

@@ -8,7 +8,7 @@
 		  __attribute__((unused)) const struct ibpm_snapshot *snapshot, \
 		  const struct row *row)
 
-/* Signalling on one lane. */
+/* The signalling rate of one lane. */
 static const uint64_t lane_bits_per_s[] = {
 	[IBPM_SPEED_SDR] = 2500000000,	 [IBPM_SPEED_DDR] = 5000000000,
 	[IBPM_SPEED_QDR] = 10000000000,	 [IBPM_SPEED_FDR10] = 10312500000,
@@ -57,7 +57,10 @@ SAMPLE(ibpm_sample_total)
 	put_timed_value(text, row, ibpm_port_totals(snapshot, row->port)[family->counter]);
 }
 
-/* At the totals' own time, so that any range that holds a jump in them holds its change too. */
+/*
+ * The epoch has the same timestamp as the totals, so a query range in which the totals jump also
+ * sees the epoch change.
+ */
 SAMPLE(ibpm_sample_epoch)
 {
 	if (!row->has_totals)
@@ -108,7 +111,7 @@ SAMPLE(ibpm_sample_node_up)
 	ibpm_put_value(text, answered);
 }
 
-/* As ibnetdiscover has them. */
+/* The abbreviations that ibnetdiscover uses. */
 static const char *uplink_type(unsigned type)
 {
 	return type == IBPM_NODE_SWITCH ? "SW" : type == IBPM_NODE_ROUTER ? "RT" : "CA";
@@ -191,7 +194,7 @@ SAMPLE(ibpm_sample_degraded)
 	if (!peer || !link->width || !link->speed)
 		return;
 	widths = link->widths_supported & peer->link.widths_supported;
-	/* Ports claim 8x and 12x, which no cable in a four-lane socket can reach. */
+	/* Ports advertise 8x and 12x, which no cable in a four-lane socket can reach. */
 	if (link->width <= SOCKET_LANES)
 		widths &= (2U << SOCKET_LANES) - 1;
 	speeds = link->speeds_supported & peer->link.speeds_supported;

@@ -17,7 +17,7 @@ struct family {
 	const char *metric_type;
 	const char *help;
 	sample_fn *write;
-	unsigned node_type; /* 0 for all */
+	unsigned node_type; /* 0 for all node types */
 	unsigned counter;
 };
 

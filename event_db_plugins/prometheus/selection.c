@@ -4,7 +4,7 @@
 #include "selection.h"
 #include "text.h"
 
-/* By bit of enum group. */
+/* Indexed by the bit number in enum group. */
 static const char *const group_names[] = { "traffic", "cast",  "wait",	"errors",
 					   "fec",     "links", "health" };
 

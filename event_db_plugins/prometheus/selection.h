@@ -12,7 +12,7 @@ enum group {
 	GROUP_ERRORS = 1 << 3,
 	GROUP_FEC = 1 << 4,
 	GROUP_LINKS = 1 << 5,
-	GROUP_HEALTH = 1 << 6, /* in every scrape, so alone it selects nothing else */
+	GROUP_HEALTH = 1 << 6, /* always included; ask for it alone to get nothing else */
 };
 
 #define COUNTER_GROUPS (GROUP_TRAFFIC | GROUP_CAST | GROUP_WAIT | GROUP_ERRORS | GROUP_FEC)
@@ -24,10 +24,10 @@ enum group {
 /* An empty mask selects all. */
 struct selection {
 	unsigned groups;
-	unsigned types; /* bit N: enum ibpm_node_type N */
+	unsigned types; /* bit N selects the node type with value N */
 };
 
-/* Adds one parameter of the URL, a list with commas. -1 if a word is unknown. */
+/* Adds a URL parameter with its comma-separated list. Returns -1 for an unknown key or word. */
 int ibpm_selection_add(struct selection *selection, const char *key, const char *list);
 bool ibpm_selects_group(const struct selection *selection, unsigned groups);
 bool ibpm_selects_type(const struct selection *selection, unsigned type);

@@ -10,7 +10,7 @@
 #include "server.h"
 
 #define BLOCK_SIZE (64 << 10)
-/* Chunks are put together in this memory, so the default would halve them. */
+/* libmicrohttpd builds each chunk in this memory, and its default size would halve the chunks. */
 #define CONNECTION_MEMORY ((size_t)2 * BLOCK_SIZE)
 #define METRICS_TYPE "text/plain; version=0.0.4; charset=utf-8"
 
@@ -43,7 +43,7 @@ static enum MHD_Result send_message(struct MHD_Connection *connection, unsigned 
 	return send_response(connection, status, response, "text/plain");
 }
 
-/* `at` follows a coding's name, and may hold a weight such as ";q=0". */
+/* `at` points just past a coding's name in Accept-Encoding, where ";q=0" refuses that coding. */
 static bool has_nonzero_weight(const char *at)
 {
 	at += strspn(at, " \t;");
@@ -121,7 +121,7 @@ static enum MHD_Result answer(void *latest, struct MHD_Connection *connection, c
 
 	if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
 		return send_message(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "use GET\n");
-	/* An answer from the first call would close the connection. */
+	/* libmicrohttpd closes the connection if we respond in its first call for a request. */
 	if (!*request) {
 		*request = connection;
 		return MHD_YES;
@@ -151,7 +151,7 @@ struct MHD_Daemon *ibpm_http_start(int listener, struct latest *latest,
 		MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC, 0, NULL,
 		NULL, answer, latest, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
 
-	/* The library closes it after some failures and not after others. */
+	/* libmicrohttpd closes the listening socket after some failures, but not all. */
 	if (!server && fcntl(listener, F_GETFD) >= 0)
 		close(listener);
 	return server;

@@ -10,7 +10,7 @@ struct server_limits {
 	unsigned idle_seconds;
 };
 
-/* Takes the listening socket over, even when it fails. */
+/* Takes ownership of the listening socket, even on failure. */
 struct MHD_Daemon *ibpm_http_start(int listener, struct latest *latest,
 				   const struct server_limits *limits);
 void ibpm_http_stop(struct MHD_Daemon *server);

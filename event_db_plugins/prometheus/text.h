@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* A piece of a page in Prometheus's text format. What does not fit sets overflowed. */
+/* A buffer of text in Prometheus's format. A write that does not fit sets `overflowed`. */
 #ifndef IBPM_PROMETHEUS_TEXT_H
 #define IBPM_PROMETHEUS_TEXT_H
 
@@ -39,7 +39,7 @@ void ibpm_put_label(struct text *text, const char *key, const char *value);
 void ibpm_put_number_label(struct text *text, const char *key, uint64_t value);
 void ibpm_put_guid_label(struct text *text, const char *key, uint64_t guid);
 
-/* Closes the labels and ends the line. */
+/* Closes the labels, writes the value and ends the line. */
 void ibpm_put_value(struct text *text, uint64_t value);
 
 #endif

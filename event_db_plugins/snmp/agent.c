@@ -24,11 +24,11 @@ static struct {
 	_Atomic enum agent_state state;
 	_Atomic int64_t alive_ns;
 
-	/* The thread's own. */
+	/* Only the agent's thread uses these. */
 	bool connected;
 	bool refused;
 
-	/* Guards the rest, and is never held while talking to snmpd. */
+	/* Guards the fields below, and is never held while talking to snmpd. */
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
 	bool tried;
@@ -65,7 +65,10 @@ static int note_session(UNUSED int major, int minor, UNUSED void *session, UNUSE
 	return 0;
 }
 
-/* net-snmp tells of a refused registration in no other way. The rest repeats at each retry. */
+/*
+ * net-snmp reports a refused registration only in its log. Other messages are dropped, since they
+ * repeat at each retry.
+ */
 static int note_log(UNUSED int major, UNUSED int minor, void *message, UNUSED void *context)
 {
 	if (strstr(((const struct snmp_log_message *)message)->msg, "registering pdu failed"))
@@ -89,7 +92,7 @@ static void drain_wakes(int fd, UNUSED void *context)
 	eventfd_read(fd, &count);
 }
 
-/* It starts as root, and has no use for configuration, certificates or saved state. */
+/* net-snmp may start as root here, and needs no configuration, certificates or saved state. */
 static void forbid_files(void)
 {
 	netsnmp_ds_set_boolean(NETSNMP_DS_LIBRARY_ID, NETSNMP_DS_LIB_DONT_READ_CONFIGS, 1);
@@ -141,7 +144,10 @@ static void wait_for_start(void)
 	pthread_mutex_unlock(&agent.lock);
 }
 
-/* One at a time, so that snmpd's acknowledgements are read and neither side's socket fills. */
+/*
+ * Sends at most one notification, so that the loop reads snmpd's acknowledgements in between and
+ * neither side's socket fills.
+ */
 static bool send_notification(void)
 {
 	netsnmp_variable_list *variables = NULL;
@@ -212,7 +218,7 @@ int agent_open(const char *address, const struct path *root, unsigned notificati
 	agent.view = (struct view){ .root = *root, .outbox = &agent.outbox };
 	agent.outbox.per_minute = notifications_per_minute;
 	agent.alive_ns = monotonic_ns();
-	/* Nothing else keeps net-snmp from parsing the host's MIB files. */
+	/* Only these variables keep net-snmp from parsing the system's MIB files. */
 	if (setenv("MIBS", "", 1) < 0 || setenv("MIBDIRS", "/dev/null", 1) < 0)
 		return -1;
 	agent.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -278,7 +284,10 @@ struct agent_status agent_status(void)
 	return status;
 }
 
-/* A thread that is left behind finds no snapshot, and never calls the host. */
+/*
+ * A thread that does not end in time is detached. That is safe: it is left with no snapshot to
+ * read, and it never calls the manager.
+ */
 void agent_close(void)
 {
 	struct timespec deadline = after(CLOCK_REALTIME, CLOSE_WAIT_SECONDS);

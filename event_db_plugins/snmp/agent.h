@@ -12,7 +12,7 @@
 enum agent_state {
 	AGENT_DISCONNECTED,
 	AGENT_REFUSED, /* connected, but snmpd did not register the root */
-	AGENT_WAITING, /* for an snmpd that does not answer */
+	AGENT_WAITING, /* snmpd does not answer */
 	AGENT_SERVING,
 };
 
@@ -22,10 +22,13 @@ struct agent_status {
 	uint64_t dropped;
 };
 
-/* Tries to connect, and serves nothing until agent_start(). -1 with errno if it has no thread. */
+/*
+ * Starts the thread, which tries to connect but serves nothing until agent_start(). Returns -1 with
+ * errno if the thread cannot be started.
+ */
 int agent_open(const char *address, const struct path *root, unsigned notifications_per_minute);
 void agent_start(void);
-/* Takes the rows, or NULL, and lets go of those before. */
+/* Takes ownership of `rows`, which may be NULL, and frees the previous rows. */
 void agent_serve(struct rows *rows);
 void agent_notify(const struct ibpm_event *event);
 /* Lets the thread look for notifications that are due. */

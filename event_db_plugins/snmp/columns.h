@@ -21,7 +21,7 @@ struct column {
 	void (*read)(const struct cell *cell, netsnmp_variable_list *to);
 };
 
-/* In the order of their OIDs. Ends with a NULL `read`. */
+/* Sorted by OID. The last entry has a NULL `read`. */
 extern const struct column columns[];
 
 #endif

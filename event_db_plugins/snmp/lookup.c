@@ -19,7 +19,7 @@ static void add_guid(struct path *path, uint64_t guid)
 		path_add(path, guid >> shift & 0xff);
 }
 
-/* Indexes sort as the snapshot's records do. */
+/* Builds a cell's OID. These OIDs sort in the same order as the snapshot's records. */
 static void name_cell(const struct view *view, const struct column *column, uint32_t row,
 		      struct path *path)
 {
@@ -48,7 +48,10 @@ static bool contains(const struct path *path, const netsnmp_variable_list *varia
 				      variable->name_length) == 0;
 }
 
-/* Finds the column's first row from the variable's name on, and leaves its name in `path`. */
+/*
+ * Finds the column's first row whose OID follows the variable's, or equals it if `inclusive`.
+ * Leaves that row's OID in `path`.
+ */
 static bool find_row(const struct view *view, const struct column *column,
 		     const netsnmp_variable_list *variable, bool inclusive, struct path *path,
 		     uint32_t *row)

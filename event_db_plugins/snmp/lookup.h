@@ -13,7 +13,10 @@ struct view {
 
 /* Sets the value, or the exception that says why there is none. */
 void lookup_exact(const struct view *view, netsnmp_variable_list *variable);
-/* Sets name and value, or nothing past the last object. `inclusive` accepts the name itself. */
+/*
+ * Sets the variable to the next object's OID and value, or leaves it alone if there is none. With
+ * `inclusive`, an object at the variable's own OID counts as the next.
+ */
 void lookup_next(const struct view *view, netsnmp_variable_list *variable, bool inclusive);
 
 #endif

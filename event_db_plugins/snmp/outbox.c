@@ -1,4 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * The rate limit is a token bucket that holds a minute's worth of notifications. Each one moves
+ * paid_until_ns forward, and is dropped if that would end up more than a minute ahead. At 60 a
+ * minute, each costs 1 s: of a burst of 100, the first 60 are queued and 40 are dropped, and after
+ * that one a second gets through.
+ */
 #include <inttypes.h>
 #include <stdio.h>
 #include <time.h>
@@ -8,10 +14,10 @@
 
 #define MINUTE_NS (60 * NS_PER_SECOND)
 #define SUMMARY_PERIOD_NS (10 * NS_PER_SECOND)
-/* An event comes just before the first snapshot that has its nodes. */
+/* How long an event waits for its nodes' names, which arrive with the next snapshot. */
 #define NAME_WAIT_NS (2 * NS_PER_SECOND)
 
-/* A token bucket that holds a minute's worth. */
+/* Charges one notification to the rate limit, or returns false if the limit is used up. */
 static bool within_limit(struct outbox *outbox, int64_t now_ns)
 {
 	int64_t from_ns = outbox->paid_until_ns > now_ns ? outbox->paid_until_ns : now_ns;

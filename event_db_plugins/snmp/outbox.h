@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Events that wait to become notifications, and their rate limit. Its user holds the lock. */
+/* The rate-limited queue of events to send as notifications. Callers hold the agent's lock. */
 #ifndef IBPM_SNMP_OUTBOX_H
 #define IBPM_SNMP_OUTBOX_H
 
@@ -11,7 +11,7 @@
 #define OUTBOX_SIZE 1024
 
 struct outbox {
-	unsigned per_minute; /* 0: none is wanted */
+	unsigned per_minute; /* 0 turns notifications off */
 	int64_t paid_until_ns;
 	int64_t next_summary_ns;
 	uint64_t sent;
@@ -25,9 +25,12 @@ struct outbox {
 	} items[OUTBOX_SIZE];
 };
 
-/* A gap event only adds to the count of dropped ones. */
+/* Queues or drops the event. A gap event is not queued: its value is added to `dropped`. */
 void outbox_put(struct outbox *outbox, const struct ibpm_event *event, int64_t now_ns);
-/* The next event that is due, if any. A gap event counts those dropped since the last one. */
+/*
+ * Takes the next event that is due, or returns false. Once the queue is empty, this may be a gap
+ * event whose value is the number dropped since the previous gap event.
+ */
 bool outbox_take(struct outbox *outbox, const struct rows *rows, int64_t now_ns,
 		 struct ibpm_event *event);
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * Which of a snapshot's records each column has. With these lists, GETNEXT never steps over the
- * ports that lack a value, however many they are.
+ * Lists the snapshot's records for which each column has a value, so that GETNEXT never has to step
+ * over ports that have none.
  */
 #ifndef IBPM_SNMP_ROWS_H
 #define IBPM_SNMP_ROWS_H
@@ -16,17 +16,17 @@ enum row_set {
 	ROWS_READ_PORTS,
 	ROWS_CABLED_PORTS,
 	ROWS_LINKS,   /* one end of each cable */
-	ROWS_COUNTER, /* plus its id: the ports that have a total */
+	ROWS_COUNTER, /* plus a counter's id: the ports that have a total for it */
 	ROW_SET_COUNT = ROWS_COUNTER + IBPM_COUNTER_COUNT
 };
 
 struct rows {
 	const struct ibpm_snapshot *snapshot;
 	uint32_t count[ROW_SET_COUNT];
-	uint32_t *records[ROW_SET_COUNT]; /* indexes into the snapshot, rising */
+	uint32_t *records[ROW_SET_COUNT]; /* indexes into the snapshot, ascending */
 };
 
-/* The snapshot must outlive them. NULL if memory is short. */
+/* The snapshot must outlive the rows. Returns NULL if out of memory. */
 struct rows *rows_create(const struct ibpm_snapshot *snapshot);
 void rows_destroy(struct rows *rows);
 

@@ -11,7 +11,7 @@
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define NS_PER_SECOND INT64_C(1000000000)
 
-/* The arcs under the root, and under its objects. */
+/* The OID arcs under the root, and then those under ARC_OBJECTS. */
 enum {
 	ARC_NOTIFICATIONS,
 	ARC_OBJECTS
@@ -39,9 +39,9 @@ int64_t monotonic_ns(void);
 
 void set_integer(netsnmp_variable_list *to, long value);
 void set_truth(netsnmp_variable_list *to, bool value);
-/* Stays at its top. */
+/* A value above UINT32_MAX is capped. */
 void set_gauge(netsnmp_variable_list *to, uint64_t value);
-/* Wraps. */
+/* A value above UINT32_MAX wraps around. */
 void set_counter32(netsnmp_variable_list *to, uint64_t value);
 void set_counter64(netsnmp_variable_list *to, uint64_t value);
 void set_text(netsnmp_variable_list *to, const char *text);
