@@ -1,8 +1,21 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * A port waits when the buffer at its peer is full. If the peer is a switch, that is because one
- * of the switch's other ports waits too, or is full. Routes are not known, so a port that could
- * be waiting for several roots is put with the nearest, and then with the one that waits most.
+ * A port waits when the buffer at its peer is full. If the peer is a switch, that is because one of
+ * the switch's other ports, downstream, waits too or has a full link. A root is a waiting port with
+ * no such port downstream, or a full port that does not wait. The waiting ports upstream of a root
+ * are its victims. With traffic from n1 to n2:
+ *
+ *   sending port     waits  utilisation  result
+ *   n1    -> leaf1   20 %   30 %         victim, 3 hops from the root
+ *   leaf1 -> spine   30 %   30 %         victim, 2 hops
+ *   spine -> leaf2   40 %   30 %         victim, 1 hop
+ *   leaf2 -> n2      50 %   30 %         root: slow_receiver, since the link has room to spare
+ *
+ * If the last link were 90 % utilised, the cause would be overloaded_link. If ports wait for each
+ * other in a loop, one of them is made the root, with the cause cycle.
+ *
+ * Routes are not known, so a port that could be waiting for several roots is assigned to the
+ * nearest, and among equally near roots to the one that waits most.
  */
 #include <math.h>
 #include <stdlib.h>
@@ -15,8 +28,8 @@
 #define NO_LEVEL UINT32_MAX
 
 struct port_state {
-	uint32_t first, end; /* the ports of its node */
-	uint32_t level;	     /* links between its node and the nearest host */
+	uint32_t first, end; /* the range of ports on this port's node */
+	uint32_t level;	     /* hops from this port's node to the nearest host */
 	bool visited;
 };
 
@@ -88,8 +101,8 @@ static bool is_full(const struct search *search, uint32_t index)
 }
 
 /*
- * Whether packets sent by `from` can leave the next switch by `to`. They do not turn back, and
- * in a tree they do not go up again once they have come down.
+ * Whether packets sent by port `from` can leave the next switch by port `to`. Packets do not return
+ * to the switch they came from, and in a tree they do not go up again after coming down.
  */
 static bool can_feed(const struct search *search, uint32_t from, uint32_t to)
 {
@@ -117,7 +130,7 @@ static bool is_unread(const struct search *search, uint32_t index)
 	return isnan(search->loads[index].wait);
 }
 
-/* The first port of that kind which a linked port can feed, or IBPM_NO_PORT. */
+/* Returns the first wanted port that the linked port `index` can feed, or IBPM_NO_PORT. */
 static uint32_t find_downstream(const struct search *search, uint32_t index,
 				bool (*is_wanted)(const struct search *, uint32_t))
 {
@@ -155,7 +168,7 @@ static int longest_wait_first(const void *left, const void *right)
 	return a->index < b->index ? -1 : 1;
 }
 
-/* A full port that does not wait is held up by nothing, whatever lies beyond it. */
+/* Nothing downstream slows a full port that does not wait, so such a port is always a root. */
 static void find_roots(struct search *search)
 {
 	for (uint32_t i = 0; i < search->count; i++)
@@ -165,7 +178,7 @@ static void find_roots(struct search *search)
 	qsort(search->queue, search->tail, sizeof(*search->queue), longest_wait_first);
 }
 
-/* Breadth first, against the traffic, from all queued roots at once. */
+/* Searches upstream, breadth first, from all queued roots at once. */
 static void find_victims(struct search *search)
 {
 	while (search->head < search->tail) {
@@ -188,7 +201,10 @@ static void find_victims(struct search *search)
 	}
 }
 
-/* A waiting port that no root has reached waits for another such, so its trail has to repeat. */
+/*
+ * A waiting port that is still in no tree waits for another such port, so following them downstream
+ * must lead into a loop.
+ */
 static void find_cycles(struct search *search)
 {
 	for (uint32_t i = 0; i < search->count; i++) {
@@ -200,7 +216,7 @@ static void find_cycles(struct search *search)
 			search->states[at].visited = true;
 			at = find_downstream(search, at, waits);
 		}
-		/* Only links whose ends disagree can lead elsewhere. */
+		/* The walk misses a loop only if the two ends of some link disagree. */
 		if (at == IBPM_NO_PORT || search->congestion[at].root != IBPM_NO_PORT)
 			at = i;
 		add_root(search, at, IBPM_CYCLE);
@@ -217,7 +233,7 @@ static void analyse(struct search *search)
 	find_roots(search);
 	find_victims(search);
 	find_cycles(search);
-	/* A full link that holds nobody up is only busy. */
+	/* A full link that makes no port wait is busy, not congested. */
 	for (uint32_t i = 0; i < search->count; i++)
 		if (!waits(search, i) && !search->congestion[i].victims)
 			search->congestion[i].root = IBPM_NO_PORT;

@@ -5,16 +5,16 @@
 
 #include <ibpm/snapshot.h>
 
-/* The sending side of a port. Shares are from 0 to 1, and NAN if the port gave no rate. */
+/* The sending side of a port. `wait` and `utilisation` run from 0 to 1, and are NAN if unknown. */
 struct ibpm_port_load {
-	uint32_t node; /* a node's ports stand together */
+	uint32_t node; /* the ports of a node must be adjacent in the array */
 	uint32_t peer; /* index in the same array; IBPM_NO_PORT without a working link */
 	enum ibpm_node_type node_type;
 	double wait;
 	double utilisation;
 };
 
-/* The share of its time that a port must wait to be in a tree, unless the user says otherwise. */
+/* The share of its time that a port must wait to count as waiting; the default of --min-wait. */
 #define IBPM_DEFAULT_MIN_WAIT 0.001
 
 struct ibpm_port_load ibpm_port_load_of(const struct ibpm_snapshot *snapshot,
@@ -23,20 +23,23 @@ struct ibpm_port_load ibpm_port_load_of(const struct ibpm_snapshot *snapshot,
 
 enum ibpm_cause {
 	IBPM_SLOW_RECEIVER,   /* the host at the other end takes less than the link could carry */
-	IBPM_OVERLOADED_LINK, /* it is full, or nothing beyond it explains its waiting */
-	IBPM_UNREAD_SWITCH,   /* the trail ends at a switch with ports that gave no rate */
-	IBPM_CYCLE,	      /* the ports wait for each other, and this is one of them */
+	IBPM_OVERLOADED_LINK, /* the link is full, or nothing downstream explains the wait */
+	IBPM_UNREAD_SWITCH,   /* the next switch has ports whose rates are unknown */
+	IBPM_CYCLE,	      /* this is one of a loop of ports that wait for each other */
 };
 
 struct ibpm_port_congestion {
 	uint32_t root;	       /* its own index for a root; IBPM_NO_PORT if it is in no tree */
 	uint32_t next;	       /* the port that it waits for; IBPM_NO_PORT for a root */
 	uint32_t hops;	       /* to the root */
-	uint32_t victims;      /* of a root */
-	enum ibpm_cause cause; /* of a root */
+	uint32_t victims;      /* set only for a root */
+	enum ibpm_cause cause; /* set only for a root */
 };
 
-/* One blame for each outlet, for free(); NULL without memory. least_wait must be above 0. */
+/*
+ * Returns an array with a result for each of the `count` ports, which the caller frees, or NULL if
+ * out of memory. min_wait must be above 0.
+ */
 struct ibpm_port_congestion *ibpm_find_congestion(const struct ibpm_port_load *loads,
 						  uint32_t count, double min_wait);
 

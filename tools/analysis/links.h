@@ -9,7 +9,7 @@
 
 #define IBPM_FLAP_SPAN (6 * IBPM_HOUR)
 
-/* The gravest first. */
+/* The most serious first. */
 enum ibpm_link_problem {
 	IBPM_LINK_FLAPPING,
 	IBPM_LINK_DOWN,
@@ -17,11 +17,11 @@ enum ibpm_link_problem {
 	IBPM_LINK_MOVED,
 	IBPM_LINK_NARROW,
 	IBPM_LINK_SLOW,
-	IBPM_LINK_REBOOTED, /* from here on, they are no fault of the fabric */
+	IBPM_LINK_REBOOTED, /* this and the rest are not faults of the fabric */
 	IBPM_LINK_NEW,
 };
 
-/* Its names belong to the snapshot and the baseline. */
+/* The node names in `cable` point into the snapshot or the baseline. */
 struct ibpm_link_finding {
 	enum ibpm_link_problem problem;
 	struct ibpm_cable cable;
@@ -31,18 +31,21 @@ struct ibpm_link_finding {
 };
 
 struct ibpm_link_findings {
-	struct ibpm_link_finding *items; /* for free() */
+	struct ibpm_link_finding *items; /* the caller frees this */
 	size_t count;
 };
 
-/* `drops` has the rises of link_downed. It and the baseline may be NULL. */
+/* `drops` has each port's increase in link_downed. `drops` and `baseline` may be NULL. */
 int ibpm_query_links(const struct ibpm_snapshot *fabric, const int64_t *drops,
 		     const struct ibpm_baseline *baseline, struct ibpm_link_findings *findings,
 		     struct ibpm_error *error);
 
 const char *ibpm_link_problem_name(enum ibpm_link_problem problem);
 
-/* False unless this port stands for its cable, as one end does: a switch's, if there is one. */
+/*
+ * Fills in the cable at a port. Returns true for only one end of each cable, the switch's end if
+ * there is one, so that a loop over all ports lists each cable once.
+ */
 bool ibpm_cable_at(const struct ibpm_snapshot *fabric, uint32_t index, struct ibpm_cable *cable);
 
 #endif

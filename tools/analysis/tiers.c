@@ -1,4 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * A switch is a leaf if it has at least a quarter as many hosts as the switch with the most. If
+ * that one has 32, a switch with 8 is a leaf, and a spine with 2 management hosts is not. A switch
+ * with no path to a leaf is also put in tier 1.
+ */
 #include <stdlib.h>
 
 #include "common/util/base.h"
@@ -56,7 +61,6 @@ uint8_t *ibpm_find_tiers(const struct ibpm_snapshot *fabric)
 	}
 	for (uint32_t i = 0; i < fabric->node_count; i++)
 		most = IBPM_MAX(most, count_hosts(fabric, i));
-	/* A management host or two on a spine does not make it a leaf. */
 	for (uint32_t i = 0; i < fabric->node_count; i++) {
 		if (4 * count_hosts(fabric, i) >= most) {
 			tiers[i] = 1;

@@ -5,7 +5,9 @@
 
 #include <ibpm/snapshot.h>
 
-/* By node, for free(): 1 for a leaf, one more for each hop from the nearest leaf, 0 if no switch.
+/*
+ * Returns each node's tier: 1 for a leaf switch, one more for each hop from the nearest leaf, and 0
+ * for a node that is not a switch. The caller frees the array. NULL if out of memory.
  */
 uint8_t *ibpm_find_tiers(const struct ibpm_snapshot *fabric);
 

@@ -26,7 +26,7 @@ struct ibpm_cli {
 	enum ibpm_format format;
 	int count;
 	char **arguments;	  /* ends with NULL */
-	int before_dashes;	  /* how many of them came before a "--" */
+	int before_dashes;	  /* how many arguments came before a "--" */
 	struct ibpm_given *given; /* the options in order; ends with a NULL name */
 };
 
@@ -72,12 +72,12 @@ struct ibpm_command {
 #define IBPM_DECLARE_COMMAND(name) extern const struct ibpm_command ibpm_##name##_command;
 IBPM_COMMANDS(IBPM_DECLARE_COMMAND)
 
-/* The last value given for an option, or NULL. */
+/* Returns the last value given for an option, or NULL. */
 const char *ibpm_flag(const struct ibpm_cli *cli, const char *name);
-/* These exit for a value that is not above 0. */
+/* These return the fallback if the option is absent, and exit if its value is not above 0. */
 int64_t ibpm_flag_duration(const struct ibpm_cli *cli, const char *name, int64_t fallback_ns);
 int64_t ibpm_flag_count(const struct ibpm_cli *cli, const char *name, int64_t fallback);
-/* The value's place among `choices`, which are written as "a|b|c"; 0 if it is not given. */
+/* Returns the value's index in `choices`, written as "a|b|c"; 0 if the option is absent. */
 unsigned ibpm_flag_choice(const struct ibpm_cli *cli, const char *name, const char *choices);
 
 #endif

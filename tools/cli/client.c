@@ -42,7 +42,7 @@ static int open_socket(const char *run_dir, struct ibpm_error *error)
 	return -1;
 }
 
-/* With NULL, errno is EBUSY if the manager says to try again. */
+/* Returns NULL on failure, with errno EBUSY if the manager says to try again. */
 static char *read_reply(FILE *in, size_t *size, struct ibpm_error *error)
 {
 	char head[64], *text = NULL;
@@ -71,7 +71,7 @@ static char *read_reply(FILE *in, size_t *size, struct ibpm_error *error)
 	return NULL;
 }
 
-/* A send that fails leaves its reason in the reply. */
+/* Closes `fd`. A failed send() is not checked, since reading the reply then reports the reason. */
 static char *send_request(int fd, const char *request, size_t *size, struct ibpm_error *error)
 {
 	FILE *in = ibpm_need(fdopen(fd, "r"));

@@ -5,7 +5,7 @@
 
 #include "tools/cli/cli.h"
 
-/* The answer, terminated and for free(); or NULL with the manager's or our own message. */
+/* Returns the answer as a string that the caller frees, or NULL with `error` set. */
 char *ibpm_client_try(const char *run_dir, const char *command, int count, char *const *words,
 		      struct ibpm_error *error);
 

@@ -32,7 +32,7 @@ struct ibpm_reader *ibpm_live_reader(const struct ibpm_cli *cli,
 
 const struct ibpm_snapshot *ibpm_live_snapshot(const struct ibpm_cli *cli)
 {
-	/* Volatile, so that a leak checker sees that it is kept on purpose. */
+	/* Volatile, so that the pointer stays in memory and a leak checker can find it. */
 	static struct ibpm_reader *volatile kept;
 	const struct ibpm_snapshot *snapshot;
 

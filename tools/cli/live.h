@@ -7,13 +7,16 @@
 
 #include "tools/cli/cli.h"
 
-/* Stays until the next call. Exits if there is none, and warns if its manager has stopped. */
+/*
+ * The snapshot is valid until the next call. Exits if there is none, and warns if the manager has
+ * stopped.
+ */
 const struct ibpm_snapshot *ibpm_live_snapshot(const struct ibpm_cli *cli);
-/* The same with no warning, and with its reader, for commands that go on to later snapshots. */
+/* The same without the warning. Returns the reader, for commands that load later snapshots. */
 struct ibpm_reader *ibpm_live_reader(const struct ibpm_cli *cli,
 				     const struct ibpm_snapshot **snapshot);
 
-/* ibpm_selection, but exits with its fault. */
+/* Like ibpm_selection(), but prints the error and exits on failure. */
 bool *ibpm_select(const struct ibpm_snapshot *snapshot, int count, char *const *arguments);
 
 #endif

@@ -24,14 +24,14 @@ struct ibpm_time_range {
 /* Reads --since, --until, --db and the NODE arguments. Exits on failure. */
 struct ibpm_time_range ibpm_time_range_open(const struct ibpm_cli *cli, int64_t usual_ns);
 void ibpm_time_range_close(struct ibpm_time_range *range);
-/* Tells "nothing was wrong" from "nobody looked". */
+/* Warns if the range has no sweep, so that empty output is not taken for a healthy fabric. */
 void ibpm_time_range_warn_if_empty(const struct ibpm_time_range *range);
 
-/* The manager's status, for json_decref(). */
+/* Returns the manager's status, which the caller must json_decref(), or NULL. */
 json_t *ibpm_try_status(const struct ibpm_cli *cli, struct ibpm_error *error);
-/* That of --db, or else the manager's. */
+/* Opens the database that --db names, or else the manager's. Returns NULL on failure. */
 sqlite3 *ibpm_try_database(const struct ibpm_cli *cli, struct ibpm_error *error);
-/* From --since and --until. Exits on failure. */
+/* Reads --since and --until. Exits on failure. */
 struct ibpm_span ibpm_flag_span(const struct ibpm_cli *cli, int64_t usual_ns);
 
 #endif

@@ -59,7 +59,7 @@ static int run_alerts(const struct ibpm_cli *cli)
 
 static int change_mutes(const struct ibpm_cli *cli, const char *command)
 {
-	/* The manager would refuse a bad name too, but not as a wrong call. */
+	/* Check the names here, so that a bad one gives the exit status of a usage error. */
 	free(ibpm_select(ibpm_live_snapshot(cli), cli->count, cli->arguments));
 	free(ibpm_client_request(cli->run_dir, command, cli->count, cli->arguments, NULL));
 	return IBPM_EXIT_DONE;

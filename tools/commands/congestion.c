@@ -69,7 +69,7 @@ static struct ibpm_port_load *measure(const struct ibpm_snapshot *snapshot)
 	return loads;
 }
 
-/* The largest tree first, and in each the root and then outwards. */
+/* Sorts the largest tree first. Within a tree the root is first, then its victims by distance. */
 static int by_tree(const void *left, const void *right)
 {
 	const struct row *a = left, *b = right;
@@ -87,7 +87,7 @@ static int by_tree(const void *left, const void *right)
 	return a->index < b->index ? -1 : 1;
 }
 
-/* Fills `rows` with the whole of each tree that touches a chosen port, and returns how many. */
+/* Fills `rows` with all ports of each tree that touches a chosen port. Returns the row count. */
 static size_t list_trees(struct row *rows, const struct ibpm_port_load *loads,
 			 const struct ibpm_port_congestion *congestion, const bool *chosen,
 			 uint32_t ports)

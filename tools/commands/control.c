@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* ibpm sweep, reload, pause and resume: orders that have no output. */
+/* ibpm sweep, reload, pause and resume: requests to the manager that print nothing. */
 #include <stdlib.h>
 
 #include "common/protocol.h"

@@ -35,7 +35,7 @@ static void put_new_events(sqlite3 *db, struct ibpm_event_query *query, struct i
 		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
 }
 
-/* The manager sets a damaged file aside and starts another, whose ids begin again. */
+/* Reopens the database if the manager has replaced a damaged file. Event ids then start again. */
 static void follow_file(struct ibpm_time_range *range, struct ibpm_event_query *query)
 {
 	struct ibpm_error error;
@@ -50,7 +50,10 @@ static void follow_file(struct ibpm_time_range *range, struct ibpm_event_query *
 	query->after_id = 0;
 }
 
-/* Waiting on the output ends `events --follow | head -1` without another event. */
+/*
+ * Polls standard output, so that `ibpm events --follow | head -1` ends as soon as the pipe closes,
+ * and not only at the next event.
+ */
 static void follow(struct ibpm_time_range *range, struct ibpm_event_query *query,
 		   struct ibpm_table *table)
 {

@@ -24,7 +24,7 @@ static void save(const struct ibpm_scope *scope, const char *path)
 	struct ibpm_cable cable;
 	struct stat status;
 
-	/* The new file is renamed into place, which would take the place of a device or a link. */
+	/* The new file is renamed into place, which would replace a device or a symlink. */
 	if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
 		ibpm_die(IBPM_EXIT_FAILED, "cannot replace %s: it is not a regular file", path);
 	ibpm_add_cable_columns(table);
@@ -65,7 +65,7 @@ static void report(const struct ibpm_cli *cli, const struct ibpm_scope *scope, c
 	ibpm_baseline_destroy(baseline);
 }
 
-/* Only a database that was asked for by name is needed. */
+/* An unreadable database is fatal only if --db named it. */
 static void do_without_database(const struct ibpm_cli *cli, const struct ibpm_error *error)
 {
 	if (ibpm_flag(cli, "db"))

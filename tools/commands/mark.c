@@ -48,7 +48,7 @@ static void start(const struct ibpm_cli *cli, const char *name, int node_count, 
 {
 	struct ibpm_snapshot *ports = expected_ports(ibpm_live_snapshot(cli), node_count, nodes);
 
-	/* Better a wrong call now than after a job has run. */
+	/* Report bad options now, and not after the job has run. */
 	ibpm_window_check_options(cli, ports);
 	free(ports);
 	free(ask(cli, "start", name, node_count, nodes, NULL));
@@ -110,7 +110,10 @@ static void forward_signal(int signal_number)
 		kill(child, signal_number);
 }
 
-/* Returns its status as a shell would. Ctrl-C ends the command, and the report still comes. */
+/*
+ * Runs the command, and returns its exit status as a shell would. Ctrl-C ends only the command, so
+ * the report is still printed.
+ */
 static int run_to_end(char *const *words)
 {
 	const struct sigaction forward = { .sa_handler = forward_signal };

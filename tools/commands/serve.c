@@ -56,7 +56,7 @@ static void print_address(int listener)
 	fflush(stdout);
 }
 
-/* Beside this program, so that an installation works wherever it is unpacked. */
+/* Looks relative to this program first, so that an installation works wherever it is unpacked. */
 static void find_files(char folder[PATH_MAX])
 {
 	char program[PATH_MAX];

@@ -14,7 +14,7 @@ enum grouping {
 	BY_PORT
 };
 
-/* A port that is followed, with this reader's own baseline. */
+/* A selected port, with the earlier sample from which its rates are computed. */
 struct member {
 	uint64_t guid;
 	uint32_t index; /* in the newest snapshot, or IBPM_NO_PORT */
@@ -36,14 +36,14 @@ struct view {
 };
 
 struct line {
-	const struct ibpm_port *port; /* the last that was added */
+	const struct ibpm_port *port; /* the last port added to the line */
 	struct ibpm_rates sum;
 	unsigned ports; /* with a link */
 	unsigned missed;
 };
 
 static const struct ibpm_column time_column = { "time", "TIME               ", IBPM_AS_TIME };
-/* Titles are as wide as their figures can be, since lines go out before later ones are known. */
+/* Titles are padded to the widest figure, since lines are printed before later ones are known. */
 static const struct ibpm_column rate_columns[] = {
 	{ "seconds", NULL, IBPM_AS_NUMBER },
 	{ "rcv_bytes_per_s", "RECEIVED/s", IBPM_AS_BYTES },
@@ -81,8 +81,9 @@ static bool is_end_port(const struct ibpm_snapshot *snapshot, const struct ibpm_
 }
 
 /*
- * A packet is counted where it starts and ends, not at each hop: at a group's end ports, or if it
- * has only switches, at the ports that lead out of it.
+ * Marks the ports whose traffic counts for the group, so that a packet is not counted at each hop.
+ * These are the group's end ports or, if it has only switches, the ports that lead out of it. If n1
+ * sends 1 GB/s to n2 through three switches, the whole fabric shows 1 GB/s sent, not 4.
  */
 static void mark_edges(struct view *view, const bool *chosen)
 {
@@ -102,7 +103,7 @@ static void mark_edges(struct view *view, const bool *chosen)
 	}
 }
 
-/* Needs a snapshot that is checked whole. Members keep their baselines. */
+/* The whole snapshot must have been checked. Existing members keep their earlier samples. */
 static void select_members(struct view *view)
 {
 	const struct ibpm_snapshot *snapshot = view->follower.snapshot;
@@ -129,7 +130,10 @@ static void select_members(struct view *view)
 	free(chosen);
 }
 
-/* Named ports are followed by identity, so a rename loses none and costs no full check. */
+/*
+ * Finds the members again by GUID and port number, so a renamed node is not lost. If no nodes were
+ * named, this also checks the whole snapshot and adds the new ports.
+ */
 static void follow_topology(struct view *view)
 {
 	const struct ibpm_snapshot *snapshot = view->follower.snapshot;
@@ -143,7 +147,10 @@ static void follow_topology(struct view *view)
 	}
 }
 
-/* The rates since the baseline, which moves up. A stale port keeps it for its next answer. */
+/*
+ * Returns the rates since the member's earlier sample, and replaces that sample. A stale port keeps
+ * the old sample until it answers again.
+ */
 static struct ibpm_rates advance(struct member *member, const struct ibpm_snapshot *snapshot,
 				 const struct ibpm_port *port)
 {

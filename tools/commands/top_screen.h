@@ -6,7 +6,7 @@
 #include "tools/cli/cli.h"
 #include "tools/output/ranking.h"
 
-/* Runs until the user quits. False at once if the terminal cannot show it. */
+/* Runs until the user quits. Returns false at once if the terminal cannot show the view. */
 bool ibpm_top_screen(const struct ibpm_cli *cli, const struct ibpm_ranking *ranking);
 
 #endif

@@ -18,7 +18,10 @@ static enum ibpm_window_by chosen_rows(const struct ibpm_cli *cli)
 	return ibpm_flag(cli, "group") ? IBPM_WINDOW_BY_GROUP : by;
 }
 
-/* A window knows only its own nodes, so the fabric must tell a wrong name from one outside it. */
+/*
+ * Exits with the reason why a group was refused. A window holds only its own nodes, so it takes the
+ * live snapshot to tell an unknown name from a node outside the window.
+ */
 static _Noreturn void refuse_group(const struct ibpm_cli *cli, const char *definition, char *nodes,
 				   const struct ibpm_snapshot *ports, const char *reason)
 {

@@ -40,7 +40,7 @@ struct reader {
 	struct ibpm_error *error;
 };
 
-/* Takes the quotes off in place. `rest` is NULL after the last cell. */
+/* Returns the next cell, unquoted in place. Sets `rest` to NULL after the last cell. */
 static char *take_cell(char **rest, char separator)
 {
 	char *cell = *rest + strspn(*rest, " "), *from = cell, *to = cell;
@@ -98,7 +98,7 @@ static bool is_header(struct reader *reader, const char *line)
 	       reader->columns[PEER_GUID] >= 0 && reader->columns[PEER_PORT] >= 0;
 }
 
-/* Titles and notes may stand above it. */
+/* Skips any titles and notes above the header line, and detects the separator. */
 static int find_header(struct reader *reader)
 {
 	for (const char *line; (line = ibpm_lines_next(&reader->baseline->lines));) {
@@ -129,7 +129,7 @@ static int refuse(const struct reader *reader, int field, const char *expected)
 			 expected);
 }
 
-/* Takes "4", "4x" and a spreadsheet's "4.00". 0 for anything else. */
+/* Accepts "4", "4x" and a spreadsheet's "4.00". Returns 0 for anything else. */
 static unsigned small_number(const char *text)
 {
 	char *end;
@@ -141,7 +141,7 @@ static unsigned small_number(const char *text)
 	return !*end && value <= UINT8_MAX ? (unsigned)value : 0;
 }
 
-/* Without its 0x, a spreadsheet may have rounded a GUID as a number; then it is not 16 digits. */
+/* A GUID without 0x must have all 16 digits, or a spreadsheet may have rounded it as a number. */
 static int read_end(const struct reader *reader, int field, struct ibpm_end *end)
 {
 	const char *text = cell(reader, field), *name = cell(reader, field + NAME);

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The cables that a fabric should have, from a CSV file that may have been through a spreadsheet.
- */
+/* The cables that a fabric should have, from a CSV file that a spreadsheet may have saved. */
 #ifndef IBPM_INPUT_BASELINE_H
 #define IBPM_INPUT_BASELINE_H
 

@@ -8,9 +8,9 @@
 #include "common/util/units.h"
 #include "tools/input/times.h"
 
-/* A smaller bare number is more likely a year or a forgotten unit than a day before 2001. */
+/* A smaller bare number is more likely a year, or lacks its unit, than a Unix time before 2001. */
 #define MIN_UNIX_TIME (1000000000 * IBPM_SECOND)
-#define LAST_YEAR 2261 /* that nanoseconds in 64 bits can reach */
+#define LAST_YEAR 2261 /* the last full year that fits in 64-bit nanoseconds */
 #define EXAMPLES "expected a time such as 15m, 03:12, 'yesterday 22:00' or 2026-03-01T03:12Z"
 
 struct moment {
@@ -149,7 +149,10 @@ int64_t ibpm_parse_time(const char *text, int64_t now_ns)
 	return to_unix_ns(&moment, now_ns);
 }
 
-/* Keeps "--since 03:10 --until 03:15" together, whatever the time is now. */
+/*
+ * A bare time of day means its first occurrence after `since`. Otherwise, at 03:12, "--since 03:10
+ * --until 03:15" would end yesterday.
+ */
 static int64_t parse_end(const char *text, int64_t since_ns, int64_t now_ns)
 {
 	struct moment moment;

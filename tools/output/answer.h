@@ -9,11 +9,11 @@
 
 #include "tools/output/table.h"
 
-/* Both change the text. In JSON, tables become the members of one object. */
+/* Both functions modify `answer`. In JSON, tables become the members of one object. */
 void ibpm_answer_print(char *answer, enum ibpm_format format);
 /*
- * For an answer that is one table: only its rows. titles is NULL, or ends with a column that has no
- * name. A column that it does not list has its name for a title.
+ * Prints an answer that is one table, without the table's name. `titles` is NULL, or ends with a
+ * column that has no name. A column that `titles` does not list uses its name as its title.
  */
 void ibpm_answer_print_rows(char *answer, FILE *out, enum ibpm_format format,
 			    const struct ibpm_column *titles);

@@ -7,7 +7,7 @@
 #include "tools/output/messages.h"
 #include "tools/output/table.h"
 
-/* The gravest last. */
+/* The most serious last. */
 enum ibpm_verdict {
 	IBPM_VERDICT_OK,
 	IBPM_VERDICT_UNKNOWN,
@@ -19,9 +19,9 @@ enum ibpm_verdict {
 
 struct ibpm_checklist {
 	struct ibpm_table *table;
-	size_t most_rows; /* of one check */
+	size_t most_rows; /* the most to show for one check */
 	const char *check;
-	size_t rows; /* of this check, shown or not */
+	size_t rows; /* rows of the current check, shown or not */
 	enum ibpm_verdict worst_hidden;
 	bool has_problem;
 };
@@ -29,14 +29,14 @@ struct ibpm_checklist {
 const char *ibpm_verdict_name(enum ibpm_verdict verdict);
 
 struct ibpm_checklist ibpm_checklist_create(enum ibpm_format format);
-/* Prints it, and returns the exit status. */
+/* Prints the checklist, and returns the exit status. */
 int ibpm_checklist_finish(struct ibpm_checklist *list);
 
 void ibpm_check_begin(struct ibpm_checklist *list, const char *check);
 IBPM_PRINTF(4)
 void ibpm_check_say(struct ibpm_checklist *list, enum ibpm_verdict verdict, struct ibpm_end end,
 		    const char *format, ...);
-/* Says `all_well` if there was no row, or else which command shows the hidden ones. */
+/* Adds `all_well` if the check had no rows. If rows were hidden, says that `command` shows them. */
 void ibpm_check_end(struct ibpm_checklist *list, const char *all_well, const char *command);
 
 #endif

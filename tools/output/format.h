@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Figures as people read them. */
+/* Formats quantities, times and the manager's state for people. */
 #ifndef IBPM_OUTPUT_FORMAT_H
 #define IBPM_OUTPUT_FORMAT_H
 
@@ -15,7 +15,7 @@ struct ibpm_long_text {
 	char text[1024];
 };
 
-/* The manager's "idle: REASON". A reason that starts with the state stands alone. */
+/* Returns "STATE: REASON", or only the reason if that already starts with the state. */
 struct ibpm_long_text ibpm_format_state(const char *state, const char *reason);
 
 #endif

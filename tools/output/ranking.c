@@ -36,7 +36,7 @@ static const struct ibpm_column columns[] = {
 	{ "peer_port", "PORT", IBPM_AS_NUMBER },
 };
 
-/* Of the busier direction. */
+/* The utilisation of the busier direction. */
 static double utilisation(const struct ibpm_port *port, const struct ibpm_rates *rates)
 {
 	return ibpm_link_share(port, IBPM_MAX(rates->xmit_bytes, rates->rcv_bytes));

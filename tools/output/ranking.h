@@ -17,7 +17,7 @@ enum ibpm_order {
 
 struct ibpm_ranking {
 	enum ibpm_order order;
-	char filter[IBPM_NAME_SIZE]; /* part of the name at either end, in any case */
+	char filter[IBPM_NAME_SIZE]; /* part of the name at either end; case is ignored */
 	size_t skip;
 	size_t limit;
 };

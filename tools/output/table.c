@@ -27,7 +27,7 @@ struct ibpm_table {
 	bool started;
 	bool json_lines;
 
-	/* A table's cells wait here, each terminated, until the widths are known. */
+	/* In table format, NUL-terminated cells are buffered here until the widths are known. */
 	FILE *cells;
 	char *cell_text;
 	size_t cell_bytes;
@@ -287,7 +287,10 @@ void ibpm_table_integer_if(struct ibpm_table *table, bool known, int64_t value)
 		put(table, NULL, false);
 }
 
-/* 15 digits of 0, or of 0.001 to below 1e15, in a fraction of the time that printf takes. */
+/*
+ * Formats 15 significant digits, much faster than printf. `value` must be 0, or from 0.001 to below
+ * 1e15. Writes backwards from `end`, and returns the start.
+ */
 static const char *plain_real(char *end, double value)
 {
 	long double scaled = value;
@@ -326,7 +329,10 @@ void ibpm_table_real(struct ibpm_table *table, double value)
 	}
 }
 
-/* Returns the next row's first cell. Spaces are owed, so that no line ends in any. */
+/*
+ * Returns the next row's first cell. Padding is held back until text follows it, so that no line
+ * ends in spaces.
+ */
 static const char *print_row(const struct ibpm_table *table, const char *cell)
 {
 	int pending_spaces = 0;

@@ -37,9 +37,9 @@ struct ibpm_table *ibpm_table_create(FILE *out, enum ibpm_format format);
 /* All columns come before the first cell. The strings must outlive the table. */
 void ibpm_table_add_columns(struct ibpm_table *table, const struct ibpm_column *columns,
 			    size_t count);
-/* Makes JSON an object a line and no array, for output without an end. Before the first cell. */
+/* Prints JSON as one object a line, for endless output. Call it before the first cell. */
 void ibpm_table_json_lines(struct ibpm_table *table);
-/* A column for each of these counters. A table has room only for traffic and wait. */
+/* Adds a column for each counter in the mask. Table format shows only bytes, packets and wait. */
 void ibpm_table_add_counters(struct ibpm_table *table, uint64_t counters);
 
 /* Cells go in left to right, one for every column. */
@@ -49,11 +49,11 @@ void ibpm_table_integer_if(struct ibpm_table *table, bool known, int64_t value);
 void ibpm_table_real(struct ibpm_table *table, double value);  /* NAN is unknown */
 void ibpm_table_guid(struct ibpm_table *table, uint64_t guid); /* 0 is unknown */
 
-/* Prints the heading and the rows so far, for output that goes on. Columns only ever widen. */
+/* Prints the heading and the rows so far, for continuous output. Columns never shrink. */
 void ibpm_table_flush(struct ibpm_table *table);
 /* Prints what is left and frees the table. JSON is an array of objects, with no final newline. */
 void ibpm_table_close(struct ibpm_table *table);
-/* The same, for a table that is the whole output. */
+/* The same, but ends JSON with a newline. For a table that is the whole output. */
 void ibpm_table_finish(struct ibpm_table *table);
 
 void ibpm_json_string(FILE *out, const char *text);

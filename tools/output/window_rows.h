@@ -22,7 +22,7 @@ struct ibpm_window_rows {
 struct ibpm_window_rows ibpm_window_rows_begin(struct ibpm_table *table,
 					       const struct ibpm_window *window,
 					       enum ibpm_window_by by);
-/* `members` has a flag for each port of the window's start; NULL stands for all. */
+/* `members` has a flag for each port of window->start. NULL selects all. */
 void ibpm_window_put_group(const struct ibpm_window_rows *rows, const char *name,
 			   const bool *members);
 

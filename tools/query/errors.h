@@ -5,24 +5,26 @@
 
 #include "tools/query/fabric.h"
 
-/* One counter of one port, while it had one peer. */
+/* The increase of one counter at one port. If the port's peer changed, each peer gets its own. */
 struct ibpm_rise {
 	struct ibpm_end end, peer;
 	const char *counter;
 	int64_t increase;
 	int64_t first_ns, last_ns;
-	double seconds; /* of the span, that sweeps cover */
-	/* For symbol_errors: over the bits that the link carries in that time. Otherwise NAN. */
+	double seconds; /* how much of the span the sweeps cover */
+	/* symbol_errors per bit that the link could carry in that time; NAN for other counters. */
 	double bit_error_rate;
 };
 
-/* Rises at both ends of the cables in scope; the port with the most comes first. */
+/* Calls `each` for the rises at both ends of the cables in scope, worst port first. */
 int ibpm_query_errors(sqlite3 *db, struct ibpm_span span, const struct ibpm_scope *scope,
 		      void (*each)(void *context, const struct ibpm_rise *rise), void *context,
 		      struct ibpm_error *error);
 
-/* How far one error counter, or with NULL all together, rose at each of the fabric's ports, for
- * free(). */
+/*
+ * Returns how much an error counter rose at each of the fabric's ports, or all error counters
+ * together if `counter` is NULL. The caller frees the array.
+ */
 int64_t *ibpm_query_rises(sqlite3 *db, struct ibpm_span span, const struct ibpm_snapshot *fabric,
 			  const char *counter, struct ibpm_error *error);
 

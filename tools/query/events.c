@@ -8,7 +8,10 @@
 	"SELECT id, time, type, severity, message, guid, port, node_name, peer_guid," \
 	" peer_port, peer_name, value FROM events "
 
-/* The plus signs steer SQLite to the index of times at first, and to that of ids later. */
+/*
+ * A unary plus keeps SQLite from using a column's index. So the first query uses the index on time,
+ * and later ones the index on id.
+ */
 static const char first_sql[] = SELECT_EVENTS "WHERE time > :since AND time <= :until"
 					      " AND +id > :after ORDER BY +id";
 static const char later_sql[] = SELECT_EVENTS "WHERE +time > :since AND +time <= :until"

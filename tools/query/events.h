@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* What happened. */
+/* Reads the stored events. */
 #ifndef IBPM_QUERY_EVENTS_H
 #define IBPM_QUERY_EVENTS_H
 
@@ -16,15 +16,15 @@ struct ibpm_stored_event {
 
 struct ibpm_event_query {
 	struct ibpm_span span;
-	struct ibpm_scope scope; /* either end may be in it */
+	struct ibpm_scope scope; /* an event matches if either end is in scope */
 	uint64_t types;		 /* IBPM_BIT() of each, or IBPM_ALL_EVENTS */
-	int64_t after_id;	 /* moves on, so that asking again gives only what is new */
+	int64_t after_id;	 /* each query advances it, so the next gets only new events */
 };
 
 /* Adds a list such as "link_down,trap" to a mask. */
 int ibpm_parse_event_types(const char *list, uint64_t *types, struct ibpm_error *error);
 
-/* In the order of their arrival. */
+/* Calls `each` for the matching events, in the order of their arrival. */
 int ibpm_query_events(sqlite3 *db, struct ibpm_event_query *query,
 		      void (*each)(void *context, const struct ibpm_stored_event *event),
 		      void *context, struct ibpm_error *error);

@@ -5,7 +5,7 @@
 #include "common/util/text.h"
 #include "tools/query/fabric.h"
 
-/* One statement, so that the counts and the rows are of the same moment. */
+/* One statement, so that the count agrees with the rows. */
 static const char ports_sql[] =
 	"SELECT guid, port, node_name, node_type, port_guid, lid, state, width, speed, bytes_per_s,"
 	" peer_guid, peer_port, widths_supported, speeds_supported,"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The database's ports as a snapshot, so that what works on the present works on it too. */
+/* The database's ports as a snapshot, so that code for live snapshots works on them too. */
 #ifndef IBPM_QUERY_FABRIC_H
 #define IBPM_QUERY_FABRIC_H
 
@@ -7,10 +7,10 @@
 
 #include "tools/query/database.h"
 
-/* For free(). It has nodes, links and peers, but no totals or times. */
+/* The caller frees the snapshot. It has nodes, links and peers, but no totals or times. */
 struct ibpm_snapshot *ibpm_query_fabric(sqlite3 *db, struct ibpm_error *error);
 
-/* The result of ibpm_selection(). With NULL for `chosen`, everything is in it. */
+/* The ports that ibpm_selection() chose. A NULL `chosen` means all ports. */
 struct ibpm_scope {
 	const struct ibpm_snapshot *fabric;
 	const bool *chosen;

@@ -10,17 +10,20 @@ struct ibpm_port_traffic {
 	double xmit_bytes_per_s, rcv_bytes_per_s; /* NAN if unknown */
 };
 
-/* The arrays are by port. The cables are the newest, whatever the period. */
+/* The arrays are indexed by port. The cabling is always the newest, even for an old period. */
 struct ibpm_fabric_view {
 	struct ibpm_snapshot *fabric;
 	struct ibpm_port_traffic *traffic;
 	struct ibpm_port_load *loads;
 	struct ibpm_port_congestion *congestion;
-	int64_t sweep; /* that ends the period; 0 if there is none */
+	int64_t sweep; /* the sweep that ends the period; 0 if there is none */
 	int64_t newest_sweep;
 };
 
-/* Moves to the last period that ended by then. Does nothing if it is there. Starts as zeros. */
+/*
+ * Loads the last period that ended by until_ns, unless the view already holds it and no sweep has
+ * been added since. Zero the view before the first call.
+ */
 int ibpm_fabric_view_load(struct ibpm_fabric_view *view, sqlite3 *db, int64_t until_ns,
 			  struct ibpm_error *error);
 void ibpm_fabric_view_release(struct ibpm_fabric_view *view);

@@ -8,8 +8,8 @@
 	" AND e.port = s." port " AND e.time > s.began AND e.time <= s.time)"
 
 /*
- * Old samples are merged and may be an hour long, so the one that the span ends in counts too.
- * Beside max(), SQLite takes the plain columns from the same row.
+ * Old samples are merged and may be an hour long, so the sample in which the span ends counts too.
+ * In a query with max(), SQLite takes the bare columns from the row that has the maximum.
  */
 static const char history_sql[] =
 	"WITH s AS (SELECT guid, port, node_name, peer_guid, peer_port, peer_name, time, seconds,"

@@ -19,8 +19,8 @@ static const char fabric_sql[] =
 	IN_STEPS;
 
 /*
- * node_rates would walk the ports once for each column. Going period by period, in the order of
- * the index on time, reads neighbouring rows and needs no sorting.
+ * The view node_rates would walk the ports once for each column. This query goes period by period,
+ * in the order of the index on time, so it reads neighbouring rows and needs no sorting.
  */
 static const char node_sql[] =
 	"WITH sums AS (SELECT f.sweep AS sweep, f.time AS time, min(r.seconds) AS seconds,"

@@ -6,8 +6,8 @@
 #include "tools/query/history.h"
 
 /*
- * Like ibpm_query_history, for the sum of a node's ports, or with GUID 0 for what all HCAs send and
- * receive and what all ports wait and lose. The points have no ends and no peers' figures.
+ * Like ibpm_query_history(), but sums a node's ports. With GUID 0, it sums the traffic of all HCAs,
+ * and the wait and errors of all ports. The points' `end` and peer fields are not filled in.
  */
 int ibpm_query_series(sqlite3 *db, struct ibpm_span span, uint64_t guid, int64_t step_ns,
 		      void (*each)(void *context, const struct ibpm_point *point), void *context,

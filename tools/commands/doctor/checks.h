@@ -11,13 +11,13 @@
 
 #define IBPM_OPENSM_CONFIG "/etc/opensm/opensm.conf"
 
-/* A manager that answers, by what it says of itself. */
+/* Checks the status that a running manager reported. */
 void ibpm_doctor_status(struct ibpm_findings *findings, const json_t *status);
-/* Why none answers, by options files and processes. */
+/* Finds why no manager answers, from options files and running processes. */
 void ibpm_doctor_absence(struct ibpm_findings *findings, const struct ibpm_cli *cli);
 /* Whether OpenSM, running or not, finds the plugin and accepts its version. */
 void ibpm_doctor_loader(struct ibpm_findings *findings, const struct ibpm_process *opensm);
-/* Whether that user could write in the folder, or create it. */
+/* Whether `user` could write in the folder, or create it. */
 void ibpm_doctor_folder(struct ibpm_findings *findings, const char *key, const char *folder,
 			uid_t user);
 /* Whether there is room for the path, which need not exist. */

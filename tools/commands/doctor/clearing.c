@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Tells a tool that clears counters from a reboot, by the events of the last hour. */
+/*
+ * Finds out from the last hour's events whether another tool clears counters. A reboot resets them
+ * too, but also brings the link up, so each link_up cancels one reset. A port with 3 resets and 1
+ * link_up has 2 left, which is a problem. A port with 1 left gets only a note.
+ */
 #include <inttypes.h>
 #include <string.h>
 
@@ -10,8 +14,8 @@
 #define KEY_SIZE 32
 
 struct resets {
-	json_t *counts; /* for each port: its resets, less the times that its link came up */
-	json_t *names;	/* of those that were reset */
+	json_t *counts; /* for each port: its resets minus its link_up events */
+	json_t *names;	/* the names of the ports that were reset */
 };
 
 static void add(struct resets *resets, struct ibpm_end end, int change)
@@ -38,7 +42,7 @@ static void count(void *context, const struct ibpm_stored_event *event)
 	add(context, event->peer, -1);
 }
 
-/* One reset may be a reboot that fell between two looks at the topology. */
+/* A single reset may be a reboot so quick that the link was never seen to be down. */
 static void judge(struct ibpm_findings *findings, const struct resets *resets)
 {
 	const char *key, *worst = NULL;

@@ -44,7 +44,7 @@ void ibpm_found(struct ibpm_findings *findings, const char *check, enum ibpm_ver
 	va_start(arguments, format);
 	vsnprintf(message, sizeof(message), format, arguments);
 	va_end(arguments);
-	/* Paths come from other users' command lines. */
+	/* The message may hold paths from other users' command lines, so make it safe to print. */
 	ibpm_text_clean(message, sizeof(message), message, sizeof(message));
 	findings->problems += verdict == IBPM_VERDICT_PROBLEM;
 	put_row(findings->table, check, ibpm_verdict_name(verdict), message, advice);

@@ -12,7 +12,7 @@ struct ibpm_findings {
 };
 
 struct ibpm_findings ibpm_findings_create(enum ibpm_format format);
-/* Prints them, and returns the exit status. */
+/* Prints the findings, and returns the exit status. */
 int ibpm_findings_finish(struct ibpm_findings *findings);
 
 /* `advice` may be NULL. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Whether a manager can write where it is to. */
+/* Checks that the manager can write to its folders, and that their disks have room. */
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,7 +9,7 @@
 
 #define MIN_FREE_BYTES (1 << 20)
 
-/* The path itself, or else the nearest of its parents that can be seen. */
+/* Finds the path itself, or else its nearest parent that stat() succeeds on. */
 static bool find_existing(const char *path, char found[PATH_MAX], struct stat *status)
 {
 	snprintf(found, PATH_MAX, "%s", path);
@@ -23,7 +23,7 @@ static bool find_existing(const char *path, char found[PATH_MAX], struct stat *s
 	return true;
 }
 
-/* The user's groups are not known here, so a folder that its group may write passes. */
+/* The user's groups are not known here, so any group-writable folder is assumed to be fine. */
 static const char *why_unwritable(const char *path, const struct stat *status, uid_t user)
 {
 	struct statvfs disk;

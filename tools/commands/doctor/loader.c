@@ -30,7 +30,7 @@ static bool search(const char *folders, char path[PATH_MAX])
 	return false;
 }
 
-/* The first string in a binary file that `match` gives a part of. */
+/* Scans a binary file's strings, and copies the first result of `match` that is not NULL. */
 static bool find_string(const char *file, const char *(*match)(const char *string), char *found,
 			size_t found_size)
 {
@@ -62,7 +62,10 @@ static const char *match_version(const char *string)
 	return start && isdigit((unsigned char)start[strlen(VERSION_START)]) ? start : NULL;
 }
 
-/* The loader's own folders are those of the C library, where `stdout` points. */
+/*
+ * Searches the loader's cache, then its default folders. One of those holds the C library, which
+ * dladdr() finds because `stdout` points into it.
+ */
 static bool search_system(char path[PATH_MAX])
 {
 	char folders[PATH_MAX];

@@ -7,7 +7,7 @@
 
 #include "common/util/base.h"
 
-/* Strings one after another, as a command line and an environment are. */
+/* NUL-separated strings, as in /proc/PID/cmdline and /proc/PID/environ. */
 struct ibpm_words {
 	size_t size;
 	char text[1 << 16];
@@ -19,7 +19,7 @@ struct ibpm_process {
 	struct ibpm_words arguments;
 };
 
-/* The first word after NULL, and NULL after the last. */
+/* Returns the word after `word`, or the first if `word` is NULL. Returns NULL at the end. */
 const char *ibpm_words_next(const struct ibpm_words *words, const char *word);
 
 /* Finds the first process of that name that `wanted` accepts. */
@@ -27,7 +27,7 @@ bool ibpm_process_find(struct ibpm_process *process, const char *name,
 		       bool (*wanted)(const struct ibpm_process *process, const void *context),
 		       const void *context);
 
-/* Reads a file of the process, such as "environ". Most are open only to its user and root. */
+/* Reads a file in /proc/PID. Some, such as "environ", are open only to their owner and root. */
 bool ibpm_process_read(int pid, const char *file, struct ibpm_words *words);
 
 #endif

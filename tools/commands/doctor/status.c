@@ -7,7 +7,7 @@
 #define MAKE_ROOM "free some space there; ibpm goes on by itself"
 #define OPEN_FOLDER "make it a folder that the manager's user can write, or name another"
 
-/* The first whose words are in the manager's message applies. */
+/* The first remedy whose `words` occur in the manager's message applies. */
 static const struct remedy {
 	const char *words, *check, *advice;
 } remedies[] = {

@@ -82,7 +82,10 @@ static int is_late(void *context)
 	return ibpm_mono_ns() > ((const struct ibpm_api *)context)->deadline_ns;
 }
 
-/* Opened for each request: an open file would keep a stopping manager from leaving WAL mode. */
+/*
+ * The database is opened for each request, since an open connection would keep a stopping manager
+ * from taking it out of WAL mode.
+ */
 static int open_database(struct ibpm_api *api, struct ibpm_error *error)
 {
 	struct stat file;
@@ -96,7 +99,7 @@ static int open_database(struct ibpm_api *api, struct ibpm_error *error)
 	if (!api->db)
 		return -1;
 	sqlite3_progress_handler(api->db, STEPS_PER_DEADLINE_CHECK, is_late, api);
-	/* One transaction, so that all of an answer is of one moment. */
+	/* Use one transaction, so that all queries of a request see the same data. */
 	sqlite3_exec(api->db, "BEGIN", NULL, NULL, NULL);
 	return 0;
 }

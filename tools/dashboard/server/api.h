@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The dashboard's JSON API, which docs/dashboard.md describes. It knows nothing of HTTP's wire. */
+/* The dashboard's JSON API, which docs/dashboard.md describes. HTTP itself is left to http.c. */
 #ifndef IBPM_DASHBOARD_SERVER_API_H
 #define IBPM_DASHBOARD_SERVER_API_H
 
@@ -11,8 +11,8 @@
 
 struct ibpm_api {
 	char database[PATH_MAX];
-	char windows[PATH_MAX + 16]; /* the folder of their files */
-	sqlite3 *db;		     /* during a call */
+	char windows[PATH_MAX + 16]; /* the folder of the measuring windows' files */
+	sqlite3 *db;		     /* open only during a call */
 	ino_t inode;		     /* of the file that the fabric view is from */
 	struct ibpm_fabric_view view;
 	int64_t deadline_ns;
@@ -29,27 +29,31 @@ struct ibpm_api_call {
 	struct ibpm_table *table;
 	int64_t rows_left;
 	bool truncated;
-	unsigned status; /* HTTP's */
+	unsigned status; /* the HTTP status code */
 	struct ibpm_error error;
 };
 
 /* Writes the answer, or sets a status other than 200 and the error. */
 void ibpm_api_answer(struct ibpm_api_call *call, const char *route);
 
-/* For the routes. Each returns -1 with the error set; the status is 503 unless it says otherwise.
+/*
+ * Helpers for the routes. One that fails returns -1 or NULL and sets call->error. The status stays
+ * 503, unless a parameter was at fault.
  */
 
-/* NULL if it is not given, or empty. */
+/* Returns a parameter's value, or NULL if it is absent or empty. */
 const char *ibpm_api_text(const struct ibpm_api_call *call, const char *name);
-/* The value's place among `choices`, which end with NULL; 0 if it is not given. */
+/* Returns the value's index in the NULL-terminated `choices`; 0 if the parameter is absent. */
 int ibpm_api_choice(struct ibpm_api_call *call, const char *name, const char *const *choices);
 int ibpm_api_load_view(struct ibpm_api_call *call);
-/* From the parameter `node`. scope->chosen is for free(). Loads the fabric view only if it is
- * given. */
+/*
+ * Selects the ports that the parameter `node` names, and loads the fabric view if that parameter is
+ * given. The caller frees scope->chosen.
+ */
 int ibpm_api_scope(struct ibpm_api_call *call, struct ibpm_scope *scope);
-/* Each port's error rises within the span, for free(). Needs the fabric view. */
+/* Returns each port's new errors in the span, which the caller frees. Load the view first. */
 int64_t *ibpm_api_errors_by_port(struct ibpm_api_call *call);
-/* False, and noted, once the limit on rows is reached. */
+/* Call before each row. Returns false, and sets call->truncated, once the row limit is reached. */
 bool ibpm_api_row(struct ibpm_api_call *call);
 
 #define IBPM_API_COLUMNS(call, columns) \

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* A cable's figures in the fabric view: the worse of its two directions. */
+/* A cable's figures in the fabric view: its worse direction, or for errors the sum of both ends. */
 #ifndef IBPM_DASHBOARD_SERVER_CABLE_H
 #define IBPM_DASHBOARD_SERVER_CABLE_H
 
@@ -15,7 +15,7 @@ enum ibpm_metric {
 
 #define IBPM_METRIC_NAMES "utilisation", "wait", "errors"
 
-/* NAN if it is not known. `errors` is by port. */
+/* Returns NAN if the figure is unknown. `errors` is indexed by port. */
 static inline double ibpm_cable_metric(const struct ibpm_fabric_view *view, const int64_t *errors,
 				       uint32_t index, enum ibpm_metric metric)
 {

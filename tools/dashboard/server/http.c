@@ -53,7 +53,10 @@ static struct reply refusal(unsigned status, const char *why)
 	return reply;
 }
 
-/* A page elsewhere can point a name of its own at us, but it cannot do that with an address. */
+/*
+ * Checks the Host header against DNS rebinding: another site can point its own name at this server.
+ * An IP address cannot be rebound, so any address is accepted.
+ */
 static bool is_our_name(const struct ibpm_site *site, const char *header)
 {
 	bool bracketed = header && *header == '[';
@@ -141,7 +144,7 @@ static enum MHD_Result handle(void *site, struct MHD_Connection *connection, con
 	enum MHD_Result result;
 	struct reply reply;
 
-	/* An answer before the request has ended would close the connection. */
+	/* libmicrohttpd closes the connection if we respond before the request has ended. */
 	if (!*seen || *upload_size) {
 		*seen = site;
 		*upload_size = 0;

@@ -12,7 +12,7 @@ struct ibpm_site {
 	struct MHD_Daemon *daemon;
 };
 
-/* Takes the listening socket over. */
+/* Takes ownership of the listening socket. */
 int ibpm_http_start(struct ibpm_site *site, int listener);
 void ibpm_http_stop(struct ibpm_site *site);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The routes about one period: search, ports, problems and congestion. */
+/* The routes that read the fabric view: search, ports, problems and congestion. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,7 +26,10 @@ static bool is_chosen(const bool *chosen, const struct ibpm_node *node)
 	return chosen && memchr(chosen + node->first_port, 1, node->port_count);
 }
 
-/* What the command would take the text to mean comes first, then all that merely contains it. */
+/*
+ * Lists the nodes that the text selects as a NODE argument, then those whose name or GUID merely
+ * contains it.
+ */
 int ibpm_route_search(struct ibpm_api_call *call)
 {
 	static const struct ibpm_column columns[] = {
@@ -114,7 +117,10 @@ static int by_value(const void *left, const void *right)
 	return a->index < b->index ? -1 : 1;
 }
 
-/* A ranking has each cable once, and only those with a figure above 0. */
+/*
+ * When sorting by a metric, lists only ports whose cable has a figure above 0, and only one end of
+ * each cable unless nodes were chosen.
+ */
 static int put_ports(struct ibpm_api_call *call, const struct ibpm_scope *scope,
 		     const int64_t *errors, int sort)
 {

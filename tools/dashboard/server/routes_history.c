@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The routes about time: status, series, errors and events. */
+/* The routes that read the stored history: status, series, errors and events. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -55,7 +55,7 @@ static void put_point(void *context, const struct ibpm_point *point)
 		ibpm_put_point(call->table, point);
 }
 
-/* Returns how many ports are chosen, or -1 if they are of several nodes. */
+/* Returns how many ports are chosen, or -1 if they belong to several nodes. */
 static int find_chosen(const struct ibpm_scope *scope, struct ibpm_end *end)
 {
 	int count = 0;
@@ -121,7 +121,11 @@ int ibpm_route_errors(struct ibpm_api_call *call)
 	return result;
 }
 
-/* The query goes from old to new, and a limit must keep the newest: so count first, then skip. */
+/*
+ * Events come oldest first, but the row limit must keep the newest, so the query runs twice. With
+ * 130 matches and a limit of 100, the first pass counts a surplus of 30, and the second skips
+ * those.
+ */
 struct event_filter {
 	struct ibpm_api_call *call;
 	const char *text;

@@ -43,14 +43,17 @@ int ibpm_route_switches(struct ibpm_api_call *call)
 }
 
 struct trunk {
-	uint32_t far; /* a switch's node, or HOSTS */
+	uint32_t far; /* the far switch's node index, or HOSTS */
 	unsigned cables;
 	unsigned down;
 	unsigned worst_port;
 	double worst;
 };
 
-/* Each pair of switches is listed from the first of them. */
+/*
+ * Groups a switch's cables into trunks by their far end, and returns the number of trunks. A trunk
+ * between two switches is listed only at the one that comes first in the snapshot.
+ */
 static size_t bundle(const struct ibpm_fabric_view *view, const struct ibpm_node *node,
 		     const int64_t *errors, enum ibpm_metric metric, struct trunk *trunks)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-// Asks the server, over the time range that is on show.
+// Calls the server's API, for the time range that the page shows.
 import { timeRange, toQuery } from './place.js';
 
 /**

@@ -69,7 +69,10 @@ function showHeader() {
     `${stale ? 'Stale: last' : 'Last'} sweep ${age(status)} ago`;
 }
 
-/** @param {Element[]} parts in place of the old ones, with the keyboard's focus where it was */
+/**
+ * Replaces the page's content, and keeps the keyboard focus in the same position.
+ * @param {Element[]} parts
+ */
 function replaceParts(parts) {
   const focusable = () => [...main.querySelectorAll('a, input')];
   const focused = focusable().findIndex(element => element === document.activeElement);
@@ -92,7 +95,7 @@ async function show() {
   busy = false;
 }
 
-/** Not while somebody drags, points at a chart, selects text, types or picks a range. */
+/** The periodic refresh. It is skipped while the user is busy with the page, such as typing. */
 function refresh() {
   const inUse = document.querySelector('main:active, .chart:hover, #filter:focus, #range:focus') ||
     String(getSelection());

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-// Figures over time, with dygraphs. Dragging zooms every chart of the page, through the address.
+// Time charts, drawn with dygraphs. Dragging changes the URL's time range, so all charts zoom.
 import { html } from './dom.js';
 import { clock, quantity, rate } from './format.js';
 import { card, download, half, note } from './parts.js';
@@ -9,13 +9,13 @@ import { zoomTo } from './place.js';
  * @typedef {import('./api.js').Row} Row
  * @typedef {{ status: Row, series: import('./api.js').Answer, events: Row[] }} Source
  * @typedef {{ title: string, lines: [string, string][], show: (value: number | null) => string,
- *             counts?: boolean }} Kind `lines` has each one's field and title
+ *             counts?: boolean }} Kind `lines` has each line's field and title
  */
 
 const STYLES = ['first', 'second'];
 const NEAR_PIXELS = 6;
 
-// Its legend writes HTML with inline styles, which our content security policy forbids.
+// The legend plugin writes HTML with inline styles, which our content security policy forbids.
 Dygraph.PLUGINS.splice(Dygraph.PLUGINS.indexOf(Dygraph.Plugins.Legend), 1);
 
 /** @type {WeakMap<Element, () => Dygraph>} */
@@ -62,7 +62,7 @@ function eventMarks(events) {
   };
 }
 
-/** @param {Kind} kind @param {Row[]} points dygraphs' own, or none for a plain legend */
+/** @param {Kind} kind @param {Row[]} points from dygraphs; empty for a legend without values */
 function readings(kind, points) {
   return kind.lines.map(([field, title], index) => {
     const point = points.find(candidate => candidate.name === field);
@@ -72,8 +72,9 @@ function readings(kind, points) {
 }
 
 /**
- * Counts are bars, side by side for two ends: a line between them would suggest errors in between.
- * @param {Row} plot dygraphs' own
+ * Draws counts as bars, since a line would suggest errors between the samples. The bars of a
+ * cable's two ends stand side by side.
+ * @param {Row} plot the argument that dygraphs gives to a plotter
  */
 function bars({ drawingContext: canvas, points, color, plotArea: area, seriesIndex }) {
   canvas.fillStyle = color;
@@ -131,8 +132,8 @@ function chart(source, kind) {
 }
 
 /**
- * Traffic, wait and errors.
- * @param {Source} source @param {string} title of the first
+ * Returns the charts of traffic, wait and errors.
+ * @param {Source} source @param {string} title of the traffic chart
  * @param {[string, string]} [ends] the names of a cable's ends, to show both
  */
 export function charts(source, title, ends) {

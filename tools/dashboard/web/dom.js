@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-// Builds elements. Strings only ever become text, whatever a node calls itself.
+// Builds elements. Strings always become text, so a node's name cannot inject HTML.
 
 /** @typedef {Node | string | null | false} Child */
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-// Figures as people read them. Unknown is a dash, never 0.
+// Formats figures for people. An unknown value is shown as a dash, never as 0.
 
 /** @typedef {number | null} Figure */
 
@@ -43,7 +43,7 @@ export function plural(count, noun) {
 }
 
 /**
- * What links can be coloured by. Each step is where the next level begins.
+ * The metrics that links can be coloured by. `steps` are the thresholds between colour levels.
  * @type {Record<string, { title: string, steps: number[], show: (value: Figure) => string }>}
  */
 export const METRICS = {

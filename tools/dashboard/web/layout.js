@@ -4,7 +4,7 @@
 /**
  * @typedef {import('./api.js').Row} Row
  * @typedef {{ members: Row[], tier: number, from: number, to: number }} Box
- *   `from` and `to` are its place in its tier's order, which is how the address names it
+ *   `from` and `to` are the box's range in its tier's order of switches; the URL names it by them
  */
 
 const MAX_BOXES = 16;
@@ -12,7 +12,7 @@ const MAX_OPENED = 24;
 const BESIDE_OPENED = 4;
 
 /**
- * Switches that share a neighbour in the next tier belong together, as the leaves of a pod do.
+ * Groups the switches that share a neighbour in the tier `next`, as the leaves of a pod do.
  * @param {Row[]} members of one tier @param {Map<string, Row[]>} neighbours @param {number} next
  * @returns {Row[][]}
  */
@@ -49,8 +49,8 @@ function evenCuts(from, to, count) {
 }
 
 /**
- * Where each box of a tier begins.
- * @param {Row[][]} groups @param {number} count @param {number[] | null} opened from and to
+ * Returns the index of the first switch in each box of a tier.
+ * @param {Row[][]} groups @param {number} count @param {number[] | null} opened the open range
  */
 function cutsOf(groups, count, opened) {
   if (opened) {

@@ -16,7 +16,7 @@ import { addressOf, addressWith, parameter } from './place.js';
 
 const WIDTH = 1400, LEFT = 60, BOX_HEIGHT = 40, HOST_DROP = 70, CHARACTER = 6.8;
 
-/** @param {Row} row of a switch; vendors wrap its host name in a model's */
+/** @param {Row} row of a switch; a name such as "MF0;leaf01:MQM8700/U1" becomes "leaf01" */
 const shortName = row => nameOf(row.node_name.replace(/^MF0;([^:]+):.*/, '$1'), row.guid);
 
 /** @param {import('./layout.js').Box[][]} tiers @returns {Placed[]} */
@@ -32,7 +32,7 @@ function place(tiers) {
 /** @param {Row} trunk */
 const worstValue = trunk => trunk.worst === null ? -1 : trunk.worst;
 
-/** @param {Placed[]} boxes @param {Row[]} trunks @returns {Bundle[]} the worst last, on top */
+/** @param {Placed[]} boxes @param {Row[]} trunks @returns {Bundle[]} worst last (drawn on top) */
 function bundle(boxes, trunks) {
   const boxOf = new Map(boxes.flatMap((box, index) => box.members.map(row => [row.guid, index])));
   /** @type {Map<string, Bundle>} */
@@ -54,7 +54,7 @@ function bundle(boxes, trunks) {
 /** @param {Bundle} bundle @param {string} metric */
 function drawBundle({ one, other, cables, down, worst }, metric) {
   const end = other || { x: one.x, y: one.y + HOST_DROP };
-  // Side by side, a line runs along the boxes' top edge, and one for dead cables beside the rest.
+  // A line within one tier runs above the boxes. Cables that are down get a second, shifted line.
   const lift = end.y === one.y ? BOX_HEIGHT / 2 + 6 : 0;
   const line = (/** @type {string} */ style, /** @type {number} */ shift) => svg('line',
     { class: style, x1: one.x + shift, y1: one.y - lift, x2: end.x + shift, y2: end.y - lift });
@@ -72,7 +72,7 @@ function drawBox({ members, tier, from, to, x, y, width }, metric) {
   const first = members[0], last = members[members.length - 1];
   const single = members.length === 1;
   const room = Math.floor((width - 4) / CHARACTER);
-  // Names differ at their ends.
+  // Cut a long name at the front, since names usually differ at the end.
   const fit = (/** @type {string} */ text) =>
     text.length > room ? `…${text.slice(1 - room)}` : text;
   const title = single ? nameOf(first.node_name, first.guid) :

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-// What the pages are made of.
+// The cards, tables and links that the pages share.
 import { html } from './dom.js';
 import { METRICS, clock, level, percent, quantity } from './format.js';
 import { addressOf, addressWith, parameter } from './place.js';
@@ -130,7 +130,7 @@ export const EVENT_COLUMNS = [
   ['Time', row => timeCell(row.time)],
   ['Type', row => html('span', { class: row.severity === 'info' ? '' : 'bad' }, row.type)],
   ['Message', row => {
-    // Links carry the GUIDs, and the CSV has the message whole.
+    // Drop the GUIDs to save space: the hyperlink leads to the node, and the CSV keeps them.
     const text = row.message.replace(/" \(0x[0-9a-f]{16}\)/g, '"');
     const page = row.port ? 'link' : 'node';
     return row.guid ?

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-// The address holds all that is on show, so that it can be pasted: #/page?name=value&...
+// The URL holds the page's whole state, so that it can be shared: #/page?name=value&...
 
 export const DEFAULT_RANGE = '1h';
 
@@ -27,7 +27,7 @@ export function toQuery(parameters) {
 }
 
 /**
- * Another page, over the same time.
+ * Returns the URL of another page, with the same time range.
  * @param {string} page @param {Parameters} parameters
  */
 export function addressOf(page, parameters = {}) {
