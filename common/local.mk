@@ -34,6 +34,8 @@ common_libcommon_la_SOURCES = \
 	common/snapshot/check.h \
 	common/snapshot/selection.c \
 	common/snapshot/selection.h \
+	common/snapshot/table.c \
+	common/snapshot/table.h \
 	common/window/usage.c \
 	common/window/usage.h \
 	common/window/window.c \

@@ -69,6 +69,8 @@ perfmgr_libcore_la_SOURCES = \
 	perfmgr/persist/saver.h \
 	perfmgr/persist/state.c \
 	perfmgr/persist/state.h \
+	perfmgr/persist/table_files.c \
+	perfmgr/persist/table_files.h \
 	perfmgr/store/changes.c \
 	perfmgr/store/changes.h \
 	perfmgr/store/merge.c \
@@ -89,6 +91,8 @@ perfmgr_libcore_la_SOURCES = \
 	perfmgr/sweep/visit.c \
 	perfmgr/topology/link.c \
 	perfmgr/topology/link.h \
+	perfmgr/topology/queue.c \
+	perfmgr/topology/queue.h \
 	perfmgr/topology/topology.c \
 	perfmgr/topology/topology.h \
 	perfmgr/util/event.c \

@@ -15,17 +15,24 @@
 
 #include "common/config/options.h"
 #include "common/snapshot/check.h"
+#include "common/snapshot/table.h"
 
 /* A user has only so many inotify instances, and a missing folder cannot be watched. */
-#define UNWATCHED_LOOK_MS 100
+#define UNWATCHED_POLL_MS 100
 /* A watch does not tell when the path comes to mean another folder. */
-#define WATCHED_LOOK_MS 5000
+#define WATCHED_POLL_MS 5000
+
+struct mapping {
+	struct stat file; /* the one last mapped, sound or not */
+	void *data;
+};
 
 struct ibpm_reader {
 	char folder[PATH_MAX];
 	char path[PATH_MAX];
-	struct stat loaded; /* the file last loaded, sound or not */
-	struct ibpm_snapshot *snapshot;
+	struct mapping mapped;
+	const struct ibpm_snapshot *snapshot; /* within that */
+	struct mapping table;
 	int inotify; /* made by the first wait */
 	struct ibpm_error error;
 };
@@ -49,10 +56,16 @@ struct ibpm_reader *ibpm_reader_open(const char *run_dir)
 	return NULL;
 }
 
+static void unmap(struct mapping *mapping)
+{
+	if (mapping->data)
+		munmap(mapping->data, (size_t)mapping->file.st_size + 1);
+	mapping->data = NULL;
+}
+
 static void unload(struct ibpm_reader *reader)
 {
-	if (reader->snapshot)
-		munmap(reader->snapshot, (size_t)reader->loaded.st_size + 1);
+	unmap(&reader->mapped);
 	reader->snapshot = NULL;
 }
 
@@ -65,27 +78,27 @@ void ibpm_reader_close(struct ibpm_reader *reader)
 	unload(reader);
 	if (reader->inotify >= 0)
 		close(reader->inotify);
+	unmap(&reader->table);
 	free(reader);
 	errno = saved;
 }
 
-/* The manager replaces the file and never changes it, so the mapping stays whole. */
-static int map_file(struct ibpm_reader *reader)
+/* The manager replaces a file and never changes it, so the mapping stays whole. */
+static int map_file(struct mapping *mapping, const char *path, struct ibpm_error *error)
 {
-	int fd = open(reader->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	void *data = MAP_FAILED;
 
 	/* One byte more, since an empty file could not be mapped. */
-	if (fd >= 0 && fstat(fd, &reader->loaded) == 0)
-		data = mmap(NULL, (size_t)reader->loaded.st_size + 1, PROT_READ, MAP_PRIVATE, fd,
-			    0);
+	if (fd >= 0 && fstat(fd, &mapping->file) == 0)
+		data = mmap(NULL, (size_t)mapping->file.st_size + 1, PROT_READ, MAP_PRIVATE, fd, 0);
 	if (data == MAP_FAILED)
-		ibpm_fail_errno(&reader->error, "cannot read %s", reader->path);
+		ibpm_fail_errno(error, "cannot read %s", path);
 	else
-		reader->snapshot = data;
+		mapping->data = data;
 	if (fd >= 0)
 		close(fd);
-	return reader->snapshot ? 0 : -1;
+	return mapping->data ? 0 : -1;
 }
 
 static int refuse(struct ibpm_reader *reader, int code, const char *why)
@@ -100,11 +113,13 @@ const struct ibpm_snapshot *ibpm_reader_load(struct ibpm_reader *reader)
 
 	unload(reader);
 	/* So that a wait does not keep finding a file that cannot be opened. */
-	if (stat(reader->path, &reader->loaded) < 0)
-		reader->loaded = (struct stat){ 0 };
-	if (map_file(reader) < 0)
+	if (stat(reader->path, &reader->mapped.file) < 0)
+		reader->mapped.file = (struct stat){ 0 };
+	if (map_file(&reader->mapped, reader->path, &reader->error) < 0)
 		return NULL;
-	if (ibpm_snapshot_check_header(reader->snapshot, (size_t)reader->loaded.st_size, &why) < 0)
+	reader->snapshot = reader->mapped.data;
+	if (ibpm_snapshot_check_header(reader->snapshot, (size_t)reader->mapped.file.st_size,
+				       &why) < 0)
 		refuse(reader, errno, why.text);
 	else if (!reader->snapshot->time_ns)
 		refuse(reader, ENOENT, "it holds no sweep yet");
@@ -133,7 +148,7 @@ int ibpm_reader_check(struct ibpm_reader *reader)
 
 	if (!reader->snapshot)
 		return refuse(reader, EINVAL, "it is not loaded");
-	if (ibpm_snapshot_check(reader->snapshot, (size_t)reader->loaded.st_size, &why) < 0)
+	if (ibpm_snapshot_check(reader->snapshot, (size_t)reader->mapped.file.st_size, &why) < 0)
 		return refuse(reader, errno, why.text);
 	return 0;
 }
@@ -144,9 +159,9 @@ static bool was_replaced(const struct ibpm_reader *reader)
 	struct stat now;
 
 	return stat(reader->path, &now) == 0 &&
-	       (now.st_ino != reader->loaded.st_ino ||
-		now.st_mtim.tv_sec != reader->loaded.st_mtim.tv_sec ||
-		now.st_mtim.tv_nsec != reader->loaded.st_mtim.tv_nsec);
+	       (now.st_ino != reader->mapped.file.st_ino ||
+		now.st_mtim.tv_sec != reader->mapped.file.st_mtim.tv_sec ||
+		now.st_mtim.tv_nsec != reader->mapped.file.st_mtim.tv_nsec);
 }
 
 /* Drops past events. Returns how long to sleep before looking again without one. */
@@ -157,12 +172,12 @@ static int watch(struct ibpm_reader *reader)
 	if (reader->inotify < 0)
 		reader->inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
 	if (reader->inotify < 0)
-		return UNWATCHED_LOOK_MS;
+		return UNWATCHED_POLL_MS;
 	while (read(reader->inotify, events, sizeof(events)) > 0)
 		;
 	if (inotify_add_watch(reader->inotify, reader->folder, IN_MOVED_TO | IN_MOVE_SELF) < 0)
-		return UNWATCHED_LOOK_MS;
-	return WATCHED_LOOK_MS;
+		return UNWATCHED_POLL_MS;
+	return WATCHED_POLL_MS;
 }
 
 int ibpm_reader_wait(struct ibpm_reader *reader, int timeout_ms)
@@ -172,7 +187,7 @@ int ibpm_reader_wait(struct ibpm_reader *reader, int timeout_ms)
 	/* The last holder of a replaced file pays for freeing it, which costs more than reading. */
 	unload(reader);
 	for (;;) {
-		int look_ms = watch(reader);
+		int poll_ms = watch(reader);
 		struct pollfd change = { .fd = reader->inotify, .events = POLLIN };
 		int64_t left_ns = deadline - ibpm_mono_ns();
 
@@ -180,9 +195,24 @@ int ibpm_reader_wait(struct ibpm_reader *reader, int timeout_ms)
 			return 1;
 		if (left_ns <= 0)
 			return 0;
-		if (poll(&change, 1, (int)IBPM_MIN(left_ns / IBPM_MS + 1, look_ms)) < 0)
+		if (poll(&change, 1, (int)IBPM_MIN(left_ns / IBPM_MS + 1, poll_ms)) < 0)
 			return ibpm_fail_errno(&reader->error, "cannot wait for %s", reader->path);
 	}
+}
+
+const struct ibpm_state_table *ibpm_reader_table(struct ibpm_reader *reader, const char *name)
+{
+	struct mapping *table = &reader->table;
+	char path[2 * PATH_MAX];
+
+	unmap(table);
+	snprintf(path, sizeof(path), "%s/%s" IBPM_TABLE_FILE_ENDING, reader->folder, name);
+	if (map_file(table, path, &reader->error) < 0)
+		return NULL;
+	if (ibpm_state_table_check(table->data, (size_t)table->file.st_size, &reader->error) == 0)
+		return table->data;
+	ibpm_fail_because(&reader->error, "cannot use %s", path);
+	return NULL;
 }
 
 const char *ibpm_reader_error(const struct ibpm_reader *reader)

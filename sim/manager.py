@@ -171,6 +171,12 @@ class SubnetManager:
         self.wait_for_log("SUBNET UP", timeout)
         self.wait_for(lambda: self.try_ibpm("sweep").returncode == 0, "ibpm's first sweep")
 
+    def change_subnet(self, change: Callable[[], None]) -> None:
+        """Makes the change, and waits until OpenSM has seen it."""
+        before = self.log().count("SUBNET UP")
+        change()
+        self.wait_for(lambda: self.log().count("SUBNET UP") > before, "OpenSM's next sweep")
+
     def sweep_until(self, condition: Callable[[], Optional[T]], what: str = "") -> T:
         """For changes that OpenSM must notice before ibpm can."""
         def after_sweep() -> Optional[T]:

@@ -4,6 +4,13 @@
 
 #include "common/snapshot/check.h"
 
+/* Every released file and plugin has these sizes, so they are the least for ever. */
+#define KEEPS_SIZE(type, size) \
+	_Static_assert(sizeof(type) == (size), "what is new belongs in a section")
+KEEPS_SIZE(struct ibpm_snapshot, 264);
+KEEPS_SIZE(struct ibpm_node, 152);
+KEEPS_SIZE(struct ibpm_port, 168);
+
 static bool array_fits(const struct ibpm_snapshot *snapshot, uint64_t offset, uint32_t count,
 		       uint32_t stride, size_t least_stride)
 {

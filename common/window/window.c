@@ -6,6 +6,8 @@
 #include "common/window/window.h"
 
 #define SUMMED_FROM offsetof(struct ibpm_window_head, size)
+/* The first release's head ends with `ports`. */
+#define HEAD_SIZE_1 (offsetof(struct ibpm_window_head, ports) + sizeof(uint32_t))
 
 /* It becomes a file's name. */
 bool ibpm_window_name_is_good(const char *name)
@@ -55,18 +57,17 @@ int ibpm_window_decode(struct ibpm_window *window, const void *data, size_t size
 	const char *at, *end = (const char *)data + size;
 	struct iovec parts[4];
 
-	if (size < sizeof(*head) ||
-	    memcmp(head->magic, IBPM_WINDOW_MAGIC, sizeof(head->magic)) != 0)
+	if (size < HEAD_SIZE_1 || memcmp(head->magic, IBPM_WINDOW_MAGIC, sizeof(head->magic)) != 0)
 		return ibpm_fail(error, "it is not a measuring window");
 	if (head->version != IBPM_WINDOW_VERSION)
 		return ibpm_fail(error, "it has version %u, and ibpm %s reads version %u",
 				 head->version, PACKAGE_VERSION, IBPM_WINDOW_VERSION);
-	if (head->size != size || head->head_size < sizeof(*head) || head->head_size > size ||
+	if (head->size != size || head->head_size < HEAD_SIZE_1 || head->head_size > size ||
 	    head->flags_size > size - head->head_size || head->head_size % 8 ||
 	    head->flags_size % 8)
 		return ibpm_fail(error, "it is damaged or cut short");
-	*window =
-		(struct ibpm_window){ *head, (const uint8_t *)data + head->head_size, NULL, NULL };
+	*window = (struct ibpm_window){ .asked_for = (const uint8_t *)data + head->head_size };
+	ibpm_record_copy(&window->head, sizeof(window->head), head, head->head_size);
 	at = (const char *)window->asked_for + head->flags_size;
 	if (ibpm_snapshot_check(at, (size_t)(end - at), error) < 0)
 		return -1;
@@ -125,12 +126,13 @@ struct ibpm_snapshot *ibpm_snapshot_subset(const struct ibpm_snapshot *snapshot,
 		nodes += ibpm_snapshot_port(snapshot, i)->node != last_node;
 		last_node = ibpm_snapshot_port(snapshot, i)->node;
 	}
-	port_offset = snapshot->node_offset + (size_t)nodes * snapshot->node_stride;
+	port_offset = sizeof(*subset) + (size_t)nodes * snapshot->node_stride;
 	size = port_offset + (size_t)ports * snapshot->port_stride;
 	subset = calloc(1, size);
 	if (!subset)
 		return NULL;
-	memcpy(subset, snapshot, snapshot->header_size);
+	*subset = *snapshot;
+	subset->node_offset = subset->header_size = sizeof(*subset);
 	subset->size = size;
 	subset->port_offset = port_offset;
 	subset->node_count = nodes;

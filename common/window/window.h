@@ -48,7 +48,7 @@ void ibpm_window_encode(struct ibpm_window *window, struct iovec parts[4]);
 int ibpm_window_decode(struct ibpm_window *window, const void *data, size_t size,
 		       struct ibpm_error *error);
 
-/* A snapshot of the ports that have a flag, for free(). */
+/* A snapshot of the ports that have a flag, without any sections, for free(). */
 struct ibpm_snapshot *ibpm_snapshot_subset(const struct ibpm_snapshot *snapshot,
 					   const bool *wanted);
 /* The same with their peers, as a window holds them. */

@@ -6,12 +6,11 @@
 #include <string.h>
 #include <time.h>
 
+#include <ibpm/sections.h>
+
 #include "latest.h"
 
 #define SECOND INT64_C(1000000000)
-/* A sweep may be late or skipped, and at short intervals a busy host delays several. */
-#define FRESH_INTERVALS 3
-#define FRESH_MARGIN_NS (2 * SECOND)
 
 /* At most one for each connection, and the newest. */
 struct copy {
@@ -22,7 +21,7 @@ struct copy {
 struct latest {
 	pthread_mutex_t lock;
 	struct copy *copy;
-	bool deposed; /* the manager has been standby since that snapshot */
+	bool was_standby; /* the manager has been standby since that snapshot */
 	enum sm_state sm_state;
 	struct event_counts counts;
 };
@@ -65,10 +64,23 @@ int ibpm_latest_set_snapshot(struct latest *latest, const struct ibpm_snapshot *
 	pthread_mutex_lock(&latest->lock);
 	before = latest->copy;
 	latest->copy = copy;
-	latest->deposed = latest->sm_state == SM_STANDBY;
+	latest->was_standby = latest->sm_state == SM_STANDBY;
 	pthread_mutex_unlock(&latest->lock);
 	release(before);
 	return 0;
+}
+
+static void set_sm_state(struct latest *latest, uint64_t state)
+{
+	latest->sm_state = state < SM_UNKNOWN ? state : SM_UNKNOWN;
+	latest->was_standby |= latest->sm_state == SM_STANDBY;
+}
+
+void ibpm_latest_note_table(struct latest *latest, const struct ibpm_state_table *table)
+{
+	pthread_mutex_lock(&latest->lock);
+	set_sm_state(latest, (uint64_t)ibpm_sm_state_of(table));
+	pthread_mutex_unlock(&latest->lock);
 }
 
 void ibpm_latest_note_event(struct latest *latest, const struct ibpm_event *event)
@@ -78,8 +90,7 @@ void ibpm_latest_note_event(struct latest *latest, const struct ibpm_event *even
 	pthread_mutex_lock(&latest->lock);
 	latest->counts.of_type[event->type]++;
 	if (event->type == IBPM_EVENT_SM_STATE) {
-		latest->sm_state = event->value < SM_UNKNOWN ? event->value : SM_UNKNOWN;
-		latest->deposed |= latest->sm_state == SM_STANDBY;
+		set_sm_state(latest, event->value);
 	} else if (event->type == IBPM_EVENT_ALERT && event->guid) {
 		latest->counts.alerts_raised += event->value != 0;
 		latest->counts.alerts_cleared += event->value == 0;
@@ -100,7 +111,7 @@ static int64_t age_of(const struct ibpm_snapshot *snapshot)
 struct view ibpm_view_take(struct latest *latest)
 {
 	struct view view = { .age_ns = -1 };
-	bool deposed;
+	bool was_standby;
 
 	pthread_mutex_lock(&latest->lock);
 	view.copy = latest->copy;
@@ -108,15 +119,15 @@ struct view ibpm_view_take(struct latest *latest)
 		atomic_fetch_add(&view.copy->users, 1);
 	view.sm_state = latest->sm_state;
 	view.counts = latest->counts;
-	deposed = latest->deposed;
+	was_standby = latest->was_standby;
 	pthread_mutex_unlock(&latest->lock);
 
 	if (view.copy) {
 		view.snapshot = (const void *)view.copy->bytes;
 		view.age_ns = age_of(view.snapshot);
-		view.fresh = !deposed && view.age_ns >= 0 &&
-			     view.age_ns <= FRESH_INTERVALS * view.snapshot->interval_ns +
-						    view.snapshot->duration_ns + FRESH_MARGIN_NS;
+		view.fresh = !was_standby && view.age_ns >= 0 &&
+			     view.snapshot->mono_ns + view.age_ns <=
+				     ibpm_snapshot_fresh_until(view.snapshot);
 	}
 	return view;
 }

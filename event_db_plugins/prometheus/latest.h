@@ -5,6 +5,7 @@
 
 #include <ibpm/events.h>
 #include <ibpm/snapshot.h>
+#include <ibpm/table.h>
 
 /* As in SMInfo. */
 enum sm_state {
@@ -36,6 +37,7 @@ void ibpm_latest_destroy(struct latest *latest);
 
 /* Keeps a copy. -1 without the memory for it, and the one before stays. */
 int ibpm_latest_set_snapshot(struct latest *latest, const struct ibpm_snapshot *snapshot);
+void ibpm_latest_note_table(struct latest *latest, const struct ibpm_state_table *table);
 void ibpm_latest_note_event(struct latest *latest, const struct ibpm_event *event);
 
 /* Any thread may call these. */

@@ -127,6 +127,13 @@ static void exporter_event(void *context, const struct ibpm_event *event)
 	ibpm_latest_note_event(exporter->latest, event);
 }
 
+static void exporter_table(void *context, const struct ibpm_state_table *table)
+{
+	const struct exporter *exporter = context;
+
+	ibpm_latest_note_table(exporter->latest, table);
+}
+
 static void exporter_flush(void *context)
 {
 	struct exporter *exporter = context;
@@ -138,7 +145,15 @@ static void exporter_flush(void *context)
 }
 
 IBPM_EXPORT const struct ibpm_plugin ibpm_plugin = {
-	IBPM_PLUGIN_HEADER,	 .events = IBPM_ALL_EVENTS,	.open = exporter_open,
-	.start = exporter_start, .snapshot = exporter_snapshot, .event = exporter_event,
-	.flush = exporter_flush, .close = exporter_close,	.flags = IBPM_PLUGIN_FACES_NETWORK,
+	IBPM_PLUGIN_HEADER,
+	.events = IBPM_ALL_EVENTS,
+	.open = exporter_open,
+	.start = exporter_start,
+	.snapshot = exporter_snapshot,
+	.event = exporter_event,
+	.flush = exporter_flush,
+	.close = exporter_close,
+	.flags = IBPM_PLUGIN_FACES_NETWORK | IBPM_PLUGIN_WANTS_TOPOLOGY,
+	.tables = (const char *const[]){ IBPM_SM_STATE_TABLE, NULL },
+	.table = exporter_table,
 };

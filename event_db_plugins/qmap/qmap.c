@@ -191,4 +191,5 @@ IBPM_EXPORT const struct ibpm_plugin ibpm_plugin = {
 	.event = qmap_event,
 	.command = qmap_command,
 	.close = qmap_close,
+	.flags = IBPM_PLUGIN_WANTS_TOPOLOGY,
 };

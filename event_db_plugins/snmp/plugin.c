@@ -142,5 +142,5 @@ IBPM_EXPORT const struct ibpm_plugin ibpm_plugin = {
 	.event = take_event,
 	.flush = flush,
 	.close = snmp_plugin_close,
-	.flags = IBPM_PLUGIN_FACES_NETWORK,
+	.flags = IBPM_PLUGIN_FACES_NETWORK | IBPM_PLUGIN_WANTS_TOPOLOGY,
 };

@@ -1,20 +1,13 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <stdlib.h>
 
+#include <ibpm/cable.h>
+
 #include "rows.h"
 
 static void add(struct rows *rows, unsigned set, uint32_t record)
 {
 	rows->records[set][rows->count[set]++] = record;
-}
-
-/* The lower end, so that a cable keeps its index whatever its state. */
-static bool stands_for_cable(const struct ibpm_snapshot *snapshot, uint32_t index)
-{
-	const struct ibpm_port *port = ibpm_snapshot_port(snapshot, index);
-	const struct ibpm_port *peer = ibpm_port_peer(snapshot, port);
-
-	return !peer || peer->peer != index || index <= port->peer;
 }
 
 static void add_port(struct rows *rows, uint32_t index)
@@ -26,7 +19,7 @@ static void add_port(struct rows *rows, uint32_t index)
 		add(rows, ROWS_READ_PORTS, index);
 	if (port->peer_guid)
 		add(rows, ROWS_CABLED_PORTS, index);
-	if (port->peer_guid && stands_for_cable(rows->snapshot, index))
+	if (port->peer_guid && ibpm_port_is_cable_key(rows->snapshot, index))
 		add(rows, ROWS_LINKS, index);
 	for (unsigned id = 0; id < IBPM_COUNTER_COUNT; id++)
 		if (port->valid & IBPM_BIT(id))

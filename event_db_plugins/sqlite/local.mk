@@ -9,6 +9,8 @@ event_db_plugins_sqlite_sqlite_la_SOURCES = \
 	event_db_plugins/sqlite/file/claim.h \
 	event_db_plugins/sqlite/file/file.c \
 	event_db_plugins/sqlite/file/file.h \
+	event_db_plugins/sqlite/file/owner.c \
+	event_db_plugins/sqlite/file/owner.h \
 	event_db_plugins/sqlite/file/recovery.c \
 	event_db_plugins/sqlite/file/recovery.h \
 	event_db_plugins/sqlite/file/vfs.c \

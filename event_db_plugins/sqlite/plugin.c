@@ -6,6 +6,7 @@
 
 #include <ibpm/plugin.h>
 
+#include "event_db_plugins/sqlite/file/owner.h"
 #include "event_db_plugins/sqlite/file/recovery.h"
 #include "event_db_plugins/sqlite/retention/retention.h"
 #include "event_db_plugins/sqlite/write/sweep.h"
@@ -19,6 +20,10 @@ struct plugin {
 	const struct ibpm_host *host;
 	struct ibpm_sql_recovery recovery;
 	struct ibpm_sql *db;
+	struct ibpm_sql_owner owner;
+	bool standby; /* then it has no sweeps, and must not keep the master out of a shared file */
+	bool has_sm_table;
+	uint64_t unacknowledged; /* the sequence of the last event, until it is acknowledged */
 	struct ibpm_sql_sweeps sweeps;
 	struct ibpm_sql_retention retention;
 	struct ibpm_sql_backlog backlog;
@@ -26,7 +31,8 @@ struct plugin {
 	const struct ibpm_snapshot *newest;
 	const struct ibpm_snapshot *stored; /* the one before it, while both are valid */
 	bool newest_is_stored;
-	uint64_t skipped; /* sweeps that no gap tells of yet */
+	bool sweep_is_stored; /* the newest one's, though not yet its topology */
+	uint64_t skipped;     /* sweeps that no gap tells of yet */
 	int64_t first_skipped_ns;
 
 	bool faulty; /* then only flush tries to write, or each event would wait for a lock */
@@ -70,10 +76,21 @@ static bool stay_connected(struct plugin *plugin)
 	return result >= 0;
 }
 
+/* A manager that does not sweep may be a standby, for which another's file is no fault. */
+static bool is_owner(struct plugin *plugin)
+{
+	if (ibpm_sql_own(&plugin->owner, plugin->db, plugin->recovery.file.real_path,
+			 plugin->newest) == 0)
+		return true;
+	if (plugin->newest || plugin->db->code != IBPM_SQL_NOT_OURS)
+		report_fault(plugin, "write");
+	return false;
+}
+
 static bool try_to(struct plugin *plugin, const char *action, enum ibpm_sql_payload payload,
 		   int (*transaction)(void *context))
 {
-	if (!plugin->db->handle)
+	if (!plugin->db->handle || !is_owner(plugin))
 		return false;
 	if (ibpm_sql_write(&plugin->recovery, payload, transaction, plugin) == 0)
 		return true;
@@ -111,9 +128,11 @@ static bool snapshot_waits(const struct plugin *plugin)
 
 static void skip_newest(struct plugin *plugin)
 {
-	if (snapshot_waits(plugin) && plugin->newest->sweep > 0 && plugin->skipped++ == 0)
+	if (snapshot_waits(plugin) && !plugin->sweep_is_stored && plugin->newest->sweep > 0 &&
+	    plugin->skipped++ == 0)
 		plugin->first_skipped_ns = plugin->newest->time_ns;
 	plugin->newest = NULL;
+	plugin->sweep_is_stored = false;
 }
 
 static void add_gap_for_skipped(struct plugin *plugin)
@@ -148,10 +167,19 @@ static void store_events(struct plugin *plugin)
 			return;
 }
 
+static void acknowledge(struct plugin *plugin)
+{
+	if (plugin->backlog.count || !plugin->unacknowledged)
+		return;
+	plugin->host->acknowledge(plugin->host, plugin->unacknowledged);
+	plugin->unacknowledged = 0;
+}
+
 static void destroy(struct plugin *plugin)
 {
 	ibpm_sql_ledger_clear(&plugin->sweeps.ledger);
 	ibpm_sql_close(&plugin->recovery.file);
+	ibpm_sql_disown(&plugin->owner);
 	ibpm_sql_vfs_unregister(&plugin->recovery.file.vfs);
 	free(plugin);
 }
@@ -169,6 +197,8 @@ static int open_plugin(const struct ibpm_host *host, void **context)
 	ibpm_sql_retention_init(&plugin->retention, host);
 	plugin->host = plugin->recovery.host = host;
 	plugin->db = &plugin->recovery.file.db;
+	plugin->owner =
+		(struct ibpm_sql_owner){ .name = host->option(host, "state_dir"), .lock = -1 };
 	plugin->recovery.backlog = &plugin->backlog;
 	plugin->recovery.file.path = path;
 	plugin->recovery.file.max_size = plugin->retention.limits.max_size;
@@ -185,13 +215,22 @@ static int open_plugin(const struct ibpm_host *host, void **context)
 static void take_snapshot(void *context, const struct ibpm_snapshot *snapshot)
 {
 	struct plugin *plugin = context;
+	bool is_same_sweep;
 
+	if (plugin->standby) /* it is from before, and the master may have stored later ones */
+		return;
 	ibpm_sql_retention_announce(&plugin->retention, snapshot);
 	/* A new file starts from the sweep before, so that the counts since then are kept. */
 	if (!plugin->faulty && stay_connected(plugin))
 		store_snapshot(plugin);
-	plugin->stored = plugin->newest_is_stored ? plugin->newest : NULL;
-	skip_newest(plugin);
+	plugin->stored = plugin->newest && plugin->newest_is_stored ? plugin->newest : NULL;
+	/* A change of topology brings the same sweep again. */
+	is_same_sweep = plugin->newest && plugin->newest->epoch == snapshot->epoch &&
+			plugin->newest->sweep == snapshot->sweep;
+	if (is_same_sweep)
+		plugin->sweep_is_stored |= plugin->newest_is_stored;
+	else
+		skip_newest(plugin);
 	plugin->newest = snapshot;
 	plugin->newest_is_stored = false;
 	if (!plugin->faulty)
@@ -199,9 +238,30 @@ static void take_snapshot(void *context, const struct ibpm_snapshot *snapshot)
 	plugin->stored = NULL;
 }
 
+static void set_sm_state(struct plugin *plugin, int64_t state)
+{
+	plugin->standby = state == IBPM_SM_STANDBY || state == IBPM_SM_INACTIVE;
+	if (plugin->standby)
+		skip_newest(plugin);
+}
+
+static void take_table(void *context, const struct ibpm_state_table *table)
+{
+	struct plugin *plugin = context;
+
+	plugin->has_sm_table = true;
+	set_sm_state(plugin, ibpm_sm_state_of(table));
+}
+
 static void take_event(void *context, const struct ibpm_event *event)
 {
 	struct plugin *plugin = context;
+
+	if (event->size > IBPM_EVENT_SIZE_1 && IBPM_HOST_HAS(plugin->host, acknowledge))
+		plugin->unacknowledged = event->sequence;
+	/* An older manager has only the events. They may be older than the table. */
+	if (event->type == IBPM_EVENT_SM_STATE && !plugin->has_sm_table)
+		set_sm_state(plugin, (int64_t)event->value);
 
 	if (event->type >= IBPM_EVENT_TYPE_COUNT)
 		return;
@@ -211,9 +271,8 @@ static void take_event(void *context, const struct ibpm_event *event)
 	ibpm_sql_backlog_add(&plugin->backlog, event);
 }
 
-static void flush(void *context)
+static void write_what_waits(struct plugin *plugin)
 {
-	struct plugin *plugin = context;
 	double deadline = seconds_now() + PATIENCE_S;
 
 	plugin->failed = false;
@@ -230,6 +289,16 @@ static void flush(void *context)
 	}
 }
 
+static void flush(void *context)
+{
+	struct plugin *plugin = context;
+
+	write_what_waits(plugin);
+	acknowledge(plugin);
+	if (plugin->standby)
+		ibpm_sql_disown(&plugin->owner);
+}
+
 static void close_plugin(void *context)
 {
 	struct plugin *plugin = context;
@@ -242,6 +311,7 @@ static void close_plugin(void *context)
 		add_gap_for_skipped(plugin);
 		store_events(plugin);
 	}
+	acknowledge(plugin);
 	if (plugin->backlog.count)
 		plugin->host->log(plugin->host, IBPM_WARNING,
 				  "stopping with events that could not be written");
@@ -249,7 +319,14 @@ static void close_plugin(void *context)
 }
 
 IBPM_EXPORT const struct ibpm_plugin ibpm_plugin = {
-	IBPM_PLUGIN_HEADER,	   .events = IBPM_ALL_EVENTS, .open = open_plugin,
-	.snapshot = take_snapshot, .event = take_event,	      .flush = flush,
+	IBPM_PLUGIN_HEADER,
+	.events = IBPM_ALL_EVENTS,
+	.open = open_plugin,
+	.snapshot = take_snapshot,
+	.event = take_event,
+	.flush = flush,
 	.close = close_plugin,
+	.flags = IBPM_PLUGIN_WANTS_TOPOLOGY | IBPM_PLUGIN_ACKNOWLEDGES,
+	.tables = (const char *const[]){ IBPM_SM_STATE_TABLE, NULL },
+	.table = take_table,
 };

@@ -3,6 +3,7 @@
 #ifndef IBPM_EVENTS_H
 #define IBPM_EVENTS_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* clang-format off */
@@ -61,7 +62,17 @@ struct ibpm_event {
 	uint8_t peer_port;
 	uint8_t reserved[6];
 	char message[IBPM_MESSAGE_SIZE]; /* terminated UTF-8 without control characters */
+
+	/*
+	 * The event's identity, set by the manager. An older one leaves it out: see `size`. Within
+	 * a stream, which is one run of a manager, each event has a higher sequence than the last.
+	 */
+	uint64_t stream;
+	uint64_t sequence;
 };
+
+/* The first release's size, and so the least for ever. */
+#define IBPM_EVENT_SIZE_1 offsetof(struct ibpm_event, stream)
 
 static inline const char *ibpm_event_type_name(unsigned type)
 {

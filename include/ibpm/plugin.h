@@ -13,13 +13,16 @@
 
 #include <ibpm/events.h>
 #include <ibpm/snapshot.h>
+#include <ibpm/table.h>
 
 /* Structs grow at their end without a new version; this changes only if that cannot be done. */
 #define IBPM_PLUGIN_VERSION 1
 #define IBPM_EXPORT __attribute__((visibility("default")))
 
-/* Valid until close returns, as are the options' values. Any thread may call it, except for
- * `answer`. */
+/*
+ * What the manager does for a plugin. It and the options' values are valid until close returns.
+ * Any thread may call all but `answer`.
+ */
 struct ibpm_host {
 	uint32_t size;
 	uint32_t version;
@@ -38,7 +41,14 @@ struct ibpm_host {
 	void (*set_detail)(const struct ibpm_host *host, const char *text);
 	/* Within `command` only: adds to its answer. -1 once the answer is too long. */
 	int (*answer)(const struct ibpm_host *host, const char *text, size_t length);
+
+	/* An older manager lacks what follows: ask IBPM_HOST_HAS() first. */
+
+	/* With IBPM_PLUGIN_ACKNOWLEDGES: the events up to this sequence are safely stored. */
+	void (*acknowledge)(const struct ibpm_host *host, uint64_t sequence);
 };
+
+#define IBPM_HOST_HAS(host, member) ((host)->size > offsetof(struct ibpm_host, member))
 
 struct ibpm_plugin {
 	uint32_t size;
@@ -61,10 +71,21 @@ struct ibpm_plugin {
 	void (*close)(void *context);
 
 	uint64_t flags;
+
+	/* NULL-terminated: the names of the state tables wanted, or "*" for all. */
+	const char *const *tables;
+	/* The newest of each, at the start and when it changes. It is valid until this returns. */
+	void (*table)(void *context, const struct ibpm_state_table *table);
 };
 
 /* It runs only in a child process, which gives up root between open and start. */
 #define IBPM_PLUGIN_FACES_NETWORK 1
+/* It also gets a snapshot as soon as the topology changes, with the number of the last sweep. */
+#define IBPM_PLUGIN_WANTS_TOPOLOGY 2
+/* Its events stay queued until it calls `acknowledge`, and not just until `flush` returns. */
+#define IBPM_PLUGIN_ACKNOWLEDGES 4
+/* At most so many events are handed to a plugin and not yet acknowledged or flushed. */
+#define IBPM_EVENT_BATCH 2048
 
 #define IBPM_PLUGIN_HEADER .size = sizeof(struct ibpm_plugin), .version = IBPM_PLUGIN_VERSION
 

@@ -7,6 +7,7 @@
 #define IBPM_READER_H
 
 #include <ibpm/snapshot.h>
+#include <ibpm/table.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -34,6 +35,12 @@ int ibpm_reader_check(struct ibpm_reader *reader);
  * one, 0 after timeout_ms (negative: never), -1 with EINTR for a signal.
  */
 int ibpm_reader_wait(struct ibpm_reader *reader, int timeout_ms);
+
+/*
+ * The newest state table of that name, checked, until the next call of this or close. It fails
+ * with ENOENT if the manager has published none.
+ */
+const struct ibpm_state_table *ibpm_reader_table(struct ibpm_reader *reader, const char *name);
 
 /* Why the last call that returned NULL or -1 did, for people. */
 const char *ibpm_reader_error(const struct ibpm_reader *reader);

@@ -3,8 +3,8 @@
  * The snapshot: every port's totals after a sweep, as one flat block in the host's byte order.
  * Plugins, the file in run_dir and the saved totals share this format.
  *
- * Structs grow only at their end, so reach records through the functions here, which use the
- * writer's strides. IBPM_SNAPSHOT_VERSION changes only if that cannot be done.
+ * Reach records through the functions here, which use the writer's strides. The structs keep the
+ * sizes of version 1 for ever: what is new goes into the optional sections of <ibpm/sections.h>.
  */
 #ifndef IBPM_SNAPSHOT_H
 #define IBPM_SNAPSHOT_H
@@ -12,6 +12,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include <ibpm/counters.h>
 
@@ -26,7 +27,7 @@ struct ibpm_snapshot {
 	char magic[8];
 	uint32_t version;
 	uint32_t header_size;
-	uint64_t size; /* of header, nodes and ports */
+	uint64_t size; /* of header, nodes, ports and sections */
 	uint64_t node_offset;
 	uint64_t port_offset;
 	uint32_t node_count; /* nodes are sorted by GUID */
@@ -132,10 +133,19 @@ struct ibpm_port {
 	int64_t time_ns;      /* of its last full reading; 0 if there was none */
 	int64_t mono_ns;
 	int64_t stuck_ns; /* mono_ns when traffic or wait was last found stuck or reset */
-	/* At the sweep before, so that one snapshot gives rates. Its mono_ns is 0 if it gives none.
+	/* The sweep before, so that one snapshot gives rates. With a mono_ns of 0 there are none.
 	 */
 	struct ibpm_sample earlier;
 };
+
+/* Copies a record that its writer may have known as longer or shorter. What it lacks becomes 0. */
+static inline void ibpm_record_copy(void *to, size_t to_size, const void *from, size_t from_size)
+{
+	size_t common = from_size < to_size ? from_size : to_size;
+
+	memcpy(to, from, common);
+	memset((char *)to + common, 0, to_size - common);
+}
 
 static inline const struct ibpm_node *ibpm_snapshot_node(const struct ibpm_snapshot *snapshot,
 							 uint32_t index)

@@ -7,6 +7,7 @@
 
 #include "perfmgr/events/hub.h"
 #include "perfmgr/sweep/sweeper.h"
+#include "perfmgr/topology/queue.h"
 
 /* An asker raises `asked`, and waits until `served` has reached that number. */
 struct ibpm_request {
@@ -38,7 +39,7 @@ struct ibpm_requests {
 	pthread_mutex_t lock; /* for all below */
 	pthread_cond_t wake;
 	bool woken;
-	struct ibpm_topology *offered;
+	struct ibpm_topology_queue topologies;
 	struct ibpm_request sweep;
 	uint64_t sweep_ticket; /* the hub's, for the last sweep */
 	struct ibpm_request reload;

@@ -19,10 +19,20 @@ bool ibpm_consumer_is_stalled(const struct ibpm_consumer *consumer)
 	return consumer->busy_since_ns && ibpm_mono_ns() - consumer->busy_since_ns > limit_ns;
 }
 
-void ibpm_consumer_discard(struct ibpm_consumer *consumer, unsigned events)
+void ibpm_consumer_catch_up(struct ibpm_consumer *consumer)
 {
-	while (events--)
-		ibpm_shared_release(ibpm_event_queue_pop(&consumer->queue));
+	if (!consumer->mailbox)
+		consumer->mailbox = ibpm_shared_hold(consumer->hub->newest);
+	consumer->due_tables = IBPM_BIT(IBPM_MAX_TABLES) - 1;
+}
+
+struct ibpm_consumer *ibpm_consumer_successor(const struct ibpm_consumer *consumer)
+{
+	for (struct ibpm_consumer *other = consumer->next; other; other = other->next)
+		if (!other->ended && other->spec.internal == consumer->spec.internal &&
+		    strcmp(other->spec.name, consumer->spec.name) == 0)
+			return other;
+	return NULL;
 }
 
 void ibpm_consumer_end_call(struct ibpm_consumer *consumer, bool failed)
@@ -31,27 +41,34 @@ void ibpm_consumer_end_call(struct ibpm_consumer *consumer, bool failed)
 	consumer->call = NULL;
 }
 
-/* An event that there was no memory for is NULL, and counts as dropped. */
-static void enqueue(struct ibpm_hub *hub, struct ibpm_shared *event, unsigned type)
+/* `packed` is NULL if there was no memory for it. */
+static void enqueue(struct ibpm_hub *hub, struct ibpm_shared *packed,
+		    const struct ibpm_event *event)
 {
 	FOR_EACH_CONSUMER(consumer, hub) {
-		if (!ibpm_consumer_wants(consumer, type))
+		if (!ibpm_consumer_wants(consumer, event->type))
 			continue;
-		consumer->dropped_events += !ibpm_event_queue_push(&consumer->queue, event);
+		if (!ibpm_event_queue_push(&consumer->queue, packed, hub->queue_limit))
+			ibpm_event_queue_lose(&consumer->queue, event);
 		pthread_cond_signal(&consumer->wake);
 	}
 }
 
 void ibpm_consumers_take_early_events(struct ibpm_hub *hub)
 {
-	while (hub->early && hub->early->count) {
-		struct ibpm_shared *event = ibpm_event_queue_pop(hub->early);
+	struct ibpm_event_queue *early = &hub->early;
 
-		enqueue(hub, event, ((const struct ibpm_event *)event->data)->type);
-		ibpm_shared_release(event);
+	for (unsigned i = 0; i < early->count; i++) {
+		struct ibpm_event event;
+
+		ibpm_event_unpack(ibpm_event_queue_at(early, i), &event);
+		enqueue(hub, ibpm_event_queue_at(early, i), &event);
 	}
-	free(hub->early);
-	hub->early = NULL;
+	if (early->loss.count)
+		FOR_EACH_CONSUMER(consumer, hub)
+			consumer->queue.loss = early->loss;
+	ibpm_event_queue_clear(early);
+	hub->configured = true;
 }
 
 int ibpm_consumers_post(struct ibpm_hub *hub, const struct ibpm_event *event)
@@ -61,18 +78,20 @@ int ibpm_consumers_post(struct ibpm_hub *hub, const struct ibpm_event *event)
 
 	if (!ibpm_event_is_sound(event))
 		return -1;
-	clean = *event;
+	ibpm_record_copy(&clean, sizeof(clean), event, event->size);
 	clean.size = sizeof(clean);
 	clean.severity = IBPM_MIN(clean.severity, IBPM_ERROR);
 	if (!clean.time_ns)
 		clean.time_ns = ibpm_wall_ns();
 	ibpm_text_clean(clean.message, sizeof(clean.message), clean.message, sizeof(clean.message));
-	shared = ibpm_shared_copy(&clean, sizeof(clean), NULL);
+	shared = ibpm_event_pack(&clean);
 
 	pthread_mutex_lock(&hub->lock);
-	if (hub->early)
-		ibpm_event_queue_push(hub->early, shared);
-	enqueue(hub, shared, clean.type);
+	if (shared)
+		ibpm_event_set_sequence(shared, ++hub->sequence);
+	if (!hub->configured && !ibpm_event_queue_push(&hub->early, shared, hub->queue_limit))
+		ibpm_event_queue_lose(&hub->early, &clean);
+	enqueue(hub, shared, &clean);
 	ibpm_shared_release(shared);
 	pthread_mutex_unlock(&hub->lock);
 	return 0;

@@ -9,6 +9,7 @@
 #include "perfmgr/isolation/child.h"
 #include "perfmgr/util/log.h"
 
+#define IBPM_MAX_TABLES 16
 /* A consumer that spends this long in one callback is not waited for. */
 #define IBPM_STALL_NS (5 * IBPM_SECOND)
 
@@ -39,13 +40,13 @@ struct ibpm_consumer {
 	int64_t busy_since_ns; /* 0 between callbacks */
 	uint64_t handled;      /* ticket */
 	int64_t sweep_ns;      /* what its last snapshot took it, with the events and the flush */
-	uint64_t dropped_events;
-	uint64_t drops_announced;
 	uint64_t skipped_snapshots;
 	struct ibpm_error fault;
 	struct ibpm_error detail;
 
-	struct ibpm_shared *mailbox;
+	struct ibpm_shared *mailbox; /* the snapshot to deliver next */
+	bool has_sweep;		     /* that snapshot has a sweep which the plugin has not seen */
+	uint64_t due_tables;	     /* a bit for each of the hub's tables that it has not seen */
 	struct ibpm_call *call;
 	struct ibpm_event_queue queue;
 };
@@ -55,7 +56,12 @@ struct ibpm_hub {
 	pthread_cond_t consumer_ended;
 	struct ibpm_log *log;
 	struct ibpm_consumer *consumers;
-	struct ibpm_event_queue *early; /* until the first consumers are there */
+	bool configured;
+	struct ibpm_event_queue early; /* until then */
+	unsigned queue_limit;
+	uint64_t stream;
+	uint64_t sequence; /* of the last event */
+	struct ibpm_shared *tables[IBPM_MAX_TABLES];
 	struct ibpm_shared *newest;
 	struct ibpm_shared *spare; /* fresh memory costs several times more than the copy into it */
 	uint64_t ticket;
@@ -69,7 +75,10 @@ struct ibpm_hub {
 int ibpm_consumers_post(struct ibpm_hub *hub, const struct ibpm_event *event);
 void ibpm_consumers_take_early_events(struct ibpm_hub *hub);
 
-void ibpm_consumer_discard(struct ibpm_consumer *consumer, unsigned events);
+/* Gives a new or restarted consumer the newest snapshot and tables. */
+void ibpm_consumer_catch_up(struct ibpm_consumer *consumer);
+/* The consumer that a reload has put in this one's place, or NULL. */
+struct ibpm_consumer *ibpm_consumer_successor(const struct ibpm_consumer *consumer);
 void ibpm_consumer_end_call(struct ibpm_consumer *consumer, bool failed);
 bool ibpm_consumer_wants(const struct ibpm_consumer *consumer, unsigned type);
 bool ibpm_consumer_is_stalled(const struct ibpm_consumer *consumer);

@@ -1,25 +1,35 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "perfmgr/events/hub.h"
 #include "perfmgr/events/lifecycle.h"
 #include "perfmgr/util/thread.h"
 
+#define LEAST_QUEUE_LIMIT 8192
+
 struct ibpm_hub *ibpm_hub_create(struct ibpm_log *log)
 {
 	struct ibpm_hub *hub = calloc(1, sizeof(*hub));
+	const int64_t start[] = { ibpm_wall_ns(), ibpm_mono_ns(), getpid() };
 
-	if (hub)
-		hub->early = calloc(1, sizeof(*hub->early));
-	if (!hub || !hub->early) {
-		free(hub);
+	if (!hub)
 		return NULL;
-	}
 	hub->log = log;
+	hub->queue_limit = LEAST_QUEUE_LIMIT;
+	hub->stream = ibpm_hash(0, start, sizeof(start)) | 1;
 	pthread_mutex_init(&hub->lock, NULL);
 	ibpm_cond_init(&hub->consumer_ended);
 	return hub;
+}
+
+/* Room for every cable to go down and come back twice, and for half as many other events. */
+void ibpm_hub_expect_ports(struct ibpm_hub *hub, uint32_t ports)
+{
+	pthread_mutex_lock(&hub->lock);
+	hub->queue_limit = IBPM_MAX(LEAST_QUEUE_LIMIT, 3 * ports);
+	pthread_mutex_unlock(&hub->lock);
 }
 
 static void reap(struct ibpm_hub *hub)
@@ -71,7 +81,7 @@ static void add(struct ibpm_hub *hub, const struct ibpm_consumer_spec *spec)
 	if (!*link)
 		ibpm_log(hub->log, IBPM_ERROR, "plugin %s is refused: out of memory", spec->name);
 	else if (!(*link)->ended)
-		(*link)->mailbox = ibpm_shared_hold(hub->newest);
+		ibpm_consumer_catch_up(*link);
 }
 
 void ibpm_hub_configure(struct ibpm_hub *hub, const struct ibpm_consumer_spec *specs, size_t count)
@@ -85,16 +95,23 @@ void ibpm_hub_configure(struct ibpm_hub *hub, const struct ibpm_consumer_spec *s
 	pthread_mutex_unlock(&hub->lock);
 }
 
-bool ibpm_hub_stop(struct ibpm_hub *hub, int64_t deadline_ns)
+void ibpm_hub_wait(struct ibpm_hub *hub, int64_t deadline_ns)
 {
-	bool all_ended;
-
-	ibpm_hub_configure(hub, NULL, 0);
 	pthread_mutex_lock(&hub->lock);
 	do
 		reap(hub);
 	while (hub->consumers &&
 	       ibpm_cond_wait_until(&hub->consumer_ended, &hub->lock, deadline_ns));
+	pthread_mutex_unlock(&hub->lock);
+}
+
+bool ibpm_hub_stop(struct ibpm_hub *hub, int64_t deadline_ns)
+{
+	bool all_ended;
+
+	ibpm_hub_configure(hub, NULL, 0);
+	ibpm_hub_wait(hub, deadline_ns);
+	pthread_mutex_lock(&hub->lock);
 	reap(hub);
 	FOR_EACH_CONSUMER(consumer, hub)
 		ibpm_log(hub->log, IBPM_ERROR, "%s did not stop in time, and stays loaded",
@@ -108,7 +125,9 @@ void ibpm_hub_destroy(struct ibpm_hub *hub)
 {
 	if (!hub)
 		return;
-	ibpm_consumers_take_early_events(hub);
+	ibpm_event_queue_clear(&hub->early);
+	for (size_t i = 0; i < IBPM_MAX_TABLES; i++)
+		ibpm_shared_release(hub->tables[i]);
 	ibpm_shared_release(hub->newest);
 	free(hub->spare);
 	pthread_cond_destroy(&hub->consumer_ended);
@@ -121,7 +140,21 @@ int ibpm_hub_post(struct ibpm_hub *hub, const struct ibpm_event *event)
 	return ibpm_consumers_post(hub, event);
 }
 
-uint64_t ibpm_hub_publish(struct ibpm_hub *hub, const struct ibpm_snapshot *snapshot)
+/* A snapshot that still waits is replaced in any case, since the newer one has its sweep too. */
+static void offer_snapshot(struct ibpm_consumer *consumer, struct ibpm_shared *snapshot,
+			   bool is_sweep)
+{
+	if (!ibpm_consumer_wants(consumer, IBPM_EVENT_SWEEP) ||
+	    !(is_sweep || consumer->mailbox ||
+	      (consumer->plugin.flags & IBPM_PLUGIN_WANTS_TOPOLOGY)))
+		return;
+	consumer->skipped_snapshots += is_sweep && consumer->has_sweep;
+	consumer->has_sweep |= is_sweep;
+	ibpm_shared_release(consumer->mailbox);
+	consumer->mailbox = ibpm_shared_hold(snapshot);
+}
+
+uint64_t ibpm_hub_publish(struct ibpm_hub *hub, const struct ibpm_snapshot *snapshot, bool is_sweep)
 {
 	struct ibpm_shared *shared, *older;
 	uint64_t ticket;
@@ -139,17 +172,53 @@ uint64_t ibpm_hub_publish(struct ibpm_hub *hub, const struct ibpm_snapshot *snap
 	hub->newest = shared;
 	ticket = ++hub->ticket;
 	FOR_EACH_CONSUMER(consumer, hub) {
-		if (ibpm_consumer_wants(consumer, IBPM_EVENT_SWEEP)) {
-			consumer->skipped_snapshots += consumer->mailbox != NULL;
-			ibpm_shared_release(consumer->mailbox);
-			consumer->mailbox = ibpm_shared_hold(shared);
-		}
+		offer_snapshot(consumer, shared, is_sweep);
 		pthread_cond_signal(&consumer->wake);
 	}
 	ibpm_shared_release(older);
 	reap(hub);
 	pthread_mutex_unlock(&hub->lock);
 	return ticket;
+}
+
+const struct ibpm_snapshot *ibpm_hub_newest(const struct ibpm_hub *hub)
+{
+	return hub->newest ? (const void *)hub->newest->data : NULL;
+}
+
+/* The place of the table with this name, or else a free one. IBPM_MAX_TABLES if there is none. */
+static size_t find_table(const struct ibpm_hub *hub, const char *name)
+{
+	size_t index = 0;
+
+	while (index < IBPM_MAX_TABLES && hub->tables[index] &&
+	       strcmp(((const struct ibpm_state_table *)hub->tables[index]->data)->name, name) != 0)
+		index++;
+	return index;
+}
+
+int ibpm_hub_publish_table(struct ibpm_hub *hub, const struct ibpm_table_rows *rows)
+{
+	struct ibpm_shared *shared = ibpm_shared_create(ibpm_state_table_size(rows));
+	size_t index;
+
+	if (!shared)
+		return -1;
+	ibpm_state_table_encode(shared->data, rows);
+
+	pthread_mutex_lock(&hub->lock);
+	index = find_table(hub, rows->name);
+	if (index < IBPM_MAX_TABLES) {
+		ibpm_shared_release(hub->tables[index]);
+		hub->tables[index] = ibpm_shared_hold(shared);
+		FOR_EACH_CONSUMER(consumer, hub) {
+			consumer->due_tables |= IBPM_BIT(index);
+			pthread_cond_signal(&consumer->wake);
+		}
+	}
+	ibpm_shared_release(shared);
+	pthread_mutex_unlock(&hub->lock);
+	return index < IBPM_MAX_TABLES ? 0 : -1;
 }
 
 bool ibpm_hub_has_handled(struct ibpm_hub *hub, uint64_t ticket)
@@ -187,8 +256,8 @@ static json_t *describe(const struct ibpm_consumer *consumer)
 		"{s:s, s:s, s:I, s:I, s:I, s:i, s:s?, s:s?, s:o?, s:i, s:o?}", "name",
 		consumer->spec.name, "state", stalled ? "stalled" : states[consumer->state],
 		"dropped",
-		(json_int_t)consumer->dropped_events + (json_int_t)consumer->skipped_snapshots,
-		"dropped_events", (json_int_t)consumer->dropped_events, "skipped_snapshots",
+		(json_int_t)consumer->queue.dropped + (json_int_t)consumer->skipped_snapshots,
+		"dropped_events", (json_int_t)consumer->queue.dropped, "skipped_snapshots",
 		(json_int_t)consumer->skipped_snapshots, "queued", (int)consumer->queue.count,
 		"fault", consumer->fault.text[0] ? consumer->fault.text : NULL, "detail",
 		consumer->detail.text[0] ? consumer->detail.text : NULL, "pid",

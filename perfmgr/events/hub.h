@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * The event hub. Each consumer has its own thread, a bounded queue of events and a mailbox for
- * the newest snapshot, so none can hold up a poster or another consumer. Any thread may call this.
+ * the newest snapshot, so none can hold up a poster or another consumer. State tables travel like
+ * the snapshot: the newest wins. Any thread may call this.
  */
 #ifndef IBPM_HUB_H
 #define IBPM_HUB_H
@@ -10,6 +11,7 @@
 
 #include <ibpm/plugin.h>
 
+#include "common/snapshot/table.h"
 #include "perfmgr/events/spec.h"
 #include "perfmgr/util/log.h"
 
@@ -17,7 +19,9 @@ struct ibpm_hub;
 
 struct ibpm_hub *ibpm_hub_create(struct ibpm_log *log);
 
-/* Lets consumers finish until then. With false, some have not: the hub and log must stay for ever.
+/* Waits until no consumer is left, or until then. */
+void ibpm_hub_wait(struct ibpm_hub *hub, int64_t deadline_ns);
+/* Stops all consumers and waits. With false some still run, so the hub and log must never be freed.
  */
 bool ibpm_hub_stop(struct ibpm_hub *hub, int64_t deadline_ns);
 void ibpm_hub_destroy(struct ibpm_hub *hub);
@@ -30,8 +34,19 @@ void ibpm_hub_configure(struct ibpm_hub *hub, const struct ibpm_consumer_spec *s
 
 int ibpm_hub_post(struct ibpm_hub *hub, const struct ibpm_event *event);
 
-/* Hands out a copy. Returns a ticket for ibpm_hub_has_handled, or 0 if memory ran out. */
-uint64_t ibpm_hub_publish(struct ibpm_hub *hub, const struct ibpm_snapshot *snapshot);
+/* Makes room in the queues for the link events of a fabric of this size. */
+void ibpm_hub_expect_ports(struct ibpm_hub *hub, uint32_t ports);
+/* Replaces the state table of that name. */
+int ibpm_hub_publish_table(struct ibpm_hub *hub, const struct ibpm_table_rows *rows);
+
+/*
+ * Hands out a copy. Unless it `is_sweep`, only the topology is new. Returns a ticket for
+ * ibpm_hub_has_handled, or 0 if memory ran out. Only the sweeper's thread may call these two.
+ */
+uint64_t ibpm_hub_publish(struct ibpm_hub *hub, const struct ibpm_snapshot *snapshot,
+			  bool is_sweep);
+/* That copy, until the next is published. NULL before the first. */
+const struct ibpm_snapshot *ibpm_hub_newest(const struct ibpm_hub *hub);
 /* True once every consumer that is not stalled has taken that snapshot and all before it. */
 bool ibpm_hub_has_handled(struct ibpm_hub *hub, uint64_t ticket);
 

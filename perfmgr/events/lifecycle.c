@@ -178,20 +178,22 @@ static bool wait_to_restart(struct ibpm_consumer *consumer)
 	consumer->restarts++;
 	consumer->state = IBPM_STARTING;
 	consumer->fault.text[0] = '\0';
-	if (!consumer->mailbox)
-		consumer->mailbox = ibpm_shared_hold(consumer->hub->newest);
+	ibpm_consumer_catch_up(consumer);
 	return true;
 }
 
 static void *run(void *argument)
 {
-	struct ibpm_consumer *consumer = argument;
+	struct ibpm_consumer *consumer = argument, *successor;
 
 	pthread_mutex_lock(&consumer->hub->lock);
 	do
 		run_once(consumer);
 	while (consumer->state == IBPM_RESTARTING && wait_to_restart(consumer));
-	ibpm_consumer_discard(consumer, consumer->queue.count);
+	successor = ibpm_consumer_successor(consumer);
+	if (successor && successor->state == IBPM_STARTING)
+		ibpm_event_queue_inherit(&successor->queue, &consumer->queue);
+	ibpm_event_queue_clear(&consumer->queue);
 	ibpm_shared_release(consumer->mailbox);
 	consumer->mailbox = NULL;
 	consumer->ended = true;

@@ -1,22 +1,57 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The events that wait for one consumer. */
+/*
+ * The events that one consumer has not finished with, oldest first:
+ *
+ *   | sent, and not acknowledged | not sent yet |
+ *   <---------- sent ----------->
+ *   <------------------ count ----------------->
+ *
+ * A restarted child is sent the first part again. All consumers share one copy of each event.
+ */
 #ifndef IBPM_EVENTS_QUEUE_H
 #define IBPM_EVENTS_QUEUE_H
 
 #include <stdbool.h>
 
+#include <ibpm/events.h>
+
 #include "perfmgr/events/shared.h"
 
-/* Every cable of a few hundred switches at once; under 5 MB for a consumer that hangs. */
-#define IBPM_QUEUE_SIZE 8192
-
-struct ibpm_event_queue {
-	struct ibpm_shared *items[IBPM_QUEUE_SIZE];
-	unsigned head;
-	unsigned count;
+/* Events that were dropped, and that no gap tells of yet. */
+struct ibpm_event_loss {
+	uint64_t count;
+	uint64_t types; /* a bit for each */
+	int64_t first_ns;
 };
 
-bool ibpm_event_queue_push(struct ibpm_event_queue *queue, struct ibpm_shared *event);
-struct ibpm_shared *ibpm_event_queue_pop(struct ibpm_event_queue *queue);
+/* Starts as zeros. */
+struct ibpm_event_queue {
+	struct ibpm_shared **items; /* a ring */
+	unsigned capacity;
+	unsigned head;
+	unsigned count;
+	unsigned sent;
+	uint64_t dropped; /* ever */
+	struct ibpm_event_loss loss;
+};
+
+/* A copy without the unused end of its message, so that a whole subnet's events take little room.
+ */
+struct ibpm_shared *ibpm_event_pack(const struct ibpm_event *event);
+void ibpm_event_unpack(const struct ibpm_shared *packed, struct ibpm_event *event);
+/* Only before it is queued. */
+void ibpm_event_set_sequence(struct ibpm_shared *packed, uint64_t sequence);
+uint64_t ibpm_event_sequence(const struct ibpm_shared *packed);
+
+/* False if it has `limit` events already, there is no memory, or `packed` is NULL. */
+bool ibpm_event_queue_push(struct ibpm_event_queue *queue, struct ibpm_shared *packed,
+			   unsigned limit);
+struct ibpm_shared *ibpm_event_queue_at(const struct ibpm_event_queue *queue, unsigned index);
+void ibpm_event_queue_remove(struct ibpm_event_queue *queue, unsigned oldest);
+/* Counts an event that is not kept. */
+void ibpm_event_queue_lose(struct ibpm_event_queue *queue, const struct ibpm_event *event);
+/* Moves the events and the loss of `older` in front of the queue's own, of which none is sent. */
+void ibpm_event_queue_inherit(struct ibpm_event_queue *queue, struct ibpm_event_queue *older);
+void ibpm_event_queue_clear(struct ibpm_event_queue *queue);
 
 #endif

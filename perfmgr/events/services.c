@@ -66,6 +66,18 @@ static int service_answer(const struct ibpm_host *services, const char *text, si
 	return call ? ibpm_call_add(call, text, length) : -1;
 }
 
+static void service_acknowledge(const struct ibpm_host *services, uint64_t sequence)
+{
+	struct ibpm_consumer *consumer = consumer_of(services);
+	struct ibpm_event_queue *queue = &consumer->queue;
+
+	pthread_mutex_lock(&consumer->hub->lock);
+	while (queue->sent && ibpm_event_sequence(ibpm_event_queue_at(queue, 0)) <= sequence)
+		ibpm_event_queue_remove(queue, 1);
+	pthread_cond_signal(&consumer->wake);
+	pthread_mutex_unlock(&consumer->hub->lock);
+}
+
 const struct ibpm_host ibpm_services = {
 	.size = sizeof(struct ibpm_host),
 	.version = IBPM_PLUGIN_VERSION,
@@ -75,4 +87,5 @@ const struct ibpm_host ibpm_services = {
 	.set_fault = service_set_fault,
 	.set_detail = service_set_detail,
 	.answer = service_answer,
+	.acknowledge = service_acknowledge,
 };

@@ -4,16 +4,25 @@
 
 #include "perfmgr/events/shared.h"
 
+struct ibpm_shared *ibpm_shared_create(size_t size)
+{
+	struct ibpm_shared *shared = malloc(sizeof(*shared) + size);
+
+	if (shared)
+		*shared = (struct ibpm_shared){ .references = 1, .size = size };
+	return shared;
+}
+
 struct ibpm_shared *ibpm_shared_copy(const void *data, size_t size, struct ibpm_shared *unused)
 {
 	struct ibpm_shared *shared = unused;
 
 	if (!unused || unused->size != size) {
 		free(unused);
-		shared = malloc(sizeof(*shared) + size);
+		shared = ibpm_shared_create(size);
 	}
 	if (shared) {
-		*shared = (struct ibpm_shared){ .references = 1, .size = size };
+		shared->references = 1;
 		memcpy(shared->data, data, size);
 	}
 	return shared;

@@ -13,6 +13,8 @@ struct ibpm_shared {
 	uint64_t data[];
 };
 
+/* Returns NULL without memory. */
+struct ibpm_shared *ibpm_shared_create(size_t size);
 /* Reuses or frees `unused`, which may be NULL. Returns NULL without memory. */
 struct ibpm_shared *ibpm_shared_copy(const void *data, size_t size, struct ibpm_shared *unused);
 struct ibpm_shared *ibpm_shared_hold(struct ibpm_shared *shared);

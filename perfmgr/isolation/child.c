@@ -12,13 +12,20 @@
 #include "perfmgr/isolation/child.h"
 #include "perfmgr/isolation/frames.h"
 #include "perfmgr/isolation/spawn.h"
+#include "perfmgr/util/plugin_loader.h"
 #include "perfmgr/util/throttle.h"
 
 #define STOP_TIMEOUT_NS (3500 * IBPM_MS)
 #define EXIT_NS (500 * IBPM_MS)
 #define POLL_MS 100
-#define MAX_READ_COMMANDS 64
+#define MAX_NAMES 64
 #define LOG_BURST 200
+
+/* A list of strings from the child. */
+struct names {
+	const char *items[MAX_NAMES + 1];
+	char text[1024];
+};
 
 struct ibpm_child {
 	const struct ibpm_host *services;
@@ -37,8 +44,10 @@ struct ibpm_child {
 
 	uint64_t events;
 	bool has_commands;
-	const char *read_commands[MAX_READ_COMMANDS + 1];
-	char command_text[1024];
+	struct names read_commands;
+	bool has_features;
+	uint64_t flags;
+	struct names tables;
 
 	size_t output_length;
 	char output[512];
@@ -76,26 +85,36 @@ static bool read_output(struct ibpm_child *child)
 	return got > 0;
 }
 
-static void take_description(struct ibpm_child *child, size_t length)
+/* Only the first list counts, since other threads may be reading it. */
+static void take_names(struct names *names, const char *bytes, size_t length)
 {
 	size_t count = 0;
 
-	if (length < sizeof(child->events) || child->read_commands[0])
+	if (names->items[0])
+		return;
+	length = IBPM_MIN(length, sizeof(names->text) - 1);
+	memcpy(names->text, bytes, length);
+	for (const char *at = names->text; at < names->text + length && count < MAX_NAMES;
+	     at += strlen(at) + 1)
+		names->items[count++] = at;
+}
+
+static void take_description(struct ibpm_child *child, size_t length)
+{
+	if (length < sizeof(child->events))
 		return;
 	memcpy(&child->events, child->bytes, sizeof(child->events));
 	child->has_commands = child->frame.number;
-	length = IBPM_MIN(length - sizeof(child->events), sizeof(child->command_text) - 1);
-	memcpy(child->command_text, child->bytes + sizeof(child->events), length);
-	for (const char *at = child->command_text;
-	     at < child->command_text + length && count < MAX_READ_COMMANDS; at += strlen(at) + 1)
-		child->read_commands[count++] = at;
+	take_names(&child->read_commands, child->bytes + sizeof(child->events),
+		   length - sizeof(child->events));
 }
 
 static void take_frame(struct ibpm_child *child)
 {
 	const struct ibpm_host *services = child->services;
 	size_t length = child->frame.length;
-	struct ibpm_event event = { 0 };
+	struct ibpm_event event;
+	uint64_t sequence;
 
 	child->bytes[length] = '\0';
 	switch (child->frame.kind) {
@@ -106,11 +125,20 @@ static void take_frame(struct ibpm_child *child)
 	case IBPM_FRAME_PLUGIN:
 		take_description(child, length);
 		break;
+	case IBPM_FRAME_FEATURES:
+		child->has_features = true;
+		child->flags = (uint32_t)child->frame.number;
+		take_names(&child->tables, child->bytes, length);
+		break;
+	case IBPM_FRAME_ACKNOWLEDGE:
+		ibpm_record_copy(&sequence, sizeof(sequence), child->bytes, length);
+		services->acknowledge(services, sequence);
+		break;
 	case IBPM_FRAME_LOG:
 		log_line(child, IBPM_MIN((unsigned)child->frame.number, IBPM_ERROR), child->bytes);
 		break;
 	case IBPM_FRAME_POST:
-		memcpy(&event, child->bytes, IBPM_MIN(length, sizeof(event)));
+		ibpm_record_copy(&event, sizeof(event), child->bytes, length);
 		services->post(services, &event);
 		break;
 	case IBPM_FRAME_FAULT:
@@ -222,7 +250,12 @@ static void child_snapshot(void *context, const struct ibpm_snapshot *snapshot)
 
 static void child_event(void *context, const struct ibpm_event *event)
 {
-	tell(context, (struct ibpm_frame){ IBPM_FRAME_EVENT, 0, sizeof(*event) }, event);
+	tell(context, (struct ibpm_frame){ IBPM_FRAME_EVENT, 0, event->size }, event);
+}
+
+static void child_table(void *context, const struct ibpm_state_table *table)
+{
+	tell(context, (struct ibpm_frame){ IBPM_FRAME_TABLE, 0, table->size }, table);
 }
 
 static void child_flush(void *context)
@@ -272,9 +305,10 @@ int ibpm_child_load(struct ibpm_child *child, struct ibpm_plugin *plugin)
 	if (send_options(child) < 0)
 		return -1;
 	*plugin = (struct ibpm_plugin){
-		IBPM_PLUGIN_HEADER,
+		.size = child->has_features ? sizeof(*plugin) : IBPM_PLUGIN_SIZE_1,
+		.version = IBPM_PLUGIN_VERSION,
 		.events = child->events,
-		.read_commands = child->read_commands,
+		.read_commands = child->read_commands.items,
 		.open = child_open,
 		.start = child_start,
 		.snapshot = child_snapshot,
@@ -282,6 +316,9 @@ int ibpm_child_load(struct ibpm_child *child, struct ibpm_plugin *plugin)
 		.flush = child_flush,
 		.command = child->has_commands ? child_command : NULL,
 		.close = child_close,
+		.flags = child->flags,
+		.tables = child->tables.items,
+		.table = child_table,
 	};
 	return 0;
 }

@@ -14,6 +14,7 @@
 
 #include "common/protocol.h"
 #include "common/snapshot/check.h"
+#include "common/snapshot/table.h"
 #include "common/util/files.h"
 #include "perfmgr/isolation/frames.h"
 #include "perfmgr/util/plugin_loader.h"
@@ -68,7 +69,7 @@ static int service_post(SERVICES, const struct ibpm_event *event)
 {
 	if (!ibpm_event_is_sound(event))
 		return -1;
-	send_frame(IBPM_FRAME_POST, 0, event, sizeof(*event));
+	send_frame(IBPM_FRAME_POST, 0, event, IBPM_MIN(event->size, sizeof(*event)));
 	return 0;
 }
 
@@ -105,6 +106,11 @@ static int service_answer(SERVICES, const char *text, size_t length)
 	return self.answered <= IBPM_MAX_ANSWER ? 0 : -1;
 }
 
+static void service_acknowledge(SERVICES, uint64_t sequence)
+{
+	send_frame(IBPM_FRAME_ACKNOWLEDGE, 0, &sequence, sizeof(sequence));
+}
+
 static const struct ibpm_host services = {
 	.size = sizeof(services),
 	.version = IBPM_PLUGIN_VERSION,
@@ -114,6 +120,7 @@ static const struct ibpm_host services = {
 	.set_fault = service_set_fault,
 	.set_detail = service_set_detail,
 	.answer = service_answer,
+	.acknowledge = service_acknowledge,
 };
 
 static int refuse(const struct ibpm_error *error)
@@ -129,9 +136,21 @@ static void end_with_manager(void)
 		_exit(EXIT_FAILURE);
 }
 
+/* Sends `head_size` bytes and then as many of the names as fit. */
+static void send_names(enum ibpm_frame_kind kind, int number, const void *head, size_t head_size,
+		       const char *const *names)
+{
+	char bytes[1024], *end = mempcpy(bytes, head, head_size);
+
+	for (; names && *names; names++)
+		if (strlen(*names) + 1 < (size_t)(bytes + sizeof(bytes) - end))
+			end = stpcpy(end, *names) + 1;
+	send_frame(kind, number, bytes, (size_t)(end - bytes));
+}
+
 static int load(int version)
 {
-	char description[1024], *end;
+	const struct ibpm_plugin *plugin = &self.plugin;
 	struct ibpm_error error;
 
 	if (version > IBPM_FRAMES_VERSION) {
@@ -142,12 +161,10 @@ static int load(int version)
 	}
 	if (!ibpm_plugin_load(self.path, &self.plugin, &error))
 		return refuse(&error);
-	end = mempcpy(description, &self.plugin.events, sizeof(self.plugin.events));
-	for (const char *const *name = self.plugin.read_commands; name && *name; name++)
-		if (strlen(*name) + 1 < (size_t)(description + sizeof(description) - end))
-			end = stpcpy(end, *name) + 1;
-	send_frame(IBPM_FRAME_PLUGIN, self.plugin.command != NULL, description,
-		   (size_t)(end - description));
+	send_names(IBPM_FRAME_PLUGIN, plugin->command != NULL, &plugin->events,
+		   sizeof(plugin->events), plugin->read_commands);
+	if (plugin->size > IBPM_PLUGIN_SIZE_1)
+		send_names(IBPM_FRAME_FEATURES, (int)plugin->flags, "", 0, plugin->tables);
 	return 0;
 }
 
@@ -206,11 +223,24 @@ static int command(const char *text, size_t length)
 
 static void take_event(const char *bytes, size_t length)
 {
-	struct ibpm_event event = { 0 };
+	struct ibpm_event event;
 
-	memcpy(&event, bytes, IBPM_MIN(length, sizeof(event)));
+	ibpm_record_copy(&event, sizeof(event), bytes, length);
+	event.size = IBPM_MIN(event.size, sizeof(event));
 	if (self.plugin.event)
 		self.plugin.event(self.context, &event);
+}
+
+static void take_table(const void *bytes, size_t length)
+{
+	struct ibpm_error error;
+
+	if (ibpm_state_table_check(bytes, length, &error) < 0) {
+		ibpm_fail_because(&error, "cannot use the manager's table");
+		refuse(&error);
+	} else if (self.plugin.table) {
+		self.plugin.table(self.context, bytes);
+	}
 }
 
 /* Returns the one before, which the plugin is now done with. */
@@ -238,6 +268,9 @@ static void *handle_frame(const struct ibpm_frame *frame, char *bytes)
 	switch (frame->kind) {
 	case IBPM_FRAME_EVENT:
 		take_event(bytes, frame->length);
+		return bytes;
+	case IBPM_FRAME_TABLE:
+		take_table(bytes, frame->length);
 		return bytes;
 	case IBPM_FRAME_SNAPSHOT:
 		return take_snapshot(bytes, frame->length);

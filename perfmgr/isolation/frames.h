@@ -15,7 +15,7 @@
 #define IBPM_MAX_CHILD_FRAME 65536
 
 enum ibpm_frame_kind {
-	/* To the child. All but the event and the snapshot are answered with DONE. */
+	/* To the child. All but the event, the snapshot and the table are answered with DONE. */
 	IBPM_FRAME_LOAD = 1, /* number: IBPM_FRAMES_VERSION; strings: key, value, key, value... */
 	IBPM_FRAME_OPEN,
 	IBPM_FRAME_START,
@@ -24,6 +24,7 @@ enum ibpm_frame_kind {
 	IBPM_FRAME_FLUSH,
 	IBPM_FRAME_COMMAND, /* strings */
 	IBPM_FRAME_CLOSE,
+	IBPM_FRAME_TABLE,
 
 	/* To the manager. */
 	IBPM_FRAME_DONE = 64, /* number: the callback's result */
@@ -33,6 +34,9 @@ enum ibpm_frame_kind {
 	IBPM_FRAME_FAULT, /* empty for none */
 	IBPM_FRAME_DETAIL,
 	IBPM_FRAME_ANSWER,
+	/* Only for a plugin that is newer than the first release. */
+	IBPM_FRAME_FEATURES,	/* number: its flags; strings: the tables that it wants */
+	IBPM_FRAME_ACKNOWLEDGE, /* a sequence, in 8 bytes */
 };
 
 struct ibpm_frame {

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/util/text.h"
@@ -10,11 +11,16 @@
 #define MAX_SWEEP_NS IBPM_MINUTE
 /* Somebody who asks for a sweep wants all of it, however short the interval. */
 #define THOROUGH_SWEEP_NS (20 * IBPM_SECOND)
+/* A sweep stops for a new topology at most so often, and for at most a fifth of its time. */
+#define TOPOLOGY_PERIOD_NS IBPM_SECOND
+#define WORK_PER_PAUSE 4
 
 int ibpm_collector_init(struct ibpm_collector *collector, struct ibpm_log *log,
 			const struct ibpm_collector_hooks *hooks)
 {
-	*collector = (struct ibpm_collector){ .log = log, .hooks = *hooks };
+	*collector = (struct ibpm_collector){ .log = log,
+					      .hooks = *hooks,
+					      .saver.lock = PTHREAD_MUTEX_INITIALIZER };
 	return ibpm_store_init(&collector->store, 0, 0, ibpm_sweeper_note_size());
 }
 
@@ -38,12 +44,39 @@ static void post(void *context, const struct ibpm_event *event)
 	collector->hooks.sink.post(collector->hooks.sink.context, event);
 }
 
-static int publish(struct ibpm_collector *collector)
+/* Returns what ibpm_state_publish() does. */
+static int write_snapshot(struct ibpm_collector *collector, const struct ibpm_snapshot *shown)
 {
+	const struct ibpm_collector_hooks *hooks = &collector->hooks;
 	struct ibpm_error error;
-	int result = ibpm_state_publish(collector->state, &collector->store, &error);
+	int result = ibpm_state_publish(collector->state, &collector->store, shown, &error);
 
 	ibpm_log_fault(collector->log, &collector->file_fault, result ? error.text : NULL);
+	if (result >= 0 && collector->topology_unshown && hooks->show_topology)
+		hooks->show_topology(hooks->sink.context, shown);
+	collector->topology_unshown = false;
+	return result;
+}
+
+/* Nobody sees a sweep that is half done: until it ends, they get the readings of the last. */
+static int publish(struct ibpm_collector *collector)
+{
+	const struct ibpm_collector_hooks *hooks = &collector->hooks;
+	struct ibpm_snapshot *shown;
+	int result;
+
+	if (!collector->half_swept)
+		return write_snapshot(collector, collector->store.now);
+	shown = ibpm_store_with_readings(&collector->store,
+					 hooks->last_shown ? hooks->last_shown(hooks->sink.context)
+							   : NULL);
+	if (!shown) {
+		ibpm_log_fault(collector->log, &collector->file_fault,
+			       "out of memory for a snapshot");
+		return -1;
+	}
+	result = write_snapshot(collector, shown);
+	free(shown);
 	return result;
 }
 
@@ -78,7 +111,7 @@ static int restore_totals(struct ibpm_collector *collector, struct ibpm_error *e
 	struct ibpm_error set_aside = { "" };
 	int result = ibpm_state_restore(collector->state, &collector->store, &set_aside, error);
 
-	collector->configured = false;
+	collector->configured = collector->half_swept = false;
 	if (set_aside.text[0]) {
 		collector->set_aside = set_aside;
 		ibpm_log(collector->log, IBPM_ERROR, "%s", set_aside.text);
@@ -106,20 +139,33 @@ int ibpm_collector_open_files(struct ibpm_collector *collector, const char *run_
 		return -1;
 	}
 	publish(collector);
+	if (ibpm_state_unmark_clean(collector->state, error) < 0) {
+		ibpm_collector_close_files(collector, false);
+		return -1;
+	}
+	ibpm_saver_set_folders(&collector->saver, run_dir, state_dir);
 	return 0;
+}
+
+void ibpm_collector_save(struct ibpm_collector *collector)
+{
+	struct ibpm_error error;
+
+	if (!collector->state)
+		return;
+	ibpm_collector_rest(collector);
+	/* A later copy by the saver would replace this one, which has the mark of a clean stop. */
+	ibpm_saver_set_folders(&collector->saver, "", "");
+	if (ibpm_state_save_final(collector->state, &collector->store, &error) < 0)
+		ibpm_log(collector->log, IBPM_ERROR, "%s", error.text);
 }
 
 void ibpm_collector_close_files(struct ibpm_collector *collector, bool save)
 {
-	struct ibpm_error error;
-
+	if (save)
+		ibpm_collector_save(collector);
 	ibpm_collector_rest(collector);
-	if (collector->state && save) {
-		/* A sweep that was called off has left some ports newer than the rest. */
-		publish(collector);
-		if (ibpm_state_save_final(collector->state, &collector->store, &error) < 0)
-			ibpm_log(collector->log, IBPM_ERROR, "%s", error.text);
-	}
+	ibpm_saver_set_folders(&collector->saver, "", "");
 	ibpm_state_close(collector->state);
 	collector->state = NULL;
 }
@@ -139,12 +185,13 @@ static bool may_send(const struct ibpm_collector *collector)
 static bool record(struct ibpm_collector *collector, uint32_t index)
 {
 	struct ibpm_error error;
+	int result = ibpm_state_record(collector->state, &collector->store, index, &error);
 
-	if (ibpm_state_record(collector->state, &collector->store, index, &error) == 0)
-		return true;
-	if (!collector->file_fault.text[0])
+	if (result > 0)
+		return publish(collector) == 0;
+	if (result < 0 && !collector->file_fault.text[0])
 		ibpm_log_fault(collector->log, &collector->file_fault, error.text);
-	return false;
+	return result == 0;
 }
 
 static bool prepare_clear(void *context, uint32_t index)
@@ -223,7 +270,14 @@ int ibpm_collector_set_topology(struct ibpm_collector *collector,
 	result = ibpm_store_set_topology(&collector->store, topology, names, &collector->hooks.sink,
 					 error);
 	collector->topology_ns += ibpm_mono_ns() - began_ns;
+	collector->topology_unshown |= result > 0;
 	return result < 0 ? -1 : 0;
+}
+
+void ibpm_collector_show_topology(struct ibpm_collector *collector)
+{
+	if (collector->topology_unshown && collector->state)
+		publish(collector);
 }
 
 static bool configure(struct ibpm_collector *collector)
@@ -275,10 +329,13 @@ static void end_sweep(struct ibpm_collector *collector, int64_t began_ns)
 	now->ports_linked = result.ports_linked;
 	now->ports_missed = result.ports_missed;
 	now->overruns = collector->overruns;
+	collector->store.times->fresh_until_ns =
+		now->mono_ns + ibpm_fresh_for_ns(now->interval_ns, now->duration_ns);
+	collector->half_swept = collector->topology_unshown = false;
 }
 
-/* Returns false if it was called off. */
-static bool work_until_done(struct ibpm_collector *collector, int64_t deadline_ns)
+/* Works until the sweep is done, or until then. Returns false if it was called off. */
+static bool work_until(struct ibpm_collector *collector, int64_t until_ns)
 {
 	struct ibpm_transport *transport = collector->transport;
 	int64_t now = transport->mono_ns(transport);
@@ -288,24 +345,63 @@ static bool work_until_done(struct ibpm_collector *collector, int64_t deadline_n
 			ibpm_collector_rest(collector);
 			return false;
 		}
-		ibpm_sweeper_work(collector->sweeper, IBPM_MIN(now + SLICE_NS, deadline_ns));
+		ibpm_sweeper_work(collector->sweeper, IBPM_MIN(now + SLICE_NS, until_ns));
 		if (ibpm_engine_broken(&collector->engine))
 			return false;
 		now = transport->mono_ns(transport);
-	} while (now < deadline_ns && !ibpm_sweeper_is_done(collector->sweeper));
+	} while (now < until_ns && !ibpm_sweeper_is_done(collector->sweeper));
 	return true;
+}
+
+/* After a change of topology, goes on with the ports that are not read yet. `left` gets their
+ * flags. */
+static bool continue_sweep(struct ibpm_collector *collector, bool thorough, bool **left)
+{
+	const struct ibpm_store *store = &collector->store;
+
+	free(*left);
+	*left = calloc((size_t)store->now->port_count + 1, sizeof(**left));
+	if (!*left || !configure(collector))
+		return false;
+	for (uint32_t i = 0; i < store->now->port_count; i++)
+		(*left)[i] = store->records[i].port.stale;
+	ibpm_sweeper_continue(collector->sweeper, thorough, *left);
+	return true;
+}
+
+/* Like work_until(), but takes up changes of topology on the way. */
+static bool finish_sweep(struct ibpm_collector *collector, bool thorough, int64_t deadline_ns,
+			 bool **left)
+{
+	struct ibpm_transport *transport = collector->transport;
+	int64_t now = transport->mono_ns(transport), work_ns = TOPOLOGY_PERIOD_NS;
+
+	while (work_until(collector, IBPM_MIN(now + work_ns, deadline_ns))) {
+		int64_t paused_ns = transport->mono_ns(transport);
+
+		if (paused_ns >= deadline_ns || ibpm_sweeper_is_done(collector->sweeper))
+			return true;
+		if (collector->hooks.follow_topology)
+			collector->hooks.follow_topology(collector->hooks.sink.context);
+		if (!collector->configured && !continue_sweep(collector, thorough, left))
+			return false;
+		now = transport->mono_ns(transport);
+		work_ns = IBPM_MAX(TOPOLOGY_PERIOD_NS, WORK_PER_PAUSE * (now - paused_ns));
+	}
+	return false;
 }
 
 int ibpm_collector_read(struct ibpm_collector *collector, const bool *wanted,
 			struct ibpm_error *error)
 {
+	struct ibpm_transport *transport = collector->transport;
 	bool finished;
 
 	if (!configure(collector))
 		return ibpm_fail(error, "out of memory for a sweep");
+	collector->half_swept = true;
 	ibpm_sweeper_begin(collector->sweeper, true, wanted);
-	finished = work_until_done(collector, collector->transport->mono_ns(collector->transport) +
-						      THOROUGH_SWEEP_NS);
+	finished = work_until(collector, transport->mono_ns(transport) + THOROUGH_SWEEP_NS);
 	ibpm_collector_rest(collector);
 	return finished;
 }
@@ -324,29 +420,46 @@ static void note_phases(struct ibpm_collector *collector, int64_t asked_ns, int6
 	collector->topology_ns = 0;
 }
 
-int ibpm_collector_sweep(struct ibpm_collector *collector, bool thorough, struct ibpm_error *error)
+static int publish_sweep(struct ibpm_collector *collector, int64_t began_ns, int64_t asked_ns,
+			 struct ibpm_error *error)
 {
-	/* A tenth of the interval is left for publishing. */
-	int64_t allowed_ns = IBPM_MIN(collector->settings.interval_ns / 10 * 9, MAX_SWEEP_NS);
-	int64_t began_ns, asked_ns, answered_ns, stored_ns;
+	int64_t answered_ns = ibpm_mono_ns(), stored_ns;
 	int result;
 
-	if (!configure(collector))
-		return ibpm_fail(error, "out of memory for a sweep");
-	asked_ns = ibpm_mono_ns();
-	ibpm_sweeper_begin(collector->sweeper, thorough, NULL);
-	began_ns = collector->transport->mono_ns(collector->transport);
-	if (!work_until_done(
-		    collector,
-		    began_ns + (thorough ? IBPM_MAX(allowed_ns, THOROUGH_SWEEP_NS) : allowed_ns)))
-		return 0;
-	answered_ns = ibpm_mono_ns();
 	end_sweep(collector, began_ns);
 	stored_ns = ibpm_mono_ns();
 	result = publish(collector);
 	note_phases(collector, asked_ns, answered_ns, stored_ns);
-	/* After kill -9 the older file would be taken up, below what consumers had been shown. */
+	/*
+	 * If the old file remains, consumers must not get this sweep: after kill -9 the manager
+	 * would go on from that file, with lower totals than they had seen.
+	 */
 	return result >= 0 ? 1 : ibpm_fail(error, "%s", collector->file_fault.text);
+}
+
+int ibpm_collector_sweep(struct ibpm_collector *collector, bool thorough, struct ibpm_error *error)
+{
+	/* A tenth of the interval is left for publishing. */
+	int64_t allowed_ns = IBPM_MIN(collector->settings.interval_ns / 10 * 9, MAX_SWEEP_NS);
+	int64_t began_ns, asked_ns;
+	bool *left = NULL;
+	int result = 0;
+
+	if (!configure(collector))
+		return ibpm_fail(error, "out of memory for a sweep");
+	if (thorough)
+		allowed_ns = IBPM_MAX(allowed_ns, THOROUGH_SWEEP_NS);
+	asked_ns = ibpm_mono_ns();
+	collector->half_swept = true;
+	ibpm_sweeper_begin(collector->sweeper, thorough, NULL);
+	began_ns = collector->transport->mono_ns(collector->transport);
+
+	if (finish_sweep(collector, thorough, began_ns + allowed_ns, &left))
+		result = publish_sweep(collector, began_ns, asked_ns, error);
+	if (left)
+		ibpm_collector_rest(collector);
+	free(left);
+	return result;
 }
 
 int64_t ibpm_collector_work(struct ibpm_collector *collector, int64_t until_ns)

@@ -6,6 +6,7 @@
 #ifndef IBPM_MANAGER_COLLECTOR_H
 #define IBPM_MANAGER_COLLECTOR_H
 
+#include "perfmgr/persist/saver.h"
 #include "perfmgr/persist/state.h"
 #include "perfmgr/sweep/sweeper.h"
 #include "perfmgr/util/log.h"
@@ -15,6 +16,12 @@ struct ibpm_collector_hooks {
 	enum ibpm_lid_owner (*check_lid)(void *context, uint64_t port_guid, uint16_t lid);
 	/* Asked many times a second while MADs go out, and before each Set. */
 	bool (*may_send)(void *context);
+	/* Optional: called now and then in a long sweep. It may set a new topology. */
+	void (*follow_topology)(void *context);
+	/* Optional: the snapshot that consumers were last given, or NULL. */
+	const struct ibpm_snapshot *(*last_shown)(void *context);
+	/* Optional: hands consumers a new topology, with the readings that they already have. */
+	void (*show_topology)(void *context, const struct ibpm_snapshot *snapshot);
 };
 
 /* Others may read these; only collector.c changes them. */
@@ -32,7 +39,10 @@ struct ibpm_collector {
 	int64_t topology_ns;	   /* for the next */
 	struct ibpm_error file_fault;
 	struct ibpm_error set_aside; /* the last damaged file */
+	struct ibpm_saver_folders saver;
 	uint32_t overruns;
+	bool half_swept; /* ports have been read, or marked stale, since the last sweep ended */
+	bool topology_unshown;
 	bool configured; /* the sweeper knows the store's ports and the settings */
 };
 
@@ -44,6 +54,8 @@ void ibpm_collector_release(struct ibpm_collector *collector);
 /* With `restore`, takes up the totals saved there. */
 int ibpm_collector_open_files(struct ibpm_collector *collector, const char *run_dir,
 			      const char *state_dir, bool restore, struct ibpm_error *error);
+/* For a clean stop: the last write, after which the folders stay locked. */
+void ibpm_collector_save(struct ibpm_collector *collector);
 void ibpm_collector_close_files(struct ibpm_collector *collector, bool save);
 
 /* Takes the transport over, also on failure. NULL closes every channel of the engine. */
@@ -56,6 +68,8 @@ int ibpm_collector_set_topology(struct ibpm_collector *collector,
 				const struct ibpm_topology *topology,
 				const struct ibpm_name_map *names, struct ibpm_error *error);
 
+/* Publishes the topology if it has changed, without waiting for a sweep. */
+void ibpm_collector_show_topology(struct ibpm_collector *collector);
 /* Somebody else has had the fabric. Does nothing if this epoch has no reading yet. */
 void ibpm_collector_break_epoch(struct ibpm_collector *collector, const char *why);
 

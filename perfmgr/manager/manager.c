@@ -15,7 +15,8 @@
 /* No event tells of demotion to standby, or of a command at the console. */
 #define TICK_NS (200 * IBPM_MS)
 #define RETRY_NS IBPM_SECOND
-#define SWEEPER_STOP_NS (4 * IBPM_SECOND)
+/* A consumer that takes longer to stop must not cost the final save its time. */
+#define SAVE_AFTER_NS (2 * IBPM_SECOND)
 #define STOP_NS (4800 * IBPM_MS)
 
 struct ibpm_manager {
@@ -27,7 +28,7 @@ struct ibpm_manager {
 	pthread_t thread;
 	bool started;
 
-	struct ibpm_error fault; /* what keeps it idle, if that is nobody's wish */
+	struct ibpm_error fault; /* the fault that stops sweeps; empty while sweeping or paused */
 	int64_t retry_ns;
 	struct ibpm_error sweep_fault;
 	const char *state;
@@ -86,7 +87,6 @@ static bool may_send(void *context)
 static struct pending take_pending(struct ibpm_manager *manager)
 {
 	struct ibpm_requests *requests = &manager->requests;
-	struct ibpm_topology *offered;
 	struct pending pending;
 
 	pthread_mutex_lock(&requests->lock);
@@ -98,23 +98,70 @@ static struct pending take_pending(struct ibpm_manager *manager)
 				    requests->read.asked != requests->read.served
 					    ? requests->ports_to_read
 					    : NULL };
-	offered = requests->offered;
-	requests->offered = NULL;
 	requests->woken = false;
 	pthread_mutex_unlock(&requests->lock);
-	if (offered)
-		ibpm_topology_feed_set_topology(&manager->feed, offered);
 	return pending;
+}
+
+static struct ibpm_topology *next_topology(struct ibpm_requests *requests, unsigned *left)
+{
+	struct ibpm_topology *topology;
+
+	pthread_mutex_lock(&requests->lock);
+	/* Those that come meanwhile wait for the next call, or they could hold sweeps up for ever.
+	 */
+	*left = IBPM_MIN(*left, requests->topologies.count);
+	topology = *left ? ibpm_topology_queue_pop(&requests->topologies) : NULL;
+	*left -= topology != NULL;
+	pthread_mutex_unlock(&requests->lock);
+	return topology;
 }
 
 static int follow_topology(struct ibpm_manager *manager, struct ibpm_error *error)
 {
 	struct ibpm_topology_feed *feed = &manager->feed;
+	struct ibpm_collector *collector = &manager->collector;
+	const struct ibpm_setup *setup = &manager->setup;
+	struct ibpm_topology *topology;
+	unsigned left = UINT_MAX;
 
-	if (feed->topology && manager->setup.ops->refresh_names &&
-	    manager->setup.ops->refresh_names(manager->setup.context, feed->topology))
+	while ((topology = next_topology(&manager->requests, &left))) {
+		ibpm_hub_expect_ports(
+			manager->requests.hub,
+			IBPM_MAX(collector->store.now->port_count, topology->port_count));
+		ibpm_topology_feed_set_topology(feed, topology);
+		if (ibpm_topology_feed_update(feed, collector, setup->options, error) < 0)
+			return -1;
+	}
+	if (feed->topology && setup->ops->refresh_names &&
+	    setup->ops->refresh_names(setup->context, feed->topology))
 		feed->changed = true;
-	return ibpm_topology_feed_update(feed, &manager->collector, manager->setup.options, error);
+	if (ibpm_topology_feed_update(feed, collector, setup->options, error) < 0)
+		return -1;
+	ibpm_collector_show_topology(collector);
+	return 0;
+}
+
+/* What fails here is tried again after the sweep, and reported then. */
+static void follow_topology_in_sweep(void *context)
+{
+	struct ibpm_error ignored;
+
+	follow_topology(context, &ignored);
+}
+
+static const struct ibpm_snapshot *last_shown(void *context)
+{
+	return ibpm_hub_newest(((struct ibpm_manager *)context)->requests.hub);
+}
+
+/* Consumers' first snapshot of a run, and of an epoch, is a whole sweep. */
+static void show_topology(void *context, const struct ibpm_snapshot *snapshot)
+{
+	struct ibpm_manager *manager = context;
+
+	if (manager->sweeps && snapshot->sweep)
+		ibpm_hub_publish(manager->requests.hub, snapshot, false);
 }
 
 static int ensure_transport(struct ibpm_manager *manager, struct ibpm_error *error)
@@ -284,7 +331,7 @@ static void sweep(struct ibpm_manager *manager, const struct pending *pending)
 		return;
 	now = ibpm_mono_ns();
 	if (result > 0)
-		ticket = ibpm_hub_publish(requests->hub, manager->collector.store.now);
+		ticket = ibpm_hub_publish(requests->hub, manager->collector.store.now, true);
 	manager->phases = manager->collector.phases;
 	manager->phases.publishing_ns += ibpm_mono_ns() - now;
 	ibpm_log_fault(&manager->log, &manager->sweep_fault, ticket ? NULL : error.text);
@@ -381,7 +428,9 @@ static void *run(void *argument)
 	pthread_cond_signal(&requests->has_read);
 	pthread_mutex_unlock(&requests->lock);
 	ibpm_collector_set_transport(&manager->collector, NULL);
-	ibpm_collector_close_files(&manager->collector, true);
+	ibpm_hub_configure(requests->hub, NULL, 0);
+	ibpm_hub_wait(requests->hub, ibpm_mono_ns() + SAVE_AFTER_NS);
+	ibpm_collector_save(&manager->collector);
 	return NULL;
 }
 
@@ -390,7 +439,7 @@ static void release(struct ibpm_manager *manager)
 	ibpm_collector_release(&manager->collector);
 	ibpm_topology_feed_release(&manager->feed);
 	ibpm_hub_destroy(manager->requests.hub);
-	ibpm_topology_destroy(manager->requests.offered);
+	ibpm_topology_queue_clear(&manager->requests.topologies);
 	free(manager);
 }
 
@@ -398,7 +447,14 @@ struct ibpm_manager *ibpm_manager_create(const struct ibpm_adapter_ops *ops, voi
 					 const char *plugin_dir)
 {
 	struct ibpm_manager *manager = calloc(1, sizeof(*manager));
-	const struct ibpm_collector_hooks hooks = { { post, manager }, check_lid, may_send };
+	const struct ibpm_collector_hooks hooks = {
+		.sink = { post, manager },
+		.check_lid = check_lid,
+		.may_send = may_send,
+		.follow_topology = follow_topology_in_sweep,
+		.last_shown = last_shown,
+		.show_topology = show_topology,
+	};
 
 	if (!manager)
 		return NULL;
@@ -442,23 +498,26 @@ int ibpm_manager_start(struct ibpm_manager *manager)
 	return manager->started ? 0 : -1;
 }
 
+/* The sweeper's thread stops the consumers and then saves. The folders are unlocked last. */
 bool ibpm_manager_destroy(struct ibpm_manager *manager)
 {
-	int64_t began_ns = ibpm_mono_ns();
-	struct timespec deadline = ibpm_timespec(ibpm_wall_ns() + SWEEPER_STOP_NS);
-	bool stopped = true;
+	int64_t deadline_ns = ibpm_mono_ns() + STOP_NS;
+	struct timespec deadline = ibpm_timespec(ibpm_wall_ns() + STOP_NS);
+	bool sweeper_stopped, consumers_stopped;
 
 	pthread_mutex_lock(&manager->requests.lock);
 	manager->requests.stopping = true;
 	ibpm_requests_wake(&manager->requests);
 	pthread_mutex_unlock(&manager->requests.lock);
-	if (manager->started && pthread_timedjoin_np(manager->thread, NULL, &deadline) != 0) {
+
+	sweeper_stopped =
+		!manager->started || pthread_timedjoin_np(manager->thread, NULL, &deadline) == 0;
+	if (!sweeper_stopped)
 		ibpm_log(&manager->log, IBPM_ERROR, "the sweeper did not stop in time");
-		stopped = false;
-	}
-	if (stopped)
+	consumers_stopped = ibpm_hub_stop(manager->requests.hub, deadline_ns);
+	if (sweeper_stopped)
 		ibpm_setup_release(&manager->setup);
-	if (!ibpm_hub_stop(manager->requests.hub, began_ns + STOP_NS) || !stopped) {
+	if (!sweeper_stopped || !consumers_stopped) {
 		ibpm_log_detach(&manager->log);
 		return false;
 	}
@@ -471,16 +530,17 @@ void ibpm_manager_post(struct ibpm_manager *manager, const struct ibpm_event *ev
 	ibpm_hub_post(manager->requests.hub, event);
 }
 
+int ibpm_manager_publish_table(struct ibpm_manager *manager, const struct ibpm_table_rows *rows)
+{
+	return ibpm_hub_publish_table(manager->requests.hub, rows);
+}
+
 void ibpm_manager_offer_topology(struct ibpm_manager *manager, struct ibpm_topology *topology)
 {
-	struct ibpm_topology *unused;
-
 	pthread_mutex_lock(&manager->requests.lock);
-	unused = manager->requests.offered;
-	manager->requests.offered = topology;
+	ibpm_topology_queue_push(&manager->requests.topologies, topology);
 	ibpm_requests_wake(&manager->requests);
 	pthread_mutex_unlock(&manager->requests.lock);
-	ibpm_topology_destroy(unused);
 }
 
 void ibpm_manager_reload(struct ibpm_manager *manager)

@@ -53,7 +53,9 @@ bool ibpm_manager_destroy(struct ibpm_manager *manager);
 
 /* Any thread may call these, and none waits. */
 void ibpm_manager_post(struct ibpm_manager *manager, const struct ibpm_event *event);
-/* Takes the topology over. */
+/* Replaces the state table of that name. Fails without memory. */
+int ibpm_manager_publish_table(struct ibpm_manager *manager, const struct ibpm_table_rows *rows);
+/* Takes the topology over. Each is compared with the one before it, for link events. */
 void ibpm_manager_offer_topology(struct ibpm_manager *manager, struct ibpm_topology *topology);
 void ibpm_manager_reload(struct ibpm_manager *manager);
 /* Another manager has, or has had, the fabric. */

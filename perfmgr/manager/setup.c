@@ -12,8 +12,9 @@
 #include "perfmgr/manager/setup.h"
 #include "perfmgr/persist/folder_lock.h"
 #include "perfmgr/persist/saver.h"
+#include "perfmgr/persist/table_files.h"
 
-#define BUILT_IN_CONSUMERS 3
+#define BUILT_IN_CONSUMERS 4
 /* Merely loading them, to find their flag, would map their libraries into the subnet manager. */
 #define ALWAYS_ISOLATED "snmp,prometheus"
 
@@ -130,6 +131,10 @@ static size_t list_own_consumers(const struct ibpm_setup *setup, struct ibpm_con
 	}
 	*spec++ = (struct ibpm_consumer_spec){ .name = "saved totals",
 					       .builtin = &ibpm_saver,
+					       .context = &setup->collector->saver,
+					       .internal = true };
+	*spec++ = (struct ibpm_consumer_spec){ .name = "table files",
+					       .builtin = &ibpm_table_files,
 					       .internal = true };
 	*spec++ = (struct ibpm_consumer_spec){ .name = "alerts",
 					       .builtin = &ibpm_alerts,
@@ -217,6 +222,7 @@ int ibpm_setup_ensure(struct ibpm_setup *setup, struct ibpm_error *error)
 void ibpm_setup_release(struct ibpm_setup *setup)
 {
 	ibpm_server_stop(setup->server);
+	ibpm_collector_close_files(setup->collector, false);
 	leave_run_dir(setup);
 	json_decref(setup->options);
 }

@@ -40,6 +40,21 @@ static void follow_name_map(struct ibpm_topology_feed *feed, const char *path, s
 	feed->changed = true;
 }
 
+static void post_gap(struct ibpm_topology *topology, const struct ibpm_event_sink *sink)
+{
+	struct ibpm_event gap = ibpm_event_make(IBPM_EVENT_GAP, IBPM_WARNING);
+
+	gap.time_ns = topology->time_ns;
+	gap.value = topology->skipped;
+	topology->skipped = 0;
+	ibpm_event_say(
+		&gap,
+		"%" PRIu64
+		" topologies were not kept while the manager was held up, so link events before this may be missing or late",
+		gap.value);
+	sink->post(sink->context, &gap);
+}
+
 int ibpm_topology_feed_update(struct ibpm_topology_feed *feed, struct ibpm_collector *collector,
 			      const json_t *options, struct ibpm_error *error)
 {
@@ -49,8 +64,11 @@ int ibpm_topology_feed_update(struct ibpm_topology_feed *feed, struct ibpm_colle
 	follow_name_map(feed, ibpm_option(options, "node_name_map"), collector->log);
 	if (!feed->changed || !feed->topology)
 		return 0;
+	if (feed->topology->skipped)
+		post_gap(feed->topology, &collector->hooks.sink);
 	if (ibpm_collector_set_topology(collector, feed->topology, feed->names, error) < 0)
 		return -1;
+	feed->topology->time_ns = 0; /* a later change of its names is seen when it happens */
 	snprintf(prefix, sizeof(prefix), IBPM_GUID, feed->topology->subnet_prefix);
 	ibpm_collector_set_fabric(collector, fabric ? fabric : prefix);
 	feed->generation = feed->topology->generation;

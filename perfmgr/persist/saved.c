@@ -6,16 +6,18 @@
 #include "perfmgr/persist/saved.h"
 
 #define KNOWN_COUNTERS (IBPM_BIT(IBPM_COUNTER_COUNT) - 1)
+#define SAVED_SIZE_1 offsetof(struct ibpm_saved, has_newer_records)
 #define ENTRY_HEAD offsetof(struct ibpm_journal_entry, record)
 
-static uint64_t checksum(const struct iovec parts[3])
+static uint64_t checksum(const struct iovec parts[IBPM_SAVED_PARTS])
 {
 	size_t skipped = offsetof(struct ibpm_saved, serial);
 	uint64_t hash = ibpm_hash(0, parts[0].iov_base, parts[0].iov_len);
 
 	hash = ibpm_hash(hash, (const char *)parts[1].iov_base + skipped,
 			 parts[1].iov_len - skipped);
-	return ibpm_hash(hash, parts[2].iov_base, parts[2].iov_len);
+	hash = ibpm_hash(hash, parts[2].iov_base, parts[2].iov_len);
+	return parts[3].iov_len ? ibpm_hash(hash, parts[3].iov_base, parts[3].iov_len) : hash;
 }
 
 static uint64_t entry_checksum(const void *entry, size_t size)
@@ -23,14 +25,18 @@ static uint64_t entry_checksum(const void *entry, size_t size)
 	return ibpm_hash(0, (const char *)entry + sizeof(uint64_t), size - sizeof(uint64_t));
 }
 
-void ibpm_saved_encode(const struct ibpm_store *store, struct ibpm_saved *saved,
-		       struct iovec parts[3])
+void ibpm_saved_encode(const struct ibpm_store *store, const struct ibpm_snapshot *shown,
+		       struct ibpm_saved *saved, struct iovec parts[IBPM_SAVED_PARTS])
 {
 	saved->size = sizeof(*saved);
 	saved->raw_stride = sizeof(*store->raws);
-	parts[0] = (struct iovec){ store->now, store->now->size };
+	saved->has_newer_records = shown != store->now;
+	parts[0] = (struct iovec){ (void *)shown, shown->size };
 	parts[1] = (struct iovec){ saved, sizeof(*saved) };
 	parts[2] = (struct iovec){ store->raws, store->now->port_count * sizeof(*store->raws) };
+	parts[3] =
+		(struct iovec){ store->records, saved->has_newer_records * store->now->port_count *
+							sizeof(*store->records) };
 	saved->checksum = checksum(parts);
 }
 
@@ -80,29 +86,39 @@ static bool replay(struct ibpm_store *store, const struct ibpm_snapshot *file,
 	return true;
 }
 
-static bool split(struct iovec file, struct ibpm_saved *saved, struct iovec parts[3])
+static bool split(struct iovec file, struct ibpm_saved *saved, struct iovec parts[IBPM_SAVED_PARTS])
 {
 	const struct ibpm_snapshot *snapshot = file.iov_base;
 	char *after = (char *)file.iov_base + snapshot->size;
 	size_t rest = file.iov_len - snapshot->size;
+	uint64_t raws, records;
 
-	if (rest < sizeof(*saved))
+	if (rest < SAVED_SIZE_1)
 		return false;
-	memcpy(saved, after, sizeof(*saved));
-	if (saved->size < sizeof(*saved) || saved->size > rest ||
-	    rest - saved->size != (uint64_t)saved->raw_stride * snapshot->port_count)
+	memcpy(saved, after, SAVED_SIZE_1);
+	if (saved->size < SAVED_SIZE_1 || saved->size > rest)
+		return false;
+	ibpm_record_copy(saved, sizeof(*saved), after, saved->size);
+	rest -= saved->size;
+
+	raws = (uint64_t)saved->raw_stride * snapshot->port_count;
+	records = saved->has_newer_records ? (uint64_t)snapshot->port_stride * snapshot->port_count
+					   : 0;
+	if (raws + records > rest)
 		return false;
 	parts[0] = (struct iovec){ file.iov_base, snapshot->size };
 	parts[1] = (struct iovec){ after, saved->size };
-	parts[2] = (struct iovec){ after + saved->size, rest - saved->size };
-	return checksum(parts) == saved->checksum;
+	parts[2] = (struct iovec){ after + saved->size, raws };
+	parts[3] = (struct iovec){ after + saved->size + raws, rest - raws };
+	return checksum(parts) == saved->checksum &&
+	       (!saved->clean || saved->clean == IBPM_SAVED_CLEAN);
 }
 
 int ibpm_saved_decode(struct ibpm_store *store, size_t note_size, struct ibpm_saved *saved,
 		      struct iovec file, struct iovec journal, struct ibpm_error *error)
 {
 	const struct ibpm_snapshot *snapshot = file.iov_base;
-	struct iovec parts[3];
+	struct iovec parts[IBPM_SAVED_PARTS];
 
 	if (ibpm_snapshot_check(file.iov_base, file.iov_len, error) < 0)
 		return -1;
@@ -118,9 +134,12 @@ int ibpm_saved_decode(struct ibpm_store *store, size_t note_size, struct ibpm_sa
 		store->nodes[i] = *ibpm_snapshot_node(snapshot, i);
 	for (uint32_t i = 0; i < snapshot->port_count; i++) {
 		const struct ibpm_port *port = ibpm_snapshot_port(snapshot, i);
+		const char *newer =
+			(const char *)parts[3].iov_base + (size_t)i * snapshot->port_stride;
 
 		store->records[i].port = *port;
-		take_counts(store, i, snapshot, (const char *)port,
+		take_counts(store, i, snapshot,
+			    saved->has_newer_records ? newer : (const char *)port,
 			    (const char *)parts[2].iov_base + (size_t)i * saved->raw_stride,
 			    saved->raw_stride);
 	}

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * The store as bytes on a disk: a snapshot, a struct ibpm_saved, then each port's last readings.
- * A journal adds single ports to one such file. Nothing here touches a file.
+ * The store as bytes on a disk: a snapshot, a struct ibpm_saved, then each port's last raw
+ * readings. In the middle of a sweep the snapshot still has the last sweep's totals, so the ports'
+ * newer records follow at the end. A reader skips whatever comes after those. A journal adds single
+ * ports to one such file. Nothing here touches a file.
  */
 #ifndef IBPM_PERSIST_SAVED_H
 #define IBPM_PERSIST_SAVED_H
@@ -19,7 +21,10 @@ struct ibpm_saved {
 	uint32_t size;
 	uint32_t raw_stride;
 	char boot_id[IBPM_BOOT_ID_SIZE];
+	uint64_t has_newer_records; /* the first release's struct ends before this */
 };
+
+#define IBPM_SAVED_PARTS 4
 
 #define IBPM_SAVED_CLEAN UINT64_C(0x636c65616e656e64)
 
@@ -31,9 +36,9 @@ struct ibpm_journal_entry {
 	struct ibpm_raw raw;
 };
 
-/* Completes `saved`, and points `parts` at the file's contents. */
-void ibpm_saved_encode(const struct ibpm_store *store, struct ibpm_saved *saved,
-		       struct iovec parts[3]);
+/* Completes `saved`, and points `parts` at the file's contents. `shown` has the store's ports. */
+void ibpm_saved_encode(const struct ibpm_store *store, const struct ibpm_snapshot *shown,
+		       struct ibpm_saved *saved, struct iovec parts[IBPM_SAVED_PARTS]);
 
 void ibpm_journal_encode(const struct ibpm_store *store, uint32_t index, uint64_t file_checksum,
 			 struct ibpm_journal_entry *entry);

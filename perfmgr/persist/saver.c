@@ -8,9 +8,19 @@
 
 struct saver {
 	const struct ibpm_host *host;
+	struct ibpm_saver_folders *folders;
 	int64_t next_ns;
 	bool unsaved;
 };
+
+void ibpm_saver_set_folders(struct ibpm_saver_folders *folders, const char *run_dir,
+			    const char *state_dir)
+{
+	pthread_mutex_lock(&folders->lock);
+	snprintf(folders->run_dir, sizeof(folders->run_dir), "%s", run_dir);
+	snprintf(folders->state_dir, sizeof(folders->state_dir), "%s", state_dir);
+	pthread_mutex_unlock(&folders->lock);
+}
 
 static int saver_open(const struct ibpm_host *host, void **context)
 {
@@ -21,6 +31,7 @@ static int saver_open(const struct ibpm_host *host, void **context)
 		return -1;
 	}
 	saver->host = host;
+	saver->folders = *context;
 	*context = saver;
 	return 0;
 }
@@ -34,15 +45,18 @@ static void saver_snapshot(void *context,
 static void saver_flush(void *context)
 {
 	struct saver *saver = context;
-	const struct ibpm_host *host = saver->host;
+	struct ibpm_saver_folders *folders = saver->folders;
 	struct ibpm_error error;
 
 	if (!saver->unsaved || ibpm_mono_ns() < saver->next_ns)
 		return;
-	saver->next_ns = ibpm_mono_ns() + SAVE_PERIOD_NS;
-	saver->unsaved = ibpm_state_copy(host->option(host, "run_dir"),
-					 host->option(host, "state_dir"), &error) < 0;
-	host->set_fault(host, saver->unsaved ? error.text : NULL);
+	pthread_mutex_lock(&folders->lock);
+	if (folders->state_dir[0]) {
+		saver->next_ns = ibpm_mono_ns() + SAVE_PERIOD_NS;
+		saver->unsaved = ibpm_state_copy(folders->run_dir, folders->state_dir, &error) < 0;
+		saver->host->set_fault(saver->host, saver->unsaved ? error.text : NULL);
+	}
+	pthread_mutex_unlock(&folders->lock);
 }
 
 const struct ibpm_plugin ibpm_saver = {

@@ -30,6 +30,7 @@ struct ibpm_state {
 	bool published;		 /* that file is in place, with this topology and epoch */
 	uint64_t topology;
 	uint64_t epoch;
+	bool marked_clean; /* the copy in state_dir */
 };
 
 /* A saved store that may be taken up. */
@@ -141,25 +142,6 @@ static int keep_journal_aside(const struct ibpm_state *state, struct iovec journ
 	return ibpm_file_replace(aside, "new", &journal, 1, false, error);
 }
 
-/* From here on the copy is no longer the last word, and a power cut must find that out. */
-static int unmark_clean(const struct ibpm_state *state, struct ibpm_error *error)
-{
-	int fd = ibpm_open(state->totals_path, O_RDWR, 0, error);
-	const uint64_t not_clean = 0;
-	struct ibpm_snapshot header;
-	int result = 0;
-
-	if (fd < 0)
-		return ibpm_fail_because(error, "cannot write %s", state->totals_path);
-	if (pread(fd, &header, sizeof(header), 0) != sizeof(header) ||
-	    pwrite(fd, &not_clean, sizeof(not_clean),
-		   (off_t)(header.size + offsetof(struct ibpm_saved, clean))) < 0 ||
-	    fsync(fd) < 0)
-		result = ibpm_fail_errno(error, "cannot write %s", state->totals_path);
-	close(fd);
-	return result;
-}
-
 static bool is_newer(const struct candidate *a, const struct candidate *b)
 {
 	if (!a->store.now || !b->store.now)
@@ -169,8 +151,8 @@ static bool is_newer(const struct candidate *a, const struct candidate *b)
 	return a->saved.serial > b->saved.serial;
 }
 
-static int take_up(struct ibpm_state *state, struct ibpm_store *store, struct candidate *run,
-		   struct candidate *copy)
+static int adopt_newest(struct ibpm_state *state, struct ibpm_store *store, struct candidate *run,
+			struct candidate *copy)
 {
 	struct candidate *best = is_newer(copy, run) ? copy : run;
 	bool same_boot = memcmp(best->saved.boot_id, state->saved.boot_id, IBPM_BOOT_ID_SIZE) == 0;
@@ -185,6 +167,7 @@ static int take_up(struct ibpm_state *state, struct ibpm_store *store, struct ca
 		struct ibpm_port *port = &store->records[i].port;
 
 		port->stale = 1;
+		store->unread[i] = IBPM_UNREAD_RESTART;
 		if (!same_boot) { /* the monotonic clock has started again */
 			port->series = 0;
 			port->earlier.mono_ns = 0;
@@ -208,25 +191,49 @@ int ibpm_state_restore(struct ibpm_state *state, struct ibpm_store *store,
 	    load(&run, state->snapshot_path, journal, store->note_size, set_aside, error) == 0 &&
 	    load(&copy, state->totals_path, none, store->note_size, set_aside, error) == 0 &&
 	    (!run.journal_is_damaged ||
-	     keep_journal_aside(state, journal, set_aside, error) == 0) &&
-	    (!copy.store.now || !copy.saved.clean || unmark_clean(state, error) == 0))
-		result = take_up(state, store, &run, &copy);
+	     keep_journal_aside(state, journal, set_aside, error) == 0)) {
+		state->marked_clean = copy.store.now && copy.saved.clean;
+		result = adopt_newest(state, store, &run, &copy);
+	}
 	free(journal.iov_base);
 	ibpm_store_release(&run.store);
 	ibpm_store_release(&copy.store);
 	return result;
 }
 
+static int clear_mark(const struct ibpm_state *state, struct ibpm_error *error)
+{
+	int fd = ibpm_open(state->totals_path, O_RDWR, 0, error);
+	const uint64_t not_clean = 0;
+	struct ibpm_snapshot header;
+	int result = 0;
+
+	if (fd < 0)
+		return ibpm_fail_because(error, "cannot write %s", state->totals_path);
+	if (pread(fd, &header, sizeof(header), 0) != sizeof(header) ||
+	    pwrite(fd, &not_clean, sizeof(not_clean),
+		   (off_t)(header.size + offsetof(struct ibpm_saved, clean))) < 0 ||
+	    fsync(fd) < 0)
+		result = ibpm_fail_errno(error, "cannot write %s", state->totals_path);
+	close(fd);
+	return result;
+}
+
+int ibpm_state_unmark_clean(struct ibpm_state *state, struct ibpm_error *error)
+{
+	return state->marked_clean ? clear_mark(state, error) : 0;
+}
+
 int ibpm_state_publish(struct ibpm_state *state, const struct ibpm_store *store,
-		       struct ibpm_error *error)
+		       const struct ibpm_snapshot *shown, struct ibpm_error *error)
 {
 	struct ibpm_error ignored;
-	struct iovec parts[3];
+	struct iovec parts[IBPM_SAVED_PARTS];
 
 	state->saved.serial++;
-	ibpm_saved_encode(store, &state->saved, parts);
-	state->published =
-		ibpm_file_replace(state->snapshot_path, "new", parts, 3, false, error) == 0;
+	ibpm_saved_encode(store, shown, &state->saved, parts);
+	state->published = ibpm_file_replace(state->snapshot_path, "new", parts, IBPM_SAVED_PARTS,
+					     false, error) == 0;
 	if (!state->published)
 		return ibpm_unlink(state->snapshot_path, &ignored) == 0 || errno == ENOENT ? 1 : -1;
 	state->topology = store->now->topology;
@@ -247,7 +254,7 @@ int ibpm_state_record(struct ibpm_state *state, const struct ibpm_store *store, 
 		return ibpm_fail(error, "cannot write %s", state->snapshot_path);
 	if (state->topology != store->now->topology || state->epoch != store->now->epoch ||
 	    state->journal_size >= MAX_JOURNAL_SIZE)
-		return ibpm_state_publish(state, store, error) ? -1 : 0;
+		return 1;
 	ibpm_journal_encode(store, index, state->saved.checksum, &entry);
 	errno = ENOSPC; /* what a short write means */
 	if (pwrite(state->journal, &entry, sizeof(entry), state->journal_size) != sizeof(entry))
@@ -260,12 +267,12 @@ int ibpm_state_save_final(struct ibpm_state *state, const struct ibpm_store *sto
 			  struct ibpm_error *error)
 {
 	struct ibpm_saved saved = state->saved;
-	struct iovec parts[3];
+	struct iovec parts[IBPM_SAVED_PARTS];
 
 	saved.serial++;
 	saved.clean = IBPM_SAVED_CLEAN;
-	ibpm_saved_encode(store, &saved, parts);
-	return ibpm_file_replace(state->totals_path, "last", parts, 3, true, error);
+	ibpm_saved_encode(store, store->now, &saved, parts);
+	return ibpm_file_replace(state->totals_path, "last", parts, IBPM_SAVED_PARTS, true, error);
 }
 
 /* The copy is readable by all, so no other file that was put in the snapshot's place may be copied.

@@ -25,11 +25,21 @@ bool ibpm_state_is_held(const struct ibpm_state *state);
 int ibpm_state_restore(struct ibpm_state *state, struct ibpm_store *store,
 		       struct ibpm_error *set_aside, struct ibpm_error *error);
 
-/* Fails with 1 if no older snapshot remains to be mistaken for this one, else with -1. */
-int ibpm_state_publish(struct ibpm_state *state, const struct ibpm_store *store,
-		       struct ibpm_error *error);
+/*
+ * After a restore and before any reading: the copy will no longer be the newest, and a start after
+ * a power cut must know. Publish first, so that kill -9 finds a snapshot of this boot to go on
+ * from.
+ */
+int ibpm_state_unmark_clean(struct ibpm_state *state, struct ibpm_error *error);
 
-/* Makes one port's totals safe from kill -9. */
+/*
+ * Writes the snapshot file, in which readers see `shown`. If that fails it removes the old file
+ * and returns 1, or -1 if the old file remains.
+ */
+int ibpm_state_publish(struct ibpm_state *state, const struct ibpm_store *store,
+		       const struct ibpm_snapshot *shown, struct ibpm_error *error);
+
+/* Makes one port's totals safe from kill -9. Returns 1 if only publishing can do that. */
 int ibpm_state_record(struct ibpm_state *state, const struct ibpm_store *store, uint32_t index,
 		      struct ibpm_error *error);
 

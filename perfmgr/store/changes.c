@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <string.h>
 
+#include <ibpm/cable.h>
+
 #include "perfmgr/store/changes.h"
 #include "perfmgr/store/store.h"
 
@@ -10,30 +12,23 @@ static bool same_cable(const struct ibpm_port *a, const struct ibpm_port *b)
 	       a->peer_number == b->peer_number;
 }
 
-/* Operators go to a switch, and rather to one that is still there. */
-static int rank(const struct ibpm_port *end, const struct ibpm_snapshot *after)
+/* True for one end of each cable that is up. */
+static bool speaks_for_cable(const struct ibpm_snapshot *snapshot, uint32_t index)
 {
-	uint32_t index = ibpm_snapshot_find(after, end->guid, end->number);
-	const struct ibpm_node *node;
+	const struct ibpm_port *peer =
+		ibpm_port_peer(snapshot, ibpm_snapshot_port(snapshot, index));
 
-	if (index == IBPM_NO_PORT)
-		return 0;
-	node = ibpm_snapshot_node(after, ibpm_snapshot_port(after, index)->node);
-	return 2 * (node->type == IBPM_NODE_SWITCH) + node->present;
+	/* OpenSM can see one end down before the other. */
+	return ibpm_port_stands_for_cable(snapshot, index) || !ibpm_port_is_up(peer);
 }
 
-/* True for exactly one end of each cable. */
-static bool speaks_for_cable(const struct ibpm_snapshot *snapshot, uint32_t index,
-			     const struct ibpm_snapshot *after)
+static struct ibpm_event make_event(const struct ibpm_snapshot *after, enum ibpm_event_type type,
+				    enum ibpm_severity severity)
 {
-	const struct ibpm_port *port = ibpm_snapshot_port(snapshot, index);
-	const struct ibpm_port *peer = ibpm_port_peer(snapshot, port);
-	int lead;
+	struct ibpm_event event = ibpm_event_make(type, severity);
 
-	if (!peer || peer->peer != index || !ibpm_port_is_up(peer))
-		return true;
-	lead = rank(port, after) - rank(peer, after);
-	return lead > 0 || (lead == 0 && index <= port->peer);
+	event.time_ns = ibpm_snapshot_times(after).topology_ns;
+	return event;
 }
 
 static void say_rate(struct ibpm_event *event, const char *lead, const struct ibpm_link *link)
@@ -52,9 +47,9 @@ static void post_lost_links(const struct ibpm_snapshot *before, const struct ibp
 
 		if (!ibpm_port_is_up(port) ||
 		    same_cable(port, ibpm_snapshot_match(before, i, after)) ||
-		    !speaks_for_cable(before, i, after))
+		    !speaks_for_cable(before, i))
 			continue;
-		event = ibpm_event_make(IBPM_EVENT_LINK_DOWN, IBPM_WARNING);
+		event = make_event(after, IBPM_EVENT_LINK_DOWN, IBPM_WARNING);
 		ibpm_event_say(&event, "link down: ");
 		ibpm_event_set_link(&event, before, port);
 		sink->post(sink->context, &event);
@@ -71,9 +66,9 @@ static void post_link(const struct ibpm_snapshot *after, uint32_t index,
 	if (!ibpm_port_is_up(port) ||
 	    (stayed && was->link.width == port->link.width &&
 	     was->link.speed == port->link.speed) ||
-	    !speaks_for_cable(after, index, after))
+	    !speaks_for_cable(after, index))
 		return;
-	event = ibpm_event_make(stayed ? IBPM_EVENT_LINK_CHANGED : IBPM_EVENT_LINK_UP, IBPM_INFO);
+	event = make_event(after, stayed ? IBPM_EVENT_LINK_CHANGED : IBPM_EVENT_LINK_UP, IBPM_INFO);
 	ibpm_event_say(&event, stayed ? "link changed: " : "link up: ");
 	ibpm_event_set_link(&event, after, port);
 	say_rate(&event, ", ", &port->link);
@@ -85,10 +80,10 @@ static void post_link(const struct ibpm_snapshot *after, uint32_t index,
 	sink->post(sink->context, &event);
 }
 
-static void post_rename(const struct ibpm_node *node, const char *old_name,
-			const struct ibpm_event_sink *sink)
+static void post_rename(const struct ibpm_snapshot *after, const struct ibpm_node *node,
+			const char *old_name, const struct ibpm_event_sink *sink)
 {
-	struct ibpm_event event = ibpm_event_make(IBPM_EVENT_NODE_RENAMED, IBPM_INFO);
+	struct ibpm_event event = make_event(after, IBPM_EVENT_NODE_RENAMED, IBPM_INFO);
 
 	event.guid = node->guid;
 	ibpm_event_say(&event, "\"%s\" is now ", old_name);
@@ -100,7 +95,7 @@ static void post_lid(const struct ibpm_snapshot *after, const struct ibpm_port *
 		     unsigned old_lid, const struct ibpm_event_sink *sink)
 {
 	const struct ibpm_node *node = ibpm_snapshot_node(after, port->node);
-	struct ibpm_event event = ibpm_event_make(IBPM_EVENT_LID_CHANGED, IBPM_INFO);
+	struct ibpm_event event = make_event(after, IBPM_EVENT_LID_CHANGED, IBPM_INFO);
 
 	event.guid = node->guid;
 	event.value = port->lid;
@@ -125,7 +120,7 @@ static void post_node(const struct ibpm_snapshot *before, const struct ibpm_snap
 		if (!was)
 			continue;
 		if (first_known && strcmp(ibpm_port_name(before, was), node->name) != 0)
-			post_rename(node, ibpm_port_name(before, was), sink);
+			post_rename(after, node, ibpm_port_name(before, was), sink);
 		if (was->lid != port->lid && (first_known || node->type != IBPM_NODE_SWITCH))
 			post_lid(after, port, was->lid, sink);
 		first_known = false;

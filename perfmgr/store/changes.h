@@ -5,7 +5,7 @@
 
 #include "perfmgr/util/event.h"
 
-/* The first topology of all is a baseline, and makes none. */
+/* Each has the time at which `after` was seen. The first topology of all makes no events. */
 void ibpm_post_changes(const struct ibpm_snapshot *before, const struct ibpm_snapshot *after,
 		       const struct ibpm_event_sink *sink);
 

@@ -60,6 +60,7 @@ static void add_port(struct merge *merge, uint64_t guid, uint32_t known,
 	if (known != IBPM_NO_PORT) {
 		new->records[index] = merge->old->records[known];
 		new->raws[index] = merge->old->raws[known];
+		new->unread[index] = merge->old->unread[known];
 		memcpy(new->notes + index *new->note_size,
 		       merge->old->notes + known * new->note_size, new->note_size);
 	}
@@ -70,6 +71,8 @@ static void add_port(struct merge *merge, uint64_t guid, uint32_t known,
 		port->link.bytes_per_s = port->link.width = port->link.speed = 0;
 		return;
 	}
+	if (!ibpm_port_is_up(port))
+		new->unread[index] = IBPM_UNREAD_NEW;
 	port->port_guid = seen->port_guid;
 	port->peer_guid = seen->peer_guid;
 	port->link = seen->link;
@@ -198,6 +201,7 @@ int ibpm_store_set_topology(struct ibpm_store *store, const struct ibpm_topology
 	/* A forgotten port that came back would start again from a lower total. */
 	if (!merge.keep_unlinked)
 		ibpm_store_begin_epoch(&new, new.now->time_ns);
+	new.times->topology_ns = topology->time_ns ? topology->time_ns : ibpm_wall_ns();
 	ibpm_post_changes(store->now, new.now, sink);
 	ibpm_store_release(store);
 	*store = new;

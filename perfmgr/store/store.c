@@ -4,10 +4,19 @@
 
 #include "perfmgr/store/store.h"
 
+#define SECTIONS 2
+
 int ibpm_store_init(struct ibpm_store *store, uint32_t nodes, uint32_t ports, size_t note_size)
 {
-	size_t port_offset = sizeof(*store->now) + nodes * sizeof(*store->nodes);
-	size_t size = port_offset + ports * sizeof(*store->records);
+	size_t node_offset = sizeof(*store->now) + SECTIONS * sizeof(struct ibpm_section);
+	size_t port_offset = node_offset + nodes * sizeof(*store->nodes);
+	size_t times_offset = port_offset + ports * sizeof(*store->records);
+	size_t unread_offset = times_offset + sizeof(*store->times);
+	size_t size = unread_offset + ((size_t)ports + 7) / 8 * 8;
+	const struct ibpm_section sections[SECTIONS] = {
+		{ IBPM_SECTION_TIMES, 1, sizeof(*store->times), 0, times_offset },
+		{ IBPM_SECTION_UNREAD, ports, sizeof(*store->unread), 0, unread_offset },
+	};
 
 	*store = (struct ibpm_store){
 		.now = calloc(1, size),
@@ -21,9 +30,9 @@ int ibpm_store_init(struct ibpm_store *store, uint32_t nodes, uint32_t ports, si
 	}
 	*store->now = (struct ibpm_snapshot){
 		.version = IBPM_SNAPSHOT_VERSION,
-		.header_size = sizeof(*store->now),
+		.header_size = node_offset,
 		.size = size,
-		.node_offset = sizeof(*store->now),
+		.node_offset = node_offset,
 		.port_offset = port_offset,
 		.node_count = nodes,
 		.node_stride = sizeof(*store->nodes),
@@ -33,8 +42,10 @@ int ibpm_store_init(struct ibpm_store *store, uint32_t nodes, uint32_t ports, si
 		.totals_offset = offsetof(struct ibpm_record, totals),
 	};
 	memcpy(store->now->magic, IBPM_SNAPSHOT_MAGIC, sizeof(store->now->magic));
-	store->nodes = (struct ibpm_node *)(store->now + 1);
+	store->nodes = mempcpy(store->now + 1, sections, sizeof(sections));
 	store->records = (struct ibpm_record *)(store->nodes + nodes);
+	store->times = (struct ibpm_times *)(store->records + ports);
+	store->unread = (uint8_t *)(store->times + 1);
 	return 0;
 }
 
@@ -51,6 +62,53 @@ void ibpm_store_copy_header(struct ibpm_store *store, const struct ibpm_snapshot
 	size_t start = offsetof(struct ibpm_snapshot, epoch);
 
 	memcpy((char *)store->now + start, (const char *)from + start, sizeof(*from) - start);
+	*store->times = ibpm_snapshot_times(from);
+}
+
+/* `was` is the port's index in `last`, a snapshot of this store. Returns why it is unread. */
+static enum ibpm_unread take_reading(struct ibpm_record *record, const struct ibpm_snapshot *last,
+				     uint32_t was)
+{
+	const size_t start = offsetof(struct ibpm_port, stale), size = sizeof(*record) - start;
+	const struct ibpm_port *port;
+
+	if (was == IBPM_NO_PORT) {
+		memset((char *)record + start, 0, size);
+		record->port.stale = 1;
+		return IBPM_UNREAD_NEW;
+	}
+	port = ibpm_snapshot_port(last, was);
+	memcpy((char *)record + start, (const char *)port + start, size);
+	return ibpm_port_is_up(&record->port) && !ibpm_port_is_up(port)
+		       ? IBPM_UNREAD_NEW
+		       : ibpm_port_unread(last, was);
+}
+
+struct ibpm_snapshot *ibpm_store_with_readings(const struct ibpm_store *store,
+					       const struct ibpm_snapshot *last)
+{
+	struct ibpm_snapshot *shown = malloc(store->now->size);
+	struct ibpm_record *records;
+	uint8_t *unread;
+
+	if (!shown)
+		return NULL;
+	memcpy(shown, store->now, store->now->size);
+	records = (void *)((char *)shown + shown->port_offset);
+	unread = (uint8_t *)shown + (store->unread - (uint8_t *)store->now);
+	for (uint32_t i = 0; i < shown->port_count; i++) {
+		struct ibpm_port *port = &records[i].port;
+
+		if (last) {
+			unread[i] =
+				take_reading(&records[i], last,
+					     ibpm_snapshot_find(last, port->guid, port->number));
+		} else {
+			port->stale = 1;
+			unread[i] = IBPM_UNREAD_RESTART;
+		}
+	}
+	return shown;
 }
 
 void ibpm_store_begin_epoch(struct ibpm_store *store, int64_t time_ns)

@@ -6,6 +6,8 @@
 #ifndef IBPM_STORE_H
 #define IBPM_STORE_H
 
+#include <ibpm/sections.h>
+
 #include "common/config/name_map.h"
 #include "perfmgr/store/tally.h"
 #include "perfmgr/topology/topology.h"
@@ -16,11 +18,13 @@ struct ibpm_record {
 	uint64_t totals[IBPM_COUNTER_COUNT];
 };
 
-/* The arrays after `nodes` all have one entry for each port. */
+/* All arrays but `nodes` have one entry for each port. */
 struct ibpm_store {
 	struct ibpm_snapshot *now;
 	struct ibpm_node *nodes;     /* within `now` */
 	struct ibpm_record *records; /* within `now` */
+	struct ibpm_times *times;    /* within `now` */
+	uint8_t *unread; /* within `now`; enum ibpm_unread, for the ports that are stale */
 	struct ibpm_raw *raws;
 	char *notes; /* the sweeper's own; they start as zeros and follow their port */
 	size_t note_size;
@@ -30,7 +34,7 @@ struct ibpm_store {
 int ibpm_store_init(struct ibpm_store *store, uint32_t nodes, uint32_t ports, size_t note_size);
 void ibpm_store_release(struct ibpm_store *store);
 
-/* Takes over the header's fields that do not describe the layout. */
+/* Takes over the times, and the header's fields that do not describe the layout. */
 void ibpm_store_copy_header(struct ibpm_store *store, const struct ibpm_snapshot *from);
 
 /* No rate or rise spans two epochs. Totals carry on, since they are still true lower bounds. */
@@ -40,6 +44,13 @@ void ibpm_store_begin_epoch(struct ibpm_store *store, int64_t time_ns);
 int ibpm_store_set_topology(struct ibpm_store *store, const struct ibpm_topology *topology,
 			    const struct ibpm_name_map *names, const struct ibpm_event_sink *sink,
 			    struct ibpm_error *error);
+
+/*
+ * The store's topology with the readings of `last`, for free(). This is what is shown while a sweep
+ * is half done. With NULL for `last`, every port is shown as not read yet.
+ */
+struct ibpm_snapshot *ibpm_store_with_readings(const struct ibpm_store *store,
+					       const struct ibpm_snapshot *last);
 
 /* The port's time moves on only if the reading settles its traffic. */
 struct ibpm_outcome ibpm_store_add(struct ibpm_store *store, uint32_t index,

@@ -98,6 +98,7 @@ struct ibpm_visit {
 	bool brief;   /* it leaves out the narrow counters */
 	bool answered;
 	bool timed_out;
+	bool lid_moved;
 	bool sent_clear;
 	bool waited; /* xmit_wait rose */
 	uint8_t rereads;
@@ -190,6 +191,8 @@ static inline uint32_t ibpm_queue_pop(struct ibpm_queue *queue)
 int ibpm_targets_build(struct ibpm_sweeper *sweeper);
 void ibpm_targets_release(struct ibpm_sweeper *sweeper);
 bool ibpm_port_is_swept(const struct ibpm_sweeper *sweeper, const struct ibpm_port *port);
+/* Completes the reason why a stale port was not read, from what its target is. */
+void ibpm_target_explain(struct ibpm_sweeper *sweeper, uint32_t port);
 void ibpm_target_note_visit(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit);
 
 /* visit.c. The last two return true once the visit is over. */

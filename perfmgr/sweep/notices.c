@@ -15,13 +15,15 @@ static const uint16_t event_types[IBPM_NOTICE_COUNT] = {
 	[IBPM_NOTICE_STUCK] = IBPM_EVENT_COUNTER_STUCK,
 	[IBPM_NOTICE_ERROR] = IBPM_EVENT_PORT_ERROR,
 	[IBPM_NOTICE_SILENCE] = IBPM_EVENT_NODE_SILENT,
+	[IBPM_NOTICE_ANSWERS] = IBPM_EVENT_NODE_ANSWERS,
 };
 
 /* If the notice may go out, starts its event; `value` counts it and those held back before it. */
 static bool begin(const struct ibpm_subject *subject, enum ibpm_notice notice,
 		  enum ibpm_severity severity, struct ibpm_event *event)
 {
-	struct ibpm_throttle *port = &subject->history->throttles[notice];
+	struct ibpm_throttle *port =
+		&subject->history->throttles[IBPM_MIN(notice, IBPM_NOTICE_SILENCE)];
 
 	if (!ibpm_throttle_allows(port, subject->mono_ns, PORT_PERIOD_NS, PORT_BURST) ||
 	    !ibpm_throttle_allows(&subject->notices->throttles[notice], subject->mono_ns,
@@ -70,10 +72,9 @@ void ibpm_notice_silence(const struct ibpm_subject *subject, bool silent)
 	const struct ibpm_node *node = ibpm_snapshot_node(subject->snapshot, subject->port->node);
 	struct ibpm_event event;
 
-	if (!begin(subject, IBPM_NOTICE_SILENCE, silent ? IBPM_WARNING : IBPM_INFO, &event))
+	if (!begin(subject, silent ? IBPM_NOTICE_SILENCE : IBPM_NOTICE_ANSWERS,
+		   silent ? IBPM_WARNING : IBPM_INFO, &event))
 		return;
-	if (!silent)
-		event.type = IBPM_EVENT_NODE_ANSWERS;
 	event.guid = node->guid;
 	if (node->type == IBPM_NODE_SWITCH)
 		ibpm_event_say_node(&event, node);
@@ -107,7 +108,9 @@ void ibpm_notice_error(const struct ibpm_subject *subject, const struct ibpm_det
 void ibpm_notices_summarise(struct ibpm_notices *notices)
 {
 	for (unsigned notice = 0; notice < IBPM_NOTICE_COUNT; notice++) {
-		struct ibpm_event event = ibpm_event_make(event_types[notice], IBPM_WARNING);
+		struct ibpm_event event =
+			ibpm_event_make(event_types[notice],
+					notice == IBPM_NOTICE_ANSWERS ? IBPM_INFO : IBPM_WARNING);
 
 		event.value = notices->throttles[notice].held_back;
 		if (!event.value)

@@ -13,12 +13,13 @@ enum ibpm_notice {
 	IBPM_NOTICE_STUCK,
 	IBPM_NOTICE_ERROR,
 	IBPM_NOTICE_SILENCE,
+	IBPM_NOTICE_ANSWERS,
 	IBPM_NOTICE_COUNT,
 };
 
-/* For each port. */
+/* For each port. Falling silent and answering again share one throttle. */
 struct ibpm_port_notices {
-	struct ibpm_throttle throttles[IBPM_NOTICE_COUNT];
+	struct ibpm_throttle throttles[IBPM_NOTICE_ANSWERS];
 };
 
 struct ibpm_notices {

@@ -332,25 +332,35 @@ static void enqueue(struct ibpm_sweeper *sweeper, uint32_t index)
 	}
 }
 
-void ibpm_sweeper_begin(struct ibpm_sweeper *sweeper, bool thorough, const bool *wanted)
+void ibpm_sweeper_continue(struct ibpm_sweeper *sweeper, bool thorough, const bool *wanted)
 {
 	uint32_t first = 0;
 
-	/* No reply to a question from before now may pass for part of a thorough sweep. */
-	if (thorough)
-		ibpm_sweeper_drain(sweeper);
 	sweeper->sweeping = true;
 	sweeper->thorough = thorough;
 	sweeper->wanted = wanted;
-	sweeper->began_ns = ibpm_channel_now(sweeper->channel);
-	sweeper->sent_before = sweeper->channel->sent;
-	sweeper->store_ns = 0;
-	for (uint32_t i = 0; i < sweeper->store->now->port_count; i++)
-		sweeper->store->records[i].port.stale |= is_wanted(sweeper, i);
+	for (uint32_t i = 0; i < sweeper->store->now->port_count; i++) {
+		if (is_wanted(sweeper, i)) {
+			sweeper->store->records[i].port.stale = 1;
+			sweeper->store->unread[i] = IBPM_UNREAD_OVERRUN; /* until its turn comes */
+		}
+	}
+
 	while (first < sweeper->target_count && sweeper->targets[first].guid < sweeper->resume_guid)
 		first++;
 	for (uint32_t i = 0; i < sweeper->target_count; i++)
 		enqueue(sweeper, (first + i) % sweeper->target_count);
+}
+
+void ibpm_sweeper_begin(struct ibpm_sweeper *sweeper, bool thorough, const bool *wanted)
+{
+	/* No reply to a question from before now may pass for part of a thorough sweep. */
+	if (thorough)
+		ibpm_sweeper_drain(sweeper);
+	sweeper->began_ns = ibpm_channel_now(sweeper->channel);
+	sweeper->sent_before = sweeper->channel->sent;
+	sweeper->store_ns = 0;
+	ibpm_sweeper_continue(sweeper, thorough, wanted);
 }
 
 static bool node_has_ports_to_visit(const struct ibpm_sweeper *sweeper, uint32_t target)
@@ -421,6 +431,8 @@ struct ibpm_sweep_result ibpm_sweeper_end(struct ibpm_sweeper *sweeper)
 		bool wanted = ibpm_port_is_up(port) && ibpm_port_is_swept(sweeper, port);
 
 		keep_earlier_sample(sweeper, i);
+		if (port->stale)
+			ibpm_target_explain(sweeper, i);
 		result.ports_linked += wanted;
 		result.ports_missed += wanted && port->stale;
 	}

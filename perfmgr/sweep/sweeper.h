@@ -75,9 +75,11 @@ int ibpm_sweeper_configure(struct ibpm_sweeper *sweeper,
 
 /*
  * A `thorough` sweep asks every silent node too, and waits for it. With `wanted`, a flag for each
- * port, it reads only those; it must then be thorough, and end in a drain.
+ * port, it reads only those, and must be drained before the flags are freed.
  */
 void ibpm_sweeper_begin(struct ibpm_sweeper *sweeper, bool thorough, const bool *wanted);
+/* Goes on with a sweep that was drained for a change of topology. */
+void ibpm_sweeper_continue(struct ibpm_sweeper *sweeper, bool thorough, const bool *wanted);
 bool ibpm_sweeper_is_done(const struct ibpm_sweeper *sweeper);
 struct ibpm_sweep_result ibpm_sweeper_end(struct ibpm_sweeper *sweeper);
 

@@ -151,11 +151,42 @@ static void note_timeout(struct ibpm_sweeper *sweeper, const struct ibpm_visit *
 	}
 }
 
+void ibpm_target_explain(struct ibpm_sweeper *sweeper, uint32_t port)
+{
+	const struct ibpm_store *store = sweeper->store;
+	const struct ibpm_port *record = &store->records[port].port;
+	const struct ibpm_node *node = &store->nodes[record->node];
+
+	if (!node->present || (node->type != IBPM_NODE_SWITCH && !ibpm_port_is_up(record)))
+		store->unread[port] = IBPM_UNREAD_DOWN;
+	else if (!ibpm_port_is_swept(sweeper, record))
+		store->unread[port] = IBPM_UNREAD_IGNORED;
+	else if (!record->lid)
+		store->unread[port] = IBPM_UNREAD_NO_LID;
+	else if (sweeper->targets[ibpm_notes(sweeper, port)->target].memory.silent)
+		store->unread[port] = IBPM_UNREAD_NO_ANSWER;
+}
+
+/* It counts only if the port is still stale when the sweep ends. */
+static void note_why_unread(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit)
+{
+	uint8_t *reason = &sweeper->store->unread[visit->port];
+
+	if (visit->lid_moved)
+		*reason = IBPM_UNREAD_LID_MOVED;
+	else if (visit->timed_out)
+		*reason = IBPM_UNREAD_NO_ANSWER;
+	else if (visit->answered && !sweeper->channel->give_up &&
+		 sweeper->store->records[visit->port].port.stale)
+		*reason = IBPM_UNREAD_BAD_ANSWER;
+}
+
 void ibpm_target_note_visit(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit)
 {
 	struct ibpm_target *target = &sweeper->targets[visit->target];
 	struct ibpm_target_memory *memory = &target->memory;
 
+	note_why_unread(sweeper, visit);
 	if (!visit->answered) {
 		if (visit->timed_out)
 			note_timeout(sweeper, visit, ibpm_channel_now(sweeper->channel));

@@ -285,6 +285,7 @@ bool ibpm_visit_resume(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 	if (owner == IBPM_LID_SAME)
 		return add_reading(sweeper, visit);
 	if (owner == IBPM_LID_MOVED || sweeper->channel->give_up) {
+		visit->lid_moved = owner == IBPM_LID_MOVED;
 		memory_of(sweeper, visit)->abilities_until_ns = 0;
 		return true;
 	}
@@ -449,6 +450,7 @@ void ibpm_visit_begin(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 			sweeper->node_load[target->node] == 1;
 
 	visit->answered = visit->timed_out = visit->sent_clear = visit->waited = false;
+	visit->lid_moved = false;
 	visit->rereads = 0;
 	memset(visit->rises, 0, sizeof(visit->rises));
 	target->sum = asks_sum ? IBPM_SUM_ASKED : IBPM_SUM_NONE;

@@ -11,6 +11,8 @@ struct ibpm_topology *ibpm_topology_create(size_t nodes, size_t ports)
 		return NULL;
 	topology->nodes = calloc(nodes + 1, sizeof(*topology->nodes));
 	topology->ports = calloc(ports + 1, sizeof(*topology->ports));
+	topology->size = sizeof(*topology) + nodes * sizeof(*topology->nodes) +
+			 ports * sizeof(*topology->ports);
 	if (topology->nodes && topology->ports)
 		return topology;
 	ibpm_topology_destroy(topology);

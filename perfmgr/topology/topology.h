@@ -30,7 +30,11 @@ struct ibpm_topology_node {
 
 struct ibpm_topology {
 	uint64_t subnet_prefix;
-	uint64_t generation; /* the host's own, handed back with each question about a LID */
+	uint64_t generation;	    /* the host's own, handed back with each question about a LID */
+	int64_t time_ns;	    /* when it was seen, since 1970; 0 for now */
+	size_t size;		    /* of its memory */
+	uint32_t skipped;	    /* topologies just before it that there was no room for */
+	struct ibpm_topology *next; /* in a queue */
 	struct ibpm_topology_node *nodes;
 	struct ibpm_topology_port *ports;
 	uint32_t node_count;

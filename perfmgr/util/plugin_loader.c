@@ -17,8 +17,7 @@ static int take_table(const char *path, const struct ibpm_plugin *found, struct 
 	    found->size % sizeof(void *))
 		return ibpm_fail(error, "%s gives %u as the size of its ibpm_plugin", path,
 				 found->size);
-	memset(plugin, 0, sizeof(*plugin));
-	memcpy(plugin, found, IBPM_MIN(found->size, sizeof(*plugin)));
+	ibpm_record_copy(plugin, sizeof(*plugin), found, found->size);
 	return 0;
 }
 

@@ -91,6 +91,7 @@ void rig_destroy(struct rig *rig)
 		rmdir(folders[i]);
 	}
 	agent_release(&rig->agent);
+	free(rig->last_shown);
 	free(rig);
 }
 
@@ -104,9 +105,29 @@ void rig_update_topology(struct rig *rig)
 	ibpm_topology_destroy(topology);
 }
 
+static void follow_topology(void *context)
+{
+	struct rig *rig = context;
+
+	if (!rig->topology_is_new)
+		return;
+	rig->topology_is_new = false;
+	rig_update_topology(rig);
+	ibpm_collector_show_topology(&rig->collector);
+}
+
+static const struct ibpm_snapshot *last_shown(void *context)
+{
+	return ((const struct rig *)context)->last_shown;
+}
+
 void rig_start(struct rig *rig)
 {
-	const struct ibpm_collector_hooks hooks = { { post, rig }, check_lid, may_send };
+	const struct ibpm_collector_hooks hooks = { .sink = { post, rig },
+						    .check_lid = check_lid,
+						    .may_send = may_send,
+						    .follow_topology = follow_topology,
+						    .last_shown = last_shown };
 	const struct ibpm_option_source source = { .defaults = "ibpm.interval=1s",
 						   .line = rig->options };
 	struct ibpm_collector *collector = &rig->collector;

@@ -15,6 +15,8 @@ struct rig {
 	bool demoted;
 	bool lids_unknown;
 	int64_t due_ns;
+	bool topology_is_new;		  /* a sweep under way takes it up */
+	struct ibpm_snapshot *last_shown; /* the test's own copy, which the rig frees */
 	char folder[200];
 	char run_dir[256];
 	char state_dir[256];

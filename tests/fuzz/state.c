@@ -10,13 +10,13 @@
 static struct iovec make_file(struct ibpm_journal_entry *entry)
 {
 	struct ibpm_saved saved = { 0 };
-	struct iovec parts[3], file;
+	struct iovec parts[IBPM_SAVED_PARTS], file;
 	struct ibpm_store store;
 	char *end;
 
 	REQUIRE(ibpm_store_init(&store, 0, 0, 1) == 0);
 	set_small_fabric(&store);
-	ibpm_saved_encode(&store, &saved, parts);
+	ibpm_saved_encode(&store, store.now, &saved, parts);
 	file.iov_len = parts[0].iov_len + parts[1].iov_len + parts[2].iov_len;
 	file.iov_base = end = malloc(file.iov_len);
 	REQUIRE(end);

@@ -21,3 +21,18 @@ def running(command, **environment):
 def next_line(stream):
     assert select.select([stream], [], [], PATIENCE)[0], "no line came"
     return stream.readline().decode()
+
+
+@contextmanager
+def slow_sweep(manager, set_fault, fault="slow"):
+    """A sweep that is under way, and held back by that fault of attach_faults until the end."""
+    under_way = manager.folder / "fault.met"
+    under_way.unlink(missing_ok=True)
+    set_fault(fault)
+    with running([manager.installation.command, "sweep", "--run-dir", manager.run_dir]) as sweep:
+        try:
+            manager.wait_for(under_way.exists)
+            yield sweep
+        finally:
+            set_fault("")
+        assert sweep.wait(PATIENCE) == 0

@@ -25,6 +25,7 @@ def test_the_installed_manual_is_whole(installation):
 
 
 def test_every_key_is_in_the_man_page():
-    keys = re.findall(r'^\t\{ "([\w.]+)", ', (SOURCE / "common/config/option_table.c").read_text(), re.M)
+    table = (SOURCE / "common/config/option_table.c").read_text()
+    keys = re.findall(r'^\t\{ "([\w.]+)", ', table, re.M)
     entries = re.findall(r"^\.TP\n(.*)", (SOURCE / "man/ibpm.conf.5").read_text(), re.M)
     assert "interval" in keys and set(keys) <= set(" ".join(entries).split())

@@ -25,7 +25,9 @@ def test_the_library_exports_only_its_versioned_functions(installation):
     symbols = output_of(["nm", "-D", "--defined-only", installation.lib / "libibpm-reader.so.1"])
     header = (installation.include / "ibpm/reader.h").read_text()
     declared = re.findall(r"(ibpm_reader_\w+)\(", header)
-    assert set(re.findall(r" T (\S+)", symbols)) == {f"{name}@@IBPM_READER_1" for name in declared}
+    versions = {"ibpm_reader_table": 2}
+    assert set(re.findall(r" T (\S+)", symbols)) == {
+        f"{name}@@IBPM_READER_{versions.get(name, 1)}" for name in declared}
 
 
 def test_a_program_follows_sweeps_and_checks_only_what_it_uses(simulator, new_manager, follow_port,

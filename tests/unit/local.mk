@@ -6,6 +6,9 @@ unit_tests += tests/unit/test_addressing tests/unit/test_clearing tests/unit/tes
 unit_tests += tests/unit/test_when
 unit_tests += tests/unit/test_alerts tests/unit/test_rails
 unit_tests += tests/unit/test_engine
+unit_tests += tests/unit/test_records
+unit_tests += tests/unit/test_hub
+unit_tests += tests/unit/test_publishing
 check_PROGRAMS += $(unit_tests)
 TESTS += $(unit_tests)
 endif
@@ -66,3 +69,12 @@ tests_unit_test_when_LDADD = $(unit_libs)
 
 tests_unit_test_engine_CPPFLAGS = $(unit_cppflags)
 tests_unit_test_engine_LDADD = $(unit_libs)
+
+tests_unit_test_records_CPPFLAGS = $(unit_cppflags)
+tests_unit_test_records_LDADD = $(unit_libs)
+
+tests_unit_test_hub_CPPFLAGS = $(unit_cppflags)
+tests_unit_test_hub_LDADD = $(unit_libs)
+
+tests_unit_test_publishing_CPPFLAGS = $(unit_cppflags)
+tests_unit_test_publishing_LDADD = $(agent_libs)

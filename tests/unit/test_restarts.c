@@ -133,12 +133,44 @@ TEST(steps_of_the_wall_clock_change_no_rate)
 	}
 }
 
+/* Opening the files takes the mark off the saved totals. Each step of it must leave a way back. */
+TEST(a_kill_as_the_clean_mark_goes_keeps_the_epoch)
+{
+	struct ibpm_error set_aside, error;
+	uint64_t before;
+
+	add(CONNECTX);
+	rig_sweeps(rig, 1);
+	before = epoch();
+	for (unsigned steps = 0; steps < 2 * 3; steps++) {
+		struct ibpm_store store;
+		struct ibpm_state *files;
+
+		rig_stop(rig, true);
+		if (steps >= 3) /* as after a reboot */
+			rig_empty_folder(rig->run_dir);
+		assert_int_equal(ibpm_store_init(&store, 0, 0, 1), 0);
+		files = ibpm_state_open(rig->run_dir, rig->state_dir, &error);
+		assert_int_equal(ibpm_state_restore(files, &store, &set_aside, &error), 1);
+		if (steps % 3 > 0)
+			assert_int_equal(ibpm_state_publish(files, &store, store.now, &error), 0);
+		if (steps % 3 > 1)
+			assert_int_equal(ibpm_state_unmark_clean(files, &error), 0);
+		ibpm_state_close(files);
+		ibpm_store_release(&store);
+
+		rig_sweeps(rig, 1);
+		assert_int_equal(epoch(), before);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		RIG_TEST(totals_go_on_with_what_was_counted_meanwhile),
 		RIG_TEST(a_kill_on_either_side_of_a_set_loses_nothing),
 		RIG_TEST(only_a_clean_stop_keeps_the_epoch_without_run_dir),
+		RIG_TEST(a_kill_as_the_clean_mark_goes_keeps_the_epoch),
 		RIG_TEST(a_damaged_file_is_kept_aside_and_reported),
 		RIG_TEST(no_rate_or_rise_spans_two_epochs),
 		RIG_TEST(steps_of_the_wall_clock_change_no_rate),

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <ibpm/cable.h>
+
 #include "tools/analysis/links.h"
 
 /* Ports may claim 8 or 12 lanes, but reach them only by joining several sockets. */
@@ -33,11 +35,6 @@ static bool is_up(const struct ibpm_port *port)
 	return port && port->link.state > IBPM_PORT_DOWN;
 }
 
-static bool is_switch(const struct ibpm_snapshot *fabric, const struct ibpm_port *port)
-{
-	return ibpm_snapshot_node(fabric, port->node)->type == IBPM_NODE_SWITCH;
-}
-
 static bool leads_to(const struct ibpm_port *port, struct ibpm_end end)
 {
 	return is_up(port) && port->peer_guid == end.guid && port->peer_number == end.port;
@@ -47,7 +44,6 @@ bool ibpm_cable_at(const struct ibpm_snapshot *fabric, uint32_t index, struct ib
 {
 	const struct ibpm_port *port = ibpm_snapshot_port(fabric, index);
 	const struct ibpm_port *peer = ibpm_port_peer(fabric, port);
-	int lead = peer ? is_switch(fabric, port) - is_switch(fabric, peer) : 1;
 
 	*cable = (struct ibpm_cable){
 		{ port->guid, port->number, ibpm_port_name(fabric, port) },
@@ -56,9 +52,9 @@ bool ibpm_cable_at(const struct ibpm_snapshot *fabric, uint32_t index, struct ib
 		port->link.speed,
 	};
 	/* An empty socket remembers its last peer, which may have been cabled elsewhere since. */
-	if (peer && peer->peer != index)
+	if (peer && !ibpm_cable_has_both_ends(fabric, index))
 		return is_up(port);
-	return lead > 0 || (lead == 0 && index <= port->peer);
+	return ibpm_port_stands_for_cable(fabric, index);
 }
 
 IBPM_PRINTF(4)
@@ -157,8 +153,8 @@ static void check_port(struct search *search, uint32_t index)
 }
 
 /* Notes that the baseline has this end, and gives it its present name. */
-static const struct ibpm_port *claim(struct search *search, const struct ibpm_cable *planned,
-				     struct ibpm_end *end)
+static const struct ibpm_port *match_end(struct search *search, const struct ibpm_cable *planned,
+					 struct ibpm_end *end)
 {
 	uint32_t index = ibpm_snapshot_find(search->fabric, end->guid, end->port);
 
@@ -177,8 +173,8 @@ static void check_planned(struct search *search, const struct ibpm_cable *planne
 					  .expected_speed = planned->speed,
 					  .drops = -1,
 					  .peer_drops = -1 };
-	const struct ibpm_port *port = claim(search, planned, &link.cable.end);
-	const struct ibpm_port *peer = claim(search, planned, &link.cable.peer);
+	const struct ibpm_port *port = match_end(search, planned, &link.cable.end);
+	const struct ibpm_port *peer = match_end(search, planned, &link.cable.peer);
 	const struct ibpm_port *moved = is_up(peer) ? peer : port, *now;
 
 	if (leads_to(port, planned->peer))
@@ -193,7 +189,7 @@ static void check_planned(struct search *search, const struct ibpm_cable *planne
 	    now ? ibpm_port_name(fabric, now) : "an unknown node", moved->peer_number);
 }
 
-static int gravest_first(const void *left, const void *right)
+static int worst_first(const void *left, const void *right)
 {
 	const struct ibpm_link_finding *a = left, *b = right;
 	struct ibpm_end one = a->cable.end, other = b->cable.end;
@@ -229,6 +225,6 @@ int ibpm_query_links(const struct ibpm_snapshot *fabric, const int64_t *drops,
 		return ibpm_fail(error, "out of memory");
 	}
 	if (findings->count)
-		qsort(findings->items, findings->count, sizeof(*findings->items), gravest_first);
+		qsort(findings->items, findings->count, sizeof(*findings->items), worst_first);
 	return 0;
 }

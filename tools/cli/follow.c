@@ -2,14 +2,15 @@
 #include <errno.h>
 #include <signal.h>
 
+#include <ibpm/sections.h>
+
 #include "tools/cli/client.h"
 #include "tools/cli/follow.h"
 #include "tools/cli/live.h"
 #include "tools/output/format.h"
 
 /* With no sweep for this long, see whether there is still a manager. */
-#define PATIENCE_MS 2000
-#define OVERDUE_INTERVALS 3
+#define CHECK_MS 2000
 
 static volatile sig_atomic_t interrupted;
 
@@ -37,6 +38,7 @@ void ibpm_follow_start(struct ibpm_follower *follower)
 
 	follower->reader = ibpm_live_reader(follower->cli, &follower->snapshot);
 	follower->last = *follower->snapshot;
+	follower->fresh_until_ns = ibpm_snapshot_fresh_until(follower->snapshot);
 	if (!ibpm_client_manager_runs(follower->cli->run_dir))
 		no_manager(follower);
 	if (follower->interval_ns && follower->interval_ns < follower->last.interval_ns)
@@ -47,13 +49,13 @@ void ibpm_follow_start(struct ibpm_follower *follower)
 }
 
 /* Returns whether there was something to say. */
-static bool explain_silence(const struct ibpm_follower *follower, int64_t silent_ns, bool quietly)
+static bool explain_silence(const struct ibpm_follower *follower, bool quietly)
 {
 	bool runs = ibpm_client_manager_runs(follower->cli->run_dir);
 
 	if (!runs && !follower->outlives_manager)
 		no_manager(follower);
-	if (runs && silent_ns / OVERDUE_INTERVALS < follower->last.interval_ns)
+	if (runs && ibpm_mono_ns() <= follower->fresh_until_ns)
 		return false;
 	if (!quietly)
 		ibpm_warn("%s", runs ? "sweeps have stopped; `ibpm status` says why"
@@ -75,24 +77,22 @@ static bool is_due(const struct ibpm_follower *follower)
 
 bool ibpm_follow_next(struct ibpm_follower *follower)
 {
-	int64_t silent_ns = 0;
 	bool explained = false;
 
 	while (!interrupted) {
-		int changed = ibpm_reader_wait(follower->reader, PATIENCE_MS);
+		int changed = ibpm_reader_wait(follower->reader, CHECK_MS);
 
 		if (changed < 0 && errno != EINTR)
 			give_up(follower);
-		if (changed == 0) {
-			silent_ns += PATIENCE_MS * IBPM_MS;
-			explained |= explain_silence(follower, silent_ns, explained);
-		}
+		if (changed == 0)
+			explained |= explain_silence(follower, explained);
 		if (changed <= 0)
 			continue;
-		silent_ns = 0;
 		follower->snapshot = ibpm_reader_load(follower->reader);
 		if (!follower->snapshot && errno != ENOENT)
 			give_up(follower);
+		if (follower->snapshot)
+			follower->fresh_until_ns = ibpm_snapshot_fresh_until(follower->snapshot);
 		if (follower->snapshot && is_due(follower)) {
 			follower->last = *follower->snapshot;
 			return true;

@@ -12,8 +12,9 @@ struct ibpm_follower {
 	struct ibpm_reader *reader;
 	const struct ibpm_snapshot *snapshot; /* only its header is checked */
 	struct ibpm_snapshot last;	      /* a copy of that header */
-	int64_t interval_ns;		      /* 0: every sweep */
-	bool outlives_manager;		      /* if the manager stops, wait instead of exiting */
+	int64_t fresh_until_ns;
+	int64_t interval_ns;   /* 0: every sweep */
+	bool outlives_manager; /* if the manager stops, wait instead of exiting */
 };
 
 /* Loads and checks the newest snapshot. Exits if there is none, or if no manager is running. */

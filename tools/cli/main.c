@@ -69,32 +69,34 @@ static const struct ibpm_command *find_command(const char *name)
 }
 
 /* What getopt_long needs. */
-struct grammar {
+struct known_flags {
 	size_t count;
 	const struct ibpm_flag *flags[MAX_FLAGS];
 	struct option options[MAX_FLAGS + 1];
 	char letters[2 * MAX_FLAGS + 3];
 };
 
-static void add_flags(struct grammar *grammar, const struct ibpm_flag *flag)
+static void add_flags(struct known_flags *known_flags, const struct ibpm_flag *flag)
 {
-	for (; flag && flag->name && grammar->count < MAX_FLAGS; flag++, grammar->count++) {
-		grammar->flags[grammar->count] = flag;
-		grammar->options[grammar->count] = (struct option){
+	for (; flag && flag->name && known_flags->count < MAX_FLAGS; flag++, known_flags->count++) {
+		known_flags->flags[known_flags->count] = flag;
+		known_flags->options[known_flags->count] = (struct option){
 			flag->name, flag->value ? required_argument : no_argument, NULL,
-			flag->letter ? flag->letter : FIRST_LONG_OPTION + (int)grammar->count
+			flag->letter ? flag->letter : FIRST_LONG_OPTION + (int)known_flags->count
 		};
 		if (flag->letter)
-			ibpm_text_append(grammar->letters, sizeof(grammar->letters), "%c%s",
+			ibpm_text_append(known_flags->letters, sizeof(known_flags->letters), "%c%s",
 					 flag->letter, flag->value ? ":" : "");
 	}
 }
 
-static struct ibpm_given read_option(const struct grammar *grammar, int code, const char *word)
+static struct ibpm_given read_option(const struct known_flags *known_flags, int code,
+				     const char *word)
 {
-	for (size_t i = 0; i < grammar->count; i++)
-		if (grammar->options[i].val == code)
-			return (struct ibpm_given){ grammar->flags[i]->name, optarg ? optarg : "" };
+	for (size_t i = 0; i < known_flags->count; i++)
+		if (known_flags->options[i].val == code)
+			return (struct ibpm_given){ known_flags->flags[i]->name,
+						    optarg ? optarg : "" };
 	ibpm_die(IBPM_EXIT_USAGE, "option %s %s; see --help", word,
 		 code == ':' ? "needs a value" : "is not known");
 }
@@ -102,22 +104,23 @@ static struct ibpm_given read_option(const struct grammar *grammar, int code, co
 /* Options may stand anywhere, but a command's own only after its name. */
 static const struct ibpm_command *parse(struct ibpm_cli *cli, int argc, char **argv)
 {
-	struct grammar grammar = { .letters = "-:" };
+	struct known_flags known_flags = { .letters = "-:" };
 	const struct ibpm_command *command = NULL;
 	struct ibpm_given *given = cli->given;
 	int code;
 
-	add_flags(&grammar, common_flags);
-	while ((code = getopt_long(argc, argv, grammar.letters, grammar.options, NULL)) != -1) {
+	add_flags(&known_flags, common_flags);
+	while ((code = getopt_long(argc, argv, known_flags.letters, known_flags.options, NULL)) !=
+	       -1) {
 		if (code != AN_ARGUMENT) {
-			*given++ = read_option(&grammar, code, argv[optind - 1]);
+			*given++ = read_option(&known_flags, code, argv[optind - 1]);
 		} else if (command) {
 			cli->arguments[cli->count++] = optarg;
 		} else if (strcmp(optarg, "help") == 0) {
 			*given++ = (struct ibpm_given){ "help", "" };
 		} else {
 			command = find_command(optarg);
-			add_flags(&grammar, command->flags);
+			add_flags(&known_flags, command->flags);
 		}
 	}
 	cli->before_dashes = cli->count;

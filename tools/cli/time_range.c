@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <stdlib.h>
+#include <string.h>
 
 #include "tools/cli/client.h"
 #include "tools/cli/live.h"
@@ -16,6 +17,21 @@ json_t *ibpm_try_status(const struct ibpm_cli *cli, struct ibpm_error *error)
 		ibpm_fail(error, "the manager's status is not readable");
 	free(answer);
 	return status;
+}
+
+/* The file may then lack the newest sweeps, or be another manager's. */
+static void warn_of_fault(const json_t *status)
+{
+	json_t *plugin;
+	size_t index;
+
+	json_array_foreach(json_object_get(status, "plugins"), index, plugin) {
+		const char *name = json_string_value(json_object_get(plugin, "name"));
+		const char *fault = json_string_value(json_object_get(plugin, "fault"));
+
+		if (name && fault && strcmp(name, "sqlite") == 0)
+			ibpm_warn("the manager is not writing to its database: %s", fault);
+	}
 }
 
 sqlite3 *ibpm_try_database(const struct ibpm_cli *cli, struct ibpm_error *error)
@@ -35,6 +51,8 @@ sqlite3 *ibpm_try_database(const struct ibpm_cli *cli, struct ibpm_error *error)
 		ibpm_fail(error, "the manager keeps no database: sqlite is not in ibpm.plugins");
 	else
 		ibpm_fail(error, "%s; --db FILE reads a database without one", cause.text);
+	if (db)
+		warn_of_fault(status);
 	json_decref(status);
 	return db;
 }

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include <ibpm/sections.h>
+
 #include "common/util/text.h"
 #include "tools/cli/live.h"
 
@@ -32,6 +34,7 @@ static void add_columns(struct ibpm_table *table)
 {
 	ibpm_table_add_columns(table, port_columns, IBPM_COUNT(port_columns));
 	ibpm_table_add_counters(table, UINT64_MAX);
+	ibpm_table_add_columns(table, &(struct ibpm_column){ "unread", NULL, IBPM_AS_TEXT }, 1);
 	ibpm_table_add_columns(table,
 			       &(struct ibpm_column){ NULL, "ERRORS AND NOTES", IBPM_AS_TEXT }, 1);
 }
@@ -52,7 +55,7 @@ static void put_link(struct ibpm_table *table, const struct ibpm_link *link)
 }
 
 static void put_totals(struct ibpm_table *table, const struct ibpm_port *port,
-		       const uint64_t *totals)
+		       const uint64_t *totals, const char *unread)
 {
 	uint64_t errors =
 		ibpm_counters_of_kind(IBPM_KIND_ERROR) | IBPM_BIT(IBPM_FEC_UNCORRECTABLE_BLOCKS);
@@ -67,18 +70,20 @@ static void put_totals(struct ibpm_table *table, const struct ibpm_port *port,
 			ibpm_text_append(notes, sizeof(notes), " %s%s%" PRIu64,
 					 ibpm_counter(id)->name, is_bound ? ">=" : "=", totals[id]);
 	}
-	ibpm_text_append(notes, sizeof(notes), "%s", port->stale ? " (stale)" : "");
+	if (unread)
+		ibpm_text_append(notes, sizeof(notes), " (stale: %s)", unread);
 	ibpm_table_integer(table, *bounded != '\0');
 	ibpm_table_text(table, ibpm_text_trim(bounded));
 	for (unsigned id = 0; id < IBPM_COUNTER_COUNT; id++)
 		ibpm_table_integer_if(table, port->valid & IBPM_BIT(id),
 				      port->valid & IBPM_BIT(id) ? (int64_t)totals[id] : 0);
+	ibpm_table_text(table, unread);
 	ibpm_table_text(table, ibpm_text_trim(notes));
 }
 
-static void put_port(struct ibpm_table *table, const struct ibpm_snapshot *snapshot,
-		     const struct ibpm_port *port)
+static void put_port(struct ibpm_table *table, const struct ibpm_snapshot *snapshot, uint32_t index)
 {
+	const struct ibpm_port *port = ibpm_snapshot_port(snapshot, index);
 	const struct ibpm_port *peer = ibpm_port_peer(snapshot, port);
 
 	ibpm_table_guid(table, port->guid);
@@ -94,7 +99,8 @@ static void put_port(struct ibpm_table *table, const struct ibpm_snapshot *snaps
 	ibpm_table_integer_if(table, port->time_ns, port->time_ns);
 	ibpm_table_integer_if(table, port->epoch, (int64_t)port->epoch);
 	ibpm_table_integer(table, port->stale);
-	put_totals(table, port, ibpm_port_totals(snapshot, port));
+	put_totals(table, port, ibpm_port_totals(snapshot, port),
+		   ibpm_unread_name(ibpm_port_unread(snapshot, index)));
 }
 
 static int run(const struct ibpm_cli *cli)
@@ -106,7 +112,7 @@ static int run(const struct ibpm_cli *cli)
 	add_columns(table);
 	for (uint32_t i = 0; i < snapshot->port_count; i++)
 		if (chosen[i])
-			put_port(table, snapshot, ibpm_snapshot_port(snapshot, i));
+			put_port(table, snapshot, i);
 	ibpm_table_finish(table);
 	free(chosen);
 	return IBPM_EXIT_DONE;

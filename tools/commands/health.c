@@ -14,9 +14,6 @@
 #include "tools/output/format.h"
 #include "tools/query/errors.h"
 
-/* One late sweep is no fault, and nor is a busy host at a short interval. */
-#define STALE_INTERVALS 3
-#define STALE_GRACE (2 * IBPM_SECOND)
 #define ERROR_SPAN (15 * IBPM_MINUTE)
 
 /* What could not be had is NULL, and has its reason here. */
@@ -88,17 +85,34 @@ static void check_manager(struct health *health)
 static void check_age(struct health *health)
 {
 	const struct ibpm_snapshot *snapshot = health->snapshot;
-	/* Without a manager the file may be of an earlier boot, and so of another monotonic clock.
-	 */
+	/* Without a manager, the file may be from before the monotonic clock last restarted. */
 	int64_t age = health->status ? ibpm_mono_ns() - snapshot->mono_ns
 				     : ibpm_wall_ns() - snapshot->time_ns;
-	bool stale = !health->status || age > STALE_INTERVALS * snapshot->interval_ns + STALE_GRACE;
+	bool stale = !health->status || ibpm_mono_ns() > ibpm_snapshot_fresh_until(snapshot);
 
 	ibpm_check_say(&health->list, stale ? IBPM_VERDICT_PROBLEM : IBPM_VERDICT_OK, IBPM_NO_END,
 		       "%sthe last sweep read %u of %u ports %s ago; the interval is %s",
 		       stale ? "stale: " : "", snapshot->ports_linked - snapshot->ports_missed,
 		       snapshot->ports_linked, ibpm_format_duration(IBPM_MAX(age, 0)).text,
 		       ibpm_format_duration(snapshot->interval_ns).text);
+}
+
+static void check_port(struct health *health, uint32_t index)
+{
+	const struct ibpm_port *port = ibpm_snapshot_port(health->snapshot, index);
+	const struct ibpm_end end = { port->guid, port->number,
+				      ibpm_port_name(health->snapshot, port) };
+	enum ibpm_unread reason = ibpm_port_unread(health->snapshot, index);
+
+	if (!reason || reason == IBPM_UNREAD_IGNORED || port->link.state <= IBPM_PORT_DOWN)
+		return;
+	if (reason == IBPM_UNREAD_NEW)
+		ibpm_check_say(&health->list, IBPM_VERDICT_NOTE, end,
+			       "%s port %u is not read yet: %s", end.name, end.port,
+			       ibpm_format_unread(reason));
+	else
+		ibpm_check_say(&health->list, IBPM_VERDICT_PROBLEM, end, "%s port %u is stale: %s",
+			       end.name, end.port, ibpm_format_unread(reason));
 }
 
 static void check_data(struct health *health)
@@ -111,16 +125,8 @@ static void check_data(struct health *health)
 	else
 		say_problem(health, health->status ? health->no_snapshot.text
 						   : "there is no sweep to show");
-	for (uint32_t i = 0; snapshot && i < snapshot->port_count; i++) {
-		const struct ibpm_port *port = ibpm_snapshot_port(snapshot, i);
-		const struct ibpm_end end = { port->guid, port->number,
-					      ibpm_port_name(snapshot, port) };
-
-		if (port->stale && port->link.state > IBPM_PORT_DOWN)
-			ibpm_check_say(&health->list, IBPM_VERDICT_PROBLEM, end,
-				       "%s port %u is stale: the last sweep could not read it",
-				       end.name, end.port);
-	}
+	for (uint32_t i = 0; snapshot && i < snapshot->port_count; i++)
+		check_port(health, i);
 	ibpm_check_end(&health->list, "", "dump");
 }
 

@@ -6,6 +6,8 @@
 #include <unistd.h>
 #include <wchar.h>
 
+#include <ibpm/sections.h>
+
 #include "common/snapshot/selection.h"
 #include "common/util/text.h"
 #include "tools/cli/client.h"
@@ -13,9 +15,9 @@
 #include "tools/commands/top_screen.h"
 #include "tools/output/format.h"
 
-#define LOOK_MS 250 /* between looks at the file, while no key comes */
+#define POLL_MS 250 /* between looks at the file, while no key comes */
 #define LOOKS_PER_MANAGER_CHECK 8
-#define OVERDUE_INTERVALS 3
+
 #define HEADING_ROW 2
 #define ESCAPE 27
 #define DELETE 127
@@ -76,8 +78,7 @@ static void draw_ports(struct screen_state *state, const struct ibpm_snapshot *s
 static void draw_summary(const struct screen_state *state, const struct ibpm_snapshot *snapshot)
 {
 	static const char *const orders[] = { "traffic", "utilisation", "wait", "errors" };
-	bool overdue = (ibpm_wall_ns() - snapshot->time_ns - IBPM_SECOND) / OVERDUE_INTERVALS >
-		       snapshot->interval_ns;
+	bool overdue = ibpm_mono_ns() > ibpm_snapshot_fresh_until(snapshot);
 	char text[512];
 
 	snprintf(text, sizeof(text), "%sswept %s, every %s; %u ports, %u missed",
@@ -143,7 +144,7 @@ static void edit_filter(struct screen_state *state, int key)
 	state->ranking.skip = 0;
 }
 
-static void obey(struct screen_state *state, int key)
+static void handle_key(struct screen_state *state, int key)
 {
 	static const char order_keys[] = "tuwe";
 	const char *order = key > 0 && key < DELETE ? strchr(order_keys, key) : NULL;
@@ -191,7 +192,7 @@ static void interact(struct screen_state *state)
 			break;
 		changed = key != ERR;
 		if (changed)
-			obey(state, key);
+			handle_key(state, key);
 	}
 }
 
@@ -215,7 +216,7 @@ bool ibpm_top_screen(const struct ibpm_cli *cli, const struct ibpm_ranking *rank
 		keypad(stdscr, TRUE);
 		curs_set(0);
 		set_escdelay(50);
-		timeout(LOOK_MS);
+		timeout(POLL_MS);
 		interact(&state);
 	}
 	if (screen) {

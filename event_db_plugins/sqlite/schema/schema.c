@@ -138,3 +138,9 @@ void ibpm_sql_create_schema(struct ibpm_sql *db)
 	ibpm_sql_create_views(db);
 	ibpm_sql_exec(db, identity);
 }
+
+void ibpm_sql_create_event_position(struct ibpm_sql *db)
+{
+	ibpm_sql_exec(db, "CREATE TABLE IF NOT EXISTS event_position(id INTEGER PRIMARY KEY,"
+			  " stream INTEGER NOT NULL UNIQUE, sequence INTEGER NOT NULL)");
+}

@@ -41,5 +41,7 @@ enum {
 
 /* Within a transaction, on an empty database. */
 void ibpm_sql_create_schema(struct ibpm_sql *db);
+/* Made on first use, and without a new schema version, which older commands would refuse. */
+void ibpm_sql_create_event_position(struct ibpm_sql *db);
 
 #endif

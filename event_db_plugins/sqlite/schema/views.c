@@ -34,7 +34,7 @@ static const char topology_views[] =
 	"  ORDER BY since LIMIT 1) AS until, " LINK_COLUMNS
 	" FROM " NAMED_PORTS " CROSS JOIN link ON link.port = port.id;"
 
-	/* A port that is down may remember a peer that has since been cabled elsewhere. */
+	/* A row for each cable, by its key: this is ibpm_port_is_cable_key() in SQL. */
 	"CREATE VIEW links AS SELECT guid, port, node_name, node_type, peer_guid, peer_port,"
 	" peer_name, (SELECT type FROM node WHERE node.guid = a.peer_guid) AS peer_type,"
 	" state, width, speed, bytes_per_s FROM ports AS a"

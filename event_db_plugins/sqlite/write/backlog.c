@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Collects events and writes them together. */
+#include <ibpm/snapshot.h>
+
+#include "common/util/base.h"
+#include "event_db_plugins/sqlite/schema/schema.h"
 #include "event_db_plugins/sqlite/write/backlog.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 
 static void add_below(struct ibpm_sql_backlog *backlog, const struct ibpm_event *event,
 		      unsigned limit)
@@ -18,21 +21,12 @@ static void add_below(struct ibpm_sql_backlog *backlog, const struct ibpm_event 
 		return;
 	}
 	copy = &backlog->events[backlog->count++];
-	memset(copy, 0, sizeof(*copy));
-	memcpy(copy, event, event->size < sizeof(*copy) ? event->size : sizeof(*copy));
+	ibpm_record_copy(copy, sizeof(*copy), event, event->size);
 }
 
 void ibpm_sql_backlog_add(struct ibpm_sql_backlog *backlog, const struct ibpm_event *event)
 {
 	add_below(backlog, event, IBPM_SQL_BACKLOG_SIZE);
-}
-
-static int64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
 void ibpm_sql_backlog_add_gap(struct ibpm_sql_backlog *backlog, int64_t time_ns, uint64_t value,
@@ -42,7 +36,7 @@ void ibpm_sql_backlog_add_gap(struct ibpm_sql_backlog *backlog, int64_t time_ns,
 		.size = sizeof(gap),
 		.type = IBPM_EVENT_GAP,
 		.severity = IBPM_WARNING,
-		.time_ns = time_ns ? time_ns : now_ns(),
+		.time_ns = time_ns ? time_ns : ibpm_wall_ns(),
 		.value = value,
 	};
 
@@ -76,15 +70,62 @@ static void add_gap_for_dropped(struct ibpm_sql_backlog *backlog)
 	backlog->dropped = 0;
 }
 
+/*
+ * After a restart, the manager sends again what was not acknowledged. The last sequence is stored
+ * in the same transaction as the events, so that none is stored twice.
+ */
+static uint64_t last_stored(struct ibpm_sql *db, uint64_t stream)
+{
+	sqlite3_stmt *row;
+	uint64_t sequence = 0;
+
+	ibpm_sql_create_event_position(db);
+	row = ibpm_sql_prepare(db, "SELECT sequence FROM event_position WHERE stream = ?");
+	sqlite3_bind_int64(row, 1, (int64_t)stream);
+	while (ibpm_sql_step(db, row))
+		sequence = (uint64_t)sqlite3_column_int64(row, 0);
+	return sequence;
+}
+
+static void set_last_stored(struct ibpm_sql *db, uint64_t stream, uint64_t sequence)
+{
+	sqlite3_stmt *write =
+		ibpm_sql_prepare(db, "REPLACE INTO event_position VALUES(NULL, ?, ?)");
+
+	sqlite3_bind_int64(write, 1, (int64_t)stream);
+	sqlite3_bind_int64(write, 2, (int64_t)sequence);
+	ibpm_sql_step(db, write);
+	/* Several are kept, for managers that take turns. */
+	ibpm_sql_exec(db, "DELETE FROM event_position WHERE id NOT IN"
+			  " (SELECT id FROM event_position ORDER BY id DESC LIMIT 8)");
+}
+
+static void write_events(struct ibpm_sql *db, const struct ibpm_event *events, unsigned count)
+{
+	sqlite3_stmt *insert =
+		ibpm_sql_prepare(db, "INSERT INTO event VALUES(NULL,?,?,?,?,?,?,?,?,?,?)");
+	uint64_t stream = 0, last = 0;
+
+	for (const struct ibpm_event *event = events; event < events + count; event++) {
+		if (event->stream && !stream) {
+			stream = event->stream;
+			last = last_stored(db, stream);
+		}
+		/* Our own gaps, and an older manager's events, have no identity. */
+		if (!event->stream || event->sequence > last)
+			write_event(db, insert, event);
+		last = IBPM_MAX(last, event->sequence);
+	}
+	if (stream)
+		set_last_stored(db, stream, last);
+}
+
 int ibpm_sql_backlog_store(struct ibpm_sql *db, struct ibpm_sql_backlog *backlog, unsigned most)
 {
 	unsigned count = backlog->count < most ? backlog->count : most;
-	sqlite3_stmt *insert;
 
 	ibpm_sql_begin(db);
-	insert = ibpm_sql_prepare(db, "INSERT INTO event VALUES(NULL,?,?,?,?,?,?,?,?,?,?)");
-	for (unsigned i = 0; i < count; i++)
-		write_event(db, insert, &backlog->events[i]);
+	write_events(db, backlog->events, count);
 	if (ibpm_sql_end(db) < 0)
 		return -1;
 	backlog->count -= count;

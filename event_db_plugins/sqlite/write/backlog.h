@@ -7,7 +7,7 @@
 
 #include "event_db_plugins/sqlite/database.h"
 
-/* About 2 MB; enough for a large chassis to fail while the database is locked. */
+/* About 2 MB. Only a manager of the first release sends more than IBPM_EVENT_BATCH at once. */
 #define IBPM_SQL_BACKLOG_SIZE 4096
 /* So that a flood of events cannot hide the loss of anything else. */
 #define IBPM_SQL_GAP_RESERVE 16

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Writes what has changed in the topology. The statements themselves ignore what has not. */
+#include <ibpm/sections.h>
+
 #include "event_db_plugins/sqlite/write/topology.h"
 
 #include <string.h>
@@ -80,6 +82,7 @@ void ibpm_sql_write_topology(struct ibpm_sql *db, const struct ibpm_sql_ledger *
 			     const struct ibpm_snapshot *snapshot,
 			     const struct ibpm_snapshot *stored, int64_t period)
 {
+	int64_t seen_ns = ibpm_snapshot_times(snapshot).topology_ns;
 	sqlite3_stmt *write;
 
 	if (ibpm_sql_failed(db) || (stored && stored->topology == snapshot->topology))
@@ -87,7 +90,7 @@ void ibpm_sql_write_topology(struct ibpm_sql *db, const struct ibpm_sql_ledger *
 	write_nodes(db, snapshot, stored);
 	write = ibpm_sql_prepare(db, link_sql);
 	sqlite3_bind_int64(write, 2, period);
-	ibpm_sql_bind_time(write, 3, snapshot->time_ns);
+	ibpm_sql_bind_time(write, 3, seen_ns ? seen_ns : snapshot->time_ns);
 	for (uint32_t i = 0; i < snapshot->port_count; i++) {
 		const struct ibpm_port *port = ibpm_snapshot_port(snapshot, i);
 		const struct ibpm_port *before = ibpm_snapshot_match(snapshot, i, stored);

@@ -2,6 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <ibpm/cable.h>
+
 #include "perfmgr/consumers/alerts/watch.h"
 
 #define MAX_ENTRIES 65536 /* 11 MB */
@@ -156,14 +158,9 @@ static uint64_t count_flaps(const struct ibpm_watch *watch, struct ibpm_watched 
 			       *peer = ibpm_port_peer(now, port);
 	const struct ibpm_watched *other =
 		peer ? find(watch, peer->guid, peer->number, watched->counter) : NULL;
-	int lead;
 
-	if (!other)
+	if (!other || !ibpm_port_stands_for_cable(now, index))
 		return 0;
-	lead = (ibpm_snapshot_node(now, port->node)->type == IBPM_NODE_SWITCH) -
-	       (ibpm_snapshot_node(now, peer->node)->type == IBPM_NODE_SWITCH);
-	if (lead < 0 || (lead == 0 && index > port->peer))
-		return 0; /* the other end speaks for the cable */
 	watched->rose |= other->rose;
 	return IBPM_MIN(sum(watched), sum(other));
 }

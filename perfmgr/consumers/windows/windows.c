@@ -340,5 +340,5 @@ const struct ibpm_plugin ibpm_windows = {
 	IBPM_PLUGIN_HEADER,   .events = IBPM_BIT(IBPM_EVENT_SWEEP),
 	.open = windows_open, .snapshot = windows_snapshot,
 	.flush = expire,      .command = windows_command,
-	.close = free,
+	.close = free,	      .flags = IBPM_PLUGIN_WANTS_TOPOLOGY,
 };

@@ -77,6 +77,7 @@ static struct ibpm_topology *unpack(const struct ibpm_discovery *discovery,
 	if (!topology)
 		return NULL;
 	topology->subnet_prefix = survey->subnet_prefix;
+	topology->time_ns = ibpm_wall_ns();
 	topology->node_count = survey->node_count;
 	topology->port_count = survey->port_count;
 	memcpy(topology->nodes, discovery->bytes + sizeof(*survey), nodes);

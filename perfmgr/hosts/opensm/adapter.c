@@ -118,9 +118,13 @@ static bool refresh_names(void *context, struct ibpm_topology *topology)
 static void announce_state(struct ibpm_opensm *adapter)
 {
 	uint8_t state = ibpm_opensm_observe(adapter);
+	const struct ibpm_sm_state_row row = { state };
+	const struct ibpm_table_rows table = { IBPM_SM_STATE_TABLE, IBPM_SM_STATE_VERSION, &row, 1,
+					       sizeof(row) };
 	struct ibpm_event event;
 
-	if (state == adapter->announced_state)
+	if (state == adapter->announced_state ||
+	    ibpm_manager_publish_table(adapter->manager, &table) < 0)
 		return;
 	adapter->announced_state = state;
 	event = ibpm_event_make(IBPM_EVENT_SM_STATE, IBPM_INFO);

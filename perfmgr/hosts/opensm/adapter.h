@@ -18,7 +18,8 @@ struct ibpm_opensm {
 	struct ibpm_console console;
 	struct ibpm_relay relays[IBPM_MAX_RELAYS];
 	size_t relay_count;
-	bool started; /* the SM's thread only */
+	int64_t discovered_ns; /* the SM's thread only: when its last discovery ended */
+	bool started;	       /* the SM's thread only */
 
 	/* Rises when OpenSM begins what may move LIDs. */
 	atomic_uint_fast64_t generation;

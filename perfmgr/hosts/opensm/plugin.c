@@ -100,7 +100,7 @@ static void post(struct ibpm_opensm *adapter, enum ibpm_event_type type, const c
 	ibpm_manager_post(adapter->manager, &event);
 }
 
-static void hand_over_topology(struct ibpm_opensm *adapter)
+static void hand_over_topology(struct ibpm_opensm *adapter, int64_t seen_ns)
 {
 	struct ibpm_topology *topology = ibpm_subnet_copy(adapter->osm);
 
@@ -110,6 +110,7 @@ static void hand_over_topology(struct ibpm_opensm *adapter)
 		return;
 	}
 	topology->generation = adapter->generation;
+	topology->time_ns = seen_ns;
 	adapter->subnet_is_up = true;
 	ibpm_manager_offer_topology(adapter->manager, topology);
 }
@@ -151,17 +152,19 @@ static void report(void *context, osm_epi_event_id_t id, void *data)
 			start(adapter);
 		break;
 	case OSM_EVENT_ID_HEAVY_SWEEP_DONE:
+		/* It comes after discovery, and before the routing that may take minutes. */
+		adapter->discovered_ns = ibpm_wall_ns();
 		post(adapter, IBPM_EVENT_SM_SWEEP_DONE, "OpenSM finished a heavy sweep");
 		break;
 	case OSM_EVENT_ID_UCAST_ROUTING_DONE:
 		post(adapter, IBPM_EVENT_ROUTING_DONE, "OpenSM finished unicast routing");
 		/* No SUBNET_UP follows a reroute, which may change the paths' SLs. */
 		if ((uintptr_t)data == UCAST_ROUTING_REROUTE && adapter->subnet_is_up)
-			hand_over_topology(adapter);
+			hand_over_topology(adapter, ibpm_wall_ns());
 		break;
 	case OSM_EVENT_ID_SUBNET_UP:
 		post(adapter, IBPM_EVENT_SUBNET_UP, "the subnet is up");
-		hand_over_topology(adapter);
+		hand_over_topology(adapter, adapter->discovered_ns);
 		break;
 	case OSM_EVENT_ID_STATE_CHANGE:
 		ibpm_opensm_observe(adapter);

@@ -6,11 +6,14 @@
 #include <dlfcn.h>
 #include <endian.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "mad.h"
 
@@ -40,6 +43,20 @@ static bool in_force(const char *name)
 	return strcmp(fault, name) == 0;
 }
 
+/* Creates FAULT_FILE.met, by which a test knows that a sweep is under way. */
+static void hold_back(void)
+{
+	char path[PATH_MAX];
+
+	if (!in_force("slow") && !in_force("hang"))
+		return;
+	snprintf(path, sizeof(path), "%s.met", getenv("FAULT_FILE"));
+	close(open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0644));
+	do
+		usleep(30000);
+	while (in_force("hang"));
+}
+
 int umad_open_port(const char *ca_name, int portnum)
 {
 	int (*next_open)(const char *, int) = dlsym(RTLD_NEXT, "umad_open_port");
@@ -64,6 +81,7 @@ int umad_send(int portid, int agentid, void *umad, int length, int timeout_ms, i
 	requests[mad_u16(mad, MAD_TID_LOW + 2)].redirected =
 		be32toh(header->addr.qpn) == REDIRECTED_QP;
 	header->addr.qpn = htobe32(1);
+	hold_back();
 	if (is_set && in_force("killed before the Set"))
 		raise(SIGKILL);
 	if (is_set && in_force("Set lost"))

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <ibpm/sections.h>
+
 #include "tools/dashboard/server/api.h"
 #include "tools/output/rows.h"
 #include "tools/query/series.h"
@@ -21,6 +23,7 @@ int ibpm_route_status(struct ibpm_api_call *call)
 		{ "seconds", NULL, IBPM_AS_NUMBER },
 		{ "ports", NULL, IBPM_AS_NUMBER },
 		{ "ports_missed", NULL, IBPM_AS_NUMBER },
+		{ "fresh_until", NULL, IBPM_AS_TIME },
 	};
 	static const char sql[] =
 		"SELECT time, interval, seconds, ports, ports_missed FROM sweeps ORDER BY id DESC LIMIT 1";
@@ -43,6 +46,9 @@ int ibpm_route_status(struct ibpm_api_call *call)
 		ibpm_table_integer(call->table, ibpm_db_time_ns(row, 0));
 		for (int i = 1; i <= 4; i++)
 			ibpm_table_real(call->table, ibpm_db_real(row, i));
+		ibpm_table_integer(call->table, ibpm_db_time_ns(row, 0) +
+							ibpm_fresh_for_ns(ibpm_db_time_ns(row, 1),
+									  ibpm_db_time_ns(row, 2)));
 	}
 	return ibpm_db_finish(row, &call->error);
 }

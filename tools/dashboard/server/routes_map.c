@@ -2,6 +2,8 @@
 /* The map's routes: switches in their tiers, and the bundles of cables between them. */
 #include <stdlib.h>
 
+#include <ibpm/cable.h>
+
 #include "tools/analysis/tiers.h"
 #include "tools/dashboard/server/cable.h"
 
@@ -69,7 +71,7 @@ static size_t bundle(const struct ibpm_fabric_view *view, const struct ibpm_node
 		uint32_t far;
 
 		if (!peer || type == IBPM_NODE_AGGREGATION ||
-		    (type == IBPM_NODE_SWITCH && port->peer < i))
+		    !ibpm_port_stands_for_cable(view->fabric, i))
 			continue;
 		far = type == IBPM_NODE_SWITCH ? peer->node : HOSTS;
 		while (trunk < trunks + count && trunk->far != far)

@@ -17,7 +17,7 @@ export const age = status => duration(Math.max(status.now - status.time, 0));
 
 /** @param {Row} status */
 export function isStale(status) {
-  return status.now - status.time > Math.max(3 * status.interval, 10);
+  return status.now > status.fresh_until;
 }
 
 /** @param {string} title @param {string} value @param {string} detail */

@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * A snapshot's optional sections, and what they say: how long it is fresh, and why a port is
+ * unread.
+ *
+ *   header | list of sections | nodes | ports | the sections' records
+ *   <----- header_size ------>
+ *
+ * A reader skips the sections that it does not know, and must do without any that an older manager
+ * does not write. The functions here check their own bounds and supply such fallbacks.
+ */
+#ifndef IBPM_SECTIONS_H
+#define IBPM_SECTIONS_H
+
+#include <ibpm/snapshot.h>
+
+struct ibpm_section {
+	uint32_t id;
+	uint32_t count; /* of records */
+	uint32_t stride;
+	uint32_t reserved;
+	uint64_t offset; /* from the snapshot's start */
+};
+
+enum ibpm_section_id {
+	IBPM_SECTION_TIMES = 1, /* one struct ibpm_times */
+	IBPM_SECTION_UNREAD,	/* a byte for each port: enum ibpm_unread */
+};
+
+struct ibpm_times {
+	int64_t fresh_until_ns; /* on CLOCK_MONOTONIC */
+	int64_t topology_ns;	/* when the last change of topology was seen, since 1970 */
+};
+
+/* Values are only added. */
+enum ibpm_unread {
+	IBPM_UNREAD_NO, /* it was read */
+	IBPM_UNREAD_UNKNOWN,
+	IBPM_UNREAD_DOWN,
+	IBPM_UNREAD_IGNORED,
+	IBPM_UNREAD_NEW,
+	IBPM_UNREAD_RESTART,
+	IBPM_UNREAD_NO_LID,
+	IBPM_UNREAD_NO_ANSWER,
+	IBPM_UNREAD_BAD_ANSWER,
+	IBPM_UNREAD_LID_MOVED,
+	IBPM_UNREAD_OVERRUN,
+	IBPM_UNREAD_COUNT
+};
+
+/* Copies one record, as ibpm_record_copy() does. False if there is no such section or record. */
+static inline bool ibpm_section_read(const struct ibpm_snapshot *snapshot, uint32_t id,
+				     uint32_t index, void *record, size_t size)
+{
+	const char *bytes = (const char *)snapshot;
+	struct ibpm_section section;
+
+	for (size_t at = sizeof(*snapshot); at + sizeof(section) <= snapshot->header_size;
+	     at += sizeof(section)) {
+		memcpy(&section, bytes + at, sizeof(section));
+		if (section.id != id || index >= section.count || section.offset > snapshot->size ||
+		    (uint64_t)section.count * section.stride > snapshot->size - section.offset)
+			continue;
+		ibpm_record_copy(record, size,
+				 bytes + section.offset + (size_t)index * section.stride,
+				 section.stride);
+		return true;
+	}
+	return false;
+}
+
+/* Zeros for what the snapshot does not say. */
+static inline struct ibpm_times ibpm_snapshot_times(const struct ibpm_snapshot *snapshot)
+{
+	struct ibpm_times times = { 0, 0 };
+
+	ibpm_section_read(snapshot, IBPM_SECTION_TIMES, 0, &times, sizeof(times));
+	return times;
+}
+
+/*
+ * How long after its end a sweep counts as fresh. Two more may be late or skipped, and a busy
+ * machine gets 2 s. With an interval of 10 s and a sweep of 1 s, that is 3 * 10 + 1 + 2 = 33 s.
+ */
+static inline int64_t ibpm_fresh_for_ns(int64_t interval_ns, int64_t duration_ns)
+{
+	return (int64_t)(3 * (uint64_t)interval_ns + (uint64_t)duration_ns + 2000000000U);
+}
+
+/* On CLOCK_MONOTONIC, which starts again at each boot: it means nothing without a running manager.
+ */
+static inline int64_t ibpm_snapshot_fresh_until(const struct ibpm_snapshot *snapshot)
+{
+	int64_t until_ns = ibpm_snapshot_times(snapshot).fresh_until_ns;
+
+	if (until_ns)
+		return until_ns;
+	return (int64_t)((uint64_t)snapshot->mono_ns +
+			 (uint64_t)ibpm_fresh_for_ns(snapshot->interval_ns, snapshot->duration_ns));
+}
+
+/* Why the port at `index` is stale. */
+static inline enum ibpm_unread ibpm_port_unread(const struct ibpm_snapshot *snapshot,
+						uint32_t index)
+{
+	const struct ibpm_port *port = ibpm_snapshot_port(snapshot, index);
+	uint8_t reason = 0;
+
+	if (!port->stale)
+		return IBPM_UNREAD_NO;
+	ibpm_section_read(snapshot, IBPM_SECTION_UNREAD, index, &reason, sizeof(reason));
+	if (reason && reason < IBPM_UNREAD_COUNT)
+		return (enum ibpm_unread)reason;
+	return port->link.state > IBPM_PORT_DOWN ? IBPM_UNREAD_UNKNOWN : IBPM_UNREAD_DOWN;
+}
+
+/* NULL for a port that was read. */
+static inline const char *ibpm_unread_name(enum ibpm_unread reason)
+{
+	static const char *const names[IBPM_UNREAD_COUNT] = {
+		NULL,	  "unknown",   "down",	     "ignored",	  "new",    "restart",
+		"no_lid", "no_answer", "bad_answer", "lid_moved", "overrun"
+	};
+
+	return names[reason < IBPM_UNREAD_COUNT ? reason : IBPM_UNREAD_UNKNOWN];
+}
+
+#endif

@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/snapshot/table.h"
+#include "common/util/files.h"
+#include "perfmgr/persist/table_files.h"
+
+struct file {
+	struct file *next;
+	struct ibpm_state_table *table; /* a copy, to write again if the file is lost */
+	bool written;
+};
+
+struct files {
+	const struct ibpm_host *host;
+	struct file *first;
+	bool out_of_memory;
+};
+
+/* A table that nobody keeps up to date would pass for the present state. */
+static void remove_all(const char *run_dir)
+{
+	struct ibpm_error ignored;
+	int fd = ibpm_open(run_dir, O_RDONLY | O_DIRECTORY, 0, &ignored);
+	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+	const struct dirent *entry;
+
+	if (!folder) {
+		ibpm_close(fd);
+		return;
+	}
+	/* cppcheck-suppress readdirCalled */
+	while ((entry = readdir(folder))) {
+		const char *ending = strrchr(entry->d_name, '.');
+
+		if (ending && strcmp(ending, IBPM_TABLE_FILE_ENDING) == 0)
+			unlinkat(fd, entry->d_name, 0);
+	}
+	closedir(folder);
+}
+
+static int open_files(const struct ibpm_host *host, void **context)
+{
+	struct files *files = calloc(1, sizeof(*files));
+
+	if (!files) {
+		host->set_fault(host, "out of memory");
+		return -1;
+	}
+	files->host = host;
+	remove_all(host->option(host, "run_dir"));
+	*context = files;
+	return 0;
+}
+
+static void take_table(void *context, const struct ibpm_state_table *table)
+{
+	struct files *files = context;
+	struct ibpm_state_table *copy = malloc(table->size);
+	struct file **link = &files->first;
+
+	while (*link && strcmp((*link)->table->name, table->name) != 0)
+		link = &(*link)->next;
+	if (copy && !*link)
+		*link = calloc(1, sizeof(**link));
+	files->out_of_memory = !copy || !*link;
+	if (files->out_of_memory) {
+		free(copy);
+		return;
+	}
+	free((*link)->table);
+	(*link)->table = memcpy(copy, table, table->size);
+	(*link)->written = false;
+}
+
+static void write_files(void *context)
+{
+	const struct files *files = context;
+	const struct ibpm_host *host = files->host;
+	struct ibpm_error error = { "out of memory" };
+	bool failed = files->out_of_memory;
+
+	for (struct file *file = files->first; file; file = file->next) {
+		const struct iovec contents = { file->table, file->table->size };
+		char path[PATH_MAX];
+
+		snprintf(path, sizeof(path), "%s/%s" IBPM_TABLE_FILE_ENDING,
+			 host->option(host, "run_dir"), file->table->name);
+		if (!file->written || access(path, F_OK) < 0)
+			file->written =
+				ibpm_file_replace(path, "new", &contents, 1, false, &error) == 0;
+		failed |= !file->written;
+	}
+	host->set_fault(host, failed ? error.text : NULL);
+}
+
+static void close_files(void *context)
+{
+	struct files *files = context;
+
+	remove_all(files->host->option(files->host, "run_dir"));
+	for (struct file *file = files->first, *next; file; file = next) {
+		next = file->next;
+		free(file->table);
+		free(file);
+	}
+	free(files);
+}
+
+const struct ibpm_plugin ibpm_table_files = {
+	IBPM_PLUGIN_HEADER,   .tables = (const char *const[]){ "*", NULL },
+	.open = open_files,   .table = take_table,
+	.flush = write_files, .close = close_files,
+};

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * The topologies that wait for the sweeper's thread. Each is kept, and not just the newest: a cable
+ * that drops and returns shows only in the one between.
+ */
+#ifndef IBPM_TOPOLOGY_QUEUE_H
+#define IBPM_TOPOLOGY_QUEUE_H
+
+#include "perfmgr/topology/topology.h"
+
+/* Starts as zeros. */
+struct ibpm_topology_queue {
+	struct ibpm_topology *first;
+	struct ibpm_topology *last;
+	unsigned count;
+	size_t size;
+};
+
+/* Takes it over. If there is no room, the oldest go, and are counted in the next one's `skipped`.
+ */
+void ibpm_topology_queue_push(struct ibpm_topology_queue *queue, struct ibpm_topology *topology);
+/* The oldest, or NULL. */
+struct ibpm_topology *ibpm_topology_queue_pop(struct ibpm_topology_queue *queue);
+void ibpm_topology_queue_clear(struct ibpm_topology_queue *queue);
+
+#endif
