@@ -3,6 +3,7 @@
 
 With IBPM_PACKAGED set, it is the one that the Debian packages have installed.
 """
+import copy
 import os
 import re
 import subprocess
@@ -39,6 +40,20 @@ class Installation:
             self.lib = self.prefix / "lib"
         self.include = self.prefix / "include"
         self.command = self.prefix / "bin/ibpm"
+
+    @staticmethod
+    def of_release(version: str) -> "Installation":
+        """What scripts/build-release has built."""
+        build = SOURCE / "build/releases" / version
+        if not (build / "built-from").is_file():
+            raise HarnessError(f"release {version} is not built; run scripts/build-release")
+        return Installation(build / "stage")
+
+    def with_command_of(self, other: "Installation") -> "Installation":
+        """This one's manager and plugins, with the `ibpm` command of another."""
+        mixed = copy.copy(self)
+        mixed.command = other.command
+        return mixed
 
     @cached_property
     def sanitizer_preloads(self) -> list[Path]:
