@@ -20,7 +20,8 @@ pkgconfig_DATA = ibpm.pc
 dist_man_MANS = man/ibpm.1 man/ibpm.conf.5 man/ibpm-plugin.7
 # Laid out as in the source, with all that the pages link to.
 nobase_dist_doc_DATA = README.md LICENSE $(dist_man_MANS) docs/accuracy.md docs/alerts.md \
-	docs/architecture.md docs/dashboard.md docs/dashboard.png docs/database-faults.md \
+	docs/architecture.md docs/compatibility.md \
+	docs/dashboard.md docs/dashboard.png docs/database-faults.md \
 	docs/database.md docs/deploying.md docs/grafana.md docs/opensm.md docs/operating.md \
 	docs/packages.md docs/performance.md docs/prometheus.md docs/snmp.md docs/windows.md
 dist_examples_DATA = etc/ibpm.conf event_db_plugins/qmap/qmap.c
