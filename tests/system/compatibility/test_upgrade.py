@@ -43,10 +43,13 @@ def replace_files(installed, new):
 
 
 def replaced_files(pid):
-    """The names of the files that a process still runs from, though they have been replaced."""
+    """The names of the files that a process still runs from, though they have been replaced.
+
+    Only code counts: ASan maps each library's debug information, and never lets go of it.
+    """
     return {Path(line.split()[-2]).name
             for line in Path(f"/proc/{pid}/maps").read_text().splitlines()
-            if "/installed/" in line and line.endswith("(deleted)")}
+            if " r-xp " in line and "/installed/" in line and line.endswith("(deleted)")}
 
 
 def reload_with(manager, plugins):
