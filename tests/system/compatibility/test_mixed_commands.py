@@ -8,7 +8,8 @@ import pytest
 from running import next_line, running
 from sim import Port
 from sim.dashboard import Dashboard
-from trouble import GB, about, cause_trouble, pull_cable
+
+from .trouble import GB, about, cause_trouble, pull_cable
 
 DAY = 86400
 

@@ -6,7 +6,8 @@ import pytest
 
 from running import next_line, running
 from sim.process import output_of
-from trouble import GB, about, cause_trouble, pull_cable
+
+from .trouble import GB, about, cause_trouble, pull_cable
 
 
 def build(release, source, output, *flags):

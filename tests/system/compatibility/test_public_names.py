@@ -5,8 +5,9 @@ import shutil
 
 import pytest
 
-from public_names import collect, lost
 from sim import Installation
+
+from .public_names import collect, lost
 
 
 @pytest.fixture

@@ -11,7 +11,8 @@ from mib import Mib
 from sim import Installation
 from sim.metrics import Endpoint
 from sim.snmp import Snmpd
-from trouble import GB, about, cause_trouble, pull_cable, pulled_hosts
+
+from .trouble import GB, about, cause_trouble, pull_cable, pulled_hosts
 
 ISOLATED = ("sqlite", "prometheus", "snmp")
 IN_PROCESS = ("text", "qmap")

@@ -6,8 +6,8 @@ The same code lists every release, so it must not depend on anything that a rele
 """
 from sim import Simulator, SubnetManager, fat_tree
 from sim.metrics import Endpoint
-from trouble import cause_trouble
 
+from ..trouble import cause_trouble
 from . import control, dashboard, headers, metrics, options, reports, snmp, usage, views
 from .comparison import lost
 
