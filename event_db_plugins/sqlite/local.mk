@@ -5,10 +5,10 @@ event_db_plugins_sqlite_sqlite_la_SOURCES = \
 	event_db_plugins/sqlite/database.h \
 	event_db_plugins/sqlite/file/checkpoint.c \
 	event_db_plugins/sqlite/file/checkpoint.h \
-	event_db_plugins/sqlite/file/claim.c \
-	event_db_plugins/sqlite/file/claim.h \
 	event_db_plugins/sqlite/file/file.c \
 	event_db_plugins/sqlite/file/file.h \
+	event_db_plugins/sqlite/file/filesystem.c \
+	event_db_plugins/sqlite/file/filesystem.h \
 	event_db_plugins/sqlite/file/owner.c \
 	event_db_plugins/sqlite/file/owner.h \
 	event_db_plugins/sqlite/file/recovery.c \
@@ -32,8 +32,8 @@ event_db_plugins_sqlite_sqlite_la_SOURCES = \
 	event_db_plugins/sqlite/write/backlog.h \
 	event_db_plugins/sqlite/write/counts.c \
 	event_db_plugins/sqlite/write/counts.h \
-	event_db_plugins/sqlite/write/ledger.c \
-	event_db_plugins/sqlite/write/ledger.h \
+	event_db_plugins/sqlite/write/port_cache.c \
+	event_db_plugins/sqlite/write/port_cache.h \
 	event_db_plugins/sqlite/write/rollup.c \
 	event_db_plugins/sqlite/write/rollup.h \
 	event_db_plugins/sqlite/write/sample.c \

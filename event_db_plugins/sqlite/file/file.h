@@ -4,7 +4,7 @@
 #define IBPM_SQLITE_FILE_FILE_H
 
 #include "event_db_plugins/sqlite/file/checkpoint.h"
-#include "event_db_plugins/sqlite/file/claim.h"
+#include "event_db_plugins/sqlite/file/filesystem.h"
 #include "event_db_plugins/sqlite/file/vfs.h"
 
 /* Set path and max_size, and register `vfs`. After any -1, db.error says why. */

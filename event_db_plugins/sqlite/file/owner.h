@@ -9,7 +9,7 @@
 
 #include <ibpm/snapshot.h>
 
-#include "event_db_plugins/sqlite/file/claim.h"
+#include "event_db_plugins/sqlite/file/filesystem.h"
 
 /* The code of a failure that means: another manager has the file. */
 #define IBPM_SQL_NOT_OURS SQLITE_PERM

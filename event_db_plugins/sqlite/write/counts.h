@@ -3,7 +3,7 @@
 #ifndef IBPM_SQLITE_WRITE_COUNTS_H
 #define IBPM_SQLITE_WRITE_COUNTS_H
 
-#include "event_db_plugins/sqlite/write/ledger.h"
+#include "event_db_plugins/sqlite/write/port_cache.h"
 #include "event_db_plugins/sqlite/write/sample.h"
 
 /* The ledger must be aligned. */

@@ -3,7 +3,7 @@
 #ifndef IBPM_SQLITE_WRITE_SWEEP_H
 #define IBPM_SQLITE_WRITE_SWEEP_H
 
-#include "event_db_plugins/sqlite/write/ledger.h"
+#include "event_db_plugins/sqlite/write/port_cache.h"
 
 /* Starts as zeros. Clear the ledger to free it. */
 struct ibpm_sql_sweeps {

@@ -3,7 +3,7 @@
 #ifndef IBPM_SQLITE_WRITE_TOPOLOGY_H
 #define IBPM_SQLITE_WRITE_TOPOLOGY_H
 
-#include "event_db_plugins/sqlite/write/ledger.h"
+#include "event_db_plugins/sqlite/write/port_cache.h"
 
 /* The ledger must be aligned. `stored` is what the database holds, or NULL if that is unknown. */
 void ibpm_sql_write_topology(struct ibpm_sql *db, const struct ibpm_sql_ledger *ledger,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Whose a file is, is decided here: SQLite would recover a stranger's journal just by looking. */
 #include "common/util/paths.h"
-#include "event_db_plugins/sqlite/file/claim.h"
+#include "event_db_plugins/sqlite/file/filesystem.h"
 
 #include <errno.h>
 #include <fcntl.h>

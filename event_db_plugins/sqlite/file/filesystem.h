@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* What is done to the database's files without SQLite. Failures are left in db->error. */
-#ifndef IBPM_SQLITE_FILE_CLAIM_H
-#define IBPM_SQLITE_FILE_CLAIM_H
+#ifndef IBPM_SQLITE_FILE_FILESYSTEM_H
+#define IBPM_SQLITE_FILE_FILESYSTEM_H
 
 #include <limits.h>
 #include <sys/types.h>

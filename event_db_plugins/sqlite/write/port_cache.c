@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Loads and saves the ledger, and keeps its ports those of the snapshot. */
-#include "event_db_plugins/sqlite/write/ledger.h"
+#include "event_db_plugins/sqlite/write/port_cache.h"
 
 #include <stdlib.h>
 

@@ -3,8 +3,8 @@
  * What the database holds for each listed port, kept in memory so that a sweep need not read it.
  * It changes along with a transaction; if that fails, clear it and load it again.
  */
-#ifndef IBPM_SQLITE_WRITE_LEDGER_H
-#define IBPM_SQLITE_WRITE_LEDGER_H
+#ifndef IBPM_SQLITE_WRITE_PORT_CACHE_H
+#define IBPM_SQLITE_WRITE_PORT_CACHE_H
 
 #include <ibpm/snapshot.h>
 
