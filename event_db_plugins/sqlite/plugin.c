@@ -14,7 +14,7 @@
 /* A batch of events must fit the part of a small WAL that is kept for them. */
 #define WAL_BYTES_PER_EVENT 4096
 /* After this long, what else waits is left to the next flush, lest the plugin seem stalled. */
-#define PATIENCE_S 1.0
+#define WRITE_BUDGET_S 1.0
 
 struct plugin {
 	const struct ibpm_host *host;
@@ -70,7 +70,7 @@ static bool stay_connected(struct plugin *plugin)
 	if (result < 0)
 		report_fault(plugin, plugin->db->handle ? "write" : "open");
 	if (result > 0) {
-		ibpm_sql_ledger_clear(&plugin->sweeps.ledger);
+		ibpm_sql_port_cache_clear(&plugin->sweeps.cache);
 		plugin->newest_is_stored = false;
 	}
 	return result >= 0;
@@ -82,7 +82,7 @@ static bool is_owner(struct plugin *plugin)
 	if (ibpm_sql_own(&plugin->owner, plugin->db, plugin->recovery.file.real_path,
 			 plugin->newest) == 0)
 		return true;
-	if (plugin->newest || plugin->db->code != IBPM_SQL_NOT_OURS)
+	if (plugin->newest || plugin->db->code != IBPM_SQL_OTHER_OWNER)
 		report_fault(plugin, "write");
 	return false;
 }
@@ -160,7 +160,7 @@ static void store_snapshot(struct plugin *plugin)
 
 static void store_events(struct plugin *plugin)
 {
-	double deadline = seconds_now() + PATIENCE_S;
+	double deadline = seconds_now() + WRITE_BUDGET_S;
 
 	while (plugin->backlog.count && seconds_now() < deadline)
 		if (!try_to(plugin, "write", IBPM_SQL_PAYLOAD_EVENTS, write_events))
@@ -177,7 +177,7 @@ static void acknowledge(struct plugin *plugin)
 
 static void destroy(struct plugin *plugin)
 {
-	ibpm_sql_ledger_clear(&plugin->sweeps.ledger);
+	ibpm_sql_port_cache_clear(&plugin->sweeps.cache);
 	ibpm_sql_close(&plugin->recovery.file);
 	ibpm_sql_disown(&plugin->owner);
 	ibpm_sql_vfs_unregister(&plugin->recovery.file.vfs);
@@ -273,7 +273,7 @@ static void take_event(void *context, const struct ibpm_event *event)
 
 static void write_what_waits(struct plugin *plugin)
 {
-	double deadline = seconds_now() + PATIENCE_S;
+	double deadline = seconds_now() + WRITE_BUDGET_S;
 
 	plugin->failed = false;
 	if (!stay_connected(plugin))

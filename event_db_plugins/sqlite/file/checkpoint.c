@@ -6,7 +6,7 @@
 
 #define SECOND 1000000000L
 /* Longer than the wait for a lock, so that a reader in the way is reported as such. */
-#define MOMENT_NS 700000000L
+#define THREAD_WAIT_NS 700000000L
 /* SQLite's own threshold. */
 #define USUAL_PAGES 1000
 /* Several sweeps of a large fabric. */
@@ -54,12 +54,12 @@ int ibpm_sql_checkpoint_await(struct ibpm_sql_checkpoint *checkpoint, struct ibp
 	if (!checkpoint->running)
 		return 0;
 	clock_gettime(CLOCK_REALTIME, &deadline);
-	deadline.tv_sec += (deadline.tv_nsec + MOMENT_NS) / SECOND;
-	deadline.tv_nsec = (deadline.tv_nsec + MOMENT_NS) % SECOND;
+	deadline.tv_sec += (deadline.tv_nsec + THREAD_WAIT_NS) / SECOND;
+	deadline.tv_nsec = (deadline.tv_nsec + THREAD_WAIT_NS) % SECOND;
 	checkpoint->running = pthread_timedjoin_np(checkpoint->thread, NULL, &deadline) != 0;
 	if (!checkpoint->running)
 		return 0;
-	ibpm_sql_fail_as(db, IBPM_SQL_LENT, "the WAL is still being moved into the file");
+	ibpm_sql_fail_as(db, IBPM_SQL_CHECKPOINTING, "the WAL is still being moved into the file");
 	return -1;
 }
 

@@ -10,8 +10,8 @@
 
 #include "event_db_plugins/sqlite/database.h"
 
-/* The code of a failure that means: the thread still has the connection. */
-#define IBPM_SQL_LENT SQLITE_LOCKED
+/* Error code: the checkpoint thread is still using the connection. */
+#define IBPM_SQL_CHECKPOINTING SQLITE_LOCKED
 
 /* Starts as zeros. */
 struct ibpm_sql_checkpoint {
@@ -27,7 +27,10 @@ struct ibpm_sql_checkpoint {
 /* Takes the place of SQLite's automatic checkpoints. */
 void ibpm_sql_checkpoint_attach(struct ibpm_sql_checkpoint *checkpoint, struct ibpm_sql *db,
 				int64_t page_size, int64_t wal_cap);
-/* These two wait a moment. After IBPM_SQL_LENT, use the connection only once `await` returns 0. */
+/*
+ * These two wait under a second for the thread. After IBPM_SQL_CHECKPOINTING, do not use the
+ * connection until `await` returns 0.
+ */
 int ibpm_sql_checkpoint_run(struct ibpm_sql_checkpoint *checkpoint, struct ibpm_sql *db, int mode,
 			    bool wait_for_readers);
 int ibpm_sql_checkpoint_await(struct ibpm_sql_checkpoint *checkpoint, struct ibpm_sql *db);

@@ -95,7 +95,7 @@ int ibpm_sql_open(struct ibpm_sql_file *file)
 	file->vfs.wal_limit = ibpm_sql_wal_cap(file);
 	ibpm_sql_locate(db, file->path, file->real_path);
 	if (!ibpm_sql_failed(db))
-		ibpm_sql_claim(db, file->real_path);
+		ibpm_sql_create_or_check(db, file->real_path);
 	file->main_inode = ibpm_sql_inode_of(file->real_path, "");
 	if (!ibpm_sql_failed(db))
 		connect_to(file);

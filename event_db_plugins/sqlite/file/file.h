@@ -34,7 +34,10 @@ static inline int64_t ibpm_sql_wal_cap(const struct ibpm_sql_file *file)
 int ibpm_sql_open(struct ibpm_sql_file *file);
 /* SQLite would go on writing to files that nobody can open. */
 enum ibpm_sql_health ibpm_sql_check(struct ibpm_sql_file *file);
-/* Moves the whole WAL into the file. SQLITE_BUSY: a reader needs it. Or IBPM_SQL_LENT. */
+/*
+ * Moves the whole WAL into the file. Fails with SQLITE_BUSY if a reader still needs the WAL, and
+ * with IBPM_SQL_CHECKPOINTING if the move is still going on.
+ */
 int ibpm_sql_empty_wal(struct ibpm_sql_file *file, bool wait);
 
 /* Leaves WAL mode if it can. */

@@ -117,7 +117,7 @@ static void adopt_empty_file(const char *path, int fd)
 	ibpm_sql_remove_wal(path);
 }
 
-void ibpm_sql_claim(struct ibpm_sql *db, const char *path)
+void ibpm_sql_create_or_check(struct ibpm_sql *db, const char *path)
 {
 	struct ibpm_error error;
 	int fd = ibpm_open(path, O_RDWR | O_CREAT | O_NOFOLLOW, FILE_MODE, &error);

@@ -26,7 +26,7 @@ void ibpm_sql_locate(struct ibpm_sql *db, const char *path, char real_path[PATH_
  * Makes an empty file, or checks that the file there is ours. Not while connected:
  * closing any descriptor of a file drops the process's locks on it.
  */
-void ibpm_sql_claim(struct ibpm_sql *db, const char *path);
+void ibpm_sql_create_or_check(struct ibpm_sql *db, const char *path);
 void ibpm_sql_check_identity(struct ibpm_sql *db, int64_t application, int64_t version);
 bool ibpm_sql_header_is_ours(const unsigned char header[IBPM_SQL_HEADER_SIZE]);
 

@@ -34,7 +34,7 @@ static bool shares_a_port(struct ibpm_sql *db, const struct ibpm_snapshot *fabri
 static void refuse(struct ibpm_sql *db, const char *other, const char *remark)
 {
 	ibpm_sql_fail_as(
-		db, IBPM_SQL_NOT_OURS,
+		db, IBPM_SQL_OTHER_OWNER,
 		"it belongs to the manager with state_dir=%.140s%s; give each its own sqlite.path",
 		other, remark);
 }

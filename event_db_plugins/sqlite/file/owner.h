@@ -12,7 +12,7 @@
 #include "event_db_plugins/sqlite/file/filesystem.h"
 
 /* The code of a failure that means: another manager has the file. */
-#define IBPM_SQL_NOT_OURS SQLITE_PERM
+#define IBPM_SQL_OTHER_OWNER SQLITE_PERM
 
 struct ibpm_sql_owner {
 	const char *name; /* this manager's state_dir; NULL if no manager runs the plugin */

@@ -32,7 +32,7 @@ static void set_aside(struct ibpm_sql_recovery *recovery)
 	report_loss(recovery, text);
 }
 
-static void let_go_of_lost_file(struct ibpm_sql_recovery *recovery)
+static void close_lost_file(struct ibpm_sql_recovery *recovery)
 {
 	struct ibpm_sql_file *file = &recovery->file;
 
@@ -48,7 +48,7 @@ static void let_go_of_lost_file(struct ibpm_sql_recovery *recovery)
 }
 
 /* Our descriptors are the only way left to the last commits, so they stay until those are safe. */
-static void let_go_of_lost_wal(struct ibpm_sql_file *file)
+static void close_lost_wal(struct ibpm_sql_file *file)
 {
 	if (ibpm_sql_empty_wal(file, true) < 0)
 		return;
@@ -62,10 +62,10 @@ static void check_connection(struct ibpm_sql_recovery *recovery)
 	case IBPM_SQL_IN_PLACE:
 		break;
 	case IBPM_SQL_GONE:
-		let_go_of_lost_file(recovery);
+		close_lost_file(recovery);
 		break;
 	case IBPM_SQL_WAL_GONE:
-		let_go_of_lost_wal(&recovery->file);
+		close_lost_wal(&recovery->file);
 		break;
 	case IBPM_SQL_OVERWRITTEN:
 		set_aside(recovery);

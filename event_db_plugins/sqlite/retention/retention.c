@@ -72,8 +72,8 @@ void ibpm_sql_retention_announce(struct ibpm_sql_retention *retention,
 	retention->announced_interval_ns = snapshot->interval_ns;
 }
 
-__attribute__((format(printf, 2, 3))) static int64_t ask(struct ibpm_sql *db, const char *format,
-							 ...)
+__attribute__((format(printf, 2, 3))) static int64_t query_integer(struct ibpm_sql *db,
+								   const char *format, ...)
 {
 	char sql[256];
 	va_list arguments;
@@ -94,22 +94,24 @@ static int64_t size_of_part(struct ibpm_sql *db, int part)
 	const struct log *log = &logs[part];
 
 	if (part < IBPM_SQL_TIERS || part == IBPM_SQL_EVENTS)
-		return ask(db, "SELECT bytes FROM space WHERE part = %d", part);
-	return log->row_bytes * ask(db, "SELECT max(id) - (SELECT min(id) FROM %s) + 1 FROM %s",
-				    log->table, log->table);
+		return query_integer(db, "SELECT bytes FROM space WHERE part = %d", part);
+	return log->row_bytes *
+	       query_integer(db, "SELECT max(id) - (SELECT min(id) FROM %s) + 1 FROM %s",
+			     log->table, log->table);
 }
 
 static int64_t age_of_tier(struct ibpm_sql *db, int tier)
 {
-	return ask(db,
-		   "SELECT (SELECT clock_ns FROM period ORDER BY id DESC LIMIT 1) - clock_ns"
-		   " FROM period WHERE tier = %d ORDER BY id LIMIT 1",
-		   tier);
+	return query_integer(
+		db,
+		"SELECT (SELECT clock_ns FROM period ORDER BY id DESC LIMIT 1) - clock_ns"
+		" FROM period WHERE tier = %d ORDER BY id LIMIT 1",
+		tier);
 }
 
 static bool trim_log(struct ibpm_sql *db, const struct log *log, int64_t bytes, int64_t most_rows)
 {
-	int64_t first = ask(db, "SELECT min(id) FROM %s", log->table);
+	int64_t first = query_integer(db, "SELECT min(id) FROM %s", log->table);
 	int64_t rows = bytes / log->row_bytes + 1;
 	char sql[64];
 

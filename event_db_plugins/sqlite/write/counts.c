@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Takes the differences between a snapshot and the ledger. */
+/* Takes the differences between a snapshot and the port cache. */
 #include "event_db_plugins/sqlite/write/counts.h"
 
 #include <string.h>
@@ -20,13 +20,13 @@ static bool is_hca(const struct writer *writer, const struct ibpm_port *port)
 	return ibpm_snapshot_node(writer->snapshot, port->node)->type == IBPM_NODE_HCA;
 }
 
-static void write_rise(const struct writer *writer, const struct ibpm_sql_account *account,
+static void write_rise(const struct writer *writer, const struct ibpm_sql_cached_port *cached,
 		       const struct ibpm_port *port, unsigned counter, uint64_t increase)
 {
 	/* A port that answered only in part still has the time of its last full reading. */
 	ibpm_sql_bind_time(writer->rise, 1,
 			   port->stale ? writer->snapshot->time_ns : port->time_ns);
-	sqlite3_bind_int64(writer->rise, 2, account->id);
+	sqlite3_bind_int64(writer->rise, 2, cached->id);
 	sqlite3_bind_int(writer->rise, 3, (int)counter);
 	sqlite3_bind_int64(writer->rise, 4, (int64_t)increase);
 	sqlite3_bind_int64(writer->rise, 5, writer->period->id);
@@ -37,57 +37,57 @@ static void write_rise(const struct writer *writer, const struct ibpm_sql_accoun
 }
 
 /* Errors are written at once; traffic waits in `unsampled` for a reading with a time. */
-static void take_totals(const struct writer *writer, struct ibpm_sql_account *account,
+static void take_totals(const struct writer *writer, struct ibpm_sql_cached_port *cached,
 			const struct ibpm_port *port)
 {
 	const uint64_t *totals = ibpm_port_totals(writer->snapshot, port);
-	uint64_t comparable = ibpm_port_comparable(&account->port, port);
+	uint64_t comparable = ibpm_port_comparable(&cached->port, port);
 	uint64_t errors = ibpm_counters_of_kind(IBPM_KIND_ERROR);
 
 	for (unsigned id = 0; id < IBPM_COUNTER_COUNT; id++) {
-		uint64_t bit = IBPM_BIT(id), before = account->totals[id];
+		uint64_t bit = IBPM_BIT(id), before = cached->totals[id];
 
 		if (!(port->valid & bit) || totals[id] == before)
 			continue;
-		account->totals[id] = totals[id];
+		cached->totals[id] = totals[id];
 		if (totals[id] < before)
 			comparable &= ~bit;
 		else if (comparable & bit & errors)
-			write_rise(writer, account, port, id, totals[id] - before);
+			write_rise(writer, cached, port, id, totals[id] - before);
 		else if (id <= IBPM_XMIT_WAIT && (comparable & bit & IBPM_SQL_RATED))
-			account->unsampled[id] += totals[id] - before;
+			cached->unsampled[id] += totals[id] - before;
 	}
-	account->unsampled_valid &= comparable;
-	account->port.valid = port->valid;
-	account->port.epoch = port->epoch;
+	cached->unsampled_valid &= comparable;
+	cached->port.valid = port->valid;
+	cached->port.epoch = port->epoch;
 }
 
-static bool has_moved(const struct ibpm_sql_account *account)
+static bool has_moved(const struct ibpm_sql_cached_port *cached)
 {
 	for (unsigned id = 0; id <= IBPM_XMIT_WAIT; id++)
-		if ((account->unsampled_valid & IBPM_BIT(id)) && account->unsampled[id])
+		if ((cached->unsampled_valid & IBPM_BIT(id)) && cached->unsampled[id])
 			return true;
 	return false;
 }
 
-static bool was_stuck(const struct ibpm_sql_account *account, const struct ibpm_port *port)
+static bool was_stuck(const struct ibpm_sql_cached_port *cached, const struct ibpm_port *port)
 {
 	/* The clock of another series says nothing about this one. */
-	int64_t start_ns = account->port.series == port->series ? account->port.mono_ns : 0;
+	int64_t start_ns = cached->port.series == port->series ? cached->port.mono_ns : 0;
 
 	return port->stuck_ns > start_ns;
 }
 
 /* After a reboot the counts are known and the time that they took is not. */
-static struct ibpm_sql_sample sample_of(const struct ibpm_sql_account *account,
+static struct ibpm_sql_sample sample_of(const struct ibpm_sql_cached_port *cached,
 					const struct ibpm_port *port)
 {
-	struct ibpm_sql_sample sample = { .lower_bound = was_stuck(account, port),
-					  .valid = account->unsampled_valid };
+	struct ibpm_sql_sample sample = { .lower_bound = was_stuck(cached, port),
+					  .valid = cached->unsampled_valid };
 
-	if (ibpm_port_seconds(&account->port, port) > 0)
-		sample.ns = port->mono_ns - account->port.mono_ns;
-	memcpy(sample.counts, account->unsampled, sizeof(sample.counts));
+	if (ibpm_port_seconds(&cached->port, port) > 0)
+		sample.ns = port->mono_ns - cached->port.mono_ns;
+	memcpy(sample.counts, cached->unsampled, sizeof(sample.counts));
 	return sample;
 }
 
@@ -99,55 +99,55 @@ static void roll_up(const struct writer *writer, const struct ibpm_port *port,
 		ibpm_sql_rollup_add(&writer->rollups[IBPM_SQL_HCA_PORTS], sample);
 }
 
-static void set_idle(const struct writer *writer, struct ibpm_sql_account *account,
+static void set_idle(const struct writer *writer, struct ibpm_sql_cached_port *cached,
 		     uint64_t counters)
 {
-	if (account->idle == counters)
+	if (cached->idle == counters)
 		return;
-	account->idle = counters;
-	sqlite3_bind_int64(writer->idle, 1, account->id);
+	cached->idle = counters;
+	sqlite3_bind_int64(writer->idle, 1, cached->id);
 	sqlite3_bind_int64(writer->idle, 2, writer->period->id);
 	sqlite3_bind_int64(writer->idle, 3, (int64_t)counters);
 	ibpm_sql_step(writer->db, writer->idle);
 }
 
 /* Readers take an idle port to have been read, exactly, at both ends of the period. */
-static bool fits_period(const struct writer *writer, const struct ibpm_sql_account *account,
+static bool fits_period(const struct writer *writer, const struct ibpm_sql_cached_port *cached,
 			const struct ibpm_port *port)
 {
-	return writer->period->ns > 0 && !account->port.stale && !port->stale &&
-	       !was_stuck(account, port);
+	return writer->period->ns > 0 && !cached->port.stale && !port->stale &&
+	       !was_stuck(cached, port);
 }
 
-static void start_interval(struct ibpm_sql_account *account, const struct ibpm_port *port)
+static void start_interval(struct ibpm_sql_cached_port *cached, const struct ibpm_port *port)
 {
 	for (unsigned id = 0; id <= IBPM_XMIT_WAIT; id++)
-		account->unsampled[id] = 0;
-	account->unsampled_valid = port->valid & IBPM_SQL_RATED;
-	account->port.series = port->series;
-	account->port.mono_ns = port->mono_ns;
+		cached->unsampled[id] = 0;
+	cached->unsampled_valid = port->valid & IBPM_SQL_RATED;
+	cached->port.series = port->series;
+	cached->port.mono_ns = port->mono_ns;
 }
 
-static void end_period(const struct writer *writer, struct ibpm_sql_account *account,
+static void end_period(const struct writer *writer, struct ibpm_sql_cached_port *cached,
 		       const struct ibpm_port *port)
 {
-	bool read_again = port->series && (port->series != account->port.series ||
-					   port->mono_ns != account->port.mono_ns);
-	bool has_rate = account->unsampled_valid && ibpm_port_seconds(&account->port, port) > 0;
-	bool has_counts = read_again && has_moved(account);
-	struct ibpm_sql_sample sample = sample_of(account, port);
+	bool read_again = port->series && (port->series != cached->port.series ||
+					   port->mono_ns != cached->port.mono_ns);
+	bool has_rate = cached->unsampled_valid && ibpm_port_seconds(&cached->port, port) > 0;
+	bool has_counts = read_again && has_moved(cached);
+	struct ibpm_sql_sample sample = sample_of(cached, port);
 
-	if (has_counts || (has_rate && !fits_period(writer, account, port)))
-		ibpm_sql_write_sample(&writer->samples, account->id, &sample);
+	if (has_counts || (has_rate && !fits_period(writer, cached, port)))
+		ibpm_sql_write_sample(&writer->samples, cached->id, &sample);
 	else
-		set_idle(writer, account, has_rate ? account->unsampled_valid : 0);
+		set_idle(writer, cached, has_rate ? cached->unsampled_valid : 0);
 	if (has_counts || has_rate)
 		roll_up(writer, port, &sample);
 	if (read_again)
-		start_interval(account, port);
+		start_interval(cached, port);
 }
 
-void ibpm_sql_write_counts(struct ibpm_sql *db, struct ibpm_sql_ledger *ledger,
+void ibpm_sql_write_counts(struct ibpm_sql *db, struct ibpm_sql_port_cache *cache,
 			   const struct ibpm_snapshot *snapshot, struct ibpm_sql_period *period)
 {
 	struct ibpm_sql_rollup rollups[IBPM_SQL_SCOPES] = { 0 };
@@ -164,13 +164,13 @@ void ibpm_sql_write_counts(struct ibpm_sql *db, struct ibpm_sql_ledger *ledger,
 
 	for (uint32_t i = 0; i < snapshot->port_count && !ibpm_sql_failed(db); i++) {
 		const struct ibpm_port *port = ibpm_snapshot_port(snapshot, i);
-		struct ibpm_sql_account *account = &ledger->accounts[i];
+		struct ibpm_sql_cached_port *cached = &cache->entries[i];
 
-		take_totals(&writer, account, port);
+		take_totals(&writer, cached, port);
 		if (period->ended)
-			end_period(&writer, account, port);
-		account->port.stale = port->stale;
-		ibpm_sql_account_save(db, writer.total, account, port);
+			end_period(&writer, cached, port);
+		cached->port.stale = port->stale;
+		ibpm_sql_cached_port_save(db, writer.total, cached, port);
 	}
 	for (int scope = 0; period->ended && scope < IBPM_SQL_SCOPES; scope++)
 		ibpm_sql_rollup_write(db, &rollups[scope], period, scope);

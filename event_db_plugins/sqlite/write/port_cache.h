@@ -10,7 +10,7 @@
 
 #include "event_db_plugins/sqlite/database.h"
 
-struct ibpm_sql_account {
+struct ibpm_sql_cached_port {
 	int64_t id;
 	/* guid, number, stale, epoch and valid go with `totals`; series and mono_ns with
 	 * `unsampled`. */
@@ -21,20 +21,21 @@ struct ibpm_sql_account {
 	uint64_t idle; /* its newest row in that table */
 };
 
-struct ibpm_sql_ledger {
-	struct ibpm_sql_account *accounts; /* in a snapshot's order; NULL until loaded */
+struct ibpm_sql_port_cache {
+	struct ibpm_sql_cached_port *entries; /* in a snapshot's order; NULL until loaded */
 	uint32_t count;
 };
 
-void ibpm_sql_ledger_load(struct ibpm_sql *db, struct ibpm_sql_ledger *ledger);
-void ibpm_sql_ledger_clear(struct ibpm_sql_ledger *ledger);
-/* Lists and unlists ports, so that accounts[i] belongs to the snapshot's port i. */
-void ibpm_sql_ledger_align(struct ibpm_sql *db, struct ibpm_sql_ledger *ledger,
-			   const struct ibpm_snapshot *snapshot, int64_t period);
+void ibpm_sql_port_cache_load(struct ibpm_sql *db, struct ibpm_sql_port_cache *cache);
+void ibpm_sql_port_cache_clear(struct ibpm_sql_port_cache *cache);
+/* Lists and unlists ports, so that entries[i] belongs to the snapshot's port i. */
+void ibpm_sql_port_cache_align(struct ibpm_sql *db, struct ibpm_sql_port_cache *cache,
+			       const struct ibpm_snapshot *snapshot, int64_t period);
 
 sqlite3_stmt *ibpm_sql_prepare_save(struct ibpm_sql *db);
-/* Writes an account that has been brought up to this reading. */
-void ibpm_sql_account_save(struct ibpm_sql *db, sqlite3_stmt *save,
-			   const struct ibpm_sql_account *account, const struct ibpm_port *reading);
+/* Writes the port's row in `total`. `cached` must already include `reading`. */
+void ibpm_sql_cached_port_save(struct ibpm_sql *db, sqlite3_stmt *save,
+			       const struct ibpm_sql_cached_port *cached,
+			       const struct ibpm_port *reading);
 
 #endif

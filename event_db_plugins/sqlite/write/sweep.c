@@ -62,15 +62,15 @@ static void write_sweep(struct ibpm_sql *db, const struct ibpm_snapshot *snapsho
 	ibpm_sql_step(db, insert);
 }
 
-/* True if the ledger had to be loaded. */
-static bool refresh_ledger(struct ibpm_sql *db, struct ibpm_sql_sweeps *sweeps)
+/* Returns true if the cache had to be loaded. */
+static bool refresh_cache(struct ibpm_sql *db, struct ibpm_sql_sweeps *sweeps)
 {
 	int64_t data_version = ibpm_sql_integer(db, "PRAGMA data_version");
 
-	if (sweeps->ledger.accounts && data_version == sweeps->data_version)
+	if (sweeps->cache.entries && data_version == sweeps->data_version)
 		return false;
 	sweeps->data_version = data_version;
-	ibpm_sql_ledger_load(db, &sweeps->ledger);
+	ibpm_sql_port_cache_load(db, &sweeps->cache);
 	return true;
 }
 
@@ -78,22 +78,22 @@ int ibpm_sql_store_snapshot(struct ibpm_sql *db, struct ibpm_sql_sweeps *sweeps,
 			    const struct ibpm_snapshot *snapshot,
 			    const struct ibpm_snapshot *stored)
 {
-	struct ibpm_sql_ledger *ledger = &sweeps->ledger;
+	struct ibpm_sql_port_cache *cache = &sweeps->cache;
 	struct ibpm_sql_period period;
 
 	ibpm_sql_begin(db);
-	if (refresh_ledger(db, sweeps))
+	if (refresh_cache(db, sweeps))
 		stored = NULL;
 	period = next_period(db, snapshot);
-	ibpm_sql_ledger_align(db, ledger, snapshot, period.id);
-	ibpm_sql_write_topology(db, ledger, snapshot, stored, period.id);
-	ibpm_sql_write_counts(db, ledger, snapshot, &period);
+	ibpm_sql_port_cache_align(db, cache, snapshot, period.id);
+	ibpm_sql_write_topology(db, cache, snapshot, stored, period.id);
+	ibpm_sql_write_counts(db, cache, snapshot, &period);
 	if (period.ended) {
 		write_period(db, snapshot, &period);
 		write_sweep(db, snapshot, period.id);
 	}
 	if (ibpm_sql_end(db) == 0)
 		return 0;
-	ibpm_sql_ledger_clear(ledger);
+	ibpm_sql_port_cache_clear(cache);
 	return -1;
 }

@@ -5,9 +5,9 @@
 
 #include "event_db_plugins/sqlite/write/port_cache.h"
 
-/* Starts as zeros. Clear the ledger to free it. */
+/* Starts as zeros. To free it, clear the cache. */
 struct ibpm_sql_sweeps {
-	struct ibpm_sql_ledger ledger;
+	struct ibpm_sql_port_cache cache;
 	int64_t data_version; /* changes when another connection writes */
 };
 

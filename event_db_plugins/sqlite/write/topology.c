@@ -78,7 +78,7 @@ static void bind_link(sqlite3_stmt *write, const struct ibpm_port *port)
 	sqlite3_bind_int(write, 13, link->speeds_supported);
 }
 
-void ibpm_sql_write_topology(struct ibpm_sql *db, const struct ibpm_sql_ledger *ledger,
+void ibpm_sql_write_topology(struct ibpm_sql *db, const struct ibpm_sql_port_cache *cache,
 			     const struct ibpm_snapshot *snapshot,
 			     const struct ibpm_snapshot *stored, int64_t period)
 {
@@ -97,7 +97,7 @@ void ibpm_sql_write_topology(struct ibpm_sql *db, const struct ibpm_sql_ledger *
 
 		if (before && same_link(before, port))
 			continue;
-		sqlite3_bind_int64(write, 1, ledger->accounts[i].id);
+		sqlite3_bind_int64(write, 1, cache->entries[i].id);
 		bind_link(write, port);
 		ibpm_sql_step(db, write);
 	}

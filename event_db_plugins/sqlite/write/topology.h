@@ -5,8 +5,11 @@
 
 #include "event_db_plugins/sqlite/write/port_cache.h"
 
-/* The ledger must be aligned. `stored` is what the database holds, or NULL if that is unknown. */
-void ibpm_sql_write_topology(struct ibpm_sql *db, const struct ibpm_sql_ledger *ledger,
+/*
+ * Call ibpm_sql_port_cache_align() first. `stored` is the snapshot that the database holds, or NULL
+ * if that is unknown.
+ */
+void ibpm_sql_write_topology(struct ibpm_sql *db, const struct ibpm_sql_port_cache *cache,
 			     const struct ibpm_snapshot *snapshot,
 			     const struct ibpm_snapshot *stored, int64_t period);
 
