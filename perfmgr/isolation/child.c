@@ -214,7 +214,7 @@ static void send_bytes(struct ibpm_child *child, const void *bytes, size_t lengt
 	}
 }
 
-static void tell(struct ibpm_child *child, struct ibpm_frame frame, const void *bytes)
+static void send_frame(struct ibpm_child *child, struct ibpm_frame frame, const void *bytes)
 {
 	int64_t deadline_ns = ibpm_mono_ns() + child->settings.timeout_ns;
 
@@ -223,11 +223,11 @@ static void tell(struct ibpm_child *child, struct ibpm_frame frame, const void *
 	send_bytes(child, bytes, frame.length, deadline_ns);
 }
 
-static int ask(struct ibpm_child *child, struct ibpm_frame frame, const void *bytes)
+static int call_child(struct ibpm_child *child, struct ibpm_frame frame, const void *bytes)
 {
 	int64_t deadline_ns = ibpm_mono_ns() + child->settings.timeout_ns;
 
-	tell(child, frame, bytes);
+	send_frame(child, frame, bytes);
 	while (!child->done && child->health == ALIVE)
 		poll_child(child, 0, deadline_ns);
 	return child->done ? child->result : -1;
@@ -235,32 +235,33 @@ static int ask(struct ibpm_child *child, struct ibpm_frame frame, const void *by
 
 static int child_open(__attribute__((unused)) const struct ibpm_host *services, void **context)
 {
-	return ask(*context, (struct ibpm_frame){ .kind = IBPM_FRAME_OPEN }, NULL);
+	return call_child(*context, (struct ibpm_frame){ .kind = IBPM_FRAME_OPEN }, NULL);
 }
 
 static int child_start(void *context)
 {
-	return ask(context, (struct ibpm_frame){ .kind = IBPM_FRAME_START }, NULL);
+	return call_child(context, (struct ibpm_frame){ .kind = IBPM_FRAME_START }, NULL);
 }
 
 static void child_snapshot(void *context, const struct ibpm_snapshot *snapshot)
 {
-	tell(context, (struct ibpm_frame){ IBPM_FRAME_SNAPSHOT, 0, snapshot->size }, snapshot);
+	send_frame(context, (struct ibpm_frame){ IBPM_FRAME_SNAPSHOT, 0, snapshot->size },
+		   snapshot);
 }
 
 static void child_event(void *context, const struct ibpm_event *event)
 {
-	tell(context, (struct ibpm_frame){ IBPM_FRAME_EVENT, 0, event->size }, event);
+	send_frame(context, (struct ibpm_frame){ IBPM_FRAME_EVENT, 0, event->size }, event);
 }
 
 static void child_table(void *context, const struct ibpm_state_table *table)
 {
-	tell(context, (struct ibpm_frame){ IBPM_FRAME_TABLE, 0, table->size }, table);
+	send_frame(context, (struct ibpm_frame){ IBPM_FRAME_TABLE, 0, table->size }, table);
 }
 
 static void child_flush(void *context)
 {
-	ask(context, (struct ibpm_frame){ .kind = IBPM_FRAME_FLUSH }, NULL);
+	call_child(context, (struct ibpm_frame){ .kind = IBPM_FRAME_FLUSH }, NULL);
 }
 
 static int child_command(void *context, int count, const char *const *words)
@@ -269,13 +270,14 @@ static int child_command(void *context, int count, const char *const *words)
 
 	for (int i = 0; i < count; i++)
 		end = stpcpy(end, words[i]) + 1;
-	return ask(context, (struct ibpm_frame){ IBPM_FRAME_COMMAND, 0, (uint64_t)(end - text) },
-		   text);
+	return call_child(context,
+			  (struct ibpm_frame){ IBPM_FRAME_COMMAND, 0, (uint64_t)(end - text) },
+			  text);
 }
 
 static void child_close(void *context)
 {
-	ask(context, (struct ibpm_frame){ .kind = IBPM_FRAME_CLOSE }, NULL);
+	call_child(context, (struct ibpm_frame){ .kind = IBPM_FRAME_CLOSE }, NULL);
 }
 
 static int send_options(struct ibpm_child *child)
@@ -295,7 +297,7 @@ static int send_options(struct ibpm_child *child)
 	}
 	json_object_foreach((json_t *)child->settings.options, key, value)
 		end = stpcpy(stpcpy(end, key) + 1, json_string_value(value)) + 1;
-	result = ask(child, frame, text);
+	result = call_child(child, frame, text);
 	free(text);
 	return result;
 }

@@ -31,7 +31,7 @@ void ibpm_collector_release(struct ibpm_collector *collector)
 	ibpm_store_release(&collector->store);
 }
 
-void ibpm_collector_rest(struct ibpm_collector *collector)
+void ibpm_collector_drain(struct ibpm_collector *collector)
 {
 	if (collector->sweeper)
 		ibpm_sweeper_drain(collector->sweeper);
@@ -97,7 +97,7 @@ void ibpm_collector_break_epoch(struct ibpm_collector *collector, const char *wh
 
 	for (uint32_t i = 0; i < store->now->port_count; i++) {
 		if (store->records[i].port.epoch == store->now->epoch) {
-			ibpm_collector_rest(collector);
+			ibpm_collector_drain(collector);
 			begin_epoch(collector, why);
 			if (collector->state)
 				publish(collector);
@@ -130,7 +130,7 @@ static int restore_totals(struct ibpm_collector *collector, struct ibpm_error *e
 int ibpm_collector_open_files(struct ibpm_collector *collector, const char *run_dir,
 			      const char *state_dir, bool restore, struct ibpm_error *error)
 {
-	ibpm_collector_rest(collector);
+	ibpm_collector_drain(collector);
 	collector->state = ibpm_state_open(run_dir, state_dir, error);
 	if (!collector->state)
 		return -1;
@@ -153,7 +153,7 @@ void ibpm_collector_save(struct ibpm_collector *collector)
 
 	if (!collector->state)
 		return;
-	ibpm_collector_rest(collector);
+	ibpm_collector_drain(collector);
 	/* A later copy by the saver would replace this one, which has the mark of a clean stop. */
 	ibpm_saver_set_folders(&collector->saver, "", "");
 	if (ibpm_state_save_final(collector->state, &collector->store, &error) < 0)
@@ -164,7 +164,7 @@ void ibpm_collector_close_files(struct ibpm_collector *collector, bool save)
 {
 	if (save)
 		ibpm_collector_save(collector);
-	ibpm_collector_rest(collector);
+	ibpm_collector_drain(collector);
 	ibpm_saver_set_folders(&collector->saver, "", "");
 	ibpm_state_close(collector->state);
 	collector->state = NULL;
@@ -244,7 +244,7 @@ void ibpm_collector_set_options(struct ibpm_collector *collector, const json_t *
 
 void ibpm_collector_set_interval(struct ibpm_collector *collector, int64_t interval_ns)
 {
-	ibpm_collector_rest(collector);
+	ibpm_collector_drain(collector);
 	collector->settings.interval_ns = interval_ns;
 	collector->configured = false;
 }
@@ -264,7 +264,7 @@ int ibpm_collector_set_topology(struct ibpm_collector *collector,
 	int64_t began_ns = ibpm_mono_ns();
 	int result;
 
-	ibpm_collector_rest(collector);
+	ibpm_collector_drain(collector);
 	/* Even if no port has changed, the local P_Keys may have. */
 	collector->configured = false;
 	result = ibpm_store_set_topology(&collector->store, topology, names, &collector->hooks.sink,
@@ -342,7 +342,7 @@ static bool work_until(struct ibpm_collector *collector, int64_t until_ns)
 
 	do {
 		if (!may_send(collector)) {
-			ibpm_collector_rest(collector);
+			ibpm_collector_drain(collector);
 			return false;
 		}
 		ibpm_sweeper_work(collector->sweeper, IBPM_MIN(now + SLICE_NS, until_ns));
@@ -402,7 +402,7 @@ int ibpm_collector_read(struct ibpm_collector *collector, const bool *wanted,
 	collector->half_swept = true;
 	ibpm_sweeper_begin(collector->sweeper, true, wanted);
 	finished = work_until(collector, transport->mono_ns(transport) + THOROUGH_SWEEP_NS);
-	ibpm_collector_rest(collector);
+	ibpm_collector_drain(collector);
 	return finished;
 }
 
@@ -457,7 +457,7 @@ int ibpm_collector_sweep(struct ibpm_collector *collector, bool thorough, struct
 	if (finish_sweep(collector, thorough, began_ns + allowed_ns, &left))
 		result = publish_sweep(collector, began_ns, asked_ns, error);
 	if (left)
-		ibpm_collector_rest(collector);
+		ibpm_collector_drain(collector);
 	free(left);
 	return result;
 }

@@ -85,6 +85,6 @@ int ibpm_collector_read(struct ibpm_collector *collector, const bool *wanted,
 int64_t ibpm_collector_work(struct ibpm_collector *collector, int64_t until_ns);
 
 /* Leaves no MAD in flight. */
-void ibpm_collector_rest(struct ibpm_collector *collector);
+void ibpm_collector_drain(struct ibpm_collector *collector);
 
 #endif

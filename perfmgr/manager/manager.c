@@ -255,7 +255,7 @@ static bool decide(struct ibpm_manager *manager)
 		set_state(manager, "sweeping", "");
 		return true;
 	}
-	ibpm_collector_rest(&manager->collector);
+	ibpm_collector_drain(&manager->collector);
 	if (result > 0)
 		set_state(manager, "paused", "paused; `ibpm resume` goes on");
 	else

@@ -13,7 +13,7 @@ static bool same_cable(const struct ibpm_port *a, const struct ibpm_port *b)
 }
 
 /* True for one end of each cable that is up. */
-static bool speaks_for_cable(const struct ibpm_snapshot *snapshot, uint32_t index)
+static bool is_reporting_end(const struct ibpm_snapshot *snapshot, uint32_t index)
 {
 	const struct ibpm_port *peer =
 		ibpm_port_peer(snapshot, ibpm_snapshot_port(snapshot, index));
@@ -47,7 +47,7 @@ static void post_lost_links(const struct ibpm_snapshot *before, const struct ibp
 
 		if (!ibpm_port_is_up(port) ||
 		    same_cable(port, ibpm_snapshot_match(before, i, after)) ||
-		    !speaks_for_cable(before, i))
+		    !is_reporting_end(before, i))
 			continue;
 		event = make_event(after, IBPM_EVENT_LINK_DOWN, IBPM_WARNING);
 		ibpm_event_say(&event, "link down: ");
@@ -66,7 +66,7 @@ static void post_link(const struct ibpm_snapshot *after, uint32_t index,
 	if (!ibpm_port_is_up(port) ||
 	    (stayed && was->link.width == port->link.width &&
 	     was->link.speed == port->link.speed) ||
-	    !speaks_for_cable(after, index))
+	    !is_reporting_end(after, index))
 		return;
 	event = make_event(after, stayed ? IBPM_EVENT_LINK_CHANGED : IBPM_EVENT_LINK_UP, IBPM_INFO);
 	ibpm_event_say(&event, stayed ? "link changed: " : "link up: ");

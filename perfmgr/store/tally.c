@@ -206,20 +206,21 @@ static void tally_counter(struct counter *counter, struct ibpm_port *port,
  * The usual case, made quick: only a wide value came, it did not fall, and no narrow twin is or
  * gets out of step with it. Does what tally_counter would, and returns the counters that it took.
  */
-static uint64_t tally_plain(const struct ibpm_port *port, uint64_t *totals, struct ibpm_raw *raw,
-			    const struct ibpm_reading *reading, struct ibpm_outcome *outcome)
+static uint64_t tally_fast_path(const struct ibpm_port *port, uint64_t *totals,
+				struct ibpm_raw *raw, const struct ibpm_reading *reading,
+				struct ibpm_outcome *outcome)
 {
-	uint64_t plain = reading->has_wide & ~reading->has_narrow & raw->wide_seen & port->valid &
-			 ~raw->wide_trails & ~(reading->complete & raw->narrow_seen);
+	uint64_t fast = reading->has_wide & ~reading->has_narrow & raw->wide_seen & port->valid &
+			~raw->wide_trails & ~(reading->complete & raw->narrow_seen);
 	uint64_t rose = 0;
 
-	IBPM_FOR_EACH_BIT(id, plain) {
+	IBPM_FOR_EACH_BIT(id, fast) {
 		struct ibpm_raw_counter *last = &raw->counters[id];
 		uint64_t wide = reading->wide[id];
 
 		if (last->lead || wide < last->wide || (wide | totals[id]) >= FAR_FROM_MAX ||
 		    (wide != last->wide && (raw->narrow_seen & IBPM_BIT(id)))) {
-			plain &= ~IBPM_BIT(id);
+			fast &= ~IBPM_BIT(id);
 		} else if (wide != last->wide) {
 			totals[id] += (wide - last->wide) * ibpm_counter(id)->scale;
 			last->wide = wide;
@@ -227,9 +228,9 @@ static uint64_t tally_plain(const struct ibpm_port *port, uint64_t *totals, stru
 		}
 	}
 	raw->wide_rose |= rose;
-	raw->wide_short &= ~plain | rose;
+	raw->wide_short &= ~fast | rose;
 	outcome->rose |= rose;
-	return plain;
+	return fast;
 }
 
 struct ibpm_outcome ibpm_tally(struct ibpm_port *port, uint64_t *totals, struct ibpm_raw *raw,
@@ -237,10 +238,10 @@ struct ibpm_outcome ibpm_tally(struct ibpm_port *port, uint64_t *totals, struct 
 {
 	struct ibpm_outcome outcome = { 0 };
 	uint64_t was_valid = port->valid;
-	uint64_t plain = tally_plain(port, totals, raw, reading, &outcome);
+	uint64_t fast = tally_fast_path(port, totals, raw, reading, &outcome);
 
 	IBPM_FOR_EACH_BIT(id,
-			  (reading->has_narrow | reading->has_wide | reading->complete) & ~plain) {
+			  (reading->has_narrow | reading->has_wide | reading->complete) & ~fast) {
 		struct counter counter = {
 			.id = id,
 			.bit = IBPM_BIT(id),

@@ -28,7 +28,7 @@ struct ibpm_target {
 	int64_t unchanged_until_ns; /* so long its sum stands for its ports' narrow counters */
 
 	/* Outlasts a change of topology, if the LID stays. */
-	struct ibpm_target_memory {
+	struct ibpm_target_state {
 		struct ibpm_address via; /* after a redirect; its LID is 0 without one */
 		struct ibpm_abilities abilities;
 		int64_t abilities_until_ns; /* 0: never learnt; 1: in doubt */
@@ -45,7 +45,7 @@ struct ibpm_target {
 		uint8_t timeouts;   /* in a row */
 		uint8_t failed_probes;
 		bool silent;
-	} memory;
+	} state;
 };
 
 /* In the store, beside each port. */
@@ -57,8 +57,8 @@ struct ibpm_port_notes {
 	uint16_t visit; /* its slot plus 1, or 0 */
 	uint8_t wide_failures;
 	uint8_t clear_failures;
-	uint8_t brief_visits; /* since its narrow counters were read */
-	bool settled;	      /* its last visit read all that it asked for, and left no clear due */
+	uint8_t wide_only_visits; /* since its narrow counters were read */
+	bool settled; /* its last visit read all that it asked for, and left no clear due */
 	bool listed_for_polls;
 	bool has_causes[IBPM_DETAILS_COUNT];
 	uint16_t causes[IBPM_DETAILS_COUNT][IBPM_PMA_MAX_CAUSES];
@@ -93,9 +93,9 @@ enum ibpm_step {
 struct ibpm_visit {
 	enum ibpm_step step;
 	enum ibpm_purpose purpose;
-	bool awaited; /* by the sweep */
-	bool repeat;  /* a sweep came for the port when it was too late to read it */
-	bool brief;   /* it leaves out the narrow counters */
+	bool awaited;	/* by the sweep */
+	bool repeat;	/* a sweep came for the port when it was too late to read it */
+	bool wide_only; /* it leaves out the narrow counters */
 	bool answered;
 	bool timed_out;
 	bool lid_moved;
@@ -158,12 +158,12 @@ static inline struct ibpm_port_notes *ibpm_notes(const struct ibpm_sweeper *swee
 	return (struct ibpm_port_notes *)(void *)sweeper->store->notes + port;
 }
 
-static inline struct ibpm_subject ibpm_subject(struct ibpm_sweeper *sweeper, uint32_t port,
-					       int64_t mono_ns)
+static inline struct ibpm_notice_context ibpm_notice_context_of(struct ibpm_sweeper *sweeper,
+								uint32_t port, int64_t mono_ns)
 {
-	return (struct ibpm_subject){ &sweeper->notices, &ibpm_notes(sweeper, port)->notices,
-				      sweeper->store->now, &sweeper->store->records[port].port,
-				      mono_ns };
+	return (struct ibpm_notice_context){ &sweeper->notices, &ibpm_notes(sweeper, port)->notices,
+					     sweeper->store->now,
+					     &sweeper->store->records[port].port, mono_ns };
 }
 
 static inline void ibpm_queue_push_back(struct ibpm_queue *queue, uint32_t item)

@@ -19,14 +19,14 @@ static const uint16_t event_types[IBPM_NOTICE_COUNT] = {
 };
 
 /* If the notice may go out, starts its event; `value` counts it and those held back before it. */
-static bool begin(const struct ibpm_subject *subject, enum ibpm_notice notice,
+static bool begin(const struct ibpm_notice_context *context, enum ibpm_notice notice,
 		  enum ibpm_severity severity, struct ibpm_event *event)
 {
 	struct ibpm_throttle *port =
-		&subject->history->throttles[IBPM_MIN(notice, IBPM_NOTICE_SILENCE)];
+		&context->history->throttles[IBPM_MIN(notice, IBPM_NOTICE_SILENCE)];
 
-	if (!ibpm_throttle_allows(port, subject->mono_ns, PORT_PERIOD_NS, PORT_BURST) ||
-	    !ibpm_throttle_allows(&subject->notices->throttles[notice], subject->mono_ns,
+	if (!ibpm_throttle_allows(port, context->mono_ns, PORT_PERIOD_NS, PORT_BURST) ||
+	    !ibpm_throttle_allows(&context->notices->throttles[notice], context->mono_ns,
 				  FABRIC_PERIOD_NS, FABRIC_BURST))
 		return false;
 	*event = ibpm_event_make(event_types[notice], severity);
@@ -35,64 +35,66 @@ static bool begin(const struct ibpm_subject *subject, enum ibpm_notice notice,
 	return true;
 }
 
-static void post(const struct ibpm_subject *subject, struct ibpm_event *event)
+static void post(const struct ibpm_notice_context *context, struct ibpm_event *event)
 {
 	if (event->value > 1)
 		ibpm_event_say(event, " (%" PRIu64 " times since the last such event)",
 			       event->value);
-	subject->notices->sink.post(subject->notices->sink.context, event);
+	context->notices->sink.post(context->notices->sink.context, event);
 }
 
-static void notice_counters(const struct ibpm_subject *subject, enum ibpm_notice notice,
+static void notice_counters(const struct ibpm_notice_context *context, enum ibpm_notice notice,
 			    uint64_t counters, const char *what)
 {
 	struct ibpm_event event;
 
 	if (!counters ||
-	    !begin(subject, notice, notice == IBPM_NOTICE_STUCK ? IBPM_WARNING : IBPM_INFO, &event))
+	    !begin(context, notice, notice == IBPM_NOTICE_STUCK ? IBPM_WARNING : IBPM_INFO, &event))
 		return;
-	ibpm_event_set_port(&event, subject->snapshot, subject->port);
+	ibpm_event_set_port(&event, context->snapshot, context->port);
 	ibpm_event_say(&event, ": %s: ", what);
 	ibpm_event_say_counters(&event, counters);
-	post(subject, &event);
+	post(context, &event);
 }
 
-void ibpm_notice_outcome(const struct ibpm_subject *subject, const struct ibpm_outcome *outcome)
+void ibpm_notice_outcome(const struct ibpm_notice_context *context,
+			 const struct ibpm_outcome *outcome)
 {
-	notice_counters(subject, IBPM_NOTICE_STUCK, outcome->newly_stuck,
+	notice_counters(context, IBPM_NOTICE_STUCK, outcome->newly_stuck,
 			"stuck, so the total is a lower bound");
-	notice_counters(subject, IBPM_NOTICE_CLEARED, outcome->cleared,
+	notice_counters(context, IBPM_NOTICE_CLEARED, outcome->cleared,
 			"recorded and cleared near its top");
-	notice_counters(subject, IBPM_NOTICE_RESET, outcome->reset,
+	notice_counters(context, IBPM_NOTICE_RESET, outcome->reset,
 			"reset by another tool or a reboot");
 }
 
-void ibpm_notice_silence(const struct ibpm_subject *subject, bool silent)
+void ibpm_notice_silence(const struct ibpm_notice_context *context, bool silent)
 {
-	const struct ibpm_node *node = ibpm_snapshot_node(subject->snapshot, subject->port->node);
+	const struct ibpm_node *node = ibpm_snapshot_node(context->snapshot, context->port->node);
 	struct ibpm_event event;
 
-	if (!begin(subject, silent ? IBPM_NOTICE_SILENCE : IBPM_NOTICE_ANSWERS,
+	if (!begin(context, silent ? IBPM_NOTICE_SILENCE : IBPM_NOTICE_ANSWERS,
 		   silent ? IBPM_WARNING : IBPM_INFO, &event))
 		return;
 	event.guid = node->guid;
 	if (node->type == IBPM_NODE_SWITCH)
 		ibpm_event_say_node(&event, node);
 	else
-		ibpm_event_set_port(&event, subject->snapshot, subject->port);
+		ibpm_event_set_port(&event, context->snapshot, context->port);
 	ibpm_event_say(&event, silent ? " does not answer" : " answers again");
-	post(subject, &event);
+	post(context, &event);
 }
 
-void ibpm_notice_error(const struct ibpm_subject *subject, const struct ibpm_details *details,
-		       uint64_t rise, const uint16_t *causes, bool so_far)
+void ibpm_notice_error(const struct ibpm_notice_context *context,
+		       const struct ibpm_details *details, uint64_t rise, const uint16_t *causes,
+		       bool so_far)
 {
 	const char *lead = so_far ? "; causes so far: " : "; cause: ";
 	struct ibpm_event event;
 
-	if (!begin(subject, IBPM_NOTICE_ERROR, IBPM_WARNING, &event))
+	if (!begin(context, IBPM_NOTICE_ERROR, IBPM_WARNING, &event))
 		return;
-	ibpm_event_set_port(&event, subject->snapshot, subject->port);
+	ibpm_event_set_port(&event, context->snapshot, context->port);
 	ibpm_event_say(&event, ": ");
 	ibpm_event_say_counters(&event, IBPM_BIT(details->counter));
 	ibpm_event_say(&event, " +%" PRIu64, rise);
@@ -102,7 +104,7 @@ void ibpm_notice_error(const struct ibpm_subject *subject, const struct ibpm_det
 			lead = ", ";
 		}
 	}
-	post(subject, &event);
+	post(context, &event);
 }
 
 void ibpm_notices_summarise(struct ibpm_notices *notices)

@@ -28,7 +28,7 @@ struct ibpm_notices {
 };
 
 /* What a notice is about. */
-struct ibpm_subject {
+struct ibpm_notice_context {
 	struct ibpm_notices *notices;
 	struct ibpm_port_notices *history;
 	const struct ibpm_snapshot *snapshot;
@@ -36,12 +36,14 @@ struct ibpm_subject {
 	int64_t mono_ns;
 };
 
-void ibpm_notice_outcome(const struct ibpm_subject *subject, const struct ibpm_outcome *outcome);
-void ibpm_notice_silence(const struct ibpm_subject *subject, bool silent);
+void ibpm_notice_outcome(const struct ibpm_notice_context *context,
+			 const struct ibpm_outcome *outcome);
+void ibpm_notice_silence(const struct ibpm_notice_context *context, bool silent);
 
 /* `causes` has the rise of each, or is NULL. `so_far`: they are totals, for want of a baseline. */
-void ibpm_notice_error(const struct ibpm_subject *subject, const struct ibpm_details *details,
-		       uint64_t rise, const uint16_t *causes, bool so_far);
+void ibpm_notice_error(const struct ibpm_notice_context *context,
+		       const struct ibpm_details *details, uint64_t rise, const uint16_t *causes,
+		       bool so_far);
 
 /* After a sweep: says how many events the fabric-wide limit held back. */
 void ibpm_notices_summarise(struct ibpm_notices *notices);

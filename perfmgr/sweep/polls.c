@@ -72,7 +72,7 @@ void ibpm_polls_plan(struct ibpm_sweeper *sweeper, uint32_t port, const struct i
 /* A poll is charged for a reading, a Set, and a reading to confirm it. */
 static bool within_budget(struct ibpm_sweeper *sweeper, uint32_t target, int64_t now)
 {
-	int64_t mads = sweeper->targets[target].memory.abilities.wide ? 5 : 3;
+	int64_t mads = sweeper->targets[target].state.abilities.wide ? 5 : 3;
 	int64_t cost_ns = mads * IBPM_SECOND / IBPM_MAX(sweeper->settings.poll_budget, 1);
 
 	return ibpm_throttle_allows(&sweeper->poll_budget, now, cost_ns,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * The shortcut. A switch gives the sum of all its ports' narrow counters in one reply. If that is
- * the sum of their last readings, none has moved, and a brief visit reads only the wide counters.
+ * Saves MADs on switches. A switch gives the sum of all its ports' narrow counters in one reply. If
+ * that equals the sum of their last readings, none has moved, and each port gets a wide-only visit.
  *
  * An outside clear can cancel a rise exactly, and a sum can stick anywhere, so every port is still
  * read in full in its turn.
@@ -13,12 +13,12 @@
 
 bool ibpm_sum_is_worth_asking(const struct ibpm_sweeper *sweeper, const struct ibpm_target *target)
 {
-	const struct ibpm_target_memory *memory = &target->memory;
+	const struct ibpm_target_state *state = &target->state;
 
 	return sweeper->settings.switch_sums && !sweeper->wanted && target->port_count > 1 &&
-	       memory->abilities.sums && memory->abilities.wide && !memory->silent &&
-	       memory->abilities_until_ns > sweeper->began_ns &&
-	       memory->sum_failures < IBPM_MAX_FAILURES && memory->short_sums < IBPM_MAX_FAILURES;
+	       state->abilities.sums && state->abilities.wide && !state->silent &&
+	       state->abilities_until_ns > sweeper->began_ns &&
+	       state->sum_failures < IBPM_MAX_FAILURES && state->short_sums < IBPM_MAX_FAILURES;
 }
 
 /* Then the narrow xmit_wait, which a busy switch fills at once, need not stand still. */
@@ -56,7 +56,7 @@ bool ibpm_sum_shows_no_change(const struct ibpm_sweeper *sweeper, struct ibpm_ta
 			      const uint8_t *data)
 {
 	const struct ibpm_raw *raws = &sweeper->store->raws[target->first_port];
-	uint64_t watched = target->memory.abilities.narrow &
+	uint64_t watched = target->state.abilities.narrow &
 			   (has_wide_wait(raws, target->port_count) ? ERRORS : ERRORS | WAIT);
 	uint64_t expected[IBPM_COUNTER_COUNT] = { 0 };
 	bool unchanged, falls_short = false;
@@ -72,7 +72,7 @@ bool ibpm_sum_shows_no_change(const struct ibpm_sweeper *sweeper, struct ibpm_ta
 		falls_short |= sum.narrow[id] < IBPM_MIN(expected[id], ibpm_narrow_top(id));
 	}
 	/* Once is an outside clear. Again and again is a sum that does not follow its ports. */
-	target->memory.short_sums = falls_short ? target->memory.short_sums + 1 : 0;
+	target->state.short_sums = falls_short ? target->state.short_sums + 1 : 0;
 	return unchanged;
 }
 
@@ -83,7 +83,7 @@ bool ibpm_port_needs_only_wide(const struct ibpm_sweeper *sweeper, uint32_t port
 	const struct ibpm_raw *raw = &store->raws[port];
 	/* Turns are spread over the sweeps. The count covers for a turn that was missed. */
 	bool has_turn = (store->now->sweep + port) % IBPM_ROTATION_SWEEPS == 0 ||
-			notes->brief_visits >= IBPM_ROTATION_SWEEPS - 1;
+			notes->wide_only_visits >= IBPM_ROTATION_SWEEPS - 1;
 
 	return notes->settled && !has_turn &&
 	       store->records[port].port.epoch == store->now->epoch &&

@@ -45,7 +45,7 @@ static bool window_has_room(const struct ibpm_sweeper *sweeper)
  */
 static bool node_has_room(const struct ibpm_sweeper *sweeper, const struct ibpm_target *target)
 {
-	bool only_one = !target->memory.abilities_until_ns || target->sum == IBPM_SUM_ASKED;
+	bool only_one = !target->state.abilities_until_ns || target->sum == IBPM_SUM_ASKED;
 
 	return sweeper->node_load[target->node] <
 	       (only_one ? 1 : sweeper->settings.limits.max_per_node);
@@ -58,7 +58,7 @@ static bool is_wanted(const struct ibpm_sweeper *sweeper, uint32_t port)
 
 static bool has_ports_to_visit(const struct ibpm_target *target)
 {
-	return target->remaining && !target->memory.silent;
+	return target->remaining && !target->state.silent;
 }
 
 /* A node's targets are adjacent. */
@@ -126,8 +126,8 @@ static void visit_next_port(struct ibpm_sweeper *sweeper, struct ibpm_target *ta
 	uint32_t port;
 
 	do {
-		port = target->first_port + target->memory.cursor;
-		target->memory.cursor = (target->memory.cursor + 1) % target->port_count;
+		port = target->first_port + target->state.cursor;
+		target->state.cursor = (target->state.cursor + 1) % target->port_count;
 	} while (!is_wanted(sweeper, port));
 	under_way = ibpm_notes(sweeper, port)->visit;
 	target->remaining--;
@@ -175,7 +175,7 @@ static bool start_poll(struct ibpm_sweeper *sweeper, uint32_t port)
 	const struct ibpm_port_notes *notes = ibpm_notes(sweeper, port);
 	const struct ibpm_target *target = &sweeper->targets[notes->target];
 
-	if (target->memory.silent)
+	if (target->state.silent)
 		return true;
 	if (notes->visit || !window_has_room(sweeper) || !node_has_room(sweeper, target))
 		return false;
@@ -195,7 +195,7 @@ static void start_probes(struct ibpm_sweeper *sweeper)
 			continue;
 		}
 		target->probe_queued = false;
-		if (target->memory.silent && target->remaining)
+		if (target->state.silent && target->remaining)
 			visit_next_port(sweeper, target, IBPM_FOR_PROBE);
 	}
 }
@@ -312,7 +312,7 @@ void ibpm_sweeper_drain(struct ibpm_sweeper *sweeper)
 static void enqueue(struct ibpm_sweeper *sweeper, uint32_t index)
 {
 	struct ibpm_target *target = &sweeper->targets[index];
-	struct ibpm_target_memory *memory = &target->memory;
+	struct ibpm_target_state *state = &target->state;
 
 	target->sum = ibpm_sum_is_worth_asking(sweeper, target) ? IBPM_SUM_DUE : IBPM_SUM_NONE;
 	target->unchanged_until_ns = 0;
@@ -321,12 +321,12 @@ static void enqueue(struct ibpm_sweeper *sweeper, uint32_t index)
 		target->remaining += is_wanted(sweeper, target->first_port + i);
 	if (!target->remaining)
 		return;
-	if (!memory->silent) {
+	if (!state->silent) {
 		if (!target->queued)
 			ibpm_queue_push_back(&sweeper->queue, index);
 		target->queued = true;
 	} else if (!target->probe_queued && !sweeper->node_load[target->node] &&
-		   (sweeper->thorough || memory->probe_ns <= sweeper->began_ns)) {
+		   (sweeper->thorough || state->probe_ns <= sweeper->began_ns)) {
 		target->probe_queued = true;
 		ibpm_queue_push_back(&sweeper->probes, index);
 	}
@@ -437,7 +437,7 @@ struct ibpm_sweep_result ibpm_sweeper_end(struct ibpm_sweeper *sweeper)
 		result.ports_missed += wanted && port->stale;
 	}
 	for (uint32_t i = 0; i < sweeper->target_count; i++)
-		result.silent_nodes += sweeper->targets[i].memory.silent;
+		result.silent_nodes += sweeper->targets[i].state.silent;
 	ibpm_notices_summarise(&sweeper->notices);
 	return result;
 }

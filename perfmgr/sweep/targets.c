@@ -72,9 +72,9 @@ static void inherit(struct ibpm_target *targets, uint32_t count, const struct ib
 							 : 1;
 
 		if (order == 0 && target->home.lid == old[j].home.lid) {
-			target->memory = old[j].memory;
-			target->memory.via.lid = 0; /* that LID may have moved */
-			target->memory.cursor %= target->port_count;
+			target->state = old[j].state;
+			target->state.via.lid = 0; /* that LID may have moved */
+			target->state.cursor %= target->port_count;
 		}
 		i += order <= 0;
 		j += order >= 0;
@@ -132,22 +132,23 @@ int ibpm_targets_build(struct ibpm_sweeper *sweeper)
 static void note_timeout(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit, int64_t now)
 {
 	struct ibpm_target *target = &sweeper->targets[visit->target];
-	struct ibpm_target_memory *memory = &target->memory;
+	struct ibpm_target_state *state = &target->state;
 
-	memory->timeouts += memory->timeouts < UINT8_MAX;
+	state->timeouts += state->timeouts < UINT8_MAX;
 	if (visit->purpose == IBPM_FOR_PROBE) {
 		int64_t wait_ns = sweeper->settings.interval_ns
-				  << IBPM_MIN(memory->failed_probes, 9);
-		struct ibpm_subject subject = ibpm_subject(sweeper, target->first_port, now);
+				  << IBPM_MIN(state->failed_probes, 9);
+		struct ibpm_notice_context context =
+			ibpm_notice_context_of(sweeper, target->first_port, now);
 
 		/* One lost question is no news. */
-		if (!memory->failed_probes)
-			ibpm_notice_silence(&subject, true);
-		memory->failed_probes += memory->failed_probes < UINT8_MAX;
-		memory->probe_ns = now + IBPM_MIN(wait_ns, MAX_PROBE_WAIT_NS);
-	} else if (memory->timeouts > 1 || memory->answered_ns < sweeper->began_ns) {
-		memory->silent = true;
-		memory->probe_ns = now;
+		if (!state->failed_probes)
+			ibpm_notice_silence(&context, true);
+		state->failed_probes += state->failed_probes < UINT8_MAX;
+		state->probe_ns = now + IBPM_MIN(wait_ns, MAX_PROBE_WAIT_NS);
+	} else if (state->timeouts > 1 || state->answered_ns < sweeper->began_ns) {
+		state->silent = true;
+		state->probe_ns = now;
 	}
 }
 
@@ -163,7 +164,7 @@ void ibpm_target_explain(struct ibpm_sweeper *sweeper, uint32_t port)
 		store->unread[port] = IBPM_UNREAD_IGNORED;
 	else if (!record->lid)
 		store->unread[port] = IBPM_UNREAD_NO_LID;
-	else if (sweeper->targets[ibpm_notes(sweeper, port)->target].memory.silent)
+	else if (sweeper->targets[ibpm_notes(sweeper, port)->target].state.silent)
 		store->unread[port] = IBPM_UNREAD_NO_ANSWER;
 }
 
@@ -184,7 +185,7 @@ static void note_why_unread(struct ibpm_sweeper *sweeper, const struct ibpm_visi
 void ibpm_target_note_visit(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit)
 {
 	struct ibpm_target *target = &sweeper->targets[visit->target];
-	struct ibpm_target_memory *memory = &target->memory;
+	struct ibpm_target_state *state = &target->state;
 
 	note_why_unread(sweeper, visit);
 	if (!visit->answered) {
@@ -192,13 +193,13 @@ void ibpm_target_note_visit(struct ibpm_sweeper *sweeper, const struct ibpm_visi
 			note_timeout(sweeper, visit, ibpm_channel_now(sweeper->channel));
 		return;
 	}
-	if (memory->failed_probes) {
-		struct ibpm_subject subject =
-			ibpm_subject(sweeper, target->first_port, visit->answered_ns);
+	if (state->failed_probes) {
+		struct ibpm_notice_context context =
+			ibpm_notice_context_of(sweeper, target->first_port, visit->answered_ns);
 
-		ibpm_notice_silence(&subject, false);
+		ibpm_notice_silence(&context, false);
 	}
-	memory->answered_ns = visit->answered_ns;
-	memory->timeouts = memory->failed_probes = 0;
-	memory->silent = false;
+	state->answered_ns = visit->answered_ns;
+	state->timeouts = state->failed_probes = 0;
+	state->silent = false;
 }

@@ -23,10 +23,10 @@
 #define TRAFFIC ibpm_counters_of_kind(IBPM_KIND_TRAFFIC)
 #define FEC ibpm_counters_of_kind(IBPM_KIND_FEC)
 
-static struct ibpm_target_memory *memory_of(const struct ibpm_sweeper *sweeper,
-					    const struct ibpm_visit *visit)
+static struct ibpm_target_state *target_state(const struct ibpm_sweeper *sweeper,
+					      const struct ibpm_visit *visit)
 {
-	return &sweeper->targets[visit->target].memory;
+	return &sweeper->targets[visit->target].state;
 }
 
 /* Like the steps below, returns true if the visit is over. */
@@ -46,13 +46,13 @@ static bool ask(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit, enum ibp
 		return true;
 	visit->step = step;
 	ibpm_channel_ask(sweeper->channel, (unsigned)(visit - sweeper->visits),
-			 target->memory.via.lid ? &target->memory.via : &target->home, &question);
+			 target->state.via.lid ? &target->state.via : &target->home, &question);
 	return false;
 }
 
 static bool ask_narrow(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 {
-	visit->brief = false;
+	visit->wide_only = false;
 	return ask(sweeper, visit, IBPM_STEP_NARROW, IBPM_PORT_COUNTERS, 0);
 }
 
@@ -73,19 +73,19 @@ static void note_result(uint8_t *failures, enum ibpm_result result)
 						       : IBPM_MIN(*failures + 1, IBPM_MAX_FAILURES);
 }
 
-static bool may_ask_optional(const struct ibpm_target_memory *memory, uint8_t failures)
+static bool may_ask_optional(const struct ibpm_target_state *state, uint8_t failures)
 {
-	return !memory->abilities.answers_anything && failures < IBPM_MAX_FAILURES;
+	return !state->abilities.answers_anything && failures < IBPM_MAX_FAILURES;
 }
 
 /* The reply's layout depends on the kind of FEC, which only HDR and faster links leave no doubt of.
  */
 static bool ask_fec(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 {
-	const struct ibpm_target_memory *memory = memory_of(sweeper, visit);
+	const struct ibpm_target_state *state = target_state(sweeper, visit);
 	struct ibpm_port_notes *notes = ibpm_notes(sweeper, visit->port);
 
-	if (!memory->abilities.rs_fec || !may_ask_optional(memory, memory->fec_failures) ||
+	if (!state->abilities.rs_fec || !may_ask_optional(state, state->fec_failures) ||
 	    sweeper->store->records[visit->port].port.link.speed < IBPM_SPEED_HDR ||
 	    visit->answered_ns < notes->fec_ns)
 		return true;
@@ -100,29 +100,30 @@ static bool take_fec(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 		     const struct ibpm_answer *answer)
 {
 	struct ibpm_reading reading = { .complete = FEC, .mono_ns = answer->mono_ns };
-	struct ibpm_subject subject = ibpm_subject(sweeper, visit->port, answer->mono_ns);
+	struct ibpm_notice_context context =
+		ibpm_notice_context_of(sweeper, visit->port, answer->mono_ns);
 	struct ibpm_outcome outcome;
 
-	note_result(&memory_of(sweeper, visit)->fec_failures, answer->result);
+	note_result(&target_state(sweeper, visit)->fec_failures, answer->result);
 	if (answer->result != IBPM_ANSWERED || check_lid(sweeper, visit) != IBPM_LID_SAME)
 		return true;
 	ibpm_pma_read_narrow(answer->data, FEC, &reading);
 	outcome = ibpm_store_add(sweeper->store, visit->port, &reading);
-	ibpm_notice_outcome(&subject, &outcome);
+	ibpm_notice_outcome(&context, &outcome);
 	return true;
 }
 
 /* Only a port that waits needs its tick, and only once for each speed. */
 static bool ask_tick(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 {
-	const struct ibpm_target_memory *memory = memory_of(sweeper, visit);
+	const struct ibpm_target_state *state = target_state(sweeper, visit);
 	struct ibpm_port *port = &sweeper->store->records[visit->port].port;
 	struct ibpm_port_notes *notes = ibpm_notes(sweeper, visit->port);
 
 	if (!visit->waited || notes->tick_speed == port->link.speed + 1)
 		return ask_fec(sweeper, visit);
 	port->tick = 0;
-	if (!may_ask_optional(memory, memory->tick_failures))
+	if (!may_ask_optional(state, state->tick_failures))
 		return ask_fec(sweeper, visit);
 	return ask(sweeper, visit, IBPM_STEP_TICK, IBPM_PORT_SAMPLES_CONTROL, 0);
 }
@@ -132,7 +133,7 @@ static bool take_tick(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 {
 	struct ibpm_port *port = &sweeper->store->records[visit->port].port;
 
-	note_result(&memory_of(sweeper, visit)->tick_failures, answer->result);
+	note_result(&target_state(sweeper, visit)->tick_failures, answer->result);
 	if (answer->result == IBPM_ANSWERED && check_lid(sweeper, visit) == IBPM_LID_SAME) {
 		port->tick = ibpm_pma_read_tick(answer->data);
 		ibpm_notes(sweeper, visit->port)->tick_speed = port->link.speed + 1;
@@ -144,7 +145,8 @@ static void report_error(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 			 const uint8_t *data)
 {
 	const struct ibpm_details *details = &ibpm_details[visit->details];
-	struct ibpm_subject subject = ibpm_subject(sweeper, visit->port, visit->answered_ns);
+	struct ibpm_notice_context context =
+		ibpm_notice_context_of(sweeper, visit->port, visit->answered_ns);
 	struct ibpm_port_notes *notes = ibpm_notes(sweeper, visit->port);
 	uint64_t rise = visit->rises[visit->details];
 	bool first_ever = sweeper->store->records[visit->port].totals[details->counter] == rise;
@@ -159,19 +161,19 @@ static void report_error(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 		last[i] = value;
 	}
 	notes->has_causes[visit->details] = data;
-	ibpm_notice_error(&subject, details, rise, data ? causes : NULL,
+	ibpm_notice_error(&context, details, rise, data ? causes : NULL,
 			  !has_baseline && !first_ever);
 	visit->rises[visit->details] = 0;
 }
 
 static bool ask_details(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 {
-	const struct ibpm_target_memory *memory = memory_of(sweeper, visit);
+	const struct ibpm_target_state *state = target_state(sweeper, visit);
 
 	for (visit->details = 0; visit->details < IBPM_DETAILS_COUNT; visit->details++) {
 		if (!visit->rises[visit->details])
 			continue;
-		if (may_ask_optional(memory, memory->details_failures[visit->details]) &&
+		if (may_ask_optional(state, state->details_failures[visit->details]) &&
 		    !ask(sweeper, visit, IBPM_STEP_DETAILS, ibpm_details[visit->details].attribute,
 			 0))
 			return false;
@@ -185,7 +187,8 @@ static bool take_details(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 {
 	bool usable = answer->result == IBPM_ANSWERED && check_lid(sweeper, visit) == IBPM_LID_SAME;
 
-	note_result(&memory_of(sweeper, visit)->details_failures[visit->details], answer->result);
+	note_result(&target_state(sweeper, visit)->details_failures[visit->details],
+		    answer->result);
 	report_error(sweeper, visit, usable ? answer->data : NULL);
 	return ask_details(sweeper, visit);
 }
@@ -252,7 +255,8 @@ static bool add_reading(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 	const struct ibpm_record *record = &sweeper->store->records[visit->port];
 	const struct ibpm_record before = *record;
 	struct ibpm_port_notes *notes = ibpm_notes(sweeper, visit->port);
-	struct ibpm_subject subject = ibpm_subject(sweeper, visit->port, visit->answered_ns);
+	struct ibpm_notice_context context =
+		ibpm_notice_context_of(sweeper, visit->port, visit->answered_ns);
 	struct ibpm_outcome outcome = store_reading(sweeper, visit);
 
 	for (unsigned i = 0; i < IBPM_DETAILS_COUNT; i++) {
@@ -264,13 +268,13 @@ static bool add_reading(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 	visit->waited |= (outcome.rose & IBPM_BIT(IBPM_XMIT_WAIT)) != 0;
 	/* After a reboot the firmware may be another. */
 	if (outcome.reset & visit->reading.has_wide & TRAFFIC)
-		memory_of(sweeper, visit)->abilities_until_ns = 1;
+		target_state(sweeper, visit)->abilities_until_ns = 1;
 	note_clear(sweeper, visit, &outcome);
-	ibpm_notice_outcome(&subject, &outcome);
+	ibpm_notice_outcome(&context, &outcome);
 	/* The narrow counters may hold what the wide ones have lost. */
-	if (visit->brief && outcome.reset && !ask_narrow(sweeper, visit))
+	if (visit->wide_only && outcome.reset && !ask_narrow(sweeper, visit))
 		return false;
-	notes->brief_visits = visit->brief ? notes->brief_visits + 1 : 0;
+	notes->wide_only_visits = visit->wide_only ? notes->wide_only_visits + 1 : 0;
 	notes->settled = visit->reading.has_wide && !outcome.needs_clear;
 	/* A second reading comes too soon after the first to say anything of the rate. */
 	if (!visit->sent_clear && !visit->rereads)
@@ -286,7 +290,7 @@ bool ibpm_visit_resume(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 		return add_reading(sweeper, visit);
 	if (owner == IBPM_LID_MOVED || sweeper->channel->give_up) {
 		visit->lid_moved = owner == IBPM_LID_MOVED;
-		memory_of(sweeper, visit)->abilities_until_ns = 0;
+		target_state(sweeper, visit)->abilities_until_ns = 0;
 		return true;
 	}
 	visit->step = IBPM_STEP_HELD;
@@ -302,7 +306,7 @@ bool ibpm_visit_resume(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 static bool assemble(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 		     const struct ibpm_answer *wide, bool complete)
 {
-	const struct ibpm_abilities *abilities = &memory_of(sweeper, visit)->abilities;
+	const struct ibpm_abilities *abilities = &target_state(sweeper, visit)->abilities;
 	struct ibpm_transport *transport = sweeper->channel->transport;
 	struct ibpm_reading *reading = &visit->reading;
 	uint64_t narrow = abilities->narrow;
@@ -315,13 +319,13 @@ static bool assemble(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 	if (wide) {
 		ibpm_pma_read_wide(wide->data, abilities->wide, reading);
 		narrow &= ~TRAFFIC; /* long stuck, and clearing them may clear the wide ones */
-		if (visit->brief) {
+		if (visit->wide_only) {
 			narrow = 0;
 			reading->complete = TRAFFIC;
 		}
 	} else if (!complete) {
 		narrow &= ibpm_counters_of_kind(IBPM_KIND_ERROR);
-		if (memory_of(sweeper, visit)->abilities_until_ns)
+		if (target_state(sweeper, visit)->abilities_until_ns)
 			reading->complete = narrow & ~abilities->wide;
 	}
 	ibpm_pma_read_narrow(visit->narrow, narrow, reading);
@@ -336,7 +340,7 @@ static bool gave_up_on_wide(const struct ibpm_sweeper *sweeper, const struct ibp
 
 static bool ask_wide(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 {
-	if (!memory_of(sweeper, visit)->abilities.wide || gave_up_on_wide(sweeper, visit))
+	if (!target_state(sweeper, visit)->abilities.wide || gave_up_on_wide(sweeper, visit))
 		return assemble(sweeper, visit, NULL, true);
 	return ask(sweeper, visit, IBPM_STEP_WIDE, IBPM_PORT_COUNTERS_EXTENDED, 0);
 }
@@ -350,7 +354,7 @@ static void note_answer(struct ibpm_visit *visit, const struct ibpm_answer *answ
 static bool take_wide(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 		      const struct ibpm_answer *answer)
 {
-	if (visit->brief) {
+	if (visit->wide_only) {
 		if (answer->result != IBPM_ANSWERED)
 			return ask_narrow(sweeper, visit);
 		note_answer(visit, answer);
@@ -360,25 +364,25 @@ static bool take_wide(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 		return assemble(sweeper, visit, answer, true);
 	/* Wide counters that have worked are given up only if ClassPortInfo withdraws them too. */
 	if (answer->result == IBPM_UNSUPPORTED && sweeper->store->raws[visit->port].wide_seen)
-		memory_of(sweeper, visit)->abilities_until_ns = 1;
+		target_state(sweeper, visit)->abilities_until_ns = 1;
 	return assemble(sweeper, visit, NULL, gave_up_on_wide(sweeper, visit));
 }
 
 static void learn(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit, const uint8_t *data)
 {
 	struct ibpm_target *target = &sweeper->targets[visit->target];
-	struct ibpm_target_memory *memory = &target->memory;
-	bool periodic = memory->abilities_until_ns > 1;
+	struct ibpm_target_state *state = &target->state;
+	bool periodic = state->abilities_until_ns > 1;
 
-	if (data || !memory->abilities_until_ns)
-		memory->abilities = ibpm_pma_abilities(data);
-	memory->abilities_until_ns = visit->answered_ns + ABILITIES_LIFE_NS;
-	memory->ability_failures = 0;
+	if (data || !state->abilities_until_ns)
+		state->abilities = ibpm_pma_abilities(data);
+	state->abilities_until_ns = visit->answered_ns + ABILITIES_LIFE_NS;
+	state->ability_failures = 0;
 	target->unchanged_until_ns = 0;
 	if (!periodic)
 		return;
-	memory->fec_failures = memory->tick_failures = memory->sum_failures = 0;
-	memset(memory->details_failures, 0, sizeof(memory->details_failures));
+	state->fec_failures = state->tick_failures = state->sum_failures = 0;
+	memset(state->details_failures, 0, sizeof(state->details_failures));
 	for (unsigned i = 0; i < target->port_count; i++)
 		ibpm_notes(sweeper, target->first_port + i)->wide_failures = 0;
 }
@@ -386,14 +390,14 @@ static void learn(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit, 
 static bool take_abilities(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 			   const struct ibpm_answer *answer)
 {
-	struct ibpm_target_memory *memory = memory_of(sweeper, visit);
+	struct ibpm_target_state *state = target_state(sweeper, visit);
 
-	note_result(&memory->ability_failures, answer->result);
-	if (answer->result == IBPM_ANSWERED || memory->ability_failures >= IBPM_MAX_FAILURES)
+	note_result(&state->ability_failures, answer->result);
+	if (answer->result == IBPM_ANSWERED || state->ability_failures >= IBPM_MAX_FAILURES)
 		learn(sweeper, visit, answer->result == IBPM_ANSWERED ? answer->data : NULL);
-	if (memory->abilities_until_ns)
+	if (state->abilities_until_ns)
 		return ask_wide(sweeper, visit);
-	memory->abilities = ibpm_pma_abilities(NULL);
+	state->abilities = ibpm_pma_abilities(NULL);
 	return assemble(sweeper, visit, NULL, false);
 }
 
@@ -410,7 +414,7 @@ static bool take_narrow(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 		return true;
 	}
 	memcpy(visit->narrow, answer->data, sizeof(visit->narrow));
-	if (answer->mono_ns >= memory_of(sweeper, visit)->abilities_until_ns)
+	if (answer->mono_ns >= target_state(sweeper, visit)->abilities_until_ns)
 		return ask(sweeper, visit, IBPM_STEP_ABILITIES, IBPM_CLASS_PORT_INFO, 0);
 	return ask_wide(sweeper, visit);
 }
@@ -419,12 +423,12 @@ static bool ask_counters(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 {
 	const struct ibpm_target *target = &sweeper->targets[visit->target];
 
-	visit->brief = visit->purpose == IBPM_FOR_SWEEP &&
-		       sweeper->channel->last_ns < IBPM_MIN(target->unchanged_until_ns,
-							    target->memory.abilities_until_ns) &&
-		       ibpm_port_needs_only_wide(sweeper, visit->port);
+	visit->wide_only = visit->purpose == IBPM_FOR_SWEEP &&
+			   sweeper->channel->last_ns < IBPM_MIN(target->unchanged_until_ns,
+								target->state.abilities_until_ns) &&
+			   ibpm_port_needs_only_wide(sweeper, visit->port);
 	ibpm_notes(sweeper, visit->port)->settled = false;
-	return visit->brief ? ask_wide(sweeper, visit) : ask_narrow(sweeper, visit);
+	return visit->wide_only ? ask_wide(sweeper, visit) : ask_narrow(sweeper, visit);
 }
 
 static bool take_sum(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
@@ -432,7 +436,7 @@ static bool take_sum(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 {
 	struct ibpm_target *target = &sweeper->targets[visit->target];
 
-	note_result(&target->memory.sum_failures, answer->result);
+	note_result(&target->state.sum_failures, answer->result);
 	/* An older sum would shift xmit_wait between intervals, and an earlier sweep's is no use.
 	 */
 	if (target->sum == IBPM_SUM_ASKED && answer->result == IBPM_ANSWERED &&
@@ -465,10 +469,10 @@ static void remember_route(struct ibpm_target *target, const struct ibpm_answer 
 	const struct ibpm_address *from = &answer->from, *home = &target->home;
 
 	if (answer->result != IBPM_ANSWERED)
-		target->memory.via.lid = 0;
+		target->state.via.lid = 0;
 	else if (from->lid != home->lid || from->qp != home->qp || from->sl != home->sl ||
 		 from->pkey_index != home->pkey_index)
-		target->memory.via = *from;
+		target->state.via = *from;
 }
 
 bool ibpm_visit_take(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,

@@ -273,7 +273,7 @@ static void settle(void)
 	bool hidden = false;
 
 	if (rig->running)
-		ibpm_collector_rest(&rig->collector);
+		ibpm_collector_drain(&rig->collector);
 	do {
 		check(++sweeps < 40, 0);
 		hidden |= rig->running && clear_is_hidden();

@@ -21,7 +21,7 @@ static void complain(struct ibpm_discovery *discovery, const char *text)
 	ibpm_fail(&discovery->complaint, "%s", text);
 }
 
-static void owe_survey(struct ibpm_discovery *discovery)
+static void schedule_retry(struct ibpm_discovery *discovery)
 {
 	discovery->retry_ns = IBPM_MIN(IBPM_MAX(2 * discovery->retry_ns, LEAST_PAUSE_NS), IBPM_DAY);
 }
@@ -33,7 +33,7 @@ static void fail(struct ibpm_discovery *discovery, const char *cause)
 	complain(discovery, cause);
 	if (!discovery->has_topology)
 		ibpm_daemon_set_idle(discovery->daemon, cause);
-	owe_survey(discovery);
+	schedule_retry(discovery);
 }
 
 static void begin(struct ibpm_discovery *discovery)
@@ -53,7 +53,7 @@ static void begin(struct ibpm_discovery *discovery)
 	daemon->change_suspected = false;
 	discovery->began_ns = ibpm_mono_ns();
 	discovery->earliest_ns = discovery->began_ns + LEAST_PAUSE_NS;
-	discovery->last_words[0] = '\0';
+	discovery->last_output[0] = '\0';
 	if (ibpm_spawn(&discovery->child, arguments, &error) < 0) {
 		fail(discovery, error.text);
 		return;
@@ -98,19 +98,19 @@ static void take(struct ibpm_discovery *discovery, const struct ibpm_survey *sur
 {
 	complain(discovery, survey->error.text);
 	/* One lost packet would look like a pulled cable, so a second survey must bear it out. */
-	discovery->doubted = discovery->has_topology && !discovery->doubted &&
-			     survey->loose_ends > discovery->loose_ends;
-	if (discovery->doubted) {
+	discovery->unconfirmed = discovery->has_topology && !discovery->unconfirmed &&
+				 survey->unanswered_links > discovery->unanswered_links;
+	if (discovery->unconfirmed) {
 		discovery->retry_ns = LEAST_PAUSE_NS;
 		ibpm_topology_destroy(topology);
 		return;
 	}
-	if (survey->loose_ends || !is_settled(topology))
-		owe_survey(discovery);
+	if (survey->unanswered_links || !is_settled(topology))
+		schedule_retry(discovery);
 	else
 		discovery->retry_ns = 0;
 	discovery->has_topology = true;
-	discovery->loose_ends = survey->loose_ends;
+	discovery->unanswered_links = survey->unanswered_links;
 	ibpm_daemon_adopt(discovery->daemon, topology);
 }
 
@@ -145,9 +145,9 @@ static void finish(struct ibpm_discovery *discovery)
 	} else {
 		if (survey.result == IBPM_SURVEY_DONE)
 			ibpm_fail(&survey.error, "the topology did not arrive whole");
-		if (discovery->last_words[0])
+		if (discovery->last_output[0])
 			ibpm_text_append(survey.error.text, sizeof(survey.error.text), ": %s",
-					 ibpm_text_trim(discovery->last_words));
+					 ibpm_text_trim(discovery->last_output));
 		fail(discovery, survey.error.text);
 	}
 }
@@ -178,7 +178,7 @@ void ibpm_discovery_work(struct ibpm_discovery *discovery, int interrupt)
 		return;
 	got = fds[2].revents ? read(fds[2].fd, block, sizeof(block)) : 0;
 	if (got > 0)
-		ibpm_text_clean(discovery->last_words, sizeof(discovery->last_words), block,
+		ibpm_text_clean(discovery->last_output, sizeof(discovery->last_output), block,
 				(size_t)got);
 	got = fds[1].revents ? read(fds[1].fd, block, sizeof(block)) : 0;
 	if (got > 0)

@@ -15,15 +15,15 @@ struct ibpm_discovery {
 	FILE *answer; /* while the child runs */
 	char *bytes;
 	size_t size;
-	char last_words[256];
+	char last_output[256];
 
 	int64_t began_ns;
 	int64_t ended_ns;
 	int64_t earliest_ns;
 	int64_t retry_ns; /* the pause before a survey that is owed; 0 if none is */
 	bool has_topology;
-	bool doubted;
-	uint32_t loose_ends;
+	bool unconfirmed;
+	uint32_t unanswered_links;
 	struct ibpm_error complaint;
 };
 

@@ -66,14 +66,14 @@ static void copy_node(struct ibpm_topology *topology, const ibnd_node_t *node, u
 		/* An HCA's other ports may be on other subnets; a switch tells of all of its own.
 		 */
 		if (!port || !home || !field(port->info, IB_PORT_STATE_F)) {
-			survey->loose_ends += port || node->type == IB_NODE_SWITCH;
+			survey->unanswered_links += port || node->type == IB_NODE_SWITCH;
 			continue;
 		}
 		copy = describe_port(port, home, sl);
 		if (copy.link.state <= IBPM_PORT_DOWN)
 			continue;
 		if (!copy.peer_number) {
-			survey->loose_ends++;
+			survey->unanswered_links++;
 			continue;
 		}
 		topology->ports[topology->port_count++] = copy;

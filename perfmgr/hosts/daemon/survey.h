@@ -18,8 +18,8 @@ enum ibpm_survey_result {
 /* The child writes this, then the nodes, then the ports. */
 struct ibpm_survey {
 	enum ibpm_survey_result result;
-	struct ibpm_error error; /* a warning, if it is done */
-	uint32_t loose_ends;	 /* links that are up, and whose far end did not answer */
+	struct ibpm_error error;   /* a warning, if it is done */
+	uint32_t unanswered_links; /* links that are up, and whose far end did not answer */
 	uint32_t node_count;
 	uint32_t port_count;
 	uint64_t subnet_prefix;

@@ -70,7 +70,7 @@ static const char *idle_reason(void *context)
 
 	if (osm_exit_flag)
 		return "OpenSM is stopping";
-	if (!ibpm_builtin_claim(&adapter->builtin))
+	if (!ibpm_builtin_stop_sweeps(&adapter->builtin))
 		return "OpenSM's own PerfMgr has not finished its sweep";
 	if (state != IB_SMINFO_STATE_MASTER)
 		return state_name(state);

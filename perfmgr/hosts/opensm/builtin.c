@@ -20,19 +20,19 @@ struct ibpm_opensm_settings ibpm_builtin_settings(const osm_subn_opt_t *options)
 }
 
 /* It never starts a sweep while it believes that one is active. */
-bool ibpm_builtin_claim(struct ibpm_builtin *builtin)
+bool ibpm_builtin_stop_sweeps(struct ibpm_builtin *builtin)
 {
 	osm_perfmgr_t *perfmgr = builtin->perfmgr;
 
-	if (builtin->claimed)
+	if (builtin->stopped)
 		return true;
 	cl_spinlock_acquire(&perfmgr->lock);
 	if (perfmgr->sweep_state == PERFMGR_SWEEP_SLEEP) {
 		perfmgr->sweep_state = PERFMGR_SWEEP_ACTIVE;
-		builtin->claimed = true;
+		builtin->stopped = true;
 	}
 	cl_spinlock_release(&perfmgr->lock);
-	return builtin->claimed;
+	return builtin->stopped;
 }
 
 void ibpm_builtin_sync(struct ibpm_builtin *builtin, struct ibpm_controls *controls)
@@ -42,7 +42,7 @@ void ibpm_builtin_sync(struct ibpm_builtin *builtin, struct ibpm_controls *contr
 	uint16_t seconds = IBPM_PEEK(perfmgr->sweep_time_s);
 	bool first = !builtin->shown_seconds;
 
-	if (!builtin->claimed || osm_exit_flag)
+	if (!builtin->stopped || osm_exit_flag)
 		return;
 	if (!first && state != builtin->shown_state)
 		controls->paused = state != PERFMGR_STATE_ENABLED;

@@ -11,7 +11,7 @@
 
 struct ibpm_builtin {
 	osm_perfmgr_t *perfmgr;
-	atomic_bool claimed;
+	atomic_bool stopped;
 	osm_perfmgr_state_t shown_state;
 	uint16_t shown_seconds;
 };
@@ -19,7 +19,7 @@ struct ibpm_builtin {
 struct ibpm_opensm_settings ibpm_builtin_settings(const osm_subn_opt_t *options);
 
 /* Stops its sweeps for good. False while one of them is still under way. */
-bool ibpm_builtin_claim(struct ibpm_builtin *builtin);
+bool ibpm_builtin_stop_sweeps(struct ibpm_builtin *builtin);
 
 /* Takes up what was typed at the console, and shows our state there. */
 void ibpm_builtin_sync(struct ibpm_builtin *builtin, struct ibpm_controls *controls);

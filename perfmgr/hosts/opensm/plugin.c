@@ -88,7 +88,7 @@ static void start(struct ibpm_opensm *adapter)
 	list_relays(adapter);
 	/* Here, on the thread that would run it, its first sweep cannot have begun. */
 	if (ibpm_manager_has_options(adapter->manager))
-		ibpm_builtin_claim(&adapter->builtin);
+		ibpm_builtin_stop_sweeps(&adapter->builtin);
 	adapter->started = ibpm_manager_start(adapter->manager) == 0;
 }
 
