@@ -115,8 +115,10 @@ static bool open_and_start(struct ibpm_consumer *consumer, void **context)
 		IBPM_UNLOCKED(consumer, ibpm_log(consumer->hub->log, IBPM_ERROR, "plugin %s%s: %s",
 						 consumer->spec.name,
 						 result < 0 ? " is refused" : "", fault.text));
-	/* A program that ran before and cannot now is being replaced, or the host is short of
-	 * something. */
+	/*
+	 * A plugin that started before is tried again: its files may be in the middle of an
+	 * upgrade, or the machine may be short of resources.
+	 */
 	if (result < 0 && consumer->restarts)
 		consumer->state = IBPM_RESTARTING;
 	else

@@ -5,7 +5,7 @@
 
 #include <ibpm/plugin.h>
 
-/* A consumer starts with a copy of this, which its plugin gets as the host handle. */
+/* A consumer starts with a copy of these services, and passes it to its plugin's `open`. */
 extern const struct ibpm_host ibpm_services;
 
 #endif

@@ -27,8 +27,8 @@ struct ibpm_child *ibpm_child_spawn(const struct ibpm_host *services,
 				    struct ibpm_error *error);
 
 /*
- * Has the child load the plugin, and fills in callbacks that take the child as their context. With
- * -1 the reason has gone to the host's set_fault, unless the child is lost.
+ * Has the child load the plugin, and fills in callbacks that take the child as their context. On
+ * failure the reason has gone to services->set_fault, unless the child is lost.
  */
 int ibpm_child_load(struct ibpm_child *child, struct ibpm_plugin *plugin);
 

@@ -10,7 +10,9 @@
 #include "perfmgr/isolation/frames.h"
 #include "perfmgr/isolation/spawn.h"
 
-/* Above the numbers that the child will have them at, in case the host has closed its own 0 to 2.
+/*
+ * `theirs` is put above descriptor 3, so that setting up the child's 0 to 3 cannot overwrite it. It
+ * could be that low if this process has closed its own 0 to 2.
  */
 static int make_pair(int *ours, int *theirs)
 {

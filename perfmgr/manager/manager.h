@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The core as a host sees it. A host is the only code that knows a subnet manager's types. */
+/*
+ * The core's interface to an adapter, which joins it to OpenSM or ibpmd. Only an adapter knows a
+ * subnet manager's types.
+ */
 #ifndef IBPM_MANAGER_MANAGER_H
 #define IBPM_MANAGER_MANAGER_H
 
@@ -10,7 +13,7 @@
 
 struct ibpm_manager;
 
-/* What a host's own interface, such as a console, may change. */
+/* The settings that an adapter may change, for example from OpenSM's console. */
 struct ibpm_controls {
 	bool paused;
 	int64_t interval_ns;
@@ -20,7 +23,7 @@ struct ibpm_controls {
 struct ibpm_adapter_ops {
 	const char *name;
 	void (*log)(void *context, enum ibpm_severity severity, const char *text);
-	/* The strings stay the host's. `again` is for a reload. */
+	/* The strings in `source` still belong to the adapter. `again` is true for a reload. */
 	int (*read_options)(void *context, bool again, struct ibpm_option_source *source,
 			    struct ibpm_error *error);
 	/* Why no MAD may be sent now, or NULL. Only called once the options are good. */
@@ -47,7 +50,9 @@ struct ibpm_manager *ibpm_manager_create(const struct ibpm_adapter_ops *ops, voi
 bool ibpm_manager_has_options(const struct ibpm_manager *manager);
 int ibpm_manager_start(struct ibpm_manager *manager);
 
-/* Takes under 5 s. With false a thread has not stopped, so the host must free nothing of its own.
+/*
+ * Takes under 5 s. Returns false if a thread has not stopped; the adapter must then free nothing of
+ * its own.
  */
 bool ibpm_manager_destroy(struct ibpm_manager *manager);
 

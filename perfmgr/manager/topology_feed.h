@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The host's newest topology and the name map, and whether the store has been told of them. */
+/* The adapter's newest topology and the name map, and whether the store has them yet. */
 #ifndef IBPM_MANAGER_TOPOLOGY_FEED_H
 #define IBPM_MANAGER_TOPOLOGY_FEED_H
 

@@ -7,7 +7,7 @@
 #define SAVE_PERIOD_NS IBPM_MINUTE
 
 struct saver {
-	const struct ibpm_host *host;
+	const struct ibpm_host *services;
 	struct ibpm_saver_folders *folders;
 	int64_t next_ns;
 	bool unsaved;
@@ -22,15 +22,15 @@ void ibpm_saver_set_folders(struct ibpm_saver_folders *folders, const char *run_
 	pthread_mutex_unlock(&folders->lock);
 }
 
-static int saver_open(const struct ibpm_host *host, void **context)
+static int saver_open(const struct ibpm_host *services, void **context)
 {
 	struct saver *saver = calloc(1, sizeof(*saver));
 
 	if (!saver) {
-		host->set_fault(host, "out of memory");
+		services->set_fault(services, "out of memory");
 		return -1;
 	}
-	saver->host = host;
+	saver->services = services;
 	saver->folders = *context;
 	*context = saver;
 	return 0;
@@ -54,7 +54,7 @@ static void saver_flush(void *context)
 	if (folders->state_dir[0]) {
 		saver->next_ns = ibpm_mono_ns() + SAVE_PERIOD_NS;
 		saver->unsaved = ibpm_state_copy(folders->run_dir, folders->state_dir, &error) < 0;
-		saver->host->set_fault(saver->host, saver->unsaved ? error.text : NULL);
+		saver->services->set_fault(saver->services, saver->unsaved ? error.text : NULL);
 	}
 	pthread_mutex_unlock(&folders->lock);
 }

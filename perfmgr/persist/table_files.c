@@ -16,7 +16,7 @@ struct file {
 };
 
 struct files {
-	const struct ibpm_host *host;
+	const struct ibpm_host *services;
 	struct file *first;
 	bool out_of_memory;
 };
@@ -43,16 +43,16 @@ static void remove_all(const char *run_dir)
 	closedir(folder);
 }
 
-static int open_files(const struct ibpm_host *host, void **context)
+static int open_files(const struct ibpm_host *services, void **context)
 {
 	struct files *files = calloc(1, sizeof(*files));
 
 	if (!files) {
-		host->set_fault(host, "out of memory");
+		services->set_fault(services, "out of memory");
 		return -1;
 	}
-	files->host = host;
-	remove_all(host->option(host, "run_dir"));
+	files->services = services;
+	remove_all(services->option(services, "run_dir"));
 	*context = files;
 	return 0;
 }
@@ -80,7 +80,7 @@ static void take_table(void *context, const struct ibpm_state_table *table)
 static void write_files(void *context)
 {
 	const struct files *files = context;
-	const struct ibpm_host *host = files->host;
+	const struct ibpm_host *services = files->services;
 	struct ibpm_error error = { "out of memory" };
 	bool failed = files->out_of_memory;
 
@@ -89,20 +89,20 @@ static void write_files(void *context)
 		char path[PATH_MAX];
 
 		snprintf(path, sizeof(path), "%s/%s" IBPM_TABLE_FILE_ENDING,
-			 host->option(host, "run_dir"), file->table->name);
+			 services->option(services, "run_dir"), file->table->name);
 		if (!file->written || access(path, F_OK) < 0)
 			file->written =
 				ibpm_file_replace(path, "new", &contents, 1, false, &error) == 0;
 		failed |= !file->written;
 	}
-	host->set_fault(host, failed ? error.text : NULL);
+	services->set_fault(services, failed ? error.text : NULL);
 }
 
 static void close_files(void *context)
 {
 	struct files *files = context;
 
-	remove_all(files->host->option(files->host, "run_dir"));
+	remove_all(files->services->option(files->services, "run_dir"));
 	for (struct file *file = files->first, *next; file; file = next) {
 		next = file->next;
 		free(file->table);

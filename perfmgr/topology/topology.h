@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* A plain copy of the fabric, as a host hands it over. */
+/* A plain copy of the fabric, as an adapter hands it over. */
 #ifndef IBPM_TOPOLOGY_TOPOLOGY_H
 #define IBPM_TOPOLOGY_TOPOLOGY_H
 
@@ -30,7 +30,7 @@ struct ibpm_topology_node {
 
 struct ibpm_topology {
 	uint64_t subnet_prefix;
-	uint64_t generation;	    /* the host's own, handed back with each question about a LID */
+	uint64_t generation;	    /* set by the adapter, and passed back to its check_lid */
 	int64_t time_ns;	    /* when it was seen, since 1970; 0 for now */
 	size_t size;		    /* of its memory */
 	uint32_t skipped;	    /* topologies just before it that there was no room for */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The host's log. Any thread may write to it. */
+/* The log of OpenSM or ibpmd. Any thread may write to it. */
 #ifndef IBPM_UTIL_LOG_H
 #define IBPM_UTIL_LOG_H
 
@@ -18,7 +18,7 @@ struct ibpm_log {
 IBPM_PRINTF(3)
 void ibpm_log(struct ibpm_log *log, enum ibpm_severity severity, const char *format, ...);
 
-/* Threads that could not be stopped may outlive the host's log; from now on they write nothing. */
+/* Discards all later messages. Threads that could not be stopped may outlive OpenSM's log. */
 void ibpm_log_detach(struct ibpm_log *log);
 
 /* Keeps `now` (NULL: no fault) in `fault`, and logs only where that is a change. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Threads that take none of the host's signals, and waits on the monotonic clock. */
+/* Threads that take none of the process's signals, and waits on the monotonic clock. */
 #ifndef IBPM_UTIL_THREAD_H
 #define IBPM_UTIL_THREAD_H
 

@@ -18,7 +18,7 @@
 #define MAX_MUTE_SECONDS (366 * 86400)
 
 struct alerts {
-	const struct ibpm_host *host;
+	const struct ibpm_host *services;
 	const struct ibpm_snapshot *snapshot;
 	struct ibpm_watch watch;
 	struct ibpm_mutes mutes;
@@ -31,7 +31,7 @@ struct alerts {
 
 static int64_t number(const struct alerts *alerts, const char *key)
 {
-	return ibpm_parse_count(alerts->host->option(alerts->host, key));
+	return ibpm_parse_count(alerts->services->option(alerts->services, key));
 }
 
 /* Only for one that is raised. */
@@ -77,8 +77,8 @@ static void say_finding(struct ibpm_event *event, const struct alerts *alerts,
 
 static void announce(const struct alerts *alerts, const struct ibpm_event *event)
 {
-	alerts->host->log(alerts->host, event->severity, event->message);
-	alerts->host->post(alerts->host, event);
+	alerts->services->log(alerts->services, event->severity, event->message);
+	alerts->services->post(alerts->services, event);
 }
 
 /* One that is muted or held back is announced with a later rise, and its end only if it was. */
@@ -143,7 +143,7 @@ static void summarise(struct alerts *alerts)
 
 static void follow_thresholds(struct alerts *alerts, bool first)
 {
-	const char *path = alerts->host->option(alerts->host, "alerts.thresholds");
+	const char *path = alerts->services->option(alerts->services, "alerts.thresholds");
 
 	if (!ibpm_file_changed(path, &alerts->thresholds_file) && !first)
 		return;
@@ -162,8 +162,8 @@ static void show_fault(const struct alerts *alerts)
 
 	if (alerts->mutes_fault.text[0])
 		fault = alerts->mutes_fault.text;
-	alerts->host->set_fault(alerts->host,
-				alerts->rules_fault.text[0] ? alerts->rules_fault.text : fault);
+	alerts->services->set_fault(alerts->services,
+				    alerts->rules_fault.text[0] ? alerts->rules_fault.text : fault);
 }
 
 static void alerts_snapshot(void *context, const struct ibpm_snapshot *snapshot)
@@ -181,7 +181,7 @@ static void alerts_snapshot(void *context, const struct ibpm_snapshot *snapshot)
 static void list_alerts(const struct alerts *alerts)
 {
 	ibpm_answer(
-		alerts->host,
+		alerts->services,
 		"[alerts]\nguid\t#port\tnode_name\tpeer_name\t#peer_port\tcounter\t@since\t?muted\tmessage\n");
 	for (size_t i = 0; i < alerts->watch.count; i++) {
 		const struct ibpm_watched *watched = &alerts->watch.entries[i];
@@ -194,8 +194,9 @@ static void list_alerts(const struct alerts *alerts)
 		port = port_of(snapshot, watched);
 		peer = ibpm_port_peer(snapshot, port);
 		say_finding(&finding, alerts, watched);
-		ibpm_answer(alerts->host, IBPM_GUID "\t%u\t%s\t%s\t%u\t%s\t%" PRId64 "\t%d\t%s\n",
-			    port->guid, port->number, ibpm_port_name(snapshot, port),
+		ibpm_answer(alerts->services,
+			    IBPM_GUID "\t%u\t%s\t%s\t%u\t%s\t%" PRId64 "\t%d\t%s\n", port->guid,
+			    port->number, ibpm_port_name(snapshot, port),
 			    peer ? ibpm_port_name(snapshot, peer) : "", port->peer_number,
 			    ibpm_counter(watched->counter)->name, watched->raised_time_ns,
 			    is_muted(alerts, watched, port), finding.message);
@@ -206,15 +207,15 @@ static void list_mutes(const struct alerts *alerts)
 {
 	const struct ibpm_snapshot *snapshot = alerts->snapshot;
 
-	ibpm_answer(alerts->host, "[mutes]\nguid\t#port\tnode_name\t@until\n");
+	ibpm_answer(alerts->services, "[mutes]\nguid\t#port\tnode_name\t@until\n");
 	for (size_t i = 0; i < alerts->mutes.count; i++) {
 		const struct ibpm_mute *mute = &alerts->mutes.entries[i];
 		uint32_t index = snapshot ? ibpm_snapshot_find(snapshot, mute->guid, mute->number)
 					  : IBPM_NO_PORT;
 
 		if (ibpm_mutes_until(&alerts->mutes, mute->guid, mute->number))
-			ibpm_answer(alerts->host, IBPM_GUID "\t%u\t%s\t%" PRId64 "\n", mute->guid,
-				    mute->number,
+			ibpm_answer(alerts->services, IBPM_GUID "\t%u\t%s\t%" PRId64 "\n",
+				    mute->guid, mute->number,
 				    index == IBPM_NO_PORT
 					    ? ""
 					    : ibpm_port_name(snapshot,
@@ -260,24 +261,24 @@ static int alerts_command(void *context, int count, const char *const *words)
 	else
 		result = set_mutes(alerts, 0, count - 3, words + 3, &error);
 	if (result < 0)
-		ibpm_answer(alerts->host, "%s", error.text);
+		ibpm_answer(alerts->services, "%s", error.text);
 	return result;
 }
 
-static int alerts_open(const struct ibpm_host *host, void **context)
+static int alerts_open(const struct ibpm_host *services, void **context)
 {
 	struct alerts *alerts = calloc(1, sizeof(*alerts));
 
 	if (!alerts) {
-		host->set_fault(host, "out of memory");
+		services->set_fault(services, "out of memory");
 		return -1;
 	}
-	alerts->host = host;
+	alerts->services = services;
 	alerts->watch = (struct ibpm_watch){ .quiet_ns = number(alerts, "alerts.quiet"),
 					     .report = report,
 					     .context = alerts };
 	follow_thresholds(alerts, true);
-	if (ibpm_mutes_load(&alerts->mutes, host->option(host, "state_dir"),
+	if (ibpm_mutes_load(&alerts->mutes, services->option(services, "state_dir"),
 			    &alerts->mutes_fault) == 0)
 		alerts->mutes_fault.text[0] = '\0';
 	show_fault(alerts);

@@ -54,7 +54,7 @@ static bool read_head(const char *path, struct ibpm_window_head *head)
 	       head->version == IBPM_WINDOW_VERSION;
 }
 
-static DIR *open_folder(const char *path, const struct ibpm_host *host)
+static DIR *open_folder(const char *path, const struct ibpm_host *services)
 {
 	struct ibpm_error error;
 	int fd = ibpm_open(path, O_RDONLY | O_DIRECTORY, 0, &error);
@@ -62,21 +62,21 @@ static DIR *open_folder(const char *path, const struct ibpm_host *host)
 
 	if (fd < 0 && errno != ENOENT) {
 		ibpm_fail_because(&error, "cannot read %s", path);
-		host->log(host, IBPM_ERROR, error.text);
+		services->log(services, IBPM_ERROR, error.text);
 	}
 	if (!folder)
 		ibpm_close(fd);
 	return folder;
 }
 
-void ibpm_window_storage_open(struct ibpm_window_storage *storage, const struct ibpm_host *host)
+void ibpm_window_storage_open(struct ibpm_window_storage *storage, const struct ibpm_host *services)
 {
 	const struct dirent *entry;
 	DIR *folder;
 
 	snprintf(storage->folder, sizeof(storage->folder), "%s/windows",
-		 host->option(host, "state_dir"));
-	folder = open_folder(storage->folder, host);
+		 services->option(services, "state_dir"));
+	folder = open_folder(storage->folder, services);
 	/* cppcheck-suppress readdirCalled */
 	while (folder && (entry = readdir(folder))) {
 		const char *ending = strrchr(entry->d_name, '.');
@@ -94,7 +94,7 @@ void ibpm_window_storage_open(struct ibpm_window_storage *storage, const struct 
 			ibpm_fail(&error,
 				  "%s is damaged or from a later version, and is passed over",
 				  path);
-			host->log(host, IBPM_ERROR, error.text);
+			services->log(services, IBPM_ERROR, error.text);
 		}
 	}
 	if (folder)

@@ -23,7 +23,8 @@ struct ibpm_window_storage {
 };
 
 /* A file that cannot be used is logged and left where it is. */
-void ibpm_window_storage_open(struct ibpm_window_storage *storage, const struct ibpm_host *host);
+void ibpm_window_storage_open(struct ibpm_window_storage *storage,
+			      const struct ibpm_host *services);
 
 struct ibpm_stored_window *ibpm_window_storage_find(struct ibpm_window_storage *storage,
 						    const char *name);

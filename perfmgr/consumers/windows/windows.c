@@ -21,7 +21,7 @@
 #define TRACKED_USERS 256
 
 struct windows {
-	const struct ibpm_host *host;
+	const struct ibpm_host *services;
 	struct ibpm_requests *requests;
 	const struct ibpm_snapshot *snapshot;
 	int64_t life_ns;
@@ -115,7 +115,7 @@ static int store(struct windows *windows, struct command *command, struct ibpm_w
 		       window->head.owner, window->head.ports, window->end ? "stopped" : "started");
 	if (window->end)
 		say_totals(&event, window);
-	windows->host->post(windows->host, &event);
+	windows->services->post(windows->services, &event);
 	return 0;
 }
 
@@ -214,7 +214,7 @@ static int report(struct windows *windows, struct command *command)
 	}
 	ibpm_window_encode(&window, parts);
 	for (int i = 0; i < 4; i++)
-		windows->host->answer(windows->host, parts[i].iov_base, parts[i].iov_len);
+		windows->services->answer(windows->services, parts[i].iov_base, parts[i].iov_len);
 	free(so_far);
 	free(data);
 	return 0;
@@ -236,12 +236,13 @@ static void list(const struct windows *windows)
 {
 	const struct ibpm_window_storage *storage = &windows->storage;
 
-	ibpm_answer(windows->host,
+	ibpm_answer(windows->services,
 		    "[windows]\nname\t#owner\t#ports\t@started\t@stopped\t@expires\n");
 	for (const struct ibpm_stored_window *at = storage->windows;
 	     at < storage->windows + storage->count; at++)
-		ibpm_answer(windows->host, "%s\t%u\t%u\t%" PRId64 "\t%.0" PRId64 "\t%" PRId64 "\n",
-			    at->name, at->head.owner, at->head.ports, at->head.started_ns,
+		ibpm_answer(windows->services,
+			    "%s\t%u\t%u\t%" PRId64 "\t%.0" PRId64 "\t%" PRId64 "\n", at->name,
+			    at->head.owner, at->head.ports, at->head.started_ns,
 			    at->head.stopped_ns, expiry(windows, &at->head));
 }
 
@@ -283,7 +284,7 @@ static int windows_command(void *context, int count, const char *const *words)
 	if (strcmp(words[3], "list") == 0) {
 		list(windows);
 	} else if (run_command(windows, words[3], &command) < 0) {
-		ibpm_answer(windows->host, "%s", command.error.text);
+		ibpm_answer(windows->services, "%s", command.error.text);
 		return -1;
 	}
 	return 0;
@@ -306,32 +307,32 @@ static void expire(void *context)
 						   &error);
 }
 
-static int64_t find_trusted_uid(const struct ibpm_host *host)
+static int64_t find_trusted_uid(const struct ibpm_host *services)
 {
-	const char *name = host->option(host, "windows.trusted_user");
+	const char *name = services->option(services, "windows.trusted_user");
 	struct passwd user, *found = NULL;
 	char strings[4096];
 
 	if (!name || ibpm_parse_count(name) >= 0)
 		return name ? ibpm_parse_count(name) : -1;
 	if (getpwnam_r(name, &user, strings, sizeof(strings), &found) != 0 || !found)
-		host->set_fault(host, "windows.trusted_user: there is no such user");
+		services->set_fault(services, "windows.trusted_user: there is no such user");
 	return found ? (int64_t)found->pw_uid : -1;
 }
 
-static int windows_open(const struct ibpm_host *host, void **context)
+static int windows_open(const struct ibpm_host *services, void **context)
 {
 	struct windows *windows = calloc(1, sizeof(*windows));
 
 	if (!windows) {
-		host->set_fault(host, "out of memory");
+		services->set_fault(services, "out of memory");
 		return -1;
 	}
-	windows->host = host;
+	windows->services = services;
 	windows->requests = *context;
-	windows->life_ns = ibpm_parse_count(host->option(host, "windows.expire"));
-	windows->trusted_uid = find_trusted_uid(host);
-	ibpm_window_storage_open(&windows->storage, host);
+	windows->life_ns = ibpm_parse_count(services->option(services, "windows.expire"));
+	windows->trusted_uid = find_trusted_uid(services);
+	ibpm_window_storage_open(&windows->storage, services);
 	*context = windows;
 	return 0;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* ibpm's host inside OpenSM. */
+/* The adapter that joins the core to OpenSM. */
 #ifndef IBPM_HOSTS_OPENSM_ADAPTER_H
 #define IBPM_HOSTS_OPENSM_ADAPTER_H
 
