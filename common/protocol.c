@@ -11,7 +11,7 @@
 #include "common/protocol.h"
 #include "common/util/paths.h"
 
-/* This names the socket in that very folder, and is short however long the folder's path is. */
+/* The socket's address by way of the open folder. It is short, however long the folder's path. */
 static struct sockaddr_un address_in(int folder)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
@@ -21,7 +21,7 @@ static struct sockaddr_un address_in(int folder)
 	return address;
 }
 
-/* Through a descriptor, since chmod() would follow a link that was put in the socket's place. */
+/* Goes through a descriptor, since chmod() would follow a link put in the socket's place. */
 static int open_to_all(int folder)
 {
 	int fd = openat(folder, IBPM_SOCKET_FILE, O_PATH | O_NOFOLLOW | O_CLOEXEC), result = -1;

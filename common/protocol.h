@@ -21,7 +21,7 @@
 #define IBPM_MAX_ANSWER (64 << 20)
 #define IBPM_NEEDS_PRIVILEGE "needs root, or the manager's user or group"
 
-/* Both reach the socket in run_dir even if its path is too long for an address. */
+/* Connecting and binding both work even if run_dir's path is too long for a socket address. */
 int ibpm_socket_connect(int fd, const char *run_dir);
 /* Replaces any old socket, and lets every user connect. `error` has only the cause. */
 int ibpm_socket_bind(int fd, const char *run_dir, struct ibpm_error *error);

@@ -17,9 +17,9 @@
 #include "common/snapshot/check.h"
 #include "common/snapshot/table.h"
 
-/* A user has only so many inotify instances, and a missing folder cannot be watched. */
+/* Used without a watch: a user's inotify instances are limited, and the folder may be missing. */
 #define UNWATCHED_POLL_MS 100
-/* A watch does not tell when the path comes to mean another folder. */
+/* Even with a watch: it does not report that the path now leads to another folder. */
 #define WATCHED_POLL_MS 5000
 
 struct mapping {
@@ -31,7 +31,7 @@ struct ibpm_reader {
 	char folder[PATH_MAX];
 	char path[PATH_MAX];
 	struct mapping mapped;
-	const struct ibpm_snapshot *snapshot; /* within that */
+	const struct ibpm_snapshot *snapshot; /* within `mapped` */
 	struct mapping table;
 	int inotify; /* made by the first wait */
 	struct ibpm_error error;
@@ -112,7 +112,7 @@ const struct ibpm_snapshot *ibpm_reader_load(struct ibpm_reader *reader)
 	struct ibpm_error why;
 
 	unload(reader);
-	/* So that a wait does not keep finding a file that cannot be opened. */
+	/* Note the file even if it cannot be opened, or every wait would return at once. */
 	if (stat(reader->path, &reader->mapped.file) < 0)
 		reader->mapped.file = (struct stat){ 0 };
 	if (map_file(&reader->mapped, reader->path, &reader->error) < 0)
@@ -153,7 +153,7 @@ int ibpm_reader_check(struct ibpm_reader *reader)
 	return 0;
 }
 
-/* Inode numbers are used again, so the time counts too. */
+/* Inode numbers are reused, so the modification time is compared too. */
 static bool was_replaced(const struct ibpm_reader *reader)
 {
 	struct stat now;
@@ -164,7 +164,7 @@ static bool was_replaced(const struct ibpm_reader *reader)
 		now.st_mtim.tv_nsec != reader->mapped.file.st_mtim.tv_nsec);
 }
 
-/* Drops past events. Returns how long to sleep before looking again without one. */
+/* Watches the folder and discards old inotify events. Returns the longest time to sleep, in ms. */
 static int watch(struct ibpm_reader *reader)
 {
 	char events[4096];
@@ -184,7 +184,7 @@ int ibpm_reader_wait(struct ibpm_reader *reader, int timeout_ms)
 {
 	int64_t deadline = timeout_ms < 0 ? IBPM_NEVER : ibpm_mono_ns() + timeout_ms * IBPM_MS;
 
-	/* The last holder of a replaced file pays for freeing it, which costs more than reading. */
+	/* Unmap now: whoever holds a replaced file last must free its pages, which is slow. */
 	unload(reader);
 	for (;;) {
 		int poll_ms = watch(reader);

@@ -7,13 +7,13 @@
 
 struct ibpm_name_map;
 
-/* Each line that cannot be used is passed over, with a warning. */
+/* Skips each line that cannot be used, and calls `warn` about the first few. */
 struct ibpm_name_map *ibpm_name_map_read(const char *path,
 					 void (*warn)(void *context, const char *text),
 					 void *context, struct ibpm_error *error);
 void ibpm_name_map_destroy(struct ibpm_name_map *map);
 
-/* NULL if the map is NULL or lacks the node. The name is not cleaned. */
+/* NULL if the map is NULL or lacks the node. The name may hold any bytes: see ibpm_text_clean(). */
 const char *ibpm_name_map_find(const struct ibpm_name_map *map, uint64_t guid);
 
 #endif

@@ -8,11 +8,11 @@
 #include "common/util/text.h"
 
 #define MAX_FILE_SIZE (1 << 20)
-/* OpenSM's defaults. It also puts them in place of a 0. */
+/* OpenSM's defaults, which it also uses when the option is set to 0. */
 #define SWEEP_TIME_S 180
 #define MAX_OUTSTANDING_QUERIES 500
 
-/* Unlike our own file: a '#' ends the line even between quotes. */
+/* Reads a value as OpenSM does: a '#' starts a comment even between quotes. */
 static const char *opensm_value(char *text)
 {
 	size_t length;
@@ -27,7 +27,7 @@ static const char *opensm_value(char *text)
 	return strcmp(text, "(null)") == 0 ? "" : text;
 }
 
-/* OpenSM passes over a value that is no number, or is too large for its field. */
+/* Like OpenSM, ignores a value that is not a number or is too large for its field. */
 static void read_number(uint64_t *number, const char *value, uint64_t most, uint64_t for_zero)
 {
 	char *end;

@@ -9,7 +9,7 @@
 
 /* OpenSM's own options, from which some of ibpm's take their defaults. */
 struct ibpm_opensm_settings {
-	bool perfmgr; /* the next four count only with this */
+	bool perfmgr; /* the next four apply only if this is true */
 	bool ignore_cas;
 	bool redir;
 	uint64_t sweep_time_s;
@@ -24,19 +24,22 @@ struct ibpm_opensm_conf {
 	char plugin_options[IBPM_OPENSM_LINE_LIMIT + 1];
 };
 
-/* Fails also where OpenSM would not read these lines as they were meant. */
+/* Also fails if OpenSM would misread an event_plugin line, such as one that is too long. */
 int ibpm_opensm_conf_read(struct ibpm_opensm_conf *conf, const char *path,
 			  struct ibpm_error *error);
 
 /*
- * Takes over what an edit of the file has changed. The rest stays as it is, since it may have come
- * from OpenSM's command line.
+ * Copies into `settings` each field that differs between `before` and `after`, two readings of the
+ * file. The other fields stay as they are, since they may have come from OpenSM's command line.
  */
 void ibpm_opensm_settings_follow(struct ibpm_opensm_settings *settings,
 				 const struct ibpm_opensm_settings *before,
 				 const struct ibpm_opensm_settings *after);
 
-/* Fails if ibpm is not among the names. Otherwise `warning` is empty, or about their order. */
+/*
+ * Fails if ibpm is not among the names. Otherwise `warning` is empty, or says that other plugins
+ * are listed before ibpm.
+ */
 int ibpm_opensm_check_order(const char *plugin_names, struct ibpm_error *warning);
 
 #endif

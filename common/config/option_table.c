@@ -230,7 +230,7 @@ struct step {
 	int64_t factor;
 };
 
-/* In the largest unit that keeps it exact. */
+/* Prints the number in the largest unit that keeps it exact. */
 static void show_in_steps(int64_t number, const struct step *steps, char *to)
 {
 	while (steps[1].unit && number % steps->factor)

@@ -25,7 +25,7 @@ struct ibpm_key {
 /* Ends with a NULL name. */
 extern const struct ibpm_key ibpm_keys[];
 
-/* A value in its normal form, as one would type it; `to` has IBPM_VALUE_SIZE bytes. */
+/* Turns a normalised value back into what a user would type. `to` has IBPM_VALUE_SIZE bytes. */
 void ibpm_option_show(const char *name, const char *value, char *to);
 
 #endif

@@ -24,7 +24,7 @@ struct reader {
 	const struct ibpm_option_source *source;
 	struct ibpm_error *error;
 	char origin[256]; /* of the values being read */
-	char where[256];  /* leads a fault's message */
+	char where[256];  /* the start of an error message */
 	bool out_of_memory;
 };
 
@@ -100,7 +100,10 @@ static void set(struct reader *reader, const char *name, const char *value)
 		store(reader, name, value);
 }
 
-/* Copies a word. Quotes hold spaces together, but only in our words, since others may be odd. */
+/*
+ * Copies the next word. Quotes hold spaces together only in words that start with "ibpm.", because
+ * other plugins' words on the same line may have unbalanced quotes.
+ */
 static const char *take_word(const char *line, char *word, size_t size, bool *left_open)
 {
 	bool ours = strncmp(line + strspn(line, "\"'"), PREFIX, strlen(PREFIX)) == 0;

@@ -12,9 +12,9 @@
 #define IBPM_MAX_OUTSTANDING 256
 
 /*
- * Where options come from. From the weakest to the strongest: ibpm's defaults, `defaults`,
- * `opensm`, the config file, and `line`. Both texts hold words like "ibpm.key=value". Each may be
- * NULL.
+ * Where options come from. Later ones override earlier ones: ibpm's defaults, `defaults`, `opensm`,
+ * the config file, and `line`. `defaults` and `line` hold words like "ibpm.key=value". Any pointer
+ * may be NULL.
  */
 struct ibpm_option_source {
 	const char *defaults;
@@ -42,7 +42,7 @@ struct ibpm_list_item {
 	char name[64]; /* of the plugin that it stands for: "/x/libfoo.so" is "foo" */
 };
 
-/* Takes the next item off a list with commas. */
+/* Takes the next item off a comma-separated list. False at its end. */
 bool ibpm_list_next(const char **list, struct ibpm_list_item *item);
 bool ibpm_list_has(const char *list, const char *name);
 

@@ -4,7 +4,7 @@
 
 #include "common/snapshot/check.h"
 
-/* Every released file and plugin has these sizes, so they are the least for ever. */
+/* Released files and plugins rely on these sizes, so they must never change. */
 #define KEEPS_SIZE(type, size) \
 	_Static_assert(sizeof(type) == (size), "what is new belongs in a section")
 KEEPS_SIZE(struct ibpm_snapshot, 264);

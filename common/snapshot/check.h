@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Snapshots that come from outside the process. */
+/* Checks snapshots that come from outside the process. */
 #ifndef IBPM_SNAPSHOT_CHECK_H
 #define IBPM_SNAPSHOT_CHECK_H
 

@@ -13,7 +13,7 @@
 #define MAX_CANDIDATES 8
 #define ANY_PORT (-1)
 
-/* Sorted by host and then name, so that either kind of match is a run of entries. */
+/* Sorted by host and then name, so that the matches for a host or a full name are adjacent. */
 struct entry {
 	char host[IBPM_NAME_SIZE];
 	const struct ibpm_node *node;
@@ -94,7 +94,10 @@ static void list_candidates(const struct selection *selection, const char *name,
 		ibpm_text_append(error->text, sizeof(error->text), ", and more in `ibpm dump`");
 }
 
-/* A host's several HCAs are meant together. Equal names are not, unless all but one have left. */
+/*
+ * A host name selects all of that host's HCAs. Nodes with the same full name are ambiguous, unless
+ * only one of them is still present.
+ */
 static void choose_nodes(struct selection *selection, const char *name, const struct entry *first,
 			 const struct entry *end)
 {
@@ -244,7 +247,7 @@ static bool choose_ports(struct selection *selection, const char *text, bool by_
 	return true;
 }
 
-/* A host sets its own name, so no name may hide a GUID or a lid:LID. */
+/* GUIDs and lid:LID are tried before names, since a host could name itself like one of those. */
 static bool choose(struct selection *selection, const char *text)
 {
 	return choose_ports(selection, text, false) || choose_ports(selection, text, true) ||

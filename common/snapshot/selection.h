@@ -8,8 +8,8 @@
 #include "common/util/base.h"
 
 /*
- * A flag for each port of the snapshot, for free(); all are set if there are no arguments. Fails
- * for an argument that matches nothing, or that is ambiguous.
+ * Returns a flag for each port of the snapshot; the caller frees it. With no arguments, all are
+ * set. Fails for an argument that matches nothing, or that is ambiguous.
  */
 bool *ibpm_selection(const struct ibpm_snapshot *snapshot, int count, const char *const *arguments,
 		     struct ibpm_error *error);

@@ -19,7 +19,7 @@ struct ibpm_table_rows {
 };
 
 size_t ibpm_state_table_size(const struct ibpm_table_rows *rows);
-/* `to` has that size. */
+/* `to` must have room for ibpm_state_table_size() bytes. */
 void ibpm_state_table_encode(void *to, const struct ibpm_table_rows *rows);
 /* After this succeeds, <ibpm/table.h> stays within the `size` bytes. Fails with EBADMSG. */
 int ibpm_state_table_check(const void *data, size_t size, struct ibpm_error *error);

@@ -90,7 +90,7 @@ uint64_t ibpm_hash(uint64_t hash, const void *data, size_t size)
 	uint64_t words[4] = { 0 };
 
 	hash = mix(hash, size);
-	/* Written out, or gcc -O2 keeps the lanes in memory. */
+	/* Unrolled by hand, or gcc -O2 keeps the lanes in memory. */
 	for (; size >= sizeof(words); size -= sizeof(words), bytes += sizeof(words)) {
 		lanes[0] = mix(lanes[0], word_at(bytes));
 		lanes[1] = mix(lanes[1], word_at(bytes + 8));

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Small things that every part uses. */
+/* Macros, error messages, clocks and a hash that every part uses. */
 #ifndef IBPM_UTIL_BASE_H
 #define IBPM_UTIL_BASE_H
 

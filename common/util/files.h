@@ -8,7 +8,7 @@
 
 #include "common/util/paths.h"
 
-/* A regular file's bytes and a terminator, for free(). Never waits on a FIFO. */
+/* Returns a regular file's bytes and a final NUL; the caller frees them. Never waits on a FIFO. */
 char *ibpm_file_read(const char *path, size_t limit, size_t *size, struct ibpm_error *error);
 
 /* A new file, readable by all, that takes another's place in one step once it is whole. */
@@ -19,20 +19,20 @@ struct ibpm_draft {
 	char name[2 * NAME_MAX];
 };
 
-/* `writer` ends the draft's name. It must differ between threads that may write one path at once.
- */
+/* The draft is named PATH.WRITER. Threads that may write one path at once need their own WRITER. */
 int ibpm_draft_open(struct ibpm_draft *draft, const char *path, const char *writer,
 		    struct ibpm_error *error);
-/* Unless it was `written`, fails with errno and removes it. A `durable` one survives a power cut.
+/*
+ * Renames the draft into place; with `durable`, so that it survives a power cut. If `written` is
+ * false, removes the draft instead and fails with the current errno.
  */
 int ibpm_draft_close(struct ibpm_draft *draft, bool written, bool durable,
 		     struct ibpm_error *error);
-/* Both of those, for contents that are in memory. */
+/* Opens, writes and closes a draft, for contents that are in memory. */
 int ibpm_file_replace(const char *path, const char *writer, const struct iovec *parts, int count,
 		      bool durable, struct ibpm_error *error);
 
-/* Whether the file differs from `seen`, which starts as zeros and is updated. `path` may be NULL.
- */
+/* True if the file differs from `seen`, which it updates. Zero `seen` first. `path` may be NULL. */
 bool ibpm_file_changed(const char *path, struct stat *seen);
 
 int ibpm_write_all(int fd, const void *data, size_t size);

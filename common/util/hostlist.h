@@ -7,8 +7,7 @@
 
 #define IBPM_MAX_HOSTS 100000
 
-/* Calls `take` with each name in turn. Checks the whole list first, and calls nothing if it is bad.
- */
+/* Calls `take` with each name in turn. If any part of the list is bad, calls nothing. */
 int ibpm_hostlist_expand(const char *list, void (*take)(void *context, const char *name),
 			 void *context, struct ibpm_error *error);
 

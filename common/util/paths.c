@@ -57,7 +57,7 @@ static bool belongs_to(const struct ibpm_place *place, uid_t user)
 		status.st_uid == user);
 }
 
-/* Makes the named folder the place's own. */
+/* Moves the place into the folder that it names. */
 static int enter(struct ibpm_place *place, struct ibpm_error *error)
 {
 	int folder = openat(place->folder, place->name, FOLDER_FLAGS);
@@ -139,7 +139,7 @@ static int walk_path(struct walk *walk, struct ibpm_place *place, const char *pa
 		if (make && make_if_missing(place, walk->error) < 0)
 			return -1;
 	}
-	/* These two are not inside the folder, so its owner says nothing about them. */
+	/* ".." and "/" are not inside place->folder, so its owner must not vouch for them. */
 	if (strcmp(place->name, "..") == 0 || strcmp(place->name, "/") == 0)
 		return enter(place, walk->error);
 	return 0;
@@ -176,8 +176,7 @@ int ibpm_make_folder(const char *path, struct ibpm_error *error)
 	return 0;
 }
 
-/* Where fs.protected_hardlinks is off, a user can link any file into a folder that they may write.
- */
+/* With fs.protected_hardlinks off, a user can link any file into a folder that they may write. */
 static bool may_be_planted(int fd, const struct ibpm_place *place)
 {
 	struct stat file, folder;

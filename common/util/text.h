@@ -6,8 +6,8 @@
 #include "common/util/base.h"
 
 /*
- * Copies up to `length` bytes or a terminator, as valid UTF-8. Control characters, marks that turn
- * the text's direction and invalid bytes become '?'. `to` may be `from`.
+ * Copies a string of at most `length` bytes, as valid UTF-8. Control characters, text direction
+ * marks and invalid bytes become '?'. `to` may be `from`.
  */
 void ibpm_text_clean(char *to, size_t size, const char *from, size_t length);
 

@@ -15,7 +15,7 @@ static void add_own(struct ibpm_usage *usage, const struct ibpm_window *window, 
 	uint64_t comparable = last ? ibpm_port_comparable(first, last) : 0;
 	double seconds = last ? ibpm_port_seconds(first, last) : 0;
 
-	/* FEC is not read at the edges. */
+	/* The FEC counters are not read when a window starts or stops. */
 	comparable &= (IBPM_BIT(IBPM_COUNTER_COUNT) - 1) & ~ibpm_counters_of_kind(IBPM_KIND_FEC);
 	usage->ports++;
 	if (!comparable || first->stale || last->stale || last->stuck_ns > first->mono_ns ||

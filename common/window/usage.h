@@ -16,24 +16,24 @@ struct ibpm_usage {
 	bool has_peers;
 	uint64_t peer_errors;
 	uint64_t peer_wait;
-	bool incomplete; /* a port missed an edge, stuck, or crossed into a new epoch */
+	bool incomplete; /* a port was not read at the start or stop, stuck, or changed epoch */
 };
 
-/* How alike the nodes' bytes, sent and received, were. */
+/* How evenly the bytes, sent and received, were spread over the nodes. */
 struct ibpm_evenness {
 	uint32_t nodes;
 	double total;
-	double fairness; /* Jain's index: 1 if all are equal, 1/nodes if one has all; NAN with no
-			    bytes */
+	/* Jain's index: 1 if all are equal, 1/nodes if one has all; NAN with no bytes. */
+	double fairness;
 	uint64_t least;
 	uint64_t most;
 	const struct ibpm_node *least_node;
 	const struct ibpm_node *most_node;
 };
 
-/* `index` is a port of the window's start. */
+/* Adds one port and its peer. `index` is the port's index in window->start. */
 void ibpm_usage_add(struct ibpm_usage *usage, const struct ibpm_window *window, uint32_t index);
-/* Of the ports that were asked for. */
+/* The sum over the node's ports that the window was asked to measure. */
 struct ibpm_usage ibpm_usage_of_node(const struct ibpm_window *window,
 				     const struct ibpm_node *node);
 uint64_t ibpm_usage_errors(const struct ibpm_usage *usage);

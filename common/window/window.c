@@ -9,7 +9,7 @@
 /* The first release's head ends with `ports`. */
 #define HEAD_SIZE_1 (offsetof(struct ibpm_window_head, ports) + sizeof(uint32_t))
 
-/* It becomes a file's name. */
+/* The rule is strict because the name becomes a file's name. */
 bool ibpm_window_name_is_good(const char *name)
 {
 	static const char letters[] =

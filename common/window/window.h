@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * A measuring window, as it is stored and as the manager hands it to the command: this head, a flag
- * for each port of the first edge, and each edge as a snapshot of the window's ports and their
- * peers.
+ * A measuring window, as it is stored and as the manager hands it to the command. Its two edges are
+ * snapshots of its ports and their peers, taken when it started and stopped.
+ *
+ *   head | a flag for each port of the first edge | first edge | second edge, if any
  */
 #ifndef IBPM_WINDOW_WINDOW_H
 #define IBPM_WINDOW_WINDOW_H
@@ -25,12 +26,12 @@ struct ibpm_window_head {
 	uint32_t version;
 	uint32_t head_size;
 	uint64_t checksum; /* of all that follows this field */
-	uint64_t size;	   /* of the whole */
+	uint64_t size;	   /* of the head, flags and edges */
 	uint64_t flags_size;
 	int64_t started_ns; /* since 1970 */
 	int64_t stopped_ns; /* 0 while it runs */
 	uint32_t owner;
-	uint32_t ports; /* that were asked for */
+	uint32_t ports; /* how many were asked for, without peers */
 };
 
 struct ibpm_window {
@@ -42,21 +43,24 @@ struct ibpm_window {
 
 bool ibpm_window_name_is_good(const char *name);
 
-/* Completes the head. `asked_for` must be padded with zeros to a multiple of 8. */
+/*
+ * Completes the head, and points `parts` at the bytes to store. `asked_for` must be padded with
+ * zeros to a multiple of 8.
+ */
 void ibpm_window_encode(struct ibpm_window *window, struct iovec parts[4]);
-/* Points into `data`. */
+/* Checks `data`, and fills in `window` with pointers into it. */
 int ibpm_window_decode(struct ibpm_window *window, const void *data, size_t size,
 		       struct ibpm_error *error);
 
-/* A snapshot of the ports that have a flag, without any sections, for free(). */
+/* Returns a snapshot of the `wanted` ports, without any sections; the caller frees it. */
 struct ibpm_snapshot *ibpm_snapshot_subset(const struct ibpm_snapshot *snapshot,
 					   const bool *wanted);
 /* The same with their peers, as a window holds them. */
 struct ibpm_snapshot *ibpm_snapshot_with_peers(const struct ibpm_snapshot *snapshot,
 					       const bool *chosen);
-/* Flags the ports of a window that names no node: every HCA's that has a link. */
+/* Flags the ports of a window for which no node was named: every HCA port that has a link. */
 void ibpm_window_choose_default(const struct ibpm_snapshot *snapshot, bool *chosen);
-/* A flag for each port of `snapshot` that `some` has too, for free(). */
+/* Returns a flag for each port of `snapshot`, set if `some` has it too; the caller frees it. */
 bool *ibpm_snapshot_flags(const struct ibpm_snapshot *snapshot, const struct ibpm_snapshot *some);
 
 #endif

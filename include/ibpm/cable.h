@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * Each cable once. Both of its ends are ports of a snapshot, and these rules choose between them.
- * Neither depends on whether the link is up, so a cable keeps its key and its first end for as long
- * as it joins the same two ports.
+ * Helpers for listing each cable once. Both of its ends are ports of a snapshot, and these rules
+ * choose between them. Neither rule depends on whether the link is up, so the choice stays the same
+ * for as long as the cable joins the same two ports.
  */
 #ifndef IBPM_CABLE_H
 #define IBPM_CABLE_H
@@ -25,7 +25,9 @@ static inline bool ibpm_port_is_cable_key(const struct ibpm_snapshot *snapshot, 
 	       index <= ibpm_snapshot_port(snapshot, index)->peer;
 }
 
-/* The end that stands for a cable in messages and reports: a switch's if only one is, else the key.
+/*
+ * The end that stands for a cable in messages and reports: the switch's end if exactly one end is a
+ * switch, and otherwise the key.
  */
 static inline bool ibpm_port_stands_for_cable(const struct ibpm_snapshot *snapshot, uint32_t index)
 {

@@ -9,7 +9,7 @@ enum ibpm_counter_kind {
 	IBPM_KIND_TRAFFIC,
 	IBPM_KIND_WAIT,
 	IBPM_KIND_ERROR,
-	IBPM_KIND_FEC, /* read slowly, so the port's time does not apply to it */
+	IBPM_KIND_FEC, /* read less often, so the port's time does not apply to it */
 };
 
 /*

@@ -56,7 +56,7 @@ struct ibpm_event {
 	int64_t time_ns; /* since 1970; filled in when posted as 0 */
 	uint64_t guid;	 /* the node's, or 0 */
 	uint64_t peer_guid;
-	uint64_t counters; /* those that it is about */
+	uint64_t counters; /* mask of the counters that it is about */
 	uint64_t value;
 	uint8_t port; /* 0 if it is not about one port */
 	uint8_t peer_port;
@@ -64,14 +64,15 @@ struct ibpm_event {
 	char message[IBPM_MESSAGE_SIZE]; /* terminated UTF-8 without control characters */
 
 	/*
-	 * The event's identity, set by the manager. An older one leaves it out: see `size`. Within
-	 * a stream, which is one run of a manager, each event has a higher sequence than the last.
+	 * The event's identity, set by the manager. An older manager lacks these fields, so check
+	 * `size`. A stream is one run of a manager; within it, each event has a higher sequence
+	 * than the last.
 	 */
 	uint64_t stream;
 	uint64_t sequence;
 };
 
-/* The first release's size, and so the least for ever. */
+/* The size in the first release. No event is smaller. */
 #define IBPM_EVENT_SIZE_1 offsetof(struct ibpm_event, stream)
 
 static inline const char *ibpm_event_type_name(unsigned type)

@@ -20,8 +20,8 @@
 #define IBPM_EXPORT __attribute__((visibility("default")))
 
 /*
- * What the manager does for a plugin. It and the options' values are valid until close returns.
- * Any thread may call all but `answer`.
+ * The services that the manager offers a plugin. This struct and the options' values are valid
+ * until close returns. Any thread may call all but `answer`.
  */
 struct ibpm_host {
 	uint32_t size;
@@ -60,7 +60,7 @@ struct ibpm_plugin {
 	/* open has the manager's privileges; start may have fewer. To fail: set_fault, then -1. */
 	int (*open)(const struct ibpm_host *host, void **context);
 	int (*start)(void *context);
-	/* The snapshot stays valid until the next call of this returns, or until close does. */
+	/* The snapshot stays valid until the next call of `snapshot`, or of `close`, returns. */
 	void (*snapshot)(void *context, const struct ibpm_snapshot *snapshot);
 	void (*event)(void *context, const struct ibpm_event *event);
 	/* After each batch of events and snapshot, and at least once a second. */
@@ -74,17 +74,20 @@ struct ibpm_plugin {
 
 	/* NULL-terminated: the names of the state tables wanted, or "*" for all. */
 	const char *const *tables;
-	/* The newest of each, at the start and when it changes. It is valid until this returns. */
+	/* Gets each wanted table at the start and when it changes; valid only in the call. */
 	void (*table)(void *context, const struct ibpm_state_table *table);
 };
 
-/* It runs only in a child process, which gives up root between open and start. */
+/* The plugin runs only in a child process, which gives up root between open and start. */
 #define IBPM_PLUGIN_FACES_NETWORK 1
-/* It also gets a snapshot as soon as the topology changes, with the number of the last sweep. */
+/*
+ * The plugin also gets a snapshot as soon as the topology changes. That snapshot has the last
+ * sweep's number.
+ */
 #define IBPM_PLUGIN_WANTS_TOPOLOGY 2
-/* Its events stay queued until it calls `acknowledge`, and not just until `flush` returns. */
+/* The plugin's events stay queued until it calls `acknowledge`, not just until `flush` returns. */
 #define IBPM_PLUGIN_ACKNOWLEDGES 4
-/* At most so many events are handed to a plugin and not yet acknowledged or flushed. */
+/* The most events that a plugin is handed before it has flushed or acknowledged them. */
 #define IBPM_EVENT_BATCH 2048
 
 #define IBPM_PLUGIN_HEADER .size = sizeof(struct ibpm_plugin), .version = IBPM_PLUGIN_VERSION

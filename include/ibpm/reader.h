@@ -31,18 +31,18 @@ const struct ibpm_port *ibpm_reader_port(struct ibpm_reader *reader, uint32_t in
 int ibpm_reader_check(struct ibpm_reader *reader);
 
 /*
- * Lets go of the snapshot, and waits for another file than the one last loaded: 1 if there is
- * one, 0 after timeout_ms (negative: never), -1 with EINTR for a signal.
+ * Unmaps the snapshot, and waits until the file last loaded is replaced. Returns 1 if it was, 0
+ * after timeout_ms (negative: no limit), and -1 with EINTR for a signal.
  */
 int ibpm_reader_wait(struct ibpm_reader *reader, int timeout_ms);
 
 /*
- * The newest state table of that name, checked, until the next call of this or close. It fails
- * with ENOENT if the manager has published none.
+ * Returns the newest state table of that name, checked. It is valid until the next call of this
+ * function or of close. Fails with ENOENT if the manager has published none.
  */
 const struct ibpm_state_table *ibpm_reader_table(struct ibpm_reader *reader, const char *name);
 
-/* Why the last call that returned NULL or -1 did, for people. */
+/* The reason for the last failure (NULL or -1), as a message for people. */
 const char *ibpm_reader_error(const struct ibpm_reader *reader);
 
 #pragma GCC visibility pop

@@ -32,7 +32,7 @@ struct ibpm_times {
 	int64_t topology_ns;	/* when the last change of topology was seen, since 1970 */
 };
 
-/* Values are only added. */
+/* Why a port was not read. Later releases may add values, but never change one. */
 enum ibpm_unread {
 	IBPM_UNREAD_NO, /* it was read */
 	IBPM_UNREAD_UNKNOWN,
@@ -79,15 +79,18 @@ static inline struct ibpm_times ibpm_snapshot_times(const struct ibpm_snapshot *
 }
 
 /*
- * How long after its end a sweep counts as fresh. Two more may be late or skipped, and a busy
- * machine gets 2 s. With an interval of 10 s and a sweep of 1 s, that is 3 * 10 + 1 + 2 = 33 s.
+ * How long after its end a sweep counts as fresh. This allows for two late or skipped sweeps, and 2
+ * s more for a busy machine. With an interval of 10 s and a sweep of 1 s, that is 3 * 10 + 1 + 2 =
+ * 33 s.
  */
 static inline int64_t ibpm_fresh_for_ns(int64_t interval_ns, int64_t duration_ns)
 {
 	return (int64_t)(3 * (uint64_t)interval_ns + (uint64_t)duration_ns + 2000000000U);
 }
 
-/* On CLOCK_MONOTONIC, which starts again at each boot: it means nothing without a running manager.
+/*
+ * When the snapshot stops being fresh, on CLOCK_MONOTONIC. That clock starts again at each boot, so
+ * the result means nothing unless the manager is running.
  */
 static inline int64_t ibpm_snapshot_fresh_until(const struct ibpm_snapshot *snapshot)
 {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * The snapshot: every port's totals after a sweep, as one flat block in the host's byte order.
+ * The snapshot: every port's totals after a sweep, as one flat block in the machine's byte order.
  * Plugins, the file in run_dir and the saved totals share this format.
  *
  * Reach records through the functions here, which use the writer's strides. The structs keep the
@@ -39,7 +39,7 @@ struct ibpm_snapshot {
 
 	uint64_t epoch;	   /* totals only rise while this stays the same */
 	uint64_t sweep;	   /* rises by one a sweep within an epoch; 0 before the first */
-	uint64_t topology; /* equal in two snapshots: same nodes, ports, names and links */
+	uint64_t topology; /* a hash: equal means the same nodes, ports, names and links */
 	int64_t time_ns;   /* when the sweep ended, since 1970 */
 	int64_t mono_ns;   /* the same moment on CLOCK_MONOTONIC */
 	int64_t duration_ns;
@@ -109,7 +109,7 @@ struct ibpm_sample {
 	uint64_t xmit_packets;
 	uint64_t rcv_packets;
 	uint64_t xmit_wait;
-	uint64_t errors; /* the sum of all of that kind */
+	uint64_t errors; /* the sum of all counters of IBPM_KIND_ERROR */
 };
 
 struct ibpm_port {
@@ -133,12 +133,11 @@ struct ibpm_port {
 	int64_t time_ns;      /* of its last full reading; 0 if there was none */
 	int64_t mono_ns;
 	int64_t stuck_ns; /* mono_ns when traffic or wait was last found stuck or reset */
-	/* The sweep before, so that one snapshot gives rates. With a mono_ns of 0 there are none.
-	 */
+	/* The previous sweep's totals, so that one snapshot gives rates. None if mono_ns is 0. */
 	struct ibpm_sample earlier;
 };
 
-/* Copies a record that its writer may have known as longer or shorter. What it lacks becomes 0. */
+/* Copies a record that may be longer or shorter than the reader's. Missing fields become 0. */
 static inline void ibpm_record_copy(void *to, size_t to_size, const void *from, size_t from_size)
 {
 	size_t common = from_size < to_size ? from_size : to_size;
@@ -203,7 +202,7 @@ static inline uint32_t ibpm_snapshot_find(const struct ibpm_snapshot *snapshot, 
 	return IBPM_NO_PORT;
 }
 
-/* The record in `other` of the port at `index` in `snapshot`. NULL if `other` is, or lacks it. */
+/* Finds `snapshot`'s port `index` in `other`. NULL if `other` is NULL or lacks the port. */
 static inline const struct ibpm_port *ibpm_snapshot_match(const struct ibpm_snapshot *snapshot,
 							  uint32_t index,
 							  const struct ibpm_snapshot *other)
@@ -255,9 +254,9 @@ static inline struct ibpm_sample ibpm_port_sample(const struct ibpm_snapshot *sn
 }
 
 /*
- * About how many bytes the port could have sent in one count of xmit_wait. Without a tick from the
- * device, that of the usual switches of its speed is assumed. Those from HDR on count by the port,
- * and all others by the lane.
+ * About how many bytes the port could have sent in one count of xmit_wait. If the device gave no
+ * tick, the usual one for switches of its speed is assumed. Switches from HDR on count 8 bytes for
+ * the whole port; all others count for each lane.
  */
 static inline unsigned ibpm_port_wait_bytes(const struct ibpm_port *port)
 {

@@ -39,7 +39,7 @@ static inline bool ibpm_state_table_row(const struct ibpm_state_table *table, ui
 	return true;
 }
 
-/* One row, from when the OpenSM that the manager runs in has left its first discovery. */
+/* Has one row. It is first published when the manager's OpenSM ends its first discovery. */
 #define IBPM_SM_STATE_TABLE "sm_state"
 #define IBPM_SM_STATE_VERSION 1
 
@@ -55,7 +55,7 @@ struct ibpm_sm_state_row {
 	uint32_t state;
 };
 
-/* The state in a table of that name, or -1. */
+/* Returns the state in an sm_state table, or -1 for any other table. */
 static inline int ibpm_sm_state_of(const struct ibpm_state_table *table)
 {
 	struct ibpm_sm_state_row row;
