@@ -19,13 +19,13 @@
 
 struct node {
 	cl_map_item_t item; /* first; its key is the GUID, or 0 for the subnet's own events */
-	const struct ibpm_node *latest; /* within qmap.snapshot, and leads to the ports */
+	const struct ibpm_node *latest; /* within qmap.snapshot; NULL if the node is not there */
 	unsigned event_count;
 };
 
 struct qmap {
 	const struct ibpm_host *host;
-	const struct ibpm_snapshot *snapshot; /* ours until the next one has been taken */
+	const struct ibpm_snapshot *snapshot; /* valid until the next one has been taken */
 	cl_qmap_t nodes;
 	unsigned event_count;
 	struct ibpm_event *events[EVENTS_IN_ALL]; /* oldest first */

@@ -19,7 +19,7 @@
 	(IBPM_BIT(IBPM_XMIT_BYTES) | IBPM_BIT(IBPM_RCV_BYTES) | IBPM_BIT(IBPM_XMIT_PACKETS) | \
 	 IBPM_BIT(IBPM_RCV_PACKETS) | IBPM_BIT(IBPM_XMIT_WAIT))
 
-/* A few such waits may follow each other, and the manager takes 5 s for a stall. */
+/* Short, because a few waits may follow each other, and a call of 5 s counts as a stall. */
 #define IBPM_SQL_LOCK_WAIT_MS 400
 
 struct ibpm_sql {
@@ -46,13 +46,13 @@ void ibpm_sql_forget_error(struct ibpm_sql *db);
 void ibpm_sql_exec(struct ibpm_sql *db, const char *sql);
 int64_t ibpm_sql_integer(struct ibpm_sql *db, const char *sql);
 void ibpm_sql_set_pragma(struct ibpm_sql *db, const char *name, int64_t value);
-/* Lives until the transaction ends. NULL after an error, which is safe to bind and to run. */
+/* Valid until the transaction ends. NULL after an error, which is safe to bind and to run. */
 sqlite3_stmt *ibpm_sql_prepare(struct ibpm_sql *db, const char *sql);
 
 /* True if a row is ready. Otherwise the statement has been reset for its next use. */
 bool ibpm_sql_step(struct ibpm_sql *db, sqlite3_stmt *statement);
 
-/* Forgets the last error. */
+/* Clears the last error, and begins a write transaction. */
 void ibpm_sql_begin(struct ibpm_sql *db);
 /* Commits, or after any error rolls back and returns -1. */
 int ibpm_sql_end(struct ibpm_sql *db);

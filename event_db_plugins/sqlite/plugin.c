@@ -13,7 +13,7 @@
 
 /* A batch of events must fit the part of a small WAL that is kept for them. */
 #define WAL_BYTES_PER_EVENT 4096
-/* After this long, what else waits is left to the next flush, lest the plugin seem stalled. */
+/* After this long, remaining work waits for the next flush, so that the plugin does not stall. */
 #define WRITE_BUDGET_S 1.0
 
 struct plugin {
@@ -21,7 +21,8 @@ struct plugin {
 	struct ibpm_sql_recovery recovery;
 	struct ibpm_sql *db;
 	struct ibpm_sql_owner owner;
-	bool standby; /* then it has no sweeps, and must not keep the master out of a shared file */
+	/* A standby has no sweeps, and must not lock the master out of a shared file. */
+	bool standby;
 	bool has_sm_table;
 	uint64_t unacknowledged; /* the sequence of the last event, until it is acknowledged */
 	struct ibpm_sql_sweeps sweeps;
@@ -29,15 +30,17 @@ struct plugin {
 	struct ibpm_sql_backlog backlog;
 
 	const struct ibpm_snapshot *newest;
-	const struct ibpm_snapshot *stored; /* the one before it, while both are valid */
+	/* The snapshot before `newest`, if it was stored and is still valid. */
+	const struct ibpm_snapshot *stored;
 	bool newest_is_stored;
-	bool sweep_is_stored; /* the newest one's, though not yet its topology */
-	uint64_t skipped;     /* sweeps that no gap tells of yet */
+	bool sweep_is_stored; /* the sweep in `newest` is stored, though its topology may not be */
+	uint64_t skipped;     /* sweeps not stored, and not yet reported in a gap event */
 	int64_t first_skipped_ns;
 
-	bool faulty; /* then only flush tries to write, or each event would wait for a lock */
-	bool failed; /* in this flush */
-	char reason[sizeof(((struct ibpm_sql *)NULL)->error)]; /* for the first sweep skipped */
+	/* A write failed: only flush tries again, so events do not each wait for a lock. */
+	bool faulty;
+	bool failed;					       /* a write failed in this flush */
+	char reason[sizeof(((struct ibpm_sql *)NULL)->error)]; /* why the first sweep was skipped */
 };
 
 static double seconds_now(void)
@@ -76,7 +79,7 @@ static bool stay_connected(struct plugin *plugin)
 	return result >= 0;
 }
 
-/* A manager that does not sweep may be a standby, for which another's file is no fault. */
+/* Before its first sweep this manager may be a standby, so another owner is not yet a fault. */
 static bool is_owner(struct plugin *plugin)
 {
 	if (ibpm_sql_own(&plugin->owner, plugin->db, plugin->recovery.file.real_path,
@@ -202,7 +205,7 @@ static int open_plugin(const struct ibpm_host *host, void **context)
 	plugin->recovery.backlog = &plugin->backlog;
 	plugin->recovery.file.path = path;
 	plugin->recovery.file.max_size = plugin->retention.limits.max_size;
-	/* Any other failure may pass, so flush tries again. */
+	/* Only a refused file is fatal. Other failures may pass, so flush tries again. */
 	if (!stay_connected(plugin) && plugin->db->code == IBPM_SQL_REFUSED) {
 		destroy(plugin);
 		return -1;
@@ -217,7 +220,7 @@ static void take_snapshot(void *context, const struct ibpm_snapshot *snapshot)
 	struct plugin *plugin = context;
 	bool is_same_sweep;
 
-	if (plugin->standby) /* it is from before, and the master may have stored later ones */
+	if (plugin->standby) /* the snapshot is old, and the master may have stored later ones */
 		return;
 	ibpm_sql_retention_announce(&plugin->retention, snapshot);
 	/* A new file starts from the sweep before, so that the counts since then are kept. */
@@ -259,7 +262,7 @@ static void take_event(void *context, const struct ibpm_event *event)
 
 	if (event->size > IBPM_EVENT_SIZE_1 && IBPM_HOST_HAS(plugin->host, acknowledge))
 		plugin->unacknowledged = event->sequence;
-	/* An older manager has only the events. They may be older than the table. */
+	/* An older manager sends no table. If there is one, it wins: the event may be older. */
 	if (event->type == IBPM_EVENT_SM_STATE && !plugin->has_sm_table)
 		set_sm_state(plugin, (int64_t)event->value);
 
@@ -280,7 +283,7 @@ static void write_what_waits(struct plugin *plugin)
 		return;
 	store_snapshot(plugin);
 	store_events(plugin);
-	/* Also when a write has failed, which may be for lack of room. */
+	/* Prune even after a failed write, since the cause may be lack of room. */
 	if (seconds_now() < deadline)
 		try_to(plugin, "prune", IBPM_SQL_PAYLOAD_HISTORY, prune);
 	if (plugin->faulty && !plugin->failed) {

@@ -102,7 +102,7 @@ static int text_open(const struct ibpm_host *host, void **context)
 	return 0;
 }
 
-/* Totals that nobody updates would look like an idle fabric. */
+/* Removes the file, since totals that nobody updates would look like an idle fabric. */
 static void text_close(void *context)
 {
 	struct text *text = context;

@@ -9,7 +9,7 @@
 #define THREAD_WAIT_NS 700000000L
 /* SQLite's own threshold. */
 #define USUAL_PAGES 1000
-/* Several sweeps of a large fabric. */
+/* A larger WAL is left to the thread. This is several sweeps of a large fabric. */
 #define MOST_BYTES_AFTER_COMMIT (64 << 20)
 
 static int after_commit(void *context, sqlite3 *handle, const char *name, int pages)

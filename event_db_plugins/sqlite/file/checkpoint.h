@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * Moves the WAL into the file. After a slow reader that can take many seconds, and SQLite cannot do
- * it in parts, so the connection is lent to a thread meanwhile and the plugin keeps answering.
+ * Checkpoints, which move the WAL into the file. After a slow reader one can take many seconds, and
+ * SQLite cannot do it in parts. So a thread uses the connection for it, while the plugin keeps
+ * answering.
  */
 #ifndef IBPM_SQLITE_FILE_CHECKPOINT_H
 #define IBPM_SQLITE_FILE_CHECKPOINT_H
@@ -15,8 +16,8 @@
 
 /* Starts as zeros. */
 struct ibpm_sql_checkpoint {
-	int64_t least_pages, most_pages; /* the WAL sizes at which a commit does it itself */
-	bool due;			 /* the WAL is larger than that */
+	int64_t least_pages, most_pages; /* a commit checkpoints a WAL within these sizes */
+	bool due;			 /* the WAL is over most_pages */
 
 	bool running;
 	pthread_t thread;
@@ -34,7 +35,7 @@ void ibpm_sql_checkpoint_attach(struct ibpm_sql_checkpoint *checkpoint, struct i
 int ibpm_sql_checkpoint_run(struct ibpm_sql_checkpoint *checkpoint, struct ibpm_sql *db, int mode,
 			    bool wait_for_readers);
 int ibpm_sql_checkpoint_await(struct ibpm_sql_checkpoint *checkpoint, struct ibpm_sql *db);
-/* Waits as long as it takes. */
+/* Waits for the thread to end, with no time limit. */
 void ibpm_sql_checkpoint_finish(struct ibpm_sql_checkpoint *checkpoint);
 
 #endif

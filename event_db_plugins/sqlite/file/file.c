@@ -8,7 +8,7 @@
 #include "event_db_plugins/sqlite/schema/migrate.h"
 #include "event_db_plugins/sqlite/schema/schema.h"
 
-/* Enough for a large sweep; what a slow reader added to that is given back. */
+/* The size to which the WAL shrinks after a slow reader made it grow. A large sweep fits. */
 #define KEPT_WAL_BYTES (64 << 20)
 
 /* One step for each version after the first, and a fixture in tests/fixtures for each. */
@@ -26,9 +26,9 @@ static int64_t smaller(int64_t one, int64_t other)
 static void create_schema(struct ibpm_sql *db)
 {
 	/*
-	 * Neither can be changed later without copying the whole file. BEGIN IMMEDIATE would fix
-	 * both at their defaults; outside a transaction they would commit a header that is not
-	 * ours.
+	 * The page size and auto_vacuum cannot be changed later without copying the whole file.
+	 * BEGIN IMMEDIATE would fix both at their defaults. Outside a transaction, they would
+	 * commit a header without ibpm's application id.
 	 */
 	ibpm_sql_exec(db, "BEGIN; PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL");
 	ibpm_sql_create_schema(db);
@@ -78,7 +78,7 @@ static void connect_to(struct ibpm_sql_file *file)
 	sqlite3_busy_timeout(db->handle, IBPM_SQL_LOCK_WAIT_MS);
 	if (ibpm_sql_integer(db, "SELECT count(*) FROM sqlite_schema") == 0)
 		create_schema(db);
-	/* Once more, because a newer version may so far be in the WAL alone. */
+	/* Check the identity again, because a newer version number may be only in the WAL. */
 	version = ibpm_sql_integer(db, "PRAGMA user_version");
 	ibpm_sql_check_identity(db, ibpm_sql_integer(db, "PRAGMA application_id"), version);
 	enter_wal_mode(db);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The connection to the database file: opening it, keeping it within its size, and letting go. */
+/* The connection to the database file: opening it, keeping it within its size, and closing it. */
 #ifndef IBPM_SQLITE_FILE_FILE_H
 #define IBPM_SQLITE_FILE_FILE_H
 
@@ -32,7 +32,7 @@ static inline int64_t ibpm_sql_wal_cap(const struct ibpm_sql_file *file)
 
 /* Creates or migrates the database if need be. With -1 there is nothing to close. */
 int ibpm_sql_open(struct ibpm_sql_file *file);
-/* SQLite would go on writing to files that nobody can open. */
+/* Checks that the files are still in place. SQLite itself would go on writing to deleted ones. */
 enum ibpm_sql_health ibpm_sql_check(struct ibpm_sql_file *file);
 /*
  * Moves the whole WAL into the file. Fails with SQLITE_BUSY if a reader still needs the WAL, and
@@ -40,7 +40,7 @@ enum ibpm_sql_health ibpm_sql_check(struct ibpm_sql_file *file);
  */
 int ibpm_sql_empty_wal(struct ibpm_sql_file *file, bool wait);
 
-/* Leaves WAL mode if it can. */
+/* Switches the file out of WAL mode if it can, and closes it. */
 void ibpm_sql_close(struct ibpm_sql_file *file);
 /* Closes without writing anything. */
 void ibpm_sql_abandon(struct ibpm_sql_file *file);

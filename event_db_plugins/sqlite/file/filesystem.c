@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Whose a file is, is decided here: SQLite would recover a stranger's journal just by looking. */
+/*
+ * Checks the header without SQLite, because SQLite would change another program's database just by
+ * opening it: it recovers any journal that it finds.
+ */
 #include "common/util/paths.h"
 #include "event_db_plugins/sqlite/file/filesystem.h"
 
@@ -16,7 +19,7 @@
 
 #define FILE_MODE 0644
 
-/* A disk that damages every new file must not be filled with them. */
+/* The most damaged files to keep, so that a disk that damages every new file does not fill up. */
 #define MOST_SET_ASIDE 9
 
 #define MAGIC "SQLite format 3"
@@ -111,9 +114,9 @@ void ibpm_sql_locate(struct ibpm_sql *db, const char *path, char real_path[PATH_
 
 static void adopt_empty_file(const char *path, int fd)
 {
-	/* One that another user made keeps its mode. */
+	/* This fails on another user's file, which then keeps its mode. */
 	(void)fchmod(fd, FILE_MODE);
-	/* Readers of a deleted file may still use its WAL's index, so the new one cannot. */
+	/* Readers of a deleted database may still use its -shm file, so start a new one. */
 	ibpm_sql_remove_wal(path);
 }
 
@@ -151,7 +154,7 @@ static bool find_free_name(const char *path, char name[PATH_MAX])
 
 void ibpm_sql_set_aside(struct ibpm_sql *db, const char *path, char new_path[PATH_MAX])
 {
-	/* The file goes last: a WAL that a crash left without it would be removed. */
+	/* The main file goes last. After a crash, a WAL left without it would be removed. */
 	static const char *const suffixes[] = { "-wal", "-shm", "-journal", "" };
 	char from[PATH_MAX], to[PATH_MAX];
 	struct ibpm_error error;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* What is done to the database's files without SQLite. Failures are left in db->error. */
+/* Operations on the database's files that do not go through SQLite. Errors go to db->error. */
 #ifndef IBPM_SQLITE_FILE_FILESYSTEM_H
 #define IBPM_SQLITE_FILE_FILESYSTEM_H
 
@@ -10,7 +10,7 @@
 
 #define IBPM_SQL_HEADER_SIZE 72
 
-/* The code of a failure that means: not ours to write. */
+/* Error code: the file is not a database that this ibpm may write. */
 #define IBPM_SQL_REFUSED SQLITE_AUTH
 
 /* Zeros if there is no such file. */
@@ -19,18 +19,18 @@ struct ibpm_sql_inode {
 	ino_t number;
 };
 
-/* Makes the folder, and finds the path without links. The rest take that path. */
+/* Creates the folder, and resolves any links. The functions below take the resolved path. */
 void ibpm_sql_locate(struct ibpm_sql *db, const char *path, char real_path[PATH_MAX]);
 
 /*
- * Makes an empty file, or checks that the file there is ours. Not while connected:
- * closing any descriptor of a file drops the process's locks on it.
+ * Creates an empty file, or checks that the existing one is an ibpm database. Never call it while
+ * connected: closing any descriptor of a file drops the process's locks on it.
  */
 void ibpm_sql_create_or_check(struct ibpm_sql *db, const char *path);
 void ibpm_sql_check_identity(struct ibpm_sql *db, int64_t application, int64_t version);
 bool ibpm_sql_header_is_ours(const unsigned char header[IBPM_SQL_HEADER_SIZE]);
 
-/* Renames the file along with its WAL. */
+/* Renames a damaged file, along with its WAL, to PATH.damaged-N. */
 void ibpm_sql_set_aside(struct ibpm_sql *db, const char *path, char new_path[PATH_MAX]);
 void ibpm_sql_remove_wal(const char *path);
 

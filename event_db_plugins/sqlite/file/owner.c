@@ -46,7 +46,7 @@ static void take_lock(const struct ibpm_sql_owner *owner, struct ibpm_sql *db,
 	bool is_other =
 		read(owner->lock, last, sizeof(last) - 1) > 0 && strcmp(last, owner->name) != 0;
 
-	/* Before trying the lock, which is free for a moment whenever its holder restarts. */
+	/* Check the fabric first: the lock is free for a moment when its holder restarts. */
 	if (is_other && !(fabric && shares_a_port(db, fabric)))
 		refuse(db, last, ", on another fabric");
 	if (ibpm_sql_failed(db))
@@ -57,8 +57,10 @@ static void take_lock(const struct ibpm_sql_owner *owner, struct ibpm_sql *db,
 		else
 			ibpm_sql_fail(db, "cannot lock it: %s", strerror(errno));
 	} else if (strcmp(last, owner->name) != 0) {
-		/* With its terminator, in case the last was longer. On a full disk the lock alone
-		 * must do. */
+		/*
+		 * Write the NUL too, in case the last name was longer. If the disk is full, the
+		 * lock alone has to do.
+		 */
 		if (pwrite(owner->lock, owner->name, strlen(owner->name) + 1, 0) < 0)
 			errno = 0;
 	}

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * Lets one manager write the database at a time. PATH.lock is locked by the one that may, and holds
- * the state_dir of the last that did. Another takes over only once the lock is free and it sweeps
- * the same fabric, as in a failover.
+ * Lets one manager write the database at a time. That manager locks PATH.lock and writes its
+ * state_dir into it. Another may take over only if the lock is free and it sweeps the same fabric,
+ * as in a failover.
  */
 #ifndef IBPM_SQLITE_FILE_OWNER_H
 #define IBPM_SQLITE_FILE_OWNER_H
@@ -11,7 +11,7 @@
 
 #include "event_db_plugins/sqlite/file/filesystem.h"
 
-/* The code of a failure that means: another manager has the file. */
+/* Error code: another manager owns the file. */
 #define IBPM_SQL_OTHER_OWNER SQLITE_PERM
 
 struct ibpm_sql_owner {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* What is done about a lost file, a damaged one and a WAL at its cap. */
+/* Handles a lost file, a damaged file, and a WAL that has reached its cap. */
 #include "event_db_plugins/sqlite/file/recovery.h"
 
 #include <inttypes.h>
@@ -36,7 +36,7 @@ static void close_lost_file(struct ibpm_sql_recovery *recovery)
 {
 	struct ibpm_sql_file *file = &recovery->file;
 
-	/* A file that was moved gets its last commits, and one put in its place must not. */
+	/* Empty the WAL, so that a moved file gets its last commits and a replacement does not. */
 	if (ibpm_sql_empty_wal(file, true) < 0 && file->checkpoint.running)
 		return;
 	if (ibpm_sql_still_there(file->real_path, "-wal", file->wal_inode))
@@ -47,7 +47,7 @@ static void close_lost_file(struct ibpm_sql_recovery *recovery)
 		    "the database was deleted, moved or replaced, along with its history");
 }
 
-/* Our descriptors are the only way left to the last commits, so they stay until those are safe. */
+/* Only our descriptors still reach the last commits, so close only after a checkpoint. */
 static void close_lost_wal(struct ibpm_sql_file *file)
 {
 	if (ibpm_sql_empty_wal(file, true) < 0)
@@ -142,7 +142,7 @@ int ibpm_sql_write(struct ibpm_sql_recovery *recovery, enum ibpm_sql_payload pay
 	if (ibpm_sql_checkpoint_await(&file->checkpoint, &file->db) < 0)
 		return -1;
 	result = write_within_cap(recovery, payload, transaction, context);
-	/* If this fails, the next commit calls for it again. */
+	/* If this checkpoint fails, the next commit sets `due` again. */
 	if (result == 0 && file->checkpoint.due)
 		ibpm_sql_checkpoint_run(&file->checkpoint, &file->db, SQLITE_CHECKPOINT_PASSIVE,
 					false);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Gets a file that can be written after whatever has happened to it, or says why not. */
+/* Keeps the database writable after its file is lost or damaged, or says why it cannot. */
 #ifndef IBPM_SQLITE_FILE_RECOVERY_H
 #define IBPM_SQLITE_FILE_RECOVERY_H
 
@@ -11,20 +11,23 @@
 /* After any -1, file.db.error says why. */
 struct ibpm_sql_recovery {
 	const struct ibpm_host *host;
-	struct ibpm_sql_backlog *backlog; /* told of lost history */
+	struct ibpm_sql_backlog *backlog; /* gets a gap event when history is lost */
 	struct ibpm_sql_file file;
 	bool pinned; /* the WAL is at its cap, and could not be emptied yet */
 };
 
 enum ibpm_sql_payload {
 	IBPM_SQL_PAYLOAD_HISTORY,
-	IBPM_SQL_PAYLOAD_EVENTS, /* may also use the end of the WAL */
+	IBPM_SQL_PAYLOAD_EVENTS, /* may also use the WAL's last quarter */
 };
 
-/* Call before writing. 1 if the connection is a new one, 0 if it is the last. */
+/* Call before writing. Returns 1 after opening a new connection, and 0 if the old one is kept. */
 int ibpm_sql_connect(struct ibpm_sql_recovery *recovery);
 
-/* Calls `transaction`, once more if room could be made for it. -1 may leave no connection. */
+/*
+ * Calls `transaction`. If the WAL is full, empties it and tries once more. After -1 the connection
+ * may be closed.
+ */
 int ibpm_sql_write(struct ibpm_sql_recovery *recovery, enum ibpm_sql_payload payload,
 		   int (*transaction)(void *context), void *context);
 

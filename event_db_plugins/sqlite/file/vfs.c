@@ -20,7 +20,7 @@ static int read_file(sqlite3_file *file, void *data, int size, sqlite3_int64 off
 	return result == SQLITE_IOERR_CORRUPTFS ? SQLITE_IOERR_READ : result;
 }
 
-/* SQLite has no such limit, and a transaction's size is not known until it has been written. */
+/* Enforces the WAL's limit. SQLite has none, and a transaction's size is not known in advance. */
 static int write_wal(sqlite3_file *file, const void *data, int size, sqlite3_int64 offset)
 {
 	struct ibpm_sql_vfs *vfs = VFS_OF(file->pMethods, wal.ours);

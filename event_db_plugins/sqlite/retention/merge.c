@@ -9,7 +9,7 @@
 
 #include "event_db_plugins/sqlite/write/rollup.h"
 
-/* A longer run takes several steps. */
+/* The most periods that one transaction merges. A longer run takes several. */
 #define MOST_PIECES 64
 
 struct piece {
@@ -21,8 +21,8 @@ struct piece {
 
 struct sum {
 	struct ibpm_sql_sample sample;
-	unsigned pieces; /* how many of the first have been added */
-	bool needed;	 /* false if the port's newest `idle` row says it all */
+	unsigned pieces; /* the pieces before this index have been added */
+	bool needed;	 /* false if the port's `idle` row already covers the whole time */
 };
 
 struct merge {
@@ -46,13 +46,16 @@ static struct piece read_piece(sqlite3_stmt *row)
 	};
 }
 
-/* Counts that took an unknown time stay by themselves, or they would inflate a rate. */
+/* A period with counts of unknown duration is never merged, or it would inflate a rate. */
 static bool belong_together(const struct piece *a, const struct piece *b)
 {
 	return a->slot == b->slot && !a->untimed && !b->untimed;
 }
 
-/* The tier's oldest periods, after the next tier's newest if they continue it. */
+/*
+ * Chooses the tier's oldest periods. The next tier's newest period goes in front of them if it is
+ * in the same minute or hour.
+ */
 static void choose_pieces(struct merge *merge, enum ibpm_sql_tier tier, int64_t most_bytes)
 {
 	static const char sql[] =
@@ -104,7 +107,7 @@ static void add_sample(struct ibpm_sql_sample *sum, const struct ibpm_sql_sample
 	}
 }
 
-/* Returns the period from which the answer holds. */
+/* Finds which counters were idle in `period`. Returns the period since which that was so. */
 static int64_t look_up_idle(const struct merge *merge, int64_t port, int64_t period,
 			    uint64_t *counters)
 {
@@ -120,7 +123,7 @@ static int64_t look_up_idle(const struct merge *merge, int64_t port, int64_t per
 	return since;
 }
 
-/* Of the pieces before `end` that had no sample, adds the time in which the port was idle. */
+/* Adds the port's idle time in the pieces before `end` for which it had no sample. */
 static void add_idle_time(const struct merge *merge, int64_t port, unsigned end)
 {
 	struct sum *sum = &merge->sums[port];

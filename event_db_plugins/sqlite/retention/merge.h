@@ -5,15 +5,16 @@
 
 #include "event_db_plugins/sqlite/write/sample.h"
 
-/* What a merged period of each tier covers, at most, of the wall clock. */
+/* The most wall-clock time that one merged period of the tier covers. */
 static inline int64_t ibpm_sql_tier_seconds(enum ibpm_sql_tier tier)
 {
 	return tier == IBPM_SQL_MINUTES ? 60 : 3600;
 }
 
 /*
- * Takes a tier's oldest period out of it, within a transaction, and more up to most_bytes. The
- * newest sweep always stays. False if there was nothing to take.
+ * Merges the tier's oldest periods, up to most_bytes but at least one, into the next tier. In the
+ * last tier, deletes the oldest instead. The newest sweep always stays. Call it within a
+ * transaction. False if there was nothing to do.
  */
 bool ibpm_sql_retire_oldest(struct ibpm_sql *db, enum ibpm_sql_tier tier, int64_t most_bytes);
 

@@ -10,9 +10,9 @@
 
 #define SECOND INT64_C(1000000000)
 #define HOUR (3600 * SECOND)
-/* No further round of steps starts after this, so that the next sweep finds us free. */
+/* No further round of pruning starts after this long, so that the next sweep need not wait. */
 #define WORK_NS (SECOND / 20)
-/* With their indexes. */
+/* Bytes for each row, with its indexes. */
 #define RISE_BYTES 80
 #define CHANGE_BYTES 128
 #define LONGEST_EVENT_BYTES (IBPM_SQL_EVENT_BYTES + IBPM_MESSAGE_SIZE)
@@ -120,7 +120,10 @@ static bool trim_log(struct ibpm_sql *db, const struct log *log, int64_t bytes, 
 	return first != 0;
 }
 
-/* One transaction. A log loses a little more than `excess`, so that it is not due again at once. */
+/*
+ * Prunes one part in one transaction. A log loses a little more than `excess`, so that it is not
+ * due again at once.
+ */
 static bool prune(struct ibpm_sql *db, const struct ibpm_sql_shares *shares, int part,
 		  int64_t excess)
 {
@@ -129,8 +132,7 @@ static bool prune(struct ibpm_sql *db, const struct ibpm_sql_shares *shares, int
 	if (ibpm_sql_failed(db))
 		return false;
 	ibpm_sql_begin(db);
-	/* Some builds of SQLite would write zeros, through the WAL, over every page that is freed.
-	 */
+	/* Some builds of SQLite would write zeros, through the WAL, over every freed page. */
 	ibpm_sql_exec(db, "PRAGMA secure_delete = OFF");
 	if (part < IBPM_SQL_TIERS)
 		pruned = ibpm_sql_retire_oldest(db, (enum ibpm_sql_tier)part, shares->merge_bytes);
@@ -157,7 +159,10 @@ static bool prune_what_is_due(struct ibpm_sql *db, const struct ibpm_sql_limits 
 	return pruned;
 }
 
-/* The parts' sizes are estimates. If the true sum is too large, the fullest that can gives way. */
+/*
+ * The parts' sizes are estimates. When the true total is too large, this prunes the fullest part
+ * that has anything to remove.
+ */
 static bool prune_fullest(struct ibpm_sql *db, const struct ibpm_sql_shares *shares)
 {
 	double fullness[IBPM_SQL_PARTS];
@@ -178,7 +183,7 @@ static bool prune_fullest(struct ibpm_sql *db, const struct ibpm_sql_shares *sha
 	}
 }
 
-/* Free pages are used again, so the file need only shrink after its limit has. */
+/* Free pages are reused, so the file has to shrink only after its limit was lowered. */
 static bool shrink_file(struct ibpm_sql *db, const struct ibpm_sql_shares *shares)
 {
 	if (ibpm_sql_integer(db, FILE_BYTES) <= shares->file || !ibpm_sql_integer(db, FREE_BYTES))
@@ -221,7 +226,7 @@ int ibpm_sql_maintain(struct ibpm_sql *db, struct ibpm_sql_retention *retention)
 	shares = ibpm_sql_divide(retention->limits.max_size,
 				 ibpm_sql_integer(db, "SELECT max(id) FROM port"));
 	while (run_round(db, &retention->limits, &shares)) {
-		/* The one thing worse than a late sweep is a file that grows past its limit. */
+		/* Work past the deadline if the file is too large and still growing. */
 		bool losing_ground =
 			is_too_large(db, &shares) && size_of_tables(db) > retention->settled_size;
 

@@ -12,10 +12,10 @@
 #define PORT_BYTES 512
 /* What a sweep may add for a port, with a few errors, or write for it to the WAL. */
 #define SWEEP_BYTES 640
-/* Each makes a step of about a quarter of a second. */
+/* Each of these limits keeps a transaction to about a quarter of a second. */
 #define MOST_MERGE_BYTES 10000000
 #define MOST_LOG_ROWS 20000
-/* Of a port that is busy at up to 400 Gb/s. */
+/* The size of one sample in each tier, for a port that is busy at up to 400 Gb/s. */
 static const int sample_bytes[IBPM_SQL_TIERS] = { 45, 74, 82 };
 
 static const int percent[IBPM_SQL_PARTS] = {
@@ -31,8 +31,7 @@ static int64_t smaller(int64_t a, int64_t b)
 struct ibpm_sql_shares ibpm_sql_divide(int64_t max_size, int64_t ports)
 {
 	int64_t wal = max_size / 8;
-	/* Deleted pages pass through the WAL, and each row of a log may touch a page of an index.
-	 */
+	/* Deleted pages pass through the WAL, and each row of a log may touch an index page. */
 	struct ibpm_sql_shares shares = {
 		.file = max_size - wal,
 		.merge_bytes = smaller(wal / 8, MOST_MERGE_BYTES),

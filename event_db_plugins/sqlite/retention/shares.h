@@ -14,14 +14,14 @@ struct ibpm_sql_limits {
 
 struct ibpm_sql_shares {
 	int64_t file;	/* max_size without the WAL's part */
-	int64_t tables; /* that, without room for the next sweep and merge */
+	int64_t tables; /* `file`, less room for the next sweep and merge */
 	int64_t parts[IBPM_SQL_PARTS];
 	int64_t merge_bytes, log_rows; /* the most that one transaction removes */
 	bool too_small;		       /* for this many ports, even with next to no history */
 };
 
 struct ibpm_sql_shares ibpm_sql_divide(int64_t max_size, int64_t ports);
-/* For people. It supposes that every port is busy. */
+/* Writes a sentence on how far back each tier reaches if every port is busy. */
 void ibpm_sql_describe_reach(const struct ibpm_sql_limits *limits, int64_t ports,
 			     int64_t interval_ns, char *text, size_t size);
 

@@ -39,9 +39,9 @@ static const char counter_tables[] =
 	" {all:, @ INTEGER} {rated:, unsampled_@ INTEGER});"
 
 	/*
-	 * What samples cover: a sweep, or several that were merged under the last one's id. Ids
-	 * give the order and clock_ns the age, because the wall clock may step. `untimed`: some
-	 * sample's interval is unknown.
+	 * A period is the time that samples cover: one sweep, or several merged under the last
+	 * one's id. Ids give the order and clock_ns the age, because the wall clock may step.
+	 * `untimed`: some sample's interval is unknown.
 	 */
 	"CREATE TABLE period(id INTEGER PRIMARY KEY, time REAL, ns INTEGER NOT NULL,"
 	" tier INTEGER NOT NULL, clock_ns INTEGER NOT NULL,"
@@ -76,7 +76,7 @@ static const char counter_tables[] =
 	"CREATE INDEX rise_by_port ON rise(port, time);";
 
 static const char log_tables[] =
-	/* Its id is also that of the period that it ends. */
+	/* A sweep has the same id as the period that it ends. */
 	"CREATE TABLE sweep(id INTEGER PRIMARY KEY, time REAL, epoch INTEGER, number INTEGER,"
 	" mono_ns INTEGER, duration_ns INTEGER, interval_ns INTEGER, mads INTEGER, ports INTEGER,"
 	" ports_missed INTEGER);"

@@ -11,14 +11,14 @@
 /* A sample's key is its period's id, then this many bits of its port's id. */
 #define IBPM_SQL_PORT_BITS 20
 
-/* What the rows and indexes of a period take without its samples, and an event without its text. */
+/* Estimated bytes, with indexes, of a period without its samples and an event without its text. */
 #define IBPM_SQL_PERIOD_BYTES 480
 #define IBPM_SQL_EVENT_BYTES 220
 
 #define IBPM_SQL_QUOTE(text) #text
 #define IBPM_SQL_NUMBER(macro) IBPM_SQL_QUOTE(macro)
 
-/* Both are stored, and statements have them as numbers. */
+/* The values of these two enums are stored, and some SQL has them as literal numbers. */
 enum ibpm_sql_scope {
 	IBPM_SQL_ALL_PORTS,
 	IBPM_SQL_HCA_PORTS,
@@ -41,7 +41,10 @@ enum {
 
 /* Within a transaction, on an empty database. */
 void ibpm_sql_create_schema(struct ibpm_sql *db);
-/* Made on first use, and without a new schema version, which older commands would refuse. */
+/*
+ * Creates the table on first use. It has no schema version of its own, because older commands would
+ * refuse a new version.
+ */
 void ibpm_sql_create_event_position(struct ibpm_sql *db);
 
 #endif

@@ -9,7 +9,7 @@
 
 /* About 2 MB. Only a manager of the first release sends more than IBPM_EVENT_BATCH at once. */
 #define IBPM_SQL_BACKLOG_SIZE 4096
-/* So that a flood of events cannot hide the loss of anything else. */
+/* Extra room for gap events, so that a flood of events cannot hide another loss. */
 #define IBPM_SQL_GAP_RESERVE 16
 
 /* Starts as zeros. */
@@ -20,12 +20,12 @@ struct ibpm_sql_backlog {
 	struct ibpm_event events[IBPM_SQL_BACKLOG_SIZE + IBPM_SQL_GAP_RESERVE];
 };
 
-/* When full, counts the event for a `gap` instead. */
+/* If the backlog is full, drops the event and counts it for a later gap event. */
 void ibpm_sql_backlog_add(struct ibpm_sql_backlog *backlog, const struct ibpm_event *event);
 /* A time of 0 is now. */
 void ibpm_sql_backlog_add_gap(struct ibpm_sql_backlog *backlog, int64_t time_ns, uint64_t value,
 			      const char *message);
-/* Stores the oldest, up to `most`. With -1, they go on waiting. */
+/* Stores the oldest events, up to `most`. On failure they stay in the backlog. */
 int ibpm_sql_backlog_store(struct ibpm_sql *db, struct ibpm_sql_backlog *backlog, unsigned most);
 
 #endif

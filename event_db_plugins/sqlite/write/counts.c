@@ -111,7 +111,10 @@ static void set_idle(const struct writer *writer, struct ibpm_sql_cached_port *c
 	ibpm_sql_step(writer->db, writer->idle);
 }
 
-/* Readers take an idle port to have been read, exactly, at both ends of the period. */
+/*
+ * True if an `idle` row may stand in for a sample of zeros. Readers assume that an idle port was
+ * read exactly at both ends of the period.
+ */
 static bool fits_period(const struct writer *writer, const struct ibpm_sql_cached_port *cached,
 			const struct ibpm_port *port)
 {

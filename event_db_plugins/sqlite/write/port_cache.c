@@ -17,7 +17,7 @@ static struct ibpm_sql_cached_port *allocate(struct ibpm_sql *db, size_t count)
 	return entries;
 }
 
-/* Returns the mask of those that are not NULL. */
+/* Reads a column for each `wanted` counter. Returns the mask of those that are not NULL. */
 static uint64_t read_counters(sqlite3_stmt *row, int *column, uint64_t wanted, uint64_t *values)
 {
 	uint64_t valid = 0;

@@ -12,13 +12,15 @@
 
 struct ibpm_sql_cached_port {
 	int64_t id;
-	/* guid, number, stale, epoch and valid go with `totals`; series and mono_ns with
-	 * `unsampled`. */
+	/*
+	 * Only some fields are used. guid, number, stale, epoch and valid describe `totals`; series
+	 * and mono_ns say when `unsampled` began.
+	 */
 	struct ibpm_port port;
 	uint64_t totals[IBPM_COUNTER_COUNT];
-	uint64_t unsampled[IBPM_XMIT_WAIT + 1];
+	uint64_t unsampled[IBPM_XMIT_WAIT + 1]; /* counts that no sample holds yet */
 	uint64_t unsampled_valid;
-	uint64_t idle; /* its newest row in that table */
+	uint64_t idle; /* the counters in the port's newest `idle` row */
 };
 
 struct ibpm_sql_port_cache {

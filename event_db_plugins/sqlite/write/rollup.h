@@ -16,7 +16,7 @@ struct ibpm_sql_rollup {
 void ibpm_sql_rollup_add(struct ibpm_sql_rollup *rollup, const struct ibpm_sql_sample *sample);
 void ibpm_sql_rollup_write(struct ibpm_sql *db, const struct ibpm_sql_rollup *rollup,
 			   const struct ibpm_sql_period *period, enum ibpm_sql_scope scope);
-/* Leaves the sums of these periods under the last one's id. */
+/* Replaces the rollups of periods `first` to `last` by their sum, under the id `last`. */
 void ibpm_sql_rollup_merge(struct ibpm_sql *db, int64_t first, int64_t last);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-/* A row's pointer, length, key and header, without one byte for each count. */
+/* A row's pointer, length, key and header. bind_counts() adds the header byte of each count. */
 #define ROW_BYTES 14
 
 static const char *const tables[IBPM_SQL_TIERS] = { "sample", "minute_sample", "hour_sample" };
@@ -24,7 +24,7 @@ struct ibpm_sql_sample_writer ibpm_sql_sample_writer(struct ibpm_sql *db, enum i
 	return (struct ibpm_sql_sample_writer){ db, period, tier, ibpm_sql_prepare(db, sql) };
 }
 
-/* As SQLite stores it. Asking SQLite for a table's size would read the whole table. */
+/* The bytes that SQLite uses for an integer. Asking it for a table's size would read the table. */
 static int integer_bytes(uint64_t value)
 {
 	int bytes = value > 1 ? (64 - __builtin_clzll(value)) / 8 + 1 : 0;

@@ -6,7 +6,7 @@
 #include "event_db_plugins/sqlite/database.h"
 #include "event_db_plugins/sqlite/schema/schema.h"
 
-/* For loops from 0 up to IBPM_XMIT_WAIT. */
+/* The next counter in IBPM_SQL_RATED after `id`, for loops from 0 up to IBPM_XMIT_WAIT. */
 static inline unsigned ibpm_sql_next_rated(unsigned id)
 {
 	do
@@ -20,7 +20,7 @@ struct ibpm_sql_period {
 	int64_t ns; /* since the last stored sweep; 0 if unknown */
 	bool ended; /* false if the snapshot brings no new sweep, and so no samples */
 
-	/* Kept up as its samples are written. */
+	/* These two are updated as the period's samples are written. */
 	int64_t bytes;
 	bool untimed;
 };
@@ -30,7 +30,7 @@ struct ibpm_sql_sample {
 	bool lower_bound;
 	uint64_t valid;
 	uint64_t counts[IBPM_XMIT_WAIT + 1];
-	uint64_t peaks[IBPM_XMIT_WAIT + 1]; /* a second; not stored in the tier of sweeps */
+	uint64_t peaks[IBPM_XMIT_WAIT + 1]; /* per second; not stored in the tier of sweeps */
 };
 
 struct ibpm_sql_sample_writer {

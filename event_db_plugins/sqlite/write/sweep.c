@@ -37,7 +37,7 @@ static void write_period(struct ibpm_sql *db, const struct ibpm_snapshot *snapsh
 	sqlite3_bind_int64(insert, 1, period->id);
 	ibpm_sql_bind_time(insert, 2, snapshot->time_ns);
 	sqlite3_bind_int64(insert, 3, period->ns);
-	/* Across an epoch or a reboot only the wall clock could tell, and it is not trusted. */
+	/* The length is unknown across an epoch or a reboot, so the age rises by one interval. */
 	sqlite3_bind_int64(insert, 4, period->ns ? period->ns : snapshot->interval_ns);
 	sqlite3_bind_int64(insert, 5, period->bytes);
 	sqlite3_bind_int(insert, 6, period->untimed);
