@@ -7,7 +7,7 @@
 #include "perfmgr/control/commands.h"
 #include "perfmgr/events/commands.h"
 
-/* Asks on the first call. True once it is served; a failure is then in the request. */
+/* Makes the request on the first call. True once it is served; any failure is then in `client`. */
 static bool run_request(struct ibpm_requests *requests, struct ibpm_request *request,
 			struct ibpm_control_request *client)
 {
@@ -114,7 +114,7 @@ static bool report_status(struct ibpm_requests *requests, struct ibpm_control_re
 	pthread_mutex_lock(&requests->lock);
 	status = requests->status;
 	pthread_mutex_unlock(&requests->lock);
-	if (!status.state) /* the first look at things is not over */
+	if (!status.state) /* the manager's first round is not over */
 		return false;
 	report = describe(requests, &status);
 	text = json_dumps(report, JSON_COMPACT);
@@ -167,9 +167,9 @@ static const struct command {
 	bool (*run)(struct ibpm_requests *requests, struct ibpm_control_request *client);
 } commands[] = {
 	{ "status", 1, 1, true, report_status },
-	{ "db", 3, IBPM_MAX_WORDS, true,
-	  call_plugin }, /* the plugin says which commands are open */
-	{ "mark", 2, IBPM_MAX_WORDS, true, call_built_in }, /* within limits of its own */
+	/* The plugin says which of its commands any user may give. */
+	{ "db", 3, IBPM_MAX_WORDS, true, call_plugin },
+	{ "mark", 2, IBPM_MAX_WORDS, true, call_built_in }, /* has its own limits for each user */
 	{ "alerts", 1, 1, true, call_built_in },
 	{ "mutes", 1, 1, true, call_built_in },
 	{ "mute", 3, IBPM_MAX_WORDS, false, call_built_in },

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Where other threads leave wishes for the sweeper's thread, and read how it is doing. */
+/* Where other threads leave requests for the sweeper's thread, and read its status. */
 #ifndef IBPM_CONTROL_REQUESTS_H
 #define IBPM_CONTROL_REQUESTS_H
 
@@ -9,7 +9,7 @@
 #include "perfmgr/sweep/sweeper.h"
 #include "perfmgr/topology/queue.h"
 
-/* An asker raises `asked`, and waits until `served` has reached that number. */
+/* The caller increments `asked`, and waits until `served` has reached that number. */
 struct ibpm_request {
 	uint64_t asked;
 	uint64_t served;
@@ -34,14 +34,14 @@ struct ibpm_requests {
 	const char *adapter_name;
 	atomic_bool stopping;
 	atomic_bool paused;
-	atomic_bool lost_fabric; /* another manager has had it */
+	atomic_bool lost_fabric; /* another subnet manager has been master */
 
 	pthread_mutex_t lock; /* for all below */
 	pthread_cond_t wake;
 	bool woken;
 	struct ibpm_topology_queue topologies;
 	struct ibpm_request sweep;
-	uint64_t sweep_ticket; /* the hub's, for the last sweep */
+	uint64_t sweep_ticket; /* the hub's ticket for the last sweep */
 	struct ibpm_request reload;
 	struct ibpm_request pause; /* only to know that a change of `paused` has been seen */
 	struct ibpm_request read;
@@ -52,7 +52,10 @@ struct ibpm_requests {
 	struct ibpm_status status;
 };
 
-/* Has these ports read now, and waits for a snapshot of them, for free(). One caller at a time. */
+/*
+ * Asks the sweeper's thread to read these ports now, and waits. Returns a snapshot of them, which
+ * the caller frees. One caller at a time.
+ */
 struct ibpm_snapshot *ibpm_requests_read_ports(struct ibpm_requests *requests,
 					       const struct ibpm_snapshot *ports,
 					       struct ibpm_error *error);

@@ -14,20 +14,20 @@
 #include "perfmgr/control/session.h"
 #include "perfmgr/util/thread.h"
 
-/* Ordinary users cannot take all places, nor one of them all that the others have. */
+/* Ordinary users cannot take every connection, and one user cannot take all of theirs. */
 #define MAX_CLIENTS 64
 #define MAX_UNPRIVILEGED 48
 #define MAX_PER_USER 16
 #define REQUEST_NS (5 * IBPM_SECOND)
 #define HANDLING_NS (5 * IBPM_MINUTE)
 #define ANSWER_NS (10 * IBPM_SECOND)
-/* When all places are taken, a client that has been silent this long makes way. */
+/* When all connections are taken, a client with no whole request after this long is dropped. */
 #define CROWDED_REQUEST_NS (100 * IBPM_MS)
 #define HANDLER_POLL_MS 2
 
 struct client {
 	int fd;
-	int64_t since_ns; /* in this stage */
+	int64_t since_ns; /* when it connected, or when its answer was ready */
 	struct ibpm_session session;
 };
 
@@ -87,7 +87,7 @@ static bool is_within_share(const struct ibpm_server *server,
 	return request->privileged || (unprivileged < MAX_UNPRIVILEGED && same_user < MAX_PER_USER);
 }
 
-/* These return false when the client is finished with. */
+/* send_output(), receive_input() and serve() return false when the client should be closed. */
 static bool send_output(struct client *client)
 {
 	struct iovec parts[2];

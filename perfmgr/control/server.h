@@ -13,11 +13,11 @@ struct ibpm_control_request {
 	int count;
 	char *words[IBPM_MAX_WORDS];
 	uid_t uid;
-	bool privileged;   /* root, or of the manager's user or group */
-	bool may_be_large; /* false while other clients' unread answers use up the memory for them
-			    */
+	bool privileged; /* root, or of the manager's user or group */
+	/* False while other clients' unread answers take up all the memory allowed for answers. */
+	bool may_be_large;
 
-	/* The handler's own, from call to call; zero at first. */
+	/* The handler's state between calls; zero at first. */
 	uint64_t ticket;
 	uint64_t second_ticket;
 	uint64_t third_ticket;
@@ -39,9 +39,9 @@ struct ibpm_handler {
 struct ibpm_server *ibpm_server_start(const struct ibpm_handler *handler, struct ibpm_error *error);
 void ibpm_server_stop(struct ibpm_server *server);
 
-/* Listens there instead; connected clients stay. The caller holds the folder's lock. */
+/* Moves the socket to `run_dir`; connected clients stay. The caller holds the folder's lock. */
 int ibpm_server_listen(struct ibpm_server *server, const char *run_dir, struct ibpm_error *error);
-/* Removes the socket's name, before the lock is given up. */
+/* Removes the socket file. Call it before giving up the folder's lock. */
 void ibpm_server_unlink(const char *run_dir);
 
 /* For handlers; both return true. */

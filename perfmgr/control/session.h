@@ -22,14 +22,14 @@ struct ibpm_session {
 	char input[IBPM_MAX_REQUEST];
 };
 
-/* After more bytes have been put into `input`, and counted in `received`. */
+/* Call this after adding bytes to `input` and counting them in `received`. */
 void ibpm_session_parse(struct ibpm_session *session);
 
 /* Ends the conversation with the request's answer. */
 void ibpm_session_answer(struct ibpm_session *session);
 void ibpm_session_refuse(struct ibpm_session *session, const char *kind, const char *why);
 
-/* What is yet to be sent. Returns its length. */
+/* Points `parts` at the bytes that are not sent yet, and returns their length. */
 size_t ibpm_session_output(const struct ibpm_session *session, struct iovec parts[2]);
 
 #endif

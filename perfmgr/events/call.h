@@ -16,7 +16,7 @@ struct ibpm_call {
 	size_t length;
 	size_t capacity;
 	int count;
-	const char *words[IBPM_MAX_WORDS + 3]; /* a built-in one is also told who asks */
+	const char *words[IBPM_MAX_WORDS + 3]; /* built-in consumers also get "UID PRIVILEGED" */
 	char text[IBPM_MAX_REQUEST + 32];
 };
 

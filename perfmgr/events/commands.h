@@ -7,10 +7,10 @@
 
 struct ibpm_call;
 
-/* Starts a plugin's command. With NULL and errno EAGAIN, the plugin is not free yet. */
+/* Starts a plugin's command. NULL with errno EAGAIN means that the plugin is busy or starting. */
 struct ibpm_call *ibpm_hub_call(struct ibpm_hub *hub, const char *plugin, bool internal, int count,
 				char *const *words, bool privileged, struct ibpm_error *error);
-/* 0 while it runs. With 1, or -1 for a command that failed, the answer is the caller's to free. */
+/* Returns 0 while the command runs, then 1, or -1 if it failed. The caller then frees `answer`. */
 int ibpm_hub_call_result(struct ibpm_hub *hub, struct ibpm_call *call, char **answer,
 			 size_t *length);
 void ibpm_hub_call_release(struct ibpm_hub *hub, struct ibpm_call *call);

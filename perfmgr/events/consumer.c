@@ -7,7 +7,7 @@
 
 bool ibpm_consumer_wants(const struct ibpm_consumer *consumer, unsigned type)
 {
-	/* Before it is first loaded, nobody knows what it wants. */
+	/* Until the plugin is loaded its event mask is unknown, so it gets everything. */
 	return !consumer->retired && consumer->state != IBPM_FAILED &&
 	       (!consumer->plugin.size || (consumer->plugin.events & IBPM_BIT(type)));
 }

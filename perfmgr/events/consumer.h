@@ -14,7 +14,7 @@
 #define IBPM_STALL_NS (5 * IBPM_SECOND)
 
 struct ibpm_consumer {
-	struct ibpm_host services; /* first, so that the plugin's handle leads here */
+	struct ibpm_host services; /* first, so that a pointer to it is one to the consumer */
 	struct ibpm_hub *hub;
 	struct ibpm_consumer *next;
 	struct ibpm_consumer_spec spec;
@@ -23,8 +23,8 @@ struct ibpm_consumer {
 	struct ibpm_child *child;
 	pid_t pid; /* of the child */
 	unsigned restarts;
-	unsigned losses; /* of children in a row that finished no round */
-	unsigned hangs;	 /* likewise */
+	unsigned losses; /* children lost since the last complete round of delivery */
+	unsigned hangs;	 /* how many of those had hung */
 	pthread_t thread;
 	bool has_thread;
 	pthread_cond_t wake;
@@ -38,8 +38,8 @@ struct ibpm_consumer {
 	atomic_bool retired;   /* asked to stop */
 	bool ended;	       /* its thread will touch nothing more */
 	int64_t busy_since_ns; /* 0 between callbacks */
-	uint64_t handled;      /* ticket */
-	int64_t sweep_ns;      /* what its last snapshot took it, with the events and the flush */
+	uint64_t handled;      /* the newest ticket that it has handled */
+	int64_t sweep_ns;      /* the time spent on its last sweep, with events and flush */
 	uint64_t skipped_snapshots;
 	struct ibpm_error fault;
 	struct ibpm_error detail;
@@ -57,13 +57,13 @@ struct ibpm_hub {
 	struct ibpm_log *log;
 	struct ibpm_consumer *consumers;
 	bool configured;
-	struct ibpm_event_queue early; /* until then */
+	struct ibpm_event_queue early; /* events posted before `configured` */
 	unsigned queue_limit;
 	uint64_t stream;
 	uint64_t sequence; /* of the last event */
 	struct ibpm_shared *tables[IBPM_MAX_TABLES];
 	struct ibpm_shared *newest;
-	struct ibpm_shared *spare; /* fresh memory costs several times more than the copy into it */
+	struct ibpm_shared *spare; /* an unused snapshot block; reusing it is much faster */
 	uint64_t ticket;
 };
 

@@ -8,8 +8,10 @@
 #include "perfmgr/util/thread.h"
 
 #define FLUSH_PERIOD_NS IBPM_SECOND
-/* Events are dropped after so many restarts in a row, since one of them may be what kills the
- * child. */
+/*
+ * After this many restarts in a row, the events that the child was sent are dropped, since one of
+ * them may be what kills it.
+ */
 #define LOSSES_BEFORE_DROPPING 3
 
 static bool is_subscribed(const struct ibpm_consumer *consumer, const struct ibpm_event *event)
@@ -17,7 +19,7 @@ static bool is_subscribed(const struct ibpm_consumer *consumer, const struct ibp
 	return consumer->plugin.event && (consumer->plugin.events & IBPM_BIT(event->type));
 }
 
-/* Whether the queue has an event up to that sequence which is not sent yet. */
+/* True if the queue has an unsent event with a sequence up to `last`. */
 static bool has_unsent(const struct ibpm_event_queue *queue, uint64_t last)
 {
 	return queue->sent < queue->count &&
@@ -34,8 +36,7 @@ static void send_batch(struct ibpm_consumer *consumer, void *context, uint64_t l
 
 		ibpm_event_unpack(ibpm_event_queue_at(queue, queue->sent++), &event);
 		event.stream = consumer->hub->stream;
-		/* A plugin of the first release may copy `size` bytes into its own, shorter struct.
-		 */
+		/* A first-release plugin may copy `size` bytes into its own, shorter struct. */
 		if (consumer->plugin.size <= IBPM_PLUGIN_SIZE_1)
 			event.size = IBPM_EVENT_SIZE_1;
 		if (is_subscribed(consumer, &event))
@@ -43,7 +44,7 @@ static void send_batch(struct ibpm_consumer *consumer, void *context, uint64_t l
 	}
 }
 
-/* Then takes the events off the queue, unless the plugin is going to acknowledge them itself. */
+/* Calls `flush`. Then takes the sent events off the queue, unless the plugin acknowledges them. */
 static void flush(struct ibpm_consumer *consumer, void *context)
 {
 	struct ibpm_event_queue *queue = &consumer->queue;
@@ -80,8 +81,9 @@ static struct ibpm_event describe_loss(const struct ibpm_event_loss *loss)
 }
 
 /*
- * The gap waits in the queue like any event, so it too outlasts the child. After a reload it is
- * left to the successor, whose queue already has events that a new sequence must not overtake.
+ * Queues a gap event about the dropped events, so that it survives a lost child like any other.
+ * After a reload this is left to the successor: its queue already has events, and the gap's higher
+ * sequence must not come before them.
  */
 static bool queue_gap(struct ibpm_consumer *consumer)
 {
@@ -108,7 +110,7 @@ static bool queue_gap(struct ibpm_consumer *consumer)
 	return true;
 }
 
-/* Sends those that wait now. Each batch but the last is flushed here. */
+/* Sends the events that are queued now. Each batch but the last is flushed here. */
 static void deliver_events(struct ibpm_consumer *consumer, void *context)
 {
 	const struct ibpm_event_queue *queue = &consumer->queue;

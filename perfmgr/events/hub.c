@@ -140,7 +140,10 @@ int ibpm_hub_post(struct ibpm_hub *hub, const struct ibpm_event *event)
 	return ibpm_consumers_post(hub, event);
 }
 
-/* A snapshot that still waits is replaced in any case, since the newer one has its sweep too. */
+/*
+ * Puts the snapshot in the consumer's mailbox. One that still waits there is always replaced, since
+ * the newer snapshot includes its sweep.
+ */
 static void offer_snapshot(struct ibpm_consumer *consumer, struct ibpm_shared *snapshot,
 			   bool is_sweep)
 {
@@ -186,7 +189,7 @@ const struct ibpm_snapshot *ibpm_hub_newest(const struct ibpm_hub *hub)
 	return hub->newest ? (const void *)hub->newest->data : NULL;
 }
 
-/* The place of the table with this name, or else a free one. IBPM_MAX_TABLES if there is none. */
+/* The index of the table with this name, or else a free index, or else IBPM_MAX_TABLES. */
 static size_t find_table(const struct ibpm_hub *hub, const char *name)
 {
 	size_t index = 0;

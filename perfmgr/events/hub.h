@@ -19,16 +19,18 @@ struct ibpm_hub;
 
 struct ibpm_hub *ibpm_hub_create(struct ibpm_log *log);
 
-/* Waits until no consumer is left, or until then. */
+/* Waits until no consumer is left, or until the deadline. */
 void ibpm_hub_wait(struct ibpm_hub *hub, int64_t deadline_ns);
-/* Stops all consumers and waits. With false some still run, so the hub and log must never be freed.
+/*
+ * Stops all consumers and waits. Returns false if some still run; the hub and the log must then
+ * never be freed.
  */
 bool ibpm_hub_stop(struct ibpm_hub *hub, int64_t deadline_ns);
 void ibpm_hub_destroy(struct ibpm_hub *hub);
 
 /*
- * Makes these the consumers, without waiting for any. One that runs with an equal spec is left
- * alone. Events posted before the first call are kept for it.
+ * Starts and stops consumers to match `specs`, without waiting for any. One that already runs with
+ * an equal spec is left alone. Events posted before the first call are kept until then.
  */
 void ibpm_hub_configure(struct ibpm_hub *hub, const struct ibpm_consumer_spec *specs, size_t count);
 
@@ -40,14 +42,15 @@ void ibpm_hub_expect_ports(struct ibpm_hub *hub, uint32_t ports);
 int ibpm_hub_publish_table(struct ibpm_hub *hub, const struct ibpm_table_rows *rows);
 
 /*
- * Hands out a copy. Unless it `is_sweep`, only the topology is new. Returns a ticket for
- * ibpm_hub_has_handled, or 0 if memory ran out. Only the sweeper's thread may call these two.
+ * Gives consumers a copy of the snapshot. Unless `is_sweep`, only its topology is new. Returns a
+ * ticket for ibpm_hub_has_handled(), or 0 if memory ran out. Only the sweeper's thread may call
+ * this and ibpm_hub_newest().
  */
 uint64_t ibpm_hub_publish(struct ibpm_hub *hub, const struct ibpm_snapshot *snapshot,
 			  bool is_sweep);
-/* That copy, until the next is published. NULL before the first. */
+/* The last copy published, valid until the next. NULL before the first. */
 const struct ibpm_snapshot *ibpm_hub_newest(const struct ibpm_hub *hub);
-/* True once every consumer that is not stalled has taken that snapshot and all before it. */
+/* True once every consumer that is not stalled has handled all that came before the ticket. */
 bool ibpm_hub_has_handled(struct ibpm_hub *hub, uint64_t ticket);
 
 /* A ticket for all that has been posted so far. */

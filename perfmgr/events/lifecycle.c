@@ -11,11 +11,11 @@
 
 #define FIRST_RESTART_NS (125 * IBPM_MS)
 #define LAST_RESTART_NS (10 * IBPM_SECOND)
-/* Doubles with each hang in a row, so that a long migration or a slow disk gets through at last. */
+/* Doubles with each hang in a row, so that a long migration or a slow disk can finish. */
 #define CALL_TIMEOUT_NS (10 * IBPM_SECOND)
 #define MAX_DOUBLINGS 7
 
-/* After a reload, the plugin's earlier self may still hold its file or port. */
+/* After a reload, the plugin's earlier instance may still hold its file or port. */
 static bool has_predecessor(const struct ibpm_consumer *consumer)
 {
 	for (const struct ibpm_consumer *other = consumer->hub->consumers; other != consumer;
@@ -132,7 +132,7 @@ static void end_child(struct ibpm_consumer *consumer)
 	bool lost = ibpm_consumer_is_lost(consumer) && consumer->state != IBPM_FAILED, hung;
 	struct ibpm_error end;
 
-	/* No command may look at the child's tables from here on. */
+	/* From here on no command may read plugin.read_commands, which is freed with the child. */
 	if (consumer->state != IBPM_FAILED)
 		consumer->state = IBPM_RESTARTING;
 	IBPM_UNLOCKED(consumer, hung = ibpm_child_destroy(consumer->child, &end));
@@ -165,7 +165,7 @@ static void run_once(struct ibpm_consumer *consumer)
 		ibpm_consumer_end_call(consumer, true);
 }
 
-/* Events go on queueing meanwhile. Returns false if it is retired first. */
+/* Events keep queueing during the wait. Returns false if the consumer is retired first. */
 static bool wait_to_restart(struct ibpm_consumer *consumer)
 {
 	int64_t wait_ns = FIRST_RESTART_NS << IBPM_MIN(consumer->losses, MAX_DOUBLINGS);

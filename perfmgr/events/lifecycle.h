@@ -5,10 +5,10 @@
 
 #include "perfmgr/events/consumer.h"
 
-/* One whose thread cannot start comes back as failed. */
+/* If its thread cannot start, the consumer is returned as IBPM_FAILED. NULL without memory. */
 struct ibpm_consumer *ibpm_consumer_start(struct ibpm_hub *hub,
 					  const struct ibpm_consumer_spec *spec);
-/* Only once it has ended. */
+/* Call this only once the consumer's `ended` is set. */
 void ibpm_consumer_destroy(struct ibpm_consumer *consumer);
 
 #endif

@@ -17,7 +17,7 @@
 
 #include "perfmgr/events/shared.h"
 
-/* Events that were dropped, and that no gap tells of yet. */
+/* Events that were dropped, and are not yet reported in a gap event. */
 struct ibpm_event_loss {
 	uint64_t count;
 	uint64_t types; /* a bit for each */
@@ -31,15 +31,14 @@ struct ibpm_event_queue {
 	unsigned head;
 	unsigned count;
 	unsigned sent;
-	uint64_t dropped; /* ever */
+	uint64_t dropped; /* in all, reported or not */
 	struct ibpm_event_loss loss;
 };
 
-/* A copy without the unused end of its message, so that a whole subnet's events take little room.
- */
+/* Copies an event without the unused end of its message, to keep long queues small. */
 struct ibpm_shared *ibpm_event_pack(const struct ibpm_event *event);
 void ibpm_event_unpack(const struct ibpm_shared *packed, struct ibpm_event *event);
-/* Only before it is queued. */
+/* Call this only before the event is queued. */
 void ibpm_event_set_sequence(struct ibpm_shared *packed, uint64_t sequence);
 uint64_t ibpm_event_sequence(const struct ibpm_shared *packed);
 
@@ -50,7 +49,7 @@ struct ibpm_shared *ibpm_event_queue_at(const struct ibpm_event_queue *queue, un
 void ibpm_event_queue_remove(struct ibpm_event_queue *queue, unsigned oldest);
 /* Counts an event that is not kept. */
 void ibpm_event_queue_lose(struct ibpm_event_queue *queue, const struct ibpm_event *event);
-/* Moves the events and the loss of `older` in front of the queue's own, of which none is sent. */
+/* Moves the events and the loss of `older` to the front of `queue`, which has sent nothing yet. */
 void ibpm_event_queue_inherit(struct ibpm_event_queue *queue, struct ibpm_event_queue *older);
 void ibpm_event_queue_clear(struct ibpm_event_queue *queue);
 

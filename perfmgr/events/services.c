@@ -36,7 +36,7 @@ static void service_set_fault(const struct ibpm_host *services, const char *text
 
 	ibpm_fail(&fault, "%s", text ? text : "");
 	pthread_mutex_lock(&consumer->hub->lock);
-	/* A fault at the start is logged once it is known what comes of it. */
+	/* lifecycle.c logs a fault in the start, once it knows if the plugin is refused. */
 	worth_logging =
 		consumer->state == IBPM_RUNNING && strcmp(consumer->fault.text, fault.text) != 0;
 	consumer->fault = fault;

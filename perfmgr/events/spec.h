@@ -11,11 +11,12 @@
 struct ibpm_consumer_spec {
 	char name[64];
 	char path[1200];    /* of the plugin to load, unless it is built in */
-	char program[1200]; /* that runs it in a child process; empty to run it in this one */
-	const struct ibpm_plugin *builtin; /* its open finds `context` already in place */
+	char program[1200]; /* the child's program; empty to run the plugin in this process */
+	const struct ibpm_plugin *builtin; /* its `open` is passed `context` in *context */
 	void *context;
-	bool internal;		/* not one of the event-db plugins that the options name */
-	bool waits_for_sweeper; /* so a long call is no stall, and a sweep does not wait for it */
+	bool internal; /* not one of the event-db plugins that the options name */
+	/* So a long call is not a stall, and `ibpm sweep` does not wait for it. */
+	bool waits_for_sweeper;
 	json_t *options;
 };
 

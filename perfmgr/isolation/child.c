@@ -63,7 +63,7 @@ static void log_line(struct ibpm_child *child, enum ibpm_severity severity, cons
 		child->services->log(child->services, severity, text);
 }
 
-/* What the child prints, such as a library's last words. Returns false if there is no more now. */
+/* Logs what the child prints, such as a crash message. False if there is no more for now. */
 static bool read_output(struct ibpm_child *child)
 {
 	char chunk[1024];
@@ -181,7 +181,7 @@ static void receive(struct ibpm_child *child)
 	}
 }
 
-/* Serves the child once. It is always listened to, so that neither side can block the other. */
+/* Polls the child once. It always reads too, so that neither side can block the other. */
 static void poll_child(struct ibpm_child *child, short wanted, int64_t deadline_ns)
 {
 	struct pollfd fds[] = { { child->process.socket, (short)(POLLIN | wanted), 0 },
@@ -223,6 +223,7 @@ static void send_frame(struct ibpm_child *child, struct ibpm_frame frame, const 
 	send_bytes(child, bytes, frame.length, deadline_ns);
 }
 
+/* Sends a frame and waits for IBPM_FRAME_DONE. Returns its result, or -1 if the child is lost. */
 static int call_child(struct ibpm_child *child, struct ibpm_frame frame, const void *bytes)
 {
 	int64_t deadline_ns = ibpm_mono_ns() + child->settings.timeout_ns;

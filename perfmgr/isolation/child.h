@@ -17,11 +17,11 @@ struct ibpm_child_settings {
 	const char *program;
 	const char *plugin_path;
 	const json_t *options;
-	int64_t timeout_ns;	     /* for each call; a child that takes longer hangs */
+	int64_t timeout_ns;	     /* for each call; after that the child counts as hung */
 	const atomic_bool *stopping; /* once set, a few seconds are left for everything */
 };
 
-/* The process ends with the calling thread at the latest. */
+/* The child is killed if the calling thread ends first. */
 struct ibpm_child *ibpm_child_spawn(const struct ibpm_host *services,
 				    const struct ibpm_child_settings *settings,
 				    struct ibpm_error *error);
@@ -36,7 +36,7 @@ pid_t ibpm_child_pid(const struct ibpm_child *child);
 /* True once it has died or hung; the callbacks then do nothing. */
 bool ibpm_child_is_lost(const struct ibpm_child *child);
 
-/* Ends the process. Returns true if it had hung, and says how it ended. */
+/* Ends the child, and says in `end` how it ended. Returns true if it had hung. */
 bool ibpm_child_destroy(struct ibpm_child *child, struct ibpm_error *end);
 
 #endif

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* ibpm-plugin-host PLUGIN: the process in which an isolated plugin runs. Only a manager starts it.
- */
+/* ibpm-plugin-host PLUGIN: the child in which an isolated plugin runs. Only a manager starts it. */
 #include <errno.h>
 #include <grp.h>
 #include <pthread.h>
@@ -188,7 +187,7 @@ static int drop_root(void)
 		ibpm_fail_errno(&error, "cannot become user %s", name);
 		return refuse(&error);
 	}
-	end_with_manager(); /* a change of user has cancelled it */
+	end_with_manager(); /* changing the user cleared PR_SET_PDEATHSIG */
 	return 0;
 }
 
@@ -243,7 +242,7 @@ static void take_table(const void *bytes, size_t length)
 	}
 }
 
-/* Returns the one before, which the plugin is now done with. */
+/* Returns the snapshot to free: the previous one, or this one if it is unusable. */
 static void *take_snapshot(void *bytes, size_t length)
 {
 	void *before = self.snapshot;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * What the manager and a plugin's process say over their socket: frames, each a head and its bytes.
- * A package may replace the child's program under a running manager, so kinds are only added, and
- * either side passes over one that it does not know.
+ * The protocol between the manager and a child: frames, each a header and its bytes. An upgrade may
+ * replace the child's program under a running manager, so kinds are only added, and both sides
+ * ignore a kind that they do not know.
  */
 #ifndef IBPM_FRAMES_H
 #define IBPM_FRAMES_H
@@ -28,7 +28,7 @@ enum ibpm_frame_kind {
 
 	/* To the manager. */
 	IBPM_FRAME_DONE = 64, /* number: the callback's result */
-	IBPM_FRAME_PLUGIN,    /* number: it has commands; its event mask, then its read commands */
+	IBPM_FRAME_PLUGIN,    /* number: 1 if it has commands; event mask, then read_commands */
 	IBPM_FRAME_LOG,	      /* number: the severity */
 	IBPM_FRAME_POST,
 	IBPM_FRAME_FAULT, /* empty for none */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Starts a program with nothing of its parent's but the environment. */
+/* Starts a program that inherits no descriptors or signal settings. */
 #ifndef IBPM_SPAWN_H
 #define IBPM_SPAWN_H
 
@@ -15,7 +15,9 @@ struct ibpm_process {
 
 int ibpm_spawn(struct ibpm_process *process, char *const *arguments, struct ibpm_error *error);
 
-/* Waits that long for it to end by itself, then kills it. Closes both, and returns wait()'s status.
+/*
+ * Closes both descriptors, waits up to wait_ns for the process to end, and then kills it. Returns
+ * its wait() status.
  */
 int ibpm_reap(struct ibpm_process *process, int64_t wait_ns);
 

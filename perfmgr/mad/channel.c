@@ -7,7 +7,7 @@
 #define MAX_BUSY_REPLIES 3
 #define MAX_HOPS 3
 #define BUSY_REST_NS (5 * IBPM_MS)
-/* The kernel reports timeouts. Our own deadline is for sends that fail with no word at all. */
+/* The kernel reports timeouts. Our own, later deadline covers sends that fail with no report. */
 #define DEADLINE_MARGIN_NS IBPM_SECOND
 #define ANSWERS_PER_GROWTH 16
 #define FULL_MEMBER 0x8000
@@ -50,7 +50,7 @@ static void send_slot(struct ibpm_channel *channel, struct ibpm_slot *slot)
 	set_due(channel, slot, slot->sent_ns + wait_ns);
 }
 
-/* False if a budget has no room for it. */
+/* Sends a waiting question. False if the limits on MADs in flight have no room for it. */
 static bool start(struct ibpm_channel *channel, struct ibpm_slot *slot)
 {
 	const struct ibpm_channel_limits *limits = &channel->limits;
@@ -172,7 +172,7 @@ static bool follow_redirect(struct ibpm_channel *channel, struct ibpm_slot *slot
 	return true;
 }
 
-/* These two return true if there is an answer. */
+/* take_packet() and expire() return true if they have filled in `answer`. */
 static bool take_packet(struct ibpm_channel *channel, struct ibpm_answer *answer)
 {
 	const struct ibpm_packet *packet = &channel->packet;
@@ -211,7 +211,10 @@ static bool take_packet(struct ibpm_channel *channel, struct ibpm_answer *answer
 	return finish(channel, slot, IBPM_REFUSED, answer);
 }
 
-/* `queue_empty`: a reply that waits to be read is not late, however long we were held up. */
+/*
+ * Handles the slots that are due. A sent one times out only if `queue_empty`: its reply may be
+ * waiting to be read, however long this thread was held up.
+ */
 static bool expire(struct ibpm_channel *channel, bool queue_empty, struct ibpm_answer *answer)
 {
 	int64_t now = ibpm_channel_now(channel);

@@ -14,7 +14,7 @@
 #include "common/config/options.h"
 #include "perfmgr/mad/codec.h"
 
-/* For silent nodes, beside the window. With it, the sum stays below what deadlocks ibsim. */
+/* Extra slots for probing silent nodes. Even with them, too few MADs are out to deadlock ibsim. */
 #define IBPM_MAX_PROBES 32
 #define IBPM_SLOTS (IBPM_MAX_OUTSTANDING + IBPM_MAX_PROBES)
 
@@ -28,7 +28,7 @@ struct ibpm_channel_limits {
 	int64_t timeout_ns;
 	unsigned retries;
 	unsigned max_outstanding;
-	unsigned max_probes;   /* in flight beside those */
+	unsigned max_probes;   /* in flight on top of max_outstanding */
 	unsigned max_per_node; /* to one LID */
 	bool redirect;
 };
@@ -52,7 +52,7 @@ struct ibpm_answer {
 struct ibpm_channel_spec {
 	const struct ibpm_codec *codec;
 	enum ibpm_priority priority;
-	/* The slot is free by now. It may ask again, on any channel, but must not wait. */
+	/* Called once the slot is free again. It may ask on any channel, but must not wait. */
 	void (*answered)(void *context, const struct ibpm_answer *answer);
 	void *context;
 };
@@ -84,8 +84,8 @@ struct ibpm_channel {
 	int broken;   /* errno, once the device is gone */
 	uint64_t sent;
 	int64_t last_ns; /* of the last answer */
-	unsigned
-		window; /* how many slots the owner should use now; it shrinks when MADs are lost */
+	/* How many slots the owner should use now. It shrinks when MADs are lost. */
+	unsigned window;
 	unsigned answers_since_growth;
 	int64_t shrunk_ns;
 	int64_t next_due_ns;
@@ -110,7 +110,7 @@ void ibpm_channel_ask(struct ibpm_channel *channel, unsigned slot, const struct 
 
 /* Sends the waiting questions that the budgets have room for. */
 void ibpm_channel_send_waiting(struct ibpm_channel *channel);
-/* False if there is no answer by then. */
+/* False if there is no answer by until_ns. */
 bool ibpm_channel_wait(struct ibpm_channel *channel, int64_t until_ns, struct ibpm_answer *answer);
 
 static inline bool ibpm_channel_is_busy(const struct ibpm_channel *channel)

@@ -40,7 +40,7 @@ static bool has_right_of_way(const struct ibpm_engine *engine, const struct ibpm
 	return true;
 }
 
-/* Lists the channels that may have an answer. The one to wait on comes last. Never none. */
+/* Lists the channels that may have an answer, at least one. The one to wait on comes last. */
 static unsigned list_active(struct ibpm_engine *engine, unsigned *active)
 {
 	unsigned count = 0;

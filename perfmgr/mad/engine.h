@@ -14,16 +14,18 @@
 struct ibpm_engine {
 	struct ibpm_channel *channels[IBPM_MAX_CHANNELS];
 	unsigned count;
-	unsigned last_answered; /* its next answer is likely to come first */
+	unsigned last_answered; /* the channel that is likely to answer next */
 };
 
-/* Takes the transport over, also if it fails. Set the channel's limits before asking. */
+/* The engine owns the transport, even on failure. Set the channel's limits before asking. */
 struct ibpm_channel *ibpm_engine_add(struct ibpm_engine *engine, struct ibpm_transport *transport,
 				     const struct ibpm_channel_spec *spec);
 /* Closes every channel. Questions that are still open get no answer. */
 void ibpm_engine_close(struct ibpm_engine *engine);
 
-/* Sends what may be sent, and passes on one answer. It waits until then at most. Returns the time.
+/*
+ * Sends what may be sent, and waits for one answer until until_ns at most. Passes the answer to its
+ * channel's callback. Returns the current time.
  */
 int64_t ibpm_engine_wait(struct ibpm_engine *engine, int64_t until_ns);
 /* While this is set nothing is sent, and questions that still wait end as refused. */

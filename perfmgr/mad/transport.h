@@ -28,12 +28,12 @@ enum ibpm_transfer {
 };
 
 struct ibpm_transport {
-	/* Sends once. */
+	/* Sends the MAD, with no retries. */
 	enum ibpm_transfer (*send)(struct ibpm_transport *transport, const struct ibpm_address *to,
 				   const uint8_t *mad, int64_t timeout_ns);
 	enum ibpm_transfer (*receive)(struct ibpm_transport *transport, struct ibpm_packet *packet,
 				      int64_t wait_ns);
-	/* Where the local port has this P_Key, or -1. */
+	/* The index of this P_Key in the local port's table, or -1. */
 	int (*pkey_index)(struct ibpm_transport *transport, uint16_t pkey);
 	/* Reads the local port's P_Keys again. */
 	void (*refresh)(struct ibpm_transport *transport);
@@ -42,7 +42,7 @@ struct ibpm_transport {
 	void (*close)(struct ibpm_transport *transport);
 };
 
-/* A port and agent of our own on the local port with this GUID. */
+/* Opens a umad port and a performance management agent on the local port with this GUID. */
 struct ibpm_transport *ibpm_umad_open(uint64_t port_guid, struct ibpm_error *error);
 /* The same for LID-routed subnet management packets. */
 struct ibpm_transport *ibpm_umad_open_smp(uint64_t port_guid, struct ibpm_error *error);

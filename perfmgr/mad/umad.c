@@ -139,7 +139,9 @@ static void close_port(struct ibpm_transport *transport)
 
 	while (umad->unanswered && !umad->broken && ibpm_mono_ns() < deadline)
 		receive_mad(transport, &packet, 10 * IBPM_MS);
-	/* Under ibsim a reply to a closed port crashes the process, which is about to end anyway.
+	/*
+	 * Leave the port open while replies are due: under ibsim, a reply to a closed port crashes
+	 * the process. The process is about to end anyway.
 	 */
 	if (umad->broken || !umad->unanswered)
 		umad_close_port(umad->port);

@@ -11,7 +11,7 @@
 #define MAX_SWEEP_NS IBPM_MINUTE
 /* Somebody who asks for a sweep wants all of it, however short the interval. */
 #define THOROUGH_SWEEP_NS (20 * IBPM_SECOND)
-/* A sweep stops for a new topology at most so often, and for at most a fifth of its time. */
+/* A sweep pauses for a new topology at most once a second, and for at most a fifth of its time. */
 #define TOPOLOGY_PERIOD_NS IBPM_SECOND
 #define WORK_PER_PAUSE 4
 
@@ -58,7 +58,7 @@ static int write_snapshot(struct ibpm_collector *collector, const struct ibpm_sn
 	return result;
 }
 
-/* Nobody sees a sweep that is half done: until it ends, they get the readings of the last. */
+/* Publishes the store. During a sweep, readers get the readings of the last complete one. */
 static int publish(struct ibpm_collector *collector)
 {
 	const struct ibpm_collector_hooks *hooks = &collector->hooks;
@@ -334,7 +334,7 @@ static void end_sweep(struct ibpm_collector *collector, int64_t began_ns)
 	collector->half_swept = collector->topology_unshown = false;
 }
 
-/* Works until the sweep is done, or until then. Returns false if it was called off. */
+/* Works until the sweep is done, or until until_ns. Returns false if it was called off. */
 static bool work_until(struct ibpm_collector *collector, int64_t until_ns)
 {
 	struct ibpm_transport *transport = collector->transport;
@@ -353,8 +353,7 @@ static bool work_until(struct ibpm_collector *collector, int64_t until_ns)
 	return true;
 }
 
-/* After a change of topology, goes on with the ports that are not read yet. `left` gets their
- * flags. */
+/* After a change of topology, goes on with the unread ports, which it flags in `left`. */
 static bool continue_sweep(struct ibpm_collector *collector, bool thorough, bool **left)
 {
 	const struct ibpm_store *store = &collector->store;

@@ -12,7 +12,7 @@
 #include "perfmgr/util/log.h"
 
 struct ibpm_collector_hooks {
-	struct ibpm_event_sink sink; /* its context goes to the others too */
+	struct ibpm_event_sink sink; /* its context is passed to the other hooks too */
 	enum ibpm_lid_owner (*check_lid)(void *context, uint64_t port_guid, uint16_t lid);
 	/* Asked many times a second while MADs go out, and before each Set. */
 	bool (*may_send)(void *context);
@@ -36,7 +36,7 @@ struct ibpm_collector {
 	struct ibpm_sweep_settings settings;
 	struct ibpm_sweep_result last;
 	struct ibpm_phases phases; /* of the last sweep */
-	int64_t topology_ns;	   /* for the next */
+	int64_t topology_ns;	   /* spent on topologies since then */
 	struct ibpm_error file_fault;
 	struct ibpm_error set_aside; /* the last damaged file */
 	struct ibpm_saver_folders saver;
@@ -51,14 +51,14 @@ int ibpm_collector_init(struct ibpm_collector *collector, struct ibpm_log *log,
 /* Saves nothing, like kill -9; call ibpm_collector_close_files first for a clean stop. */
 void ibpm_collector_release(struct ibpm_collector *collector);
 
-/* With `restore`, takes up the totals saved there. */
+/* With `restore`, loads the totals that are saved in those folders. */
 int ibpm_collector_open_files(struct ibpm_collector *collector, const char *run_dir,
 			      const char *state_dir, bool restore, struct ibpm_error *error);
-/* For a clean stop: the last write, after which the folders stay locked. */
+/* Writes the totals a last time, for a clean stop. The folders stay locked. */
 void ibpm_collector_save(struct ibpm_collector *collector);
 void ibpm_collector_close_files(struct ibpm_collector *collector, bool save);
 
-/* Takes the transport over, also on failure. NULL closes every channel of the engine. */
+/* The collector owns the transport, even on failure. NULL closes every channel of the engine. */
 int ibpm_collector_set_transport(struct ibpm_collector *collector,
 				 struct ibpm_transport *transport);
 void ibpm_collector_set_options(struct ibpm_collector *collector, const json_t *options);
@@ -70,21 +70,23 @@ int ibpm_collector_set_topology(struct ibpm_collector *collector,
 
 /* Publishes the topology if it has changed, without waiting for a sweep. */
 void ibpm_collector_show_topology(struct ibpm_collector *collector);
-/* Somebody else has had the fabric. Does nothing if this epoch has no reading yet. */
+/* Begins a new epoch after another SM was master, unless this epoch has no reading yet. */
 void ibpm_collector_break_epoch(struct ibpm_collector *collector, const char *why);
 
-/* These need files and a transport. */
+/* The next three need open files and a transport. */
 
-/* Sweeps, and writes the snapshot file. Returns 1 if consumers may see it, 0 if it was called off.
+/*
+ * Sweeps, and writes the snapshot file. Returns 1 if consumers may see the sweep, 0 if it was
+ * called off, and -1 on failure.
  */
 int ibpm_collector_sweep(struct ibpm_collector *collector, bool thorough, struct ibpm_error *error);
-/* Reads the ports that have a flag, and publishes nothing. Returns 0 if it was called off. */
+/* Reads the `wanted` ports, and publishes nothing. Returns 1, 0 if it was called off, or -1. */
 int ibpm_collector_read(struct ibpm_collector *collector, const bool *wanted,
 			struct ibpm_error *error);
-/* Does any work between sweeps, until then at the latest. Returns when there is more. */
+/* Does the work between sweeps, until until_ns at the latest. Returns the time of the next work. */
 int64_t ibpm_collector_work(struct ibpm_collector *collector, int64_t until_ns);
 
-/* Leaves no MAD in flight. */
+/* Drops the sweeper's remaining work, and waits until no MAD is in flight. */
 void ibpm_collector_drain(struct ibpm_collector *collector);
 
 #endif

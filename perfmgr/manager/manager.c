@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The sweeper's thread: finds out whether it may sweep, sweeps on time, and says how it is doing.
- */
+/* The sweeper's thread: decides whether it may sweep, sweeps on time, and reports its status. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,10 +11,10 @@
 #include "perfmgr/manager/topology_feed.h"
 #include "perfmgr/util/thread.h"
 
-/* No event tells of demotion to standby, or of a command at the console. */
+/* How often to poll, since no event reports demotion to standby or a console command. */
 #define TICK_NS (200 * IBPM_MS)
 #define RETRY_NS IBPM_SECOND
-/* A consumer that takes longer to stop must not cost the final save its time. */
+/* The final save waits only this long for the consumers to stop. */
 #define SAVE_AFTER_NS (2 * IBPM_SECOND)
 #define STOP_NS (4800 * IBPM_MS)
 
@@ -108,7 +107,9 @@ static struct ibpm_topology *next_topology(struct ibpm_requests *requests, unsig
 	struct ibpm_topology *topology;
 
 	pthread_mutex_lock(&requests->lock);
-	/* Those that come meanwhile wait for the next call, or they could hold sweeps up for ever.
+	/*
+	 * Topologies that arrive meanwhile wait for the next follow_topology(), or a steady stream
+	 * of them could hold up sweeps for ever.
 	 */
 	*left = IBPM_MIN(*left, requests->topologies.count);
 	topology = *left ? ibpm_topology_queue_pop(&requests->topologies) : NULL;
@@ -155,7 +156,7 @@ static const struct ibpm_snapshot *last_shown(void *context)
 	return ibpm_hub_newest(((struct ibpm_manager *)context)->requests.hub);
 }
 
-/* Consumers' first snapshot of a run, and of an epoch, is a whole sweep. */
+/* Shows nothing before the first sweep of a run or an epoch: consumers start with a whole one. */
 static void show_topology(void *context, const struct ibpm_snapshot *snapshot)
 {
 	struct ibpm_manager *manager = context;
@@ -192,7 +193,7 @@ static int ensure_transport(struct ibpm_manager *manager, struct ibpm_error *err
 	return 0;
 }
 
-/* 1 if it may sweep, 0 with the reason if it is not to, -1 with a fault. */
+/* Returns 1 if sweeping may go ahead, 0 if the manager is idle, or -1 for a fault; see `reason`. */
 static int prepare(struct ibpm_manager *manager, struct ibpm_error *reason)
 {
 	struct ibpm_setup *setup = &manager->setup;
@@ -226,7 +227,7 @@ static void set_state(struct ibpm_manager *manager, const char *state, const cha
 
 	manager->state = state;
 	ibpm_fail(&manager->reason, "%s", reason);
-	/* Faults have their own line. */
+	/* A fault is logged elsewhere. */
 	if (!is_news || manager->fault.text[0] || !manager->setup.has_options)
 		return;
 	if (*reason)
@@ -322,7 +323,7 @@ static void sweep(struct ibpm_manager *manager, const struct pending *pending)
 	uint64_t ticket = 0;
 	int result;
 
-	/* Keeping to the plan stops small delays from adding up. */
+	/* A slightly late sweep counts as on time, so that small delays do not add up. */
 	manager->last_began_ns =
 		now >= due_ns && now - due_ns < manager->interval_ns / 10 ? due_ns : now;
 	result = ibpm_collector_sweep(&manager->collector, pending->wants_sweep || !manager->sweeps,

@@ -19,7 +19,10 @@ struct ibpm_controls {
 	int64_t interval_ns;
 };
 
-/* All but `log` are called on the sweeper's thread, and none may block for long. */
+/*
+ * These run on the sweeper's thread, except `log` (any thread) and the first `read_options` (in
+ * ibpm_manager_create). None may block for long.
+ */
 struct ibpm_adapter_ops {
 	const char *name;
 	void (*log)(void *context, enum ibpm_severity severity, const char *text);
@@ -36,9 +39,9 @@ struct ibpm_adapter_ops {
 					 uint16_t lid);
 	/* Optional: brings the nodes' descriptions up to date if due. True if any changed. */
 	bool (*refresh_names)(void *context, struct ibpm_topology *topology);
-	/* Optional: several times a second, whatever the state. */
+	/* Optional: called several times a second, whether sweeping or not. */
 	void (*tick)(void *context, struct ibpm_controls *controls);
-	/* Adds up to IBPM_MAX_ADAPTER_CONSUMERS, and returns how many. */
+	/* Lists the adapter's consumers, up to IBPM_MAX_ADAPTER_CONSUMERS. Returns how many. */
 	size_t (*list_consumers)(void *context, const json_t *options,
 				 struct ibpm_consumer_spec *specs);
 };
@@ -46,24 +49,21 @@ struct ibpm_adapter_ops {
 /* Reads the options, and starts nothing. */
 struct ibpm_manager *ibpm_manager_create(const struct ibpm_adapter_ops *ops, void *context,
 					 const char *plugin_dir);
-/* Before the start: whether there is anything to do but wait for a reload. */
+/* Call before the start. False if the options are bad: the manager will only wait for a reload. */
 bool ibpm_manager_has_options(const struct ibpm_manager *manager);
 int ibpm_manager_start(struct ibpm_manager *manager);
 
-/*
- * Takes under 5 s. Returns false if a thread has not stopped; the adapter must then free nothing of
- * its own.
- */
+/* Takes under 5 s. False if a thread has not stopped; the adapter must then free nothing. */
 bool ibpm_manager_destroy(struct ibpm_manager *manager);
 
 /* Any thread may call these, and none waits. */
 void ibpm_manager_post(struct ibpm_manager *manager, const struct ibpm_event *event);
 /* Replaces the state table of that name. Fails without memory. */
 int ibpm_manager_publish_table(struct ibpm_manager *manager, const struct ibpm_table_rows *rows);
-/* Takes the topology over. Each is compared with the one before it, for link events. */
+/* The manager frees the topology. It compares each with the one before, for link events. */
 void ibpm_manager_offer_topology(struct ibpm_manager *manager, struct ibpm_topology *topology);
 void ibpm_manager_reload(struct ibpm_manager *manager);
-/* Another manager has, or has had, the fabric. */
+/* Reports that another subnet manager is, or has been, master. */
 void ibpm_manager_lost_fabric(struct ibpm_manager *manager);
 
 #endif

@@ -15,7 +15,10 @@
 #include "perfmgr/persist/table_files.h"
 
 #define BUILT_IN_CONSUMERS 4
-/* Merely loading them, to find their flag, would map their libraries into the subnet manager. */
+/*
+ * These face the network. Loading them here just to read that flag would map their libraries into
+ * the subnet manager.
+ */
 #define ALWAYS_ISOLATED "snmp,prometheus"
 
 static void leave_run_dir(struct ibpm_setup *setup)
@@ -33,7 +36,7 @@ static bool differs(const struct ibpm_setup *setup, const json_t *options, const
 	return !ibpm_option_is(setup->options, key, ibpm_option(options, key));
 }
 
-/* Giving up the socket for a folder that cannot have one would leave no way to reload again. */
+/* Refuses a run_dir that cannot be locked: with no socket, no further reload would be possible. */
 static int check_new_run_dir(const struct ibpm_setup *setup, const json_t *options,
 			     struct ibpm_error *error)
 {
@@ -83,7 +86,7 @@ int ibpm_setup_read_options(struct ibpm_setup *setup, bool again)
 	ibpm_log(setup->log, IBPM_ERROR, "%s; %s", setup->fault.text,
 		 setup->has_options ? "the old options stay in force"
 				    : "idle until this is mended and `ibpm reload` is run");
-	/* The control socket stays where it is, for the next try. */
+	/* Bad options are adopted only at first, so that there is a socket for `ibpm reload`. */
 	if (options && !setup->options)
 		adopt(setup, options);
 	else
@@ -91,7 +94,7 @@ int ibpm_setup_read_options(struct ibpm_setup *setup, bool again)
 	return -1;
 }
 
-/* Only what a plugin may see, so that a reload restarts it only for a change that concerns it. */
+/* The options that a plugin may see. A reload restarts the plugin only if one of these changes. */
 static json_t *options_for(const json_t *options, const char *name)
 {
 	json_t *own = json_object(), *value;

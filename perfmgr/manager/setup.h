@@ -16,8 +16,8 @@ struct ibpm_setup {
 	struct ibpm_collector *collector;
 	char plugin_dir[1024];
 
-	json_t *options;	 /* those without a fault, even if there is one */
-	bool has_options;	 /* there is none */
+	json_t *options;	 /* after a bad first reading, only the valid keys */
+	bool has_options;	 /* `options` were read without a fault */
 	struct ibpm_error fault; /* from the last reading */
 
 	struct ibpm_server *server;
@@ -26,10 +26,10 @@ struct ibpm_setup {
 	bool consumers_are_set;
 };
 
-/* Options that run are kept if the new ones are bad. */
+/* If the new options are bad, those in force are kept. */
 int ibpm_setup_read_options(struct ibpm_setup *setup, bool again);
 
-/* Makes, or makes again, whatever is missing. Cheap when nothing is. */
+/* Sets up whichever of the socket, files and consumers is missing. Cheap when none is. */
 int ibpm_setup_ensure(struct ibpm_setup *setup, struct ibpm_error *error);
 
 void ibpm_setup_release(struct ibpm_setup *setup);

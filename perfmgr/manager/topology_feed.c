@@ -68,7 +68,7 @@ int ibpm_topology_feed_update(struct ibpm_topology_feed *feed, struct ibpm_colle
 		post_gap(feed->topology, &collector->hooks.sink);
 	if (ibpm_collector_set_topology(collector, feed->topology, feed->names, error) < 0)
 		return -1;
-	feed->topology->time_ns = 0; /* a later change of its names is seen when it happens */
+	feed->topology->time_ns = 0; /* a later rename then gets the time at which it is seen */
 	snprintf(prefix, sizeof(prefix), IBPM_GUID, feed->topology->subnet_prefix);
 	ibpm_collector_set_fabric(collector, fabric ? fabric : prefix);
 	feed->generation = feed->topology->generation;

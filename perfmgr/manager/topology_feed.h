@@ -16,7 +16,7 @@ struct ibpm_topology_feed {
 	struct ibpm_error names_fault;
 };
 
-/* Takes the topology over. */
+/* The feed owns the topology from now on. */
 void ibpm_topology_feed_set_topology(struct ibpm_topology_feed *feed,
 				     struct ibpm_topology *topology);
 

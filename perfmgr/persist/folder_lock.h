@@ -5,7 +5,7 @@
 
 #include "common/util/base.h"
 
-/* Creates the folder that option `key` names. Closing the descriptor gives the lock up. */
+/* Creates and locks the folder that option `key` names. Close the returned descriptor to unlock. */
 int ibpm_folder_lock(const char *key, const char *folder, struct ibpm_error *error);
 
 /* False once somebody has removed the folder. */

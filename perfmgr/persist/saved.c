@@ -65,7 +65,7 @@ static void take_counts(struct ibpm_store *store, uint32_t index, const struct i
 	to->port.lower_bound &= KNOWN_COUNTERS;
 }
 
-/* False if an entry is damaged. Those of an older file are only left over. */
+/* Applies the journal. False if an entry is damaged. Entries for an older file are ignored. */
 static bool replay(struct ibpm_store *store, const struct ibpm_snapshot *file,
 		   const struct ibpm_saved *saved, struct iovec journal)
 {

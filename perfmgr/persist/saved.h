@@ -43,8 +43,11 @@ void ibpm_saved_encode(const struct ibpm_store *store, const struct ibpm_snapsho
 void ibpm_journal_encode(const struct ibpm_store *store, uint32_t index, uint64_t file_checksum,
 			 struct ibpm_journal_entry *entry);
 
-/* Makes a store; with 1, without part of a damaged journal. With -1 errno is EBADMSG for damage,
- * ENOTSUP for a later format, or ENOMEM. */
+/*
+ * Builds a store from a file and its journal. Returns 0, or 1 if the journal is damaged and only
+ * its start was applied. With -1, errno is EBADMSG for damage, ENOTSUP for a later format, or
+ * ENOMEM.
+ */
 int ibpm_saved_decode(struct ibpm_store *store, size_t note_size, struct ibpm_saved *saved,
 		      struct iovec file, struct iovec journal, struct ibpm_error *error);
 

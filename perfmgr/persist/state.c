@@ -30,10 +30,10 @@ struct ibpm_state {
 	bool published;		 /* that file is in place, with this topology and epoch */
 	uint64_t topology;
 	uint64_t epoch;
-	bool marked_clean; /* the copy in state_dir */
+	bool marked_clean; /* the copy in state_dir has IBPM_SAVED_CLEAN */
 };
 
-/* A saved store that may be taken up. */
+/* A saved store that may be restored. */
 struct candidate {
 	struct ibpm_store store;
 	struct ibpm_saved saved;
@@ -44,7 +44,7 @@ static void read_boot_id(char boot_id[IBPM_BOOT_ID_SIZE])
 {
 	int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
 
-	/* Without one, no file is taken to be from this boot. */
+	/* Without a boot id, no file is taken to be from this boot. */
 	if (fd < 0 || read(fd, boot_id, IBPM_BOOT_ID_SIZE - 1) <= 0)
 		snprintf(boot_id, IBPM_BOOT_ID_SIZE, "%lld", (long long)ibpm_wall_ns());
 	if (fd >= 0)
@@ -275,7 +275,9 @@ int ibpm_state_save_final(struct ibpm_state *state, const struct ibpm_store *sto
 	return ibpm_file_replace(state->totals_path, "last", parts, IBPM_SAVED_PARTS, true, error);
 }
 
-/* The copy is readable by all, so no other file that was put in the snapshot's place may be copied.
+/*
+ * Checked before copying: the copy is readable by all, so it must not expose another file that was
+ * put in the snapshot's place.
  */
 static bool is_snapshot(int fd)
 {

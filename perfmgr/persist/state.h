@@ -19,16 +19,17 @@ void ibpm_state_close(struct ibpm_state *state);
 bool ibpm_state_is_held(const struct ibpm_state *state);
 
 /*
- * Replaces the store with the newest saved one, if any. Returns 1 if that is all that readers last
- * saw, and 0 if a new epoch must begin. A file that cannot be used is kept aside and reported.
+ * Replaces the store with the newest saved one, if any. Returns 1 if it has all that readers last
+ * saw, and 0 if a new epoch must begin. A file that cannot be used is kept aside, and reported in
+ * `set_aside`.
  */
 int ibpm_state_restore(struct ibpm_state *state, struct ibpm_store *store,
 		       struct ibpm_error *set_aside, struct ibpm_error *error);
 
 /*
- * After a restore and before any reading: the copy will no longer be the newest, and a start after
- * a power cut must know. Publish first, so that kill -9 finds a snapshot of this boot to go on
- * from.
+ * Removes the mark of a clean stop from the copy in state_dir, so that a start after a power cut
+ * knows that the copy is out of date. Call it after a restore and before any reading. Publish
+ * first, so that a start after kill -9 finds a snapshot of this boot.
  */
 int ibpm_state_unmark_clean(struct ibpm_state *state, struct ibpm_error *error);
 
@@ -39,11 +40,11 @@ int ibpm_state_unmark_clean(struct ibpm_state *state, struct ibpm_error *error);
 int ibpm_state_publish(struct ibpm_state *state, const struct ibpm_store *store,
 		       const struct ibpm_snapshot *shown, struct ibpm_error *error);
 
-/* Makes one port's totals safe from kill -9. Returns 1 if only publishing can do that. */
+/* Writes one port's totals to the journal. Returns 1 if the caller must publish instead. */
 int ibpm_state_record(struct ibpm_state *state, const struct ibpm_store *store, uint32_t index,
 		      struct ibpm_error *error);
 
-/* The last call before closing: lets the epoch go on after a reboot. */
+/* Call last. Saves the totals with the mark of a clean stop, so the epoch outlasts a reboot. */
 int ibpm_state_save_final(struct ibpm_state *state, const struct ibpm_store *store,
 			  struct ibpm_error *error);
 

@@ -21,7 +21,7 @@ struct files {
 	bool out_of_memory;
 };
 
-/* A table that nobody keeps up to date would pass for the present state. */
+/* Removes all table files, since an outdated one would be mistaken for the present state. */
 static void remove_all(const char *run_dir)
 {
 	struct ibpm_error ignored;

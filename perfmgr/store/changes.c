@@ -12,7 +12,7 @@ static bool same_cable(const struct ibpm_port *a, const struct ibpm_port *b)
 	       a->peer_number == b->peer_number;
 }
 
-/* True for one end of each cable that is up. */
+/* True for the one end of each cable that its link events are about. The port must be up. */
 static bool is_reporting_end(const struct ibpm_snapshot *snapshot, uint32_t index)
 {
 	const struct ibpm_port *peer =

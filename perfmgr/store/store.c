@@ -65,7 +65,10 @@ void ibpm_store_copy_header(struct ibpm_store *store, const struct ibpm_snapshot
 	*store->times = ibpm_snapshot_times(from);
 }
 
-/* `was` is the port's index in `last`, a snapshot of this store. Returns why it is unread. */
+/*
+ * Copies a port's reading from `last`, an earlier snapshot of this store, in which its index is
+ * `was`. Returns why the port is unread.
+ */
 static enum ibpm_unread take_reading(struct ibpm_record *record, const struct ibpm_snapshot *last,
 				     uint32_t was)
 {

@@ -30,11 +30,11 @@ struct ibpm_store {
 	size_t note_size;
 };
 
-/* With room for so many, all zero. */
+/* Makes a zeroed store with that many nodes and ports. */
 int ibpm_store_init(struct ibpm_store *store, uint32_t nodes, uint32_t ports, size_t note_size);
 void ibpm_store_release(struct ibpm_store *store);
 
-/* Takes over the times, and the header's fields that do not describe the layout. */
+/* Copies the times, and those fields of the header that do not describe the layout. */
 void ibpm_store_copy_header(struct ibpm_store *store, const struct ibpm_snapshot *from);
 
 /* No rate or rise spans two epochs. Totals carry on, since they are still true lower bounds. */
@@ -46,13 +46,13 @@ int ibpm_store_set_topology(struct ibpm_store *store, const struct ibpm_topology
 			    struct ibpm_error *error);
 
 /*
- * The store's topology with the readings of `last`, for free(). This is what is shown while a sweep
- * is half done. With NULL for `last`, every port is shown as not read yet.
+ * Returns the store's topology with the readings of `last`; the caller frees it. This is what is
+ * shown while a sweep is half done. If `last` is NULL, every port is shown as not read yet.
  */
 struct ibpm_snapshot *ibpm_store_with_readings(const struct ibpm_store *store,
 					       const struct ibpm_snapshot *last);
 
-/* The port's time moves on only if the reading settles its traffic. */
+/* Adds a reading. The port's time moves on only if the reading is `complete` for its traffic. */
 struct ibpm_outcome ibpm_store_add(struct ibpm_store *store, uint32_t index,
 				   const struct ibpm_reading *reading);
 

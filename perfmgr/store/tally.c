@@ -36,7 +36,7 @@ static void assign(uint64_t *set, uint64_t bit, bool value)
 	*set = value ? *set | bit : *set & ~bit;
 }
 
-/* After a fall the counter has started again from 0, so all that it shows is new. */
+/* Adds a new value to the source's sum. After a fall the counter restarted at 0, so all is new. */
 static void advance(struct counter *counter, struct source *source, uint64_t value, uint64_t last,
 		    uint64_t *seen, uint64_t *is_short)
 {
@@ -102,7 +102,7 @@ static void forget_absent_sources(struct counter *counter, const struct ibpm_rea
 	}
 }
 
-/* Too far behind to say how far, it starts from nothing and is lifted. */
+/* The narrow source's sum. If it lags by more than `lead` can hold, it is 0 and gets lifted. */
 static uint64_t narrow_sum(const struct counter *counter)
 {
 	int64_t lead = counter->last->lead;
@@ -149,16 +149,18 @@ static bool count(struct counter *counter, const struct ibpm_reading *reading, b
 	last->lead = (int32_t)IBPM_MAX(IBPM_MIN(lead, MAX_LEAD), -MAX_LEAD);
 	if (has_wide) {
 		outcome->read_again |= narrow.began && lead < 0 && !is_at_top(counter);
-		/* A wide counter that was behind can overtake a stuck twin and still lack counts.
-		 */
+		/* A wide counter that was behind can pass a stuck twin and still lack counts. */
 		lost |= (raw->wide_trails & counter->bit) && is_at_top(counter);
-		/* Being sampled later, it may only seem to have caught up. */
+		/* The wide counter is sampled later, so it may only seem to have caught up. */
 		assign(&raw->wide_trails, counter->bit, lead > 0 || trailed);
 	}
 	return lost || unsure || counter->total == MAX_TOTAL;
 }
 
-/* Says what the narrow source needs. Returns true if it is stuck and nothing covers for it. */
+/*
+ * Notes if the narrow counter is the only source, and if it needs a clear. Returns true if it is
+ * stuck and no wide counter covers for it.
+ */
 static bool judge_narrow(const struct counter *counter, bool has_wide, struct ibpm_outcome *outcome)
 {
 	if (has_wide && ibpm_wide_works(counter->raw, counter->id))
@@ -182,7 +184,7 @@ static void tally_counter(struct counter *counter, struct ibpm_port *port,
 	if (complete)
 		forget_absent_sources(counter, reading);
 	if (!has_narrow && !has_wide) {
-		/* A total that can no longer move would pass for an idle port. */
+		/* A total that can no longer move would be mistaken for an idle port. */
 		if (complete)
 			port->valid &= ~bit;
 		return;
@@ -191,7 +193,7 @@ static void tally_counter(struct counter *counter, struct ibpm_port *port,
 	if (has_narrow && complete && judge_narrow(counter, has_wide, outcome))
 		lost = true;
 
-	/* A baseline needs every source, or the other's next reading would pass for a rise. */
+	/* A total is valid once every source was read, or a first value would look like a rise. */
 	if (complete || !(counter->raw->wide_seen & bit))
 		port->valid |= bit;
 	if (lost) {
@@ -203,8 +205,8 @@ static void tally_counter(struct counter *counter, struct ibpm_port *port,
 }
 
 /*
- * The usual case, made quick: only a wide value came, it did not fall, and no narrow twin is or
- * gets out of step with it. Does what tally_counter would, and returns the counters that it took.
+ * The usual case: only a wide value came, it did not fall, and no narrow twin is or gets out of
+ * step with it. Gives the same result as tally_counter(). Returns the counters that it handled.
  */
 static uint64_t tally_fast_path(const struct ibpm_port *port, uint64_t *totals,
 				struct ibpm_raw *raw, const struct ibpm_reading *reading,

@@ -9,7 +9,7 @@
 struct ibpm_reading {
 	uint64_t has_narrow;
 	uint64_t has_wide;
-	uint64_t complete;  /* counters for which a value that is absent here does not exist */
+	uint64_t complete;  /* counters for which every source that exists was read */
 	bool follows_clear; /* taken right after our own Set */
 	int64_t mono_ns;
 	int64_t time_ns;
@@ -40,7 +40,7 @@ struct ibpm_outcome {
 	uint64_t not_cleared; /* although we sent a Set */
 	uint64_t reset;	      /* by somebody else, or a reboot */
 	uint64_t newly_stuck;
-	uint64_t narrow_only; /* can stick, and has no working wide twin */
+	uint64_t narrow_only; /* narrow counters that have no working wide twin */
 	uint64_t needs_clear;
 	bool read_again; /* one more reading now brings narrow and wide into step */
 };
@@ -49,7 +49,7 @@ struct ibpm_outcome {
 struct ibpm_outcome ibpm_tally(struct ibpm_port *port, uint64_t *totals, struct ibpm_raw *raw,
 			       const struct ibpm_reading *reading);
 
-/* Being advertised is no proof: real devices have wide counters that stay at 0. */
+/* True if the wide counter is seen to work. Real devices advertise some that stay at 0. */
 static inline bool ibpm_wide_works(const struct ibpm_raw *raw, unsigned id)
 {
 	const struct ibpm_raw_counter *last = &raw->counters[id];

@@ -6,7 +6,7 @@
 #include "perfmgr/sweep/notices.h"
 #include "perfmgr/sweep/sweeper.h"
 
-/* An attribute that fails so often in a row is taken as unsupported, until abilities are due. */
+/* After this many failures in a row, an attribute is left alone until the hourly ClassPortInfo. */
 #define IBPM_MAX_FAILURES 3
 
 /* One agent at one LID: a switch, or one port of any other node. */
@@ -16,7 +16,7 @@ struct ibpm_target {
 	uint32_t node;
 	uint32_t first_port;
 	uint16_t port_count;
-	struct ibpm_address home;
+	struct ibpm_address home; /* its own address, before any redirect */
 	bool queued;
 	bool probe_queued;
 	uint16_t remaining; /* ports not yet begun in this sweep; they wait while it is silent */
@@ -25,13 +25,13 @@ struct ibpm_target {
 		IBPM_SUM_DUE,
 		IBPM_SUM_ASKED
 	} sum;
-	int64_t unchanged_until_ns; /* so long its sum stands for its ports' narrow counters */
+	int64_t unchanged_until_ns; /* until then, visits may skip the narrow counters */
 
-	/* Outlasts a change of topology, if the LID stays. */
+	/* What is known of the agent. It is kept across a change of topology, if the LID stays. */
 	struct ibpm_target_state {
 		struct ibpm_address via; /* after a redirect; its LID is 0 without one */
 		struct ibpm_abilities abilities;
-		int64_t abilities_until_ns; /* 0: never learnt; 1: in doubt */
+		int64_t abilities_until_ns; /* when to ask again; 0: not known, 1: ask now */
 		int64_t answered_ns;
 		int64_t probe_ns;
 		uint16_t cursor;
@@ -40,15 +40,15 @@ struct ibpm_target {
 		uint8_t fec_failures;
 		uint8_t tick_failures;
 		uint8_t sum_failures;
-		uint8_t short_sums; /* in a row; once there are too many, no sum is asked for again
-				     */
-		uint8_t timeouts;   /* in a row */
+		/* Sums in a row that were too low. After IBPM_MAX_FAILURES, none is asked for. */
+		uint8_t short_sums;
+		uint8_t timeouts; /* in a row */
 		uint8_t failed_probes;
 		bool silent;
 	} state;
 };
 
-/* In the store, beside each port. */
+/* The sweeper's notes on a port. The store keeps them beside the port's record. */
 struct ibpm_port_notes {
 	int64_t poll_ns; /* 0: the next sweep is soon enough */
 	int64_t fec_ns;
@@ -64,7 +64,7 @@ struct ibpm_port_notes {
 	uint16_t causes[IBPM_DETAILS_COUNT][IBPM_PMA_MAX_CAUSES];
 	uint8_t tick_speed; /* the link's speed when its tick was asked for, plus 1 */
 	struct ibpm_port_notices notices;
-	/* As the last sweep that read it left it. */
+	/* The port's totals at the end of the last sweep that read it. */
 	struct ibpm_sample swept;
 	uint64_t swept_series;
 	uint64_t swept_valid;
@@ -94,7 +94,7 @@ struct ibpm_visit {
 	enum ibpm_step step;
 	enum ibpm_purpose purpose;
 	bool awaited;	/* by the sweep */
-	bool repeat;	/* a sweep came for the port when it was too late to read it */
+	bool repeat;	/* a sweep wanted the port after this visit's reading, so visit it again */
 	bool wide_only; /* it leaves out the narrow counters */
 	bool answered;
 	bool timed_out;
@@ -191,7 +191,7 @@ static inline uint32_t ibpm_queue_pop(struct ibpm_queue *queue)
 int ibpm_targets_build(struct ibpm_sweeper *sweeper);
 void ibpm_targets_release(struct ibpm_sweeper *sweeper);
 bool ibpm_port_is_swept(const struct ibpm_sweeper *sweeper, const struct ibpm_port *port);
-/* Completes the reason why a stale port was not read, from what its target is. */
+/* Sets why a stale port was not read, if the cause is in its link or its target. */
 void ibpm_target_explain(struct ibpm_sweeper *sweeper, uint32_t port);
 void ibpm_target_note_visit(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit);
 
@@ -203,17 +203,20 @@ bool ibpm_visit_resume(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit);
 
 /* sums.c */
 bool ibpm_sum_is_worth_asking(const struct ibpm_sweeper *sweeper, const struct ibpm_target *target);
-/* `data` must have been sampled after every port's last reading. */
+/*
+ * True if the switch's sum in `data` equals the sum of its ports' last readings. It must have been
+ * sampled after all of those.
+ */
 bool ibpm_sum_shows_no_change(const struct ibpm_sweeper *sweeper, struct ibpm_target *target,
 			      const uint8_t *data);
-/* Given such a sum. */
+/* Once the sum shows no change: true if this port's visit may skip the narrow counters. */
 bool ibpm_port_needs_only_wide(const struct ibpm_sweeper *sweeper, uint32_t port);
 
 /* polls.c */
 /* `before` is the port as it was before its latest reading. */
 void ibpm_polls_plan(struct ibpm_sweeper *sweeper, uint32_t port, const struct ibpm_record *before,
 		     uint64_t narrow_only);
-/* Offers each port that is due, within the budget. `start` returns false if it cannot yet. */
+/* Calls `start` for each port that is due, within the budget. It returns false if it cannot yet. */
 void ibpm_polls_run(struct ibpm_sweeper *sweeper, int64_t now,
 		    bool (*start)(struct ibpm_sweeper *sweeper, uint32_t port));
 

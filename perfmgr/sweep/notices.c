@@ -3,7 +3,10 @@
 
 #include "perfmgr/sweep/notices.h"
 
-/* For each kind: a port that needs one every sweep, and a tool that clears the whole fabric. */
+/*
+ * Rate limits for each kind of notice: one for each port, against a port that has a notice in every
+ * sweep, and one for the fabric, against a tool that clears every port.
+ */
 #define PORT_BURST 4
 #define PORT_PERIOD_NS (5 * IBPM_MINUTE)
 #define FABRIC_BURST 500
@@ -18,7 +21,7 @@ static const uint16_t event_types[IBPM_NOTICE_COUNT] = {
 	[IBPM_NOTICE_ANSWERS] = IBPM_EVENT_NODE_ANSWERS,
 };
 
-/* If the notice may go out, starts its event; `value` counts it and those held back before it. */
+/* Starts the event unless a rate limit holds it back. `value` is 1 plus those held back before. */
 static bool begin(const struct ibpm_notice_context *context, enum ibpm_notice notice,
 		  enum ibpm_severity severity, struct ibpm_event *event)
 {

@@ -27,7 +27,7 @@ struct ibpm_notices {
 	struct ibpm_throttle throttles[IBPM_NOTICE_COUNT];
 };
 
-/* What a notice is about. */
+/* The port that a notice is about, and what is needed to post the notice. */
 struct ibpm_notice_context {
 	struct ibpm_notices *notices;
 	struct ibpm_port_notices *history;
@@ -40,7 +40,10 @@ void ibpm_notice_outcome(const struct ibpm_notice_context *context,
 			 const struct ibpm_outcome *outcome);
 void ibpm_notice_silence(const struct ibpm_notice_context *context, bool silent);
 
-/* `causes` has the rise of each, or is NULL. `so_far`: they are totals, for want of a baseline. */
+/*
+ * `causes` has the rise of each cause, or is NULL. With `so_far` they are totals instead, because
+ * there was no earlier reading.
+ */
 void ibpm_notice_error(const struct ibpm_notice_context *context,
 		       const struct ibpm_details *details, uint64_t rise, const uint16_t *causes,
 		       bool so_far);

@@ -27,7 +27,8 @@ struct ibpm_abilities {
 	uint64_t wide;
 	bool sums; /* AllPortSelect */
 	bool rs_fec;
-	bool answers_anything; /* with PortCounters' contents, so optional attributes are unsafe */
+	/* It answers any attribute with PortCounters, so ask no optional one. */
+	bool answers_anything;
 };
 
 /* An attribute that splits one error counter by cause. */
@@ -44,7 +45,7 @@ extern const struct ibpm_codec ibpm_pma_codec;
 
 /* The rest take a reply's data area. */
 
-/* With NULL: what is safe to try on an agent that will not say. */
+/* Decodes ClassPortInfo. With NULL, returns what is safe to try on an agent that gave none. */
 struct ibpm_abilities ibpm_pma_abilities(const uint8_t *data);
 void ibpm_pma_read_narrow(const uint8_t *data, uint64_t counters, struct ibpm_reading *reading);
 void ibpm_pma_read_wide(const uint8_t *data, uint64_t counters, struct ibpm_reading *reading);

@@ -2,6 +2,9 @@
 /*
  * Early polls. A 32-bit counter with no wide twin can fill in under a second, so such a port is
  * read again when it should have used half of the room that is left.
+ *
+ * For example, at 4 GB/s the counter of data, in 4-byte words, rises by 1e9 a second. Just after a
+ * clear it has room for 4.3e9, so the port is polled after 2.1 s, unless the interval is shorter.
  */
 #include "perfmgr/sweep/internal.h"
 
@@ -9,7 +12,7 @@
 #define BUDGET_BURST_NS (100 * IBPM_MS)
 #define RESCAN_NS (5 * IBPM_MS)
 
-/* In wire units a nanosecond. A counter that stuck was faster than it shows. */
+/* The highest rate, in wire units a nanosecond. A counter that stuck was faster than it shows. */
 static double fastest_rate(const struct ibpm_record *before, const struct ibpm_record *after,
 			   uint64_t counters, double seconds)
 {
@@ -25,7 +28,7 @@ static double fastest_rate(const struct ibpm_record *before, const struct ibpm_r
 	return fastest;
 }
 
-/* The room left once this visit has cleared what it will. */
+/* The least room left in any counter. Those in their last quarter are skipped: they get cleared. */
 static double least_room(const struct ibpm_raw *raw, uint64_t counters)
 {
 	uint32_t least = UINT32_MAX;

@@ -21,7 +21,10 @@ bool ibpm_sum_is_worth_asking(const struct ibpm_sweeper *sweeper, const struct i
 	       state->sum_failures < IBPM_MAX_FAILURES && state->short_sums < IBPM_MAX_FAILURES;
 }
 
-/* Then the narrow xmit_wait, which a busy switch fills at once, need not stand still. */
+/*
+ * True if every port has a working wide xmit_wait. The sum of the narrow one, which a busy switch
+ * fills at once, can then be ignored.
+ */
 static bool has_wide_wait(const struct ibpm_raw *raws, unsigned count)
 {
 	bool proven = false;
@@ -46,7 +49,7 @@ static bool add_up(const struct ibpm_raw *raws, unsigned count, uint64_t counter
 	return true;
 }
 
-/* Any counter's top will do: ibsim sums XmitDiscards, which has 16 bits, in 8. */
+/* The top of any width counts as stuck: ibsim sums XmitDiscards, which has 16 bits, in 8. */
 static bool may_be_stuck(uint32_t sum)
 {
 	return sum == 0xf || sum == UINT8_MAX || sum == UINT16_MAX || sum == UINT32_MAX;
@@ -65,13 +68,13 @@ bool ibpm_sum_shows_no_change(const struct ibpm_sweeper *sweeper, struct ibpm_ta
 	if (!add_up(raws, target->port_count, watched, expected))
 		return false;
 	ibpm_pma_read_narrow(data, watched | IBPM_BIT(IBPM_RCV_PACKETS), &sum);
-	/* This very question was a packet, so a sum without any is none. */
+	/* The request itself was a received packet, so a sum with no packets is not a real sum. */
 	unchanged = sum.narrow[IBPM_RCV_PACKETS] > 0;
 	IBPM_FOR_EACH_BIT(id, watched) {
 		unchanged &= sum.narrow[id] == expected[id] && !may_be_stuck(sum.narrow[id]);
 		falls_short |= sum.narrow[id] < IBPM_MIN(expected[id], ibpm_narrow_top(id));
 	}
-	/* Once is an outside clear. Again and again is a sum that does not follow its ports. */
+	/* One low sum means an outside clear. Several in a row mean that the sum is unreliable. */
 	target->state.short_sums = falls_short ? target->state.short_sums + 1 : 0;
 	return unchanged;
 }
@@ -81,7 +84,7 @@ bool ibpm_port_needs_only_wide(const struct ibpm_sweeper *sweeper, uint32_t port
 	const struct ibpm_store *store = sweeper->store;
 	const struct ibpm_port_notes *notes = ibpm_notes(sweeper, port);
 	const struct ibpm_raw *raw = &store->raws[port];
-	/* Turns are spread over the sweeps. The count covers for a turn that was missed. */
+	/* Full readings are spread over the sweeps. The count of visits catches a missed turn. */
 	bool has_turn = (store->now->sweep + port) % IBPM_ROTATION_SWEEPS == 0 ||
 			notes->wide_only_visits >= IBPM_ROTATION_SWEEPS - 1;
 

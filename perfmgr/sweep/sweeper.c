@@ -4,7 +4,7 @@
 
 #include "perfmgr/sweep/internal.h"
 
-/* A probe that is answered at all is answered quickly, and then its node makes this sweep. */
+/* How long a sweep waits for probes. A node that answers at all does so quickly. */
 #define PROBE_GRACE_NS (20 * IBPM_MS)
 #define CACHE_LINE 64
 
@@ -40,8 +40,9 @@ static bool window_has_room(const struct ibpm_sweeper *sweeper)
 }
 
 /*
- * Until its abilities are known a node gets one visit, so that they are asked for once. So does a
- * switch whose sum is on its way, which a newer reading of one port would make meaningless.
+ * A node gets one visit at a time until its abilities are known, so that they are asked for once.
+ * So does a switch whose sum is on its way, since a newer reading of a port would not match the
+ * sum.
  */
 static bool node_has_room(const struct ibpm_sweeper *sweeper, const struct ibpm_target *target)
 {
@@ -78,7 +79,7 @@ INLINED void prefetch(const void *data, size_t size)
 		__builtin_prefetch((const char *)data + IBPM_MIN(at, size - 1));
 }
 
-/* A large store is in no cache. This runs a visit or more ahead of the port's own. */
+/* A large store does not fit the CPU's cache, so a port is fetched ahead of its visit. */
 INLINED void prefetch_port(const struct ibpm_sweeper *sweeper, uint32_t port)
 {
 	const struct ibpm_store *store = sweeper->store;
@@ -118,7 +119,7 @@ static void adopt_visit(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 		visit->step >= IBPM_STEP_DETAILS && sweeper->store->records[visit->port].port.stale;
 }
 
-/* The cursor outlives a sweep, so one that is cut short, or one bad port, starves no other. */
+/* The cursor is kept between sweeps, so that an overrun or one bad port starves no other port. */
 static void visit_next_port(struct ibpm_sweeper *sweeper, struct ibpm_target *target,
 			    enum ibpm_purpose purpose)
 {
@@ -354,7 +355,7 @@ void ibpm_sweeper_continue(struct ibpm_sweeper *sweeper, bool thorough, const bo
 
 void ibpm_sweeper_begin(struct ibpm_sweeper *sweeper, bool thorough, const bool *wanted)
 {
-	/* No reply to a question from before now may pass for part of a thorough sweep. */
+	/* A thorough sweep must use only replies to questions sent after it began. */
 	if (thorough)
 		ibpm_sweeper_drain(sweeper);
 	sweeper->began_ns = ibpm_channel_now(sweeper->channel);
@@ -397,7 +398,9 @@ bool ibpm_sweeper_is_done(const struct ibpm_sweeper *sweeper)
 	       ibpm_channel_now(sweeper->channel) >= sweeper->began_ns + PROBE_GRACE_NS;
 }
 
-/* Early polls and windows read ports between sweeps, so the reading before the last would not do.
+/*
+ * Sets port->earlier to the previous sweep's totals. The previous reading would not do, because
+ * early polls and windows read ports between sweeps.
  */
 static void keep_earlier_sample(struct ibpm_sweeper *sweeper, uint32_t index)
 {

@@ -10,7 +10,7 @@
 #include "perfmgr/store/store.h"
 #include "perfmgr/sweep/pma.h"
 
-/* Each port is read in full at least once in so many sweeps. */
+/* Each port is read in full at least once in this many sweeps. */
 #define IBPM_ROTATION_SWEEPS 32
 
 struct ibpm_sweeper;
@@ -22,7 +22,7 @@ enum ibpm_lid_owner {
 };
 
 struct ibpm_sweeper_hooks {
-	struct ibpm_event_sink sink; /* its context goes to the others too */
+	struct ibpm_event_sink sink; /* its context is passed to the other hooks too */
 	/* Replies carry no GUID, so each counts only if its LID is still that port's. */
 	enum ibpm_lid_owner (*check_lid)(void *context, uint64_t port_guid, uint16_t lid);
 	/* Before a Set: saves the port's totals. False forbids the Set. */
@@ -57,10 +57,13 @@ struct ibpm_phases {
 	int64_t publishing_ns;
 };
 
-/* What the store must be made with. */
+/* The note_size to pass to ibpm_store_init(). */
 size_t ibpm_sweeper_note_size(void);
 
-/* Adds a channel to the engine, which takes the transport over. Close the engine afterwards. */
+/*
+ * Adds a channel to the engine, which then owns the transport. Close the engine after destroying
+ * the sweeper.
+ */
 struct ibpm_sweeper *ibpm_sweeper_create(struct ibpm_store *store, struct ibpm_engine *engine,
 					 struct ibpm_transport *transport,
 					 const struct ibpm_sweeper_hooks *hooks);
@@ -69,7 +72,7 @@ void ibpm_sweeper_destroy(struct ibpm_sweeper *sweeper);
 /* Drops all work, and waits for the MADs in flight. Needed before the store's ports change. */
 void ibpm_sweeper_drain(struct ibpm_sweeper *sweeper);
 
-/* After a drain: takes up the settings and the store's ports. With -1 it has no ports. */
+/* After a drain: applies the settings and the store's ports. On failure no port is swept. */
 int ibpm_sweeper_configure(struct ibpm_sweeper *sweeper,
 			   const struct ibpm_sweep_settings *settings);
 
@@ -83,9 +86,9 @@ void ibpm_sweeper_continue(struct ibpm_sweeper *sweeper, bool thorough, const bo
 bool ibpm_sweeper_is_done(const struct ibpm_sweeper *sweeper);
 struct ibpm_sweep_result ibpm_sweeper_end(struct ibpm_sweeper *sweeper);
 
-/* Works until then, or until a sweep is done. Between sweeps that is probes and early polls. */
+/* Works until until_ns, or until the sweep is done. Between sweeps it runs probes and polls. */
 void ibpm_sweeper_work(struct ibpm_sweeper *sweeper, int64_t until_ns);
-/* When there is next some work; 0 for now. */
+/* The time of the next work; 0 if there is some now. */
 int64_t ibpm_sweeper_next_work(const struct ibpm_sweeper *sweeper);
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Who can be asked, and who has stopped answering. */
+/* Lists the agents to ask, and tracks which of them have stopped answering. */
 #include <stdlib.h>
 
 #include "perfmgr/sweep/internal.h"
@@ -34,7 +34,7 @@ static bool make_queue(struct ibpm_queue *queue, uint32_t capacity)
 	return queue->items;
 }
 
-/* A switch is asked about a port that went down too: what it counted then says why. */
+/* A switch is also asked about its ports that are down, since their counters show why. */
 static uint32_t list_targets(const struct ibpm_sweeper *sweeper, struct ibpm_target *targets)
 {
 	const struct ibpm_store *store = sweeper->store;
@@ -141,7 +141,7 @@ static void note_timeout(struct ibpm_sweeper *sweeper, const struct ibpm_visit *
 		struct ibpm_notice_context context =
 			ibpm_notice_context_of(sweeper, target->first_port, now);
 
-		/* One lost question is no news. */
+		/* Report the silence only now that a probe has failed too. */
 		if (!state->failed_probes)
 			ibpm_notice_silence(&context, true);
 		state->failed_probes += state->failed_probes < UINT8_MAX;
@@ -168,7 +168,7 @@ void ibpm_target_explain(struct ibpm_sweeper *sweeper, uint32_t port)
 		store->unread[port] = IBPM_UNREAD_NO_ANSWER;
 }
 
-/* It counts only if the port is still stale when the sweep ends. */
+/* The reason matters only if the port is still stale when the sweep ends. */
 static void note_why_unread(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit)
 {
 	uint8_t *reason = &sweeper->store->unread[visit->port];

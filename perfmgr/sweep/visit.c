@@ -17,7 +17,7 @@
 /* What a counter counts between its reading and the Set is lost, so the reading must be fresh. */
 #define FRESH_NS (10 * IBPM_MS)
 #define HOLD_NS (5 * IBPM_MS)
-/* The clock is too dear to read around every one. */
+/* Only one reading in this many is timed, because reading the clock is costly. */
 #define READINGS_PER_TIMING 17
 
 #define TRAFFIC ibpm_counters_of_kind(IBPM_KIND_TRAFFIC)
@@ -78,8 +78,7 @@ static bool may_ask_optional(const struct ibpm_target_state *state, uint8_t fail
 	return !state->abilities.answers_anything && failures < IBPM_MAX_FAILURES;
 }
 
-/* The reply's layout depends on the kind of FEC, which only HDR and faster links leave no doubt of.
- */
+/* The reply's layout depends on the kind of FEC, which is certain only on HDR and faster links. */
 static bool ask_fec(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 {
 	const struct ibpm_target_state *state = target_state(sweeper, visit);
@@ -266,7 +265,7 @@ static bool add_reading(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 			visit->rises[i] += record->totals[id] - before.totals[id];
 	}
 	visit->waited |= (outcome.rose & IBPM_BIT(IBPM_XMIT_WAIT)) != 0;
-	/* After a reboot the firmware may be another. */
+	/* Wide traffic counters that fell suggest a reboot, perhaps into new firmware. */
 	if (outcome.reset & visit->reading.has_wide & TRAFFIC)
 		target_state(sweeper, visit)->abilities_until_ns = 1;
 	note_clear(sweeper, visit, &outcome);
@@ -300,8 +299,9 @@ bool ibpm_visit_resume(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 }
 
 /*
- * `wide` is NULL if there is no such reply. Unless that is because none exists (`complete`), only
- * the errors are taken: the port's one time must fit every counter that rates are made of.
+ * Builds the reading from the replies. `wide` is NULL if there is no wide reply, and `complete`
+ * then says that the port has no wide counters. If it has some but the reply was lost, only errors
+ * are taken: a port has one time, which must be right for every counter that has a rate.
  */
 static bool assemble(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 		     const struct ibpm_answer *wide, bool complete)
@@ -318,7 +318,7 @@ static bool assemble(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 	reading->time_ns = transport->wall_ns(transport);
 	if (wide) {
 		ibpm_pma_read_wide(wide->data, abilities->wide, reading);
-		narrow &= ~TRAFFIC; /* long stuck, and clearing them may clear the wide ones */
+		narrow &= ~TRAFFIC; /* they stuck long ago, and a clear may hit the wide ones */
 		if (visit->wide_only) {
 			narrow = 0;
 			reading->complete = TRAFFIC;
@@ -437,7 +437,9 @@ static bool take_sum(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 	struct ibpm_target *target = &sweeper->targets[visit->target];
 
 	note_result(&target->state.sum_failures, answer->result);
-	/* An older sum would shift xmit_wait between intervals, and an earlier sweep's is no use.
+	/*
+	 * Trust the sum for only a tenth of the interval, or xmit_wait would be counted in the
+	 * wrong one. A sum asked for in an earlier sweep is not used.
 	 */
 	if (target->sum == IBPM_SUM_ASKED && answer->result == IBPM_ANSWERED &&
 	    check_lid(sweeper, visit) == IBPM_LID_SAME &&

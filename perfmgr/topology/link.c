@@ -18,7 +18,7 @@ enum {
 #define HAS_CAPABILITIES2 0x80
 #define HAS_EXT2_SPEEDS 0x08
 
-/* By bit of the field. */
+/* These are indexed by the number of the bit in PortInfo's field. */
 static const uint8_t widths[] = { 1, 4, 8, 12, 2 };
 static const uint8_t base_speeds[] = { IBPM_SPEED_SDR, IBPM_SPEED_DDR, IBPM_SPEED_QDR };
 static const uint8_t ext_speeds[] = { IBPM_SPEED_FDR, IBPM_SPEED_EDR, IBPM_SPEED_HDR,

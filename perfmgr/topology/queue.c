@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "perfmgr/topology/queue.h"
 
-/* A topology takes about 70 bytes a port, so this is some 40 of 11,664 ports. */
+/* At about 70 bytes a port, this holds some 40 topologies of 11,664 ports. */
 #define MAX_SIZE (32 << 20)
-/* However large they are, two drops and returns fit. */
+/* This many are kept whatever their size: enough for a cable to drop and return twice. */
 #define ALWAYS_KEPT 4
 
 struct ibpm_topology *ibpm_topology_queue_pop(struct ibpm_topology_queue *queue)

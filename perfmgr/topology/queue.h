@@ -16,7 +16,9 @@ struct ibpm_topology_queue {
 	size_t size;
 };
 
-/* Takes it over. If there is no room, the oldest go, and are counted in the next one's `skipped`.
+/*
+ * Adds a topology, which the queue then owns. If the queue is full, the oldest topologies are
+ * dropped, and counted in `skipped` of the oldest that stays.
  */
 void ibpm_topology_queue_push(struct ibpm_topology_queue *queue, struct ibpm_topology *topology);
 /* The oldest, or NULL. */

@@ -41,7 +41,7 @@ struct ibpm_topology {
 	uint32_t port_count;
 };
 
-/* With room for so many, and none filled in. */
+/* Makes an empty topology with room for that many nodes and ports. */
 struct ibpm_topology *ibpm_topology_create(size_t nodes, size_t ports);
 void ibpm_topology_destroy(struct ibpm_topology *topology);
 

@@ -13,7 +13,7 @@ void *ibpm_plugin_load(const char *path, struct ibpm_plugin *plugin, struct ibpm
 /* The first release's struct ibpm_plugin ends with its flags. */
 #define IBPM_PLUGIN_SIZE_1 offsetof(struct ibpm_plugin, tables)
 
-/* Whether a plugin may post it. */
+/* True if a plugin may post this event. */
 static inline bool ibpm_event_is_sound(const struct ibpm_event *event)
 {
 	return event->size >= IBPM_EVENT_SIZE_1 && event->type != IBPM_EVENT_SWEEP &&

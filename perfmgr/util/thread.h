@@ -11,7 +11,7 @@ int ibpm_thread_start(pthread_t *thread, const char *name, void *(*run)(void *),
 		      struct ibpm_error *error);
 
 void ibpm_cond_init(pthread_cond_t *cond);
-/* False once the time has come. */
+/* Returns false if it timed out. */
 bool ibpm_cond_wait_until(pthread_cond_t *cond, pthread_mutex_t *lock, int64_t mono_ns);
 
 #endif

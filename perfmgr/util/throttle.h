@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Lets a burst of things through, and then one each period. All zeros is a fresh one. */
+/* A rate limit: allows a burst, and then one each period. It starts as zeros. */
 #ifndef IBPM_UTIL_THROTTLE_H
 #define IBPM_UTIL_THROTTLE_H
 

@@ -12,7 +12,7 @@
 #include "perfmgr/util/event.h"
 #include "perfmgr/util/throttle.h"
 
-/* A failing switch raises alerts on all its neighbours. */
+/* Announcements are rate-limited, because a failing switch raises alerts on all its neighbours. */
 #define BURST 50
 #define PERIOD_NS (10 * IBPM_SECOND)
 #define MAX_MUTE_SECONDS (366 * 86400)
@@ -34,7 +34,7 @@ static int64_t number(const struct alerts *alerts, const char *key)
 	return ibpm_parse_count(alerts->services->option(alerts->services, key));
 }
 
-/* Only for one that is raised. */
+/* Call this only for a raised alert, whose port is sure to be in the snapshot. */
 static const struct ibpm_port *port_of(const struct ibpm_snapshot *snapshot,
 				       const struct ibpm_watched *watched)
 {
@@ -81,7 +81,10 @@ static void announce(const struct alerts *alerts, const struct ibpm_event *event
 	alerts->services->post(alerts->services, event);
 }
 
-/* One that is muted or held back is announced with a later rise, and its end only if it was. */
+/*
+ * Announces that an alert was raised or cleared. A muted or rate-limited alert is tried again at
+ * its next rise. Its clearing is announced only if its raising was.
+ */
 static void report(void *context, struct ibpm_watched *watched, const struct ibpm_port *port)
 {
 	struct alerts *alerts = context;

@@ -30,7 +30,7 @@ static bool parse(char *line, struct ibpm_mute *mute)
 	       mute->until < INT64_MAX / IBPM_SECOND && (!*line || *line == ' ');
 }
 
-/* A second name, so that the good lines are still there at the next start. */
+/* Keeps a damaged file under a second name. It also stays in place, for its good lines. */
 static int keep_aside(const struct ibpm_mutes *mutes, struct ibpm_error *error)
 {
 	char suffix[32], aside[2 * NAME_MAX];

@@ -21,13 +21,13 @@ struct ibpm_mutes {
 	size_t count;
 };
 
-/* Good lines count even where a bad one makes it fail; the file is then kept aside. */
+/* A bad line makes this fail and keep the file aside, but the good lines are still loaded. */
 int ibpm_mutes_load(struct ibpm_mutes *mutes, const char *state_dir, struct ibpm_error *error);
 
-/* When its mute ends, or 0 if it has none now. */
+/* When the port's mute ends, or 0 if it is not muted now. */
 int64_t ibpm_mutes_until(const struct ibpm_mutes *mutes, uint64_t guid, unsigned number);
 
-/* For each port with a flag; 0 ends its mute. Nothing changes unless it can be saved. */
+/* Mutes the `chosen` ports, or unmutes them if `until` is 0. Changes nothing if saving fails. */
 int ibpm_mutes_set(struct ibpm_mutes *mutes, const struct ibpm_snapshot *snapshot,
 		   const bool *chosen, int64_t until, struct ibpm_error *error);
 

@@ -47,7 +47,7 @@ void ibpm_rules_default(struct ibpm_rules *rules, unsigned wait_percent)
 	} };
 }
 
-/* Returns what is wrong with it, or NULL. */
+/* Returns what is wrong with the line, or NULL. */
 static const char *read_line(struct ibpm_rules *rules, char *line, int64_t window_ns)
 {
 	char *end = line + strcspn(line, "= \t"), *rest = end + strspn(end, " \t");

@@ -11,7 +11,7 @@ struct ibpm_rule {
 	enum {
 		IBPM_RULE_NONE,
 		IBPM_RULE_COUNT,
-		IBPM_RULE_BIT_ERRORS, /* by the link's rate */
+		IBPM_RULE_BIT_ERRORS, /* the limit follows from the link's rate */
 		IBPM_RULE_WAIT,	      /* `limit` is a share of the link's time */
 		IBPM_RULE_FLAPS,      /* a count, of the rises that both ends had */
 	} kind;
@@ -25,13 +25,17 @@ struct ibpm_rules {
 
 void ibpm_rules_default(struct ibpm_rules *rules, unsigned wait_percent);
 
-/* An error_thresholds file of ibqueryerrors. Good lines count even where a bad one makes it fail.
+/*
+ * Reads a file in the format of ibqueryerrors' error_thresholds. A bad line makes this fail, but
+ * the good lines still apply.
  */
 int ibpm_rules_read(struct ibpm_rules *rules, const char *path, int64_t window_ns,
 		    struct ibpm_error *error);
 
-/* The most that may be counted in so many seconds; infinite if the link's rate is needed and
- * unknown. */
+/*
+ * The most that the counter may rise in `seconds`. Infinite if the rule needs the link's rate and
+ * that is unknown.
+ */
 double ibpm_rule_limit(const struct ibpm_rule *rule, const struct ibpm_port *port, double seconds);
 
 #endif

@@ -55,7 +55,7 @@ static uint64_t sum(const struct ibpm_watched *watched)
 	return total;
 }
 
-/* In slots. */
+/* The age of the oldest rise, in slots. */
 static unsigned oldest_age(const struct ibpm_watched *watched)
 {
 	unsigned slots = IBPM_WATCH_SLOTS - 1;
@@ -191,7 +191,7 @@ static void judge(struct ibpm_watch *watch, struct ibpm_watched *watched,
 		watched->limit = limit;
 		watch->report(watch->context, watched, port);
 	} else if (watched->raised && now->mono_ns - watched->over_ns >= watch->quiet_ns &&
-		   !(port->stale && port->link.state > IBPM_PORT_DOWN)) { /* silence is not quiet */
+		   !(port->stale && port->link.state > IBPM_PORT_DOWN)) { /* unread is not quiet */
 		watched->raised = false;
 		watch->report(watch->context, watched, port);
 	}

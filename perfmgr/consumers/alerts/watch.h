@@ -13,22 +13,22 @@ struct ibpm_watched {
 	uint8_t number;
 	uint8_t counter;
 	bool raised;
-	bool announced; /* the owner's to set */
+	bool announced; /* set by the `report` callback */
 	bool rose;	/* in this sweep */
-	float seconds;	/* that the rule was last judged over */
-	float interval; /* the shortest between two readings */
+	float seconds;	/* the time over which the rule was last judged */
+	float interval; /* the shortest time between two readings, in seconds */
 	int64_t raised_time_ns;
 	int64_t over_ns; /* monotonic: when a rise last left it over its limit */
-	uint64_t count;	 /* then */
+	uint64_t count;	 /* the count and the limit at over_ns */
 	double limit;
-	int64_t slot; /* of the newest rise; each is a twelfth of the window */
+	int64_t slot; /* the current slot; each is a twelfth of the window */
 	uint64_t rises[IBPM_WATCH_SLOTS];
 };
 
 struct ibpm_watch {
 	struct ibpm_rules rules;
 	int64_t quiet_ns;
-	/* For each alert that is cleared, and for each rise that leaves one raised. */
+	/* Called when an alert is cleared, and for each rise that ends over the limit. */
 	void (*report)(void *context, struct ibpm_watched *watched, const struct ibpm_port *port);
 	void *context;
 

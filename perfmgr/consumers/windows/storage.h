@@ -29,7 +29,7 @@ void ibpm_window_storage_open(struct ibpm_window_storage *storage,
 struct ibpm_stored_window *ibpm_window_storage_find(struct ibpm_window_storage *storage,
 						    const char *name);
 
-/* Returns the bytes that `window` points into, for free(). */
+/* Returns the bytes that `window` points into; the caller frees them. */
 char *ibpm_window_storage_load(const struct ibpm_window_storage *storage, const char *name,
 			       struct ibpm_window *window, struct ibpm_error *error);
 int ibpm_window_storage_store(struct ibpm_window_storage *storage, const char *name,

@@ -12,11 +12,15 @@
 #include "perfmgr/consumers/windows/windows.h"
 #include "perfmgr/control/requests.h"
 
-/* An ordinary user's window costs this much time, of which they may be this far ahead. */
+/*
+ * The rate limit for ordinary users. Starting a window costs 1 s, or 1 s for each 2,000 ports if
+ * that is more. A user who owes 40 s must wait, and the debt falls by 1 s each second. For small
+ * windows, that allows a burst of 40 starts and then one a second.
+ */
 #define WINDOW_COST_NS IBPM_SECOND
 #define PORT_COST_NS (IBPM_SECOND / 2000)
 #define CREDIT_NS (40 * IBPM_SECOND)
-/* All of them together get as much as so many. */
+/* All ordinary users together get the rate of this many. */
 #define USERS_AT_FULL_RATE 4
 #define TRACKED_USERS 256
 
@@ -44,7 +48,7 @@ struct command {
 	struct ibpm_error error;
 };
 
-/* Paid for both edges at the start, so that a window can always be stopped. */
+/* Charges for both edges at the start, so that a window can always be stopped. */
 static int charge(struct windows *windows, struct command *command, uint32_t ports)
 {
 	int64_t now = ibpm_mono_ns(), cost_ns = IBPM_MAX(WINDOW_COST_NS, ports * PORT_COST_NS),
@@ -102,7 +106,7 @@ static void say_totals(struct ibpm_event *event, const struct ibpm_window *windo
 		ibpm_event_say(event, " (incomplete)");
 }
 
-/* The event keeps its summary in the database, after the window itself has gone. */
+/* Saves the window and posts an event, whose summary outlasts the window in the database. */
 static int store(struct windows *windows, struct command *command, struct ibpm_window *window)
 {
 	struct ibpm_event event = ibpm_event_make(IBPM_EVENT_WINDOW, IBPM_INFO);
@@ -194,7 +198,7 @@ static int stop(struct windows *windows, struct command *command)
 	return result;
 }
 
-/* One that still runs is shown up to the last sweep, so that a report sends no MAD. */
+/* A running window is shown up to the last sweep, so that a report sends no MAD. */
 static int report(struct windows *windows, struct command *command)
 {
 	struct ibpm_snapshot *so_far = NULL;

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * Measuring windows: a built-in consumer, so that their files and waits hold up no other thread.
- * Its commands are "UID PRIVILEGED mark start|stop|report|delete NAME [NODE...]" and "... mark
- * list".
+ * Its commands are:
+ *
+ *   UID PRIVILEGED mark start|stop|report|delete NAME [NODE...]
+ *   UID PRIVILEGED mark list
  */
 #ifndef IBPM_CONSUMERS_WINDOWS_WINDOWS_H
 #define IBPM_CONSUMERS_WINDOWS_WINDOWS_H

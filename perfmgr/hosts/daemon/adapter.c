@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Answers the core's questions, on the sweeper's thread. */
+/* ibpmd's adapter callbacks, which the core calls mostly on the sweeper's thread. */
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -119,7 +119,10 @@ static enum ibpm_lid_owner check_lid(void *context, __attribute__((unused)) uint
 	return ibpm_lid_check(((struct ibpm_daemon *)context)->lid_check, port_guid, lid);
 }
 
-/* A port that falls silent or answers again, a link that went down, or traffic on one that is. */
+/*
+ * Asks for an early discovery if a snapshot hints at a new topology: a port fell silent or answers
+ * again, link_downed rose, or a port that is thought to be down has traffic.
+ */
 static void watch_snapshot(void *context, const struct ibpm_snapshot *snapshot)
 {
 	struct ibpm_daemon *daemon = context;

@@ -25,20 +25,20 @@ struct ibpm_daemon {
 	struct ibpm_topology_port own_ports[IBPM_MAX_LOCAL_PORTS];
 	size_t own_port_count;
 
-	/* The sweeper's. */
+	/* The sweeper's thread only. */
 	struct ibpm_error idle_copy;
 	struct ibpm_lid_check *lid_check;
 
-	uint64_t symptoms; /* the consumer's */
+	uint64_t symptoms; /* watch_snapshot()'s hash of the last snapshot */
 };
 
 extern const struct ibpm_adapter_ops ibpm_daemon_ops;
 
 IBPM_PRINTF(2) void ibpm_daemon_log(enum ibpm_severity severity, const char *format, ...);
 
-/* "" lets it sweep. */
+/* Stops sweeps for this reason, or allows them if it is "". */
 void ibpm_daemon_set_idle(struct ibpm_daemon *daemon, const char *reason);
-/* Takes the topology over. */
+/* Hands the topology to the manager, which frees it, and allows sweeps. */
 void ibpm_daemon_adopt(struct ibpm_daemon *daemon, struct ibpm_topology *topology);
 
 #endif

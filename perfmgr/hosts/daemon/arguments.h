@@ -12,7 +12,7 @@ struct ibpm_arguments {
 	char line[1 << 16]; /* the keys, as OpenSM's options line would hold them */
 };
 
-/* -1 to go on; else the exit status, and it has printed what there is to say. */
+/* Returns -1 if ibpmd should run. Otherwise prints help or an error and returns the exit status. */
 int ibpm_arguments_read(struct ibpm_arguments *arguments, int count, char **words);
 
 #endif

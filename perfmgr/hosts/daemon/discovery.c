@@ -10,7 +10,7 @@
 
 #define TICK_MS 200
 #define LEAST_PAUSE_NS IBPM_SECOND
-/* A link that flaps may keep discovery busy for a tenth of the time, no more. */
+/* The pause after a survey is 9 times its length, so surveys take at most a tenth of the time. */
 #define PAUSE_FACTOR 9
 #define LONGEST_SURVEY_NS (10 * IBPM_MINUTE)
 
@@ -97,7 +97,7 @@ static void take(struct ibpm_discovery *discovery, const struct ibpm_survey *sur
 		 struct ibpm_topology *topology)
 {
 	complain(discovery, survey->error.text);
-	/* One lost packet would look like a pulled cable, so a second survey must bear it out. */
+	/* One lost packet would look like a pulled cable, so a second survey must confirm it. */
 	discovery->unconfirmed = discovery->has_topology && !discovery->unconfirmed &&
 				 survey->unanswered_links > discovery->unanswered_links;
 	if (discovery->unconfirmed) {

@@ -20,14 +20,14 @@ struct ibpm_discovery {
 	int64_t began_ns;
 	int64_t ended_ns;
 	int64_t earliest_ns;
-	int64_t retry_ns; /* the pause before a survey that is owed; 0 if none is */
+	int64_t retry_ns; /* the pause before a retry; 0 if none is needed */
 	bool has_topology;
 	bool unconfirmed;
 	uint32_t unanswered_links;
 	struct ibpm_error complaint;
 };
 
-/* Works for a moment at most, and returns at once when `interrupt` is readable. */
+/* Waits for the child for at most 200 ms, and not at all once `interrupt` is readable. */
 void ibpm_discovery_work(struct ibpm_discovery *discovery, int interrupt);
 void ibpm_discovery_stop(struct ibpm_discovery *discovery);
 

@@ -11,7 +11,7 @@
 /* After a pause this long a new sweep has begun, and it trusts no answer from the last. */
 #define PAUSE_NS (20 * IBPM_MS)
 #define TIMEOUT_NS (200 * IBPM_MS)
-/* These packets have no flow control. OpenSM keeps to the same number. */
+/* Subnet management packets have no flow control. OpenSM uses the same limit. */
 #define MAX_OUTSTANDING 4
 #define PORT_GUID_AT 20 /* in NodeInfo */
 
@@ -42,8 +42,7 @@ static void take_answer(void *context, const struct ibpm_answer *answer)
 	uint64_t port_guid = 0;
 
 	owner->asking = false;
-	/* A question that was cancelled, or a reply that lay unread for long, says nothing of now.
-	 */
+	/* Ignore a cancelled question, and a reply that waited so long that it may be outdated. */
 	if (answered ? answer->mono_ns - answer->sent_ns > 2 * TIMEOUT_NS : check->channel->give_up)
 		return;
 	if (answered)

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* With no subnet manager's table at hand, asks a LID whose it is. One thread uses it. */
+/*
+ * Checks which port has a LID by asking it for NodeInfo, since ibpmd has no subnet manager's table.
+ * One thread uses it.
+ */
 #ifndef IBPM_HOSTS_DAEMON_LID_CHECK_H
 #define IBPM_HOSTS_DAEMON_LID_CHECK_H
 
@@ -8,8 +11,8 @@
 struct ibpm_lid_check;
 
 /*
- * Adds a channel for subnet management packets. The engine takes the transport over, also on
- * failure. free() the result once the engine is closed.
+ * Adds a channel for subnet management packets. The engine owns the transport, even on failure.
+ * free() the result once the engine is closed.
  */
 struct ibpm_lid_check *ibpm_lid_check_create(struct ibpm_engine *engine,
 					     struct ibpm_transport *transport);

@@ -17,7 +17,7 @@
 #include "perfmgr/hosts/daemon/survey.h"
 #include "perfmgr/isolation/frames.h"
 
-/* Another sweeper may be at work. qmap needs OpenSM's complib. */
+/* ibpmd does not clear, as another tool may be sweeping too. qmap needs OpenSM's complib. */
 #ifdef HAVE_OPENSM
 #define DEFAULTS "ibpm.clear=never"
 #else
@@ -99,7 +99,7 @@ static int check_options(struct ibpm_daemon *daemon)
 	return -1;
 }
 
-/* Folders may be named after the port, so the manager cannot start while that is in doubt. */
+/* Folder names may hold the port's GUID (%g), so the manager starts only once a port is chosen. */
 static bool wait_for_port(struct ibpm_daemon *daemon, int signals, struct ibpm_local_port *ports)
 {
 	struct pollfd interrupt = { signals, POLLIN, 0 };

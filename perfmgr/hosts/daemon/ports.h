@@ -21,7 +21,7 @@ struct ibpm_local_port {
 	bool active;
 };
 
-/* Fills in up to IBPM_MAX_LOCAL_PORTS, the active ones first. With 0, `error` says why. */
+/* Lists up to IBPM_MAX_LOCAL_PORTS, active ones first. Returns how many; if 0, `error` says why. */
 size_t ibpm_local_ports(struct ibpm_port_choice choice, struct ibpm_local_port *ports,
 			struct ibpm_error *error);
 

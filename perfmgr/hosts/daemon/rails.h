@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* A transport that asks each of this host's ports through itself, as their subnets may differ. */
+/*
+ * A transport for a host's own ports (rails). They may be on different subnets, so each MAD is sent
+ * from the port that it asks about.
+ */
 #ifndef IBPM_HOSTS_DAEMON_RAILS_H
 #define IBPM_HOSTS_DAEMON_RAILS_H
 

@@ -63,8 +63,7 @@ static void copy_node(struct ibpm_topology *topology, const ibnd_node_t *node, u
 		const ibnd_port_t *home = node->type == IB_NODE_SWITCH ? node->ports[0] : port;
 		struct ibpm_topology_port copy;
 
-		/* An HCA's other ports may be on other subnets; a switch tells of all of its own.
-		 */
+		/* A switch should report all its ports. An HCA's may be on other subnets. */
 		if (!port || !home || !field(port->info, IB_PORT_STATE_F)) {
 			survey->unanswered_links += port || node->type == IB_NODE_SWITCH;
 			continue;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* One look at the topology. It runs in a child, as libibnetdisc blocks, prints and may exit. */
+/* A survey discovers the topology once, in a child: libibnetdisc blocks, prints and may exit. */
 #ifndef IBPM_HOSTS_DAEMON_SURVEY_H
 #define IBPM_HOSTS_DAEMON_SURVEY_H
 
@@ -18,7 +18,7 @@ enum ibpm_survey_result {
 /* The child writes this, then the nodes, then the ports. */
 struct ibpm_survey {
 	enum ibpm_survey_result result;
-	struct ibpm_error error;   /* a warning, if it is done */
+	struct ibpm_error error;   /* only a warning with IBPM_SURVEY_DONE */
 	uint32_t unanswered_links; /* links that are up, and whose far end did not answer */
 	uint32_t node_count;
 	uint32_t port_count;

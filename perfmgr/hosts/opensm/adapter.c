@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Answers the core's questions, on the sweeper's thread. */
+/* OpenSM's adapter callbacks, which the core calls mostly on the sweeper's thread. */
 #include "perfmgr/hosts/opensm/adapter.h"
 
 #include <stdio.h>
@@ -18,7 +18,7 @@ static void write_log(void *context, enum ibpm_severity severity, const char *te
 		"ibpm: %s\n", text);
 }
 
-/* OpenSM never reads event_plugin_options again, so a reload goes to its file. */
+/* OpenSM never reads event_plugin_options again, so a reload reads OpenSM's options file itself. */
 static int read_options(void *context, bool again, struct ibpm_option_source *source,
 			struct ibpm_error *error)
 {
@@ -99,7 +99,10 @@ static enum ibpm_lid_owner check_lid(void *context, uint64_t generation, uint64_
 	return owner;
 }
 
-/* No event says that a new description has arrived, only the trap that makes OpenSM ask for it. */
+/*
+ * Polls the node descriptions, since no event says that OpenSM has a new one. Polls faster just
+ * after the trap that makes OpenSM ask for it.
+ */
 static bool refresh_names(void *context, struct ibpm_topology *topology)
 {
 	struct ibpm_opensm *adapter = context;

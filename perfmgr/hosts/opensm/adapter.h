@@ -21,7 +21,7 @@ struct ibpm_opensm {
 	int64_t discovered_ns; /* the SM's thread only: when its last discovery ended */
 	bool started;	       /* the SM's thread only */
 
-	/* Rises when OpenSM begins what may move LIDs. */
+	/* Rises when OpenSM begins a heavy sweep, which may move LIDs. */
 	atomic_uint_fast64_t generation;
 	/* A topology has been handed over since this SM last became master. */
 	atomic_bool subnet_is_up;
@@ -40,7 +40,7 @@ struct ibpm_opensm {
 
 extern const struct ibpm_adapter_ops ibpm_opensm_ops;
 
-/* Notes that this SM is not master, if so. Any thread may call it. Returns the SM's state. */
+/* Returns the SM's state, and records it if the SM is not master. Any thread may call this. */
 uint8_t ibpm_opensm_observe(struct ibpm_opensm *adapter);
 
 #endif

@@ -19,7 +19,7 @@ struct ibpm_opensm_settings ibpm_builtin_settings(const osm_subn_opt_t *options)
 	return settings;
 }
 
-/* It never starts a sweep while it believes that one is active. */
+/* Marks PerfMgr's sweep as active for ever. It never starts a sweep while one is active. */
 bool ibpm_builtin_stop_sweeps(struct ibpm_builtin *builtin)
 {
 	osm_perfmgr_t *perfmgr = builtin->perfmgr;
@@ -48,14 +48,14 @@ void ibpm_builtin_sync(struct ibpm_builtin *builtin, struct ibpm_controls *contr
 		controls->paused = state != PERFMGR_STATE_ENABLED;
 	if (!first && seconds && seconds != builtin->shown_seconds)
 		controls->interval_ns = seconds * IBPM_SECOND;
-	/* `perfmgr enable` starts its timer, which would only log a skipped sweep each time. */
+	/* `perfmgr enable` starts PerfMgr's timer, which would only log skipped sweeps. */
 	if (first || state != builtin->shown_state)
 		cl_timer_stop(&perfmgr->sweep_timer);
 
 	builtin->shown_state = controls->paused ? PERFMGR_STATE_DISABLE : PERFMGR_STATE_ENABLED;
 	builtin->shown_seconds = (uint16_t)IBPM_MIN(
 		(controls->interval_ns + IBPM_SECOND - 1) / IBPM_SECOND, UINT16_MAX);
-	/* Only where ours differs, so that a command typed just now is not overwritten. */
+	/* Write only what differs, so that a command typed just now is not overwritten. */
 	if (state != builtin->shown_state)
 		perfmgr->state = builtin->shown_state;
 	if (seconds != builtin->shown_seconds)

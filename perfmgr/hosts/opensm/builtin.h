@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Standing in for OpenSM's own PerfMgr: its sweeps stop, and its settings and switches become ours.
- */
+/* Replaces OpenSM's own PerfMgr: its sweeps stop, and its options and controls apply to ibpm. */
 #ifndef IBPM_HOSTS_OPENSM_BUILTIN_H
 #define IBPM_HOSTS_OPENSM_BUILTIN_H
 
@@ -18,10 +17,10 @@ struct ibpm_builtin {
 
 struct ibpm_opensm_settings ibpm_builtin_settings(const osm_subn_opt_t *options);
 
-/* Stops its sweeps for good. False while one of them is still under way. */
+/* Stops PerfMgr's sweeps for good. False while one of them is still under way. */
 bool ibpm_builtin_stop_sweeps(struct ibpm_builtin *builtin);
 
-/* Takes up what was typed at the console, and shows our state there. */
+/* Applies the console's `perfmgr` commands to `controls`, and shows ibpm's state on the console. */
 void ibpm_builtin_sync(struct ibpm_builtin *builtin, struct ibpm_controls *controls);
 
 #endif

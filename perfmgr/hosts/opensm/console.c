@@ -28,7 +28,7 @@ static void remove_node(perfmgr_db_t *db, db_node_t *node)
 	free(node);
 }
 
-/* OpenSM's own function would add it as inactive, and `clear_inactive` frees those with no lock. */
+/* OpenSM's own function adds a node as inactive, and `clear_inactive` frees those with no lock. */
 static db_node_t *add_node(perfmgr_db_t *db, uint64_t guid, unsigned port_slots)
 {
 	db_node_t *node = calloc(1, sizeof(*node));
@@ -101,7 +101,7 @@ static void feed_node(const osm_perfmgr_t *perfmgr, const struct ibpm_snapshot *
 	}
 }
 
-/* What is not fed now is made up for by the next snapshot. */
+/* If the lock cannot be had, the remaining nodes catch up with the next snapshot. */
 static void feed(void *context, const struct ibpm_snapshot *snapshot)
 {
 	struct ibpm_console *console = context;
@@ -122,7 +122,7 @@ static int start_feed(void *context)
 	return 0;
 }
 
-/* Figures that no longer move would mislead. */
+/* Empties the console's database, since figures that no longer move would mislead. */
 static void stop_feed(void *context)
 {
 	struct ibpm_console *console = context;
@@ -156,7 +156,7 @@ bool ibpm_console_watch(struct ibpm_console *console)
 		cl_plock_release(&osm->perfmgr.db->lock);
 		is_free = true;
 	}
-	/* From the first try that failed: a long gap before it says nothing of the console. */
+	/* Time it from the first failed try: the lock may have been free until then. */
 	if (is_free || !console->held_since_ns)
 		console->held_since_ns = is_free ? 0 : now;
 	if (is_free || now - console->held_since_ns < STUCK_NS)

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Feeds the database behind OpenSM's `perfmgr` console commands, and keeps it from freezing the SM.
+/*
+ * Feeds the database behind OpenSM's `perfmgr` console commands, and disconnects a console that
+ * holds that database's lock for so long that it would freeze the SM.
  */
 #ifndef IBPM_HOSTS_OPENSM_CONSOLE_H
 #define IBPM_HOSTS_OPENSM_CONSOLE_H

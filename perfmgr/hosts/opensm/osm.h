@@ -17,7 +17,7 @@
 /* Fields that OpenSM's threads change with no lock; each is one aligned word. */
 #define IBPM_PEEK(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
 
-/* complib's locks have no way to give up, but the pthread lock inside them has. */
+/* complib's locks have no timeout, but the pthread lock inside them has. */
 static inline bool ibpm_plock_try(cl_plock_t *lock, bool exclusive, int64_t wait_ns)
 {
 	struct timespec until = ibpm_timespec(ibpm_wall_ns() + wait_ns);

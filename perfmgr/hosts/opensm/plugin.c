@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* What OpenSM calls. report() runs on several of its threads, some with its lock, and never waits.
+/*
+ * The entry points that OpenSM calls. report() runs on several of OpenSM's threads, some of which
+ * hold its lock, so it never waits.
  */
 #include "perfmgr/hosts/opensm/adapter.h"
 
@@ -86,7 +88,7 @@ static void start(struct ibpm_opensm *adapter)
 {
 	adapter->relay_count = 0;
 	list_relays(adapter);
-	/* Here, on the thread that would run it, its first sweep cannot have begun. */
+	/* PerfMgr's first sweep cannot have begun yet, because this thread would run it. */
 	if (ibpm_manager_has_options(adapter->manager))
 		ibpm_builtin_stop_sweeps(&adapter->builtin);
 	adapter->started = ibpm_manager_start(adapter->manager) == 0;
@@ -182,7 +184,10 @@ static void delete (void *context)
 		free(adapter);
 		return;
 	}
-	/* OpenSM unloads only what is on its list. We are linked never to be unloaded ourselves. */
+	/*
+	 * A thread is still running. Take any plugin that it is calling off OpenSM's list, so that
+	 * OpenSM does not unload it. This library is linked so that it is never unloaded.
+	 */
 	for (size_t i = 0; i < adapter->relay_count; i++)
 		if (adapter->relays[i].inside)
 			cl_qlist_remove_item(&adapter->osm->plugin_list,

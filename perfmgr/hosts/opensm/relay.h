@@ -12,7 +12,7 @@
 struct ibpm_relay {
 	osm_epi_plugin_t *plugin;
 	const struct ibpm_snapshot *before;
-	atomic_bool inside; /* the plugin must not be unloaded */
+	atomic_bool inside; /* a call is under way, so the plugin must not be unloaded */
 };
 
 /* Its context is a struct ibpm_relay. */

@@ -82,8 +82,9 @@ struct size {
 };
 
 /*
- * Counts the nodes, and copies them if there is `room`. Only the SM's thread removes any, and this
- * is that thread, so it can let go of the lock now and then for those who answer SA queries.
+ * Counts the nodes and ports, and copies those that fit in `room`. It releases the lock now and
+ * then, for the threads that answer SA queries. That is safe because only the SM's thread removes
+ * nodes, and this is that thread.
  */
 static struct size walk(osm_opensm_t *osm, struct ibpm_topology *topology, struct size room)
 {
@@ -124,7 +125,9 @@ struct ibpm_topology *ibpm_subnet_copy(osm_opensm_t *osm)
 	return topology;
 }
 
-/* OpenSM changes its table before it tells any port, so a LID that is right there was right before.
+/*
+ * OpenSM updates its LID table before it tells any port. So if the table still gives the LID to
+ * this port, an earlier reply from that LID came from this port.
  */
 enum ibpm_lid_owner ibpm_subnet_check_lid(osm_opensm_t *osm, uint64_t port_guid, uint16_t lid,
 					  int64_t wait_ns)

@@ -12,7 +12,7 @@ struct ibpm_topology *ibpm_subnet_copy(osm_opensm_t *osm);
 /* These give up rather than wait for routing to let go of the lock. */
 enum ibpm_lid_owner ibpm_subnet_check_lid(osm_opensm_t *osm, uint64_t port_guid, uint16_t lid,
 					  int64_t wait_ns);
-/* 1 if any description has changed, -1 if the lock was not to be had. */
+/* Returns 1 if any description has changed, 0 if none has, and -1 if the lock was busy. */
 int ibpm_subnet_refresh_names(osm_opensm_t *osm, struct ibpm_topology *topology);
 
 #endif
