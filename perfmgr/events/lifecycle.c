@@ -1,4 +1,20 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * A consumer's states:
+ *
+ *                         open and start succeed
+ *   FAILED <--- STARTING ------------------------> RUNNING
+ *          (1)   |    ^                               |
+ *            (2) |    | after a pause                 | the child dies or hangs
+ *                v    |                               |
+ *              RESTARTING <---------------------------+
+ *
+ *   (1) The first load, open or start fails. Only a reload tries again.
+ *   (2) The child dies or hangs while starting, or the start fails after a restart.
+ *
+ * The pause doubles with each loss in a row: 125 ms, 250 ms and so on, up to 10 s. A reload or a
+ * stop retires the consumer in any state; its thread then closes the plugin and ends.
+ */
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>

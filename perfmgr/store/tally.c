@@ -1,11 +1,23 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * A counter has a narrow source, a wide one, or both. Each source yields its own running sum, which
- * can miss counts but never invents any; the total is the larger. So a rise counts once, even if it
- * falls between the two replies and the sources show it in different sweeps.
+ * A counter has a narrow source, a wide one, or both. Each source has its own running sum, which
+ * can miss counts but never invents any. The total is the larger sum. So a rise counts once, even
+ * if it falls between the two replies and the sources show it in different sweeps.
  *
- * A source that is known to have missed counts is lifted to the total reached before it was
- * sampled. Lifting at other times would count twice what a slow wide counter shows late.
+ * A source that is known to have missed counts is "short". Its sum is lifted to the total that was
+ * reached before it was sampled. Lifting at other times would count twice what a slow wide counter
+ * shows late.
+ *
+ * For example, with an error counter (`lead` is the narrow sum less the wide sum):
+ *
+ *                                     hardware       sums
+ *   before the reading              narrow  wide  narrow  wide  total  lead
+ *   nothing new                       10     10     10     10     10     0
+ *   3 errors between the replies      10     13     10     13     13    -3
+ *   nothing new                       13     13     13     13     13     0
+ *   5 errors, narrow is cleared
+ *     by another tool, 2 errors        2     20     15     20     20    -5
+ *   nothing new; narrow is lifted      2     20     20     20     20     0
  */
 #include "common/util/base.h"
 #include "perfmgr/store/tally.h"

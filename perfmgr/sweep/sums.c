@@ -1,10 +1,17 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * Saves MADs on switches. A switch gives the sum of all its ports' narrow counters in one reply. If
- * that equals the sum of their last readings, none has moved, and each port gets a wide-only visit.
+ * the sums of the errors equal those of the last readings, none has moved, and each port gets a
+ * wide-only visit. A switch with 40 ports then takes about 41 MADs instead of 80.
  *
- * An outside clear can cancel a rise exactly, and a sum can stick anywhere, so every port is still
- * read in full in its turn.
+ * For example, three ports were last read with 5, 0 and 2 symbol errors:
+ *
+ *   sum 7   no change: the ports skip PortCounters
+ *   sum 8   some port has a new error: all are read in full
+ *   sum 2   another tool cleared the first port: all are read in full
+ *
+ * The sum is also 7 if the first port was cleared and the second had 5 errors, and a sum can stick
+ * at any value. So each port is still read in full once in IBPM_ROTATION_SWEEPS sweeps.
  */
 #include "perfmgr/sweep/internal.h"
 

@@ -1,11 +1,28 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * One visit to one port: PortCounters, ClassPortInfo if it is not known, PortCountersExtended; then
- * a clear, the causes of new errors, the tick and the FEC counters, where those are due. A switch's
- * first visit in a sweep starts with its sum, which may let it and the rest skip PortCounters.
+ * One visit to one port. The steps are enum ibpm_step; those in brackets happen only when due.
+ *
+ *   [SUM] ------ wide-only visit ------+
+ *     |                                v
+ *     +--> NARROW --> [ABILITIES] --> [WIDE] --> [HELD] --> store the reading
+ *            ^                                                |    |    |
+ *            +------------------ read again ------------------+    |    |
+ *            +-------------------- CLEAR <-------------------------+    |
+ *                                                                       |
+ *                           end <-- [FEC] <-- [TICK] <-- [DETAILS] <----+
+ *
+ *   SUM        PortCounters for all ports, on a switch's first visit in a sweep; see sums.c
+ *   NARROW     PortCounters; the visit ends if this fails
+ *   ABILITIES  ClassPortInfo, at first and then hourly
+ *   WIDE       PortCountersExtended, if the agent has it
+ *   HELD       waits until the adapter can say whether the LID is still this port's
+ *   CLEAR      a Set of the narrow counters that are nearly full and have no working wide twin
+ *   DETAILS    the causes of new receive errors or discards
+ *   TICK       the unit of xmit_wait, once for each link speed
+ *   FEC        the FEC counters, once a minute
  *
  * A Set's reply is never taken as a reading, and no Set is assumed to have worked. A Get follows
- * it, and the store sees the counter fall, or not.
+ * it, and the store sees whether the counter fell.
  */
 #include <string.h>
 
