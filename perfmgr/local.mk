@@ -53,6 +53,7 @@ perfmgr_libcore_la_SOURCES = \
 	perfmgr/mad/engine.h \
 	perfmgr/mad/transport.h \
 	perfmgr/mad/umad.c \
+	perfmgr/manager/adapter.h \
 	perfmgr/manager/collector.c \
 	perfmgr/manager/collector.h \
 	perfmgr/manager/manager.c \

@@ -7,6 +7,7 @@
 
 #include "common/util/units.h"
 #include "common/window/window.h"
+#include "perfmgr/manager/manager.h"
 #include "perfmgr/manager/setup.h"
 #include "perfmgr/manager/topology_feed.h"
 #include "perfmgr/util/thread.h"

@@ -5,8 +5,8 @@
 
 #include "perfmgr/control/requests.h"
 #include "perfmgr/control/server.h"
+#include "perfmgr/manager/adapter.h"
 #include "perfmgr/manager/collector.h"
-#include "perfmgr/manager/manager.h"
 
 struct ibpm_setup {
 	const struct ibpm_adapter_ops *ops;
