@@ -11,8 +11,6 @@
 /* After a pause this long a new sweep has begun, and it trusts no answer from the last. */
 #define PAUSE_NS (20 * IBPM_MS)
 #define TIMEOUT_NS (200 * IBPM_MS)
-/* Subnet management packets have no flow control. OpenSM uses the same limit. */
-#define MAX_OUTSTANDING 4
 #define PORT_GUID_AT 20 /* in NodeInfo */
 
 struct owner {
@@ -57,7 +55,9 @@ struct ibpm_lid_check *ibpm_lid_check_create(struct ibpm_engine *engine,
 	static const struct ibpm_channel_limits limits = {
 		.timeout_ns = TIMEOUT_NS,
 		.retries = 1,
-		.max_outstanding = MAX_OUTSTANDING,
+		/* The sweep's window bounds these. With fewer, LIDs that time out would starve the
+		   rest. */
+		.max_outstanding = IBPM_MAX_OUTSTANDING,
 		.max_per_node = 1,
 	};
 	struct ibpm_lid_check *check = calloc(1, sizeof(*check));
