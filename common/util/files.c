@@ -71,6 +71,15 @@ bool ibpm_file_changed(const char *path, struct stat *seen)
 	       before.st_ctim.tv_nsec != seen->st_ctim.tv_nsec;
 }
 
+bool ibpm_file_has_magic(int fd, const char magic[8])
+{
+	char start[8];
+
+	errno = EBADMSG;
+	return pread(fd, start, sizeof(start), 0) == sizeof(start) &&
+	       memcmp(start, magic, sizeof(start)) == 0;
+}
+
 int ibpm_write_all(int fd, const void *data, size_t size)
 {
 	for (size_t done = 0; done < size;) {

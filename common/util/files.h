@@ -35,6 +35,8 @@ int ibpm_file_replace(const char *path, const char *writer, const struct iovec *
 /* True if the file differs from `seen`, which it updates. Zero `seen` first. `path` may be NULL. */
 bool ibpm_file_changed(const char *path, struct stat *seen);
 
+/* Whether the file begins with these bytes. If it has others, errno is EBADMSG. */
+bool ibpm_file_has_magic(int fd, const char magic[8]);
 int ibpm_write_all(int fd, const void *data, size_t size);
 
 #endif

@@ -70,7 +70,7 @@ static void qmap_event(void *context, const struct ibpm_event *event)
 	} else if (qmap->event_count == EVENTS_IN_ALL) {
 		forget_event(qmap, 0);
 	}
-	*copy = *event;
+	ibpm_record_copy(copy, sizeof(*copy), event, event->size);
 	qmap->events[qmap->event_count++] = copy;
 	node->event_count++;
 }

@@ -243,7 +243,8 @@ static void take_snapshot(void *context, const struct ibpm_snapshot *snapshot)
 
 static void set_sm_state(struct plugin *plugin, int64_t state)
 {
-	plugin->standby = state == IBPM_SM_STANDBY || state == IBPM_SM_INACTIVE;
+	/* A master that loses its own link goes back to discovering, while another takes over. */
+	plugin->standby = state >= 0 && state != IBPM_SM_MASTER;
 	if (plugin->standby)
 		skip_newest(plugin);
 }
@@ -265,6 +266,8 @@ static void take_event(void *context, const struct ibpm_event *event)
 	/* An older manager sends no table. If there is one, it wins: the event may be older. */
 	if (event->type == IBPM_EVENT_SM_STATE && !plugin->has_sm_table)
 		set_sm_state(plugin, (int64_t)event->value);
+	if (event->type == IBPM_EVENT_GAP && !plugin->has_sm_table) /* such an event may be lost */
+		set_sm_state(plugin, -1);
 
 	if (event->type >= IBPM_EVENT_TYPE_COUNT)
 		return;

@@ -5,6 +5,11 @@
 #include "perfmgr/events/consumer.h"
 #include "perfmgr/util/plugin_loader.h"
 
+/* With gaps, which may stand for some of them. */
+#define LINK_EVENTS                                                      \
+	(IBPM_BIT(IBPM_EVENT_LINK_DOWN) | IBPM_BIT(IBPM_EVENT_LINK_UP) | \
+	 IBPM_BIT(IBPM_EVENT_LINK_CHANGED) | IBPM_BIT(IBPM_EVENT_GAP))
+
 bool ibpm_consumer_wants(const struct ibpm_consumer *consumer, unsigned type)
 {
 	/* Until the plugin is loaded its event mask is unknown, so it gets everything. */
@@ -33,6 +38,13 @@ struct ibpm_consumer *ibpm_consumer_successor(const struct ibpm_consumer *consum
 		    strcmp(other->spec.name, consumer->spec.name) == 0)
 			return other;
 	return NULL;
+}
+
+bool ibpm_queue_has_link_events(const struct ibpm_hub *hub, const struct ibpm_event_queue *queue)
+{
+	return (queue->loss.types & LINK_EVENTS) ||
+	       (queue->count &&
+		ibpm_event_sequence(ibpm_event_queue_at(queue, 0)) <= hub->link_sequence);
 }
 
 void ibpm_consumer_end_call(struct ibpm_consumer *consumer, bool failed)
@@ -89,6 +101,8 @@ int ibpm_consumers_post(struct ibpm_hub *hub, const struct ibpm_event *event)
 	pthread_mutex_lock(&hub->lock);
 	if (shared)
 		ibpm_event_set_sequence(shared, ++hub->sequence);
+	if (IBPM_BIT(clean.type) & LINK_EVENTS)
+		hub->link_sequence = hub->sequence;
 	if (!hub->configured && !ibpm_event_queue_push(&hub->early, shared, hub->queue_limit))
 		ibpm_event_queue_lose(&hub->early, &clean);
 	enqueue(hub, shared, &clean);

@@ -60,7 +60,10 @@ struct ibpm_hub {
 	struct ibpm_event_queue early; /* events posted before `configured` */
 	unsigned queue_limit;
 	uint64_t stream;
-	uint64_t sequence; /* of the last event */
+	uint64_t sequence;	/* of the last event */
+	uint64_t link_sequence; /* of the last event about a link, or gap */
+	bool stopping;
+	bool link_events_left; /* by a consumer that has ended in the stop */
 	struct ibpm_shared *tables[IBPM_MAX_TABLES];
 	struct ibpm_shared *newest;
 	struct ibpm_shared *spare; /* an unused snapshot block; reusing it is much faster */
@@ -79,6 +82,8 @@ void ibpm_consumers_take_early_events(struct ibpm_hub *hub);
 void ibpm_consumer_catch_up(struct ibpm_consumer *consumer);
 /* The consumer that a reload has put in this one's place, or NULL. */
 struct ibpm_consumer *ibpm_consumer_successor(const struct ibpm_consumer *consumer);
+/* Whether the queue may still have an event about a link. */
+bool ibpm_queue_has_link_events(const struct ibpm_hub *hub, const struct ibpm_event_queue *queue);
 void ibpm_consumer_end_call(struct ibpm_consumer *consumer, bool failed);
 bool ibpm_consumer_wants(const struct ibpm_consumer *consumer, unsigned type);
 bool ibpm_consumer_is_stalled(const struct ibpm_consumer *consumer);

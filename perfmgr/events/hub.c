@@ -87,6 +87,7 @@ static void add(struct ibpm_hub *hub, const struct ibpm_consumer_spec *spec)
 void ibpm_hub_configure(struct ibpm_hub *hub, const struct ibpm_consumer_spec *specs, size_t count)
 {
 	pthread_mutex_lock(&hub->lock);
+	hub->stopping = !count;
 	retire_others(hub, specs, count);
 	reap(hub);
 	for (size_t i = 0; i < count; i++)
@@ -236,6 +237,18 @@ bool ibpm_hub_has_handled(struct ibpm_hub *hub, uint64_t ticket)
 			handled = false;
 	pthread_mutex_unlock(&hub->lock);
 	return handled;
+}
+
+bool ibpm_hub_link_events_wait(struct ibpm_hub *hub)
+{
+	bool wait;
+
+	pthread_mutex_lock(&hub->lock);
+	wait = hub->link_events_left || ibpm_queue_has_link_events(hub, &hub->early);
+	FOR_EACH_CONSUMER(consumer, hub)
+		wait |= ibpm_queue_has_link_events(hub, &consumer->queue);
+	pthread_mutex_unlock(&hub->lock);
+	return wait;
 }
 
 uint64_t ibpm_hub_ticket(struct ibpm_hub *hub)

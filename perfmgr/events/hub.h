@@ -55,6 +55,8 @@ bool ibpm_hub_has_handled(struct ibpm_hub *hub, uint64_t ticket);
 
 /* A ticket for all that has been posted so far. */
 uint64_t ibpm_hub_ticket(struct ibpm_hub *hub);
+/* Whether a consumer has not finished with some link events, or has stopped without doing so. */
+bool ibpm_hub_link_events_wait(struct ibpm_hub *hub);
 
 json_t *ibpm_hub_status(struct ibpm_hub *hub, bool internal);
 

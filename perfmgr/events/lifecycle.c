@@ -211,6 +211,8 @@ static void *run(void *argument)
 	successor = ibpm_consumer_successor(consumer);
 	if (successor && successor->state == IBPM_STARTING)
 		ibpm_event_queue_inherit(&successor->queue, &consumer->queue);
+	if (consumer->hub->stopping && ibpm_queue_has_link_events(consumer->hub, &consumer->queue))
+		consumer->hub->link_events_left = true;
 	ibpm_event_queue_clear(&consumer->queue);
 	ibpm_shared_release(consumer->mailbox);
 	consumer->mailbox = NULL;

@@ -44,15 +44,30 @@ static void post(void *context, const struct ibpm_event *event)
 	collector->hooks.sink.post(collector->hooks.sink.context, event);
 }
 
+/* A saved topology is never compared again, so the file must tell of events that could yet be lost.
+ */
+static void note_link_events(struct ibpm_collector *collector)
+{
+	const struct ibpm_collector_hooks *hooks = &collector->hooks;
+
+	ibpm_state_set_link_events_wait(collector->state,
+					hooks->link_events_wait &&
+						hooks->link_events_wait(hooks->sink.context));
+}
+
 /* Returns what ibpm_state_publish() does. */
 static int write_snapshot(struct ibpm_collector *collector, const struct ibpm_snapshot *shown)
 {
 	const struct ibpm_collector_hooks *hooks = &collector->hooks;
 	struct ibpm_error error;
-	int result = ibpm_state_publish(collector->state, &collector->store, shown, &error);
+	int result;
 
+	note_link_events(collector);
+	result = ibpm_state_publish(collector->state, &collector->store, shown, &error);
 	ibpm_log_fault(collector->log, &collector->file_fault, result ? error.text : NULL);
-	if (result >= 0 && collector->topology_unshown && hooks->show_topology)
+	/* The first snapshot that consumers get, also in a new epoch, is a whole sweep. */
+	if (result >= 0 && collector->topology_unshown && hooks->show_topology &&
+	    collector->has_swept && shown->sweep)
 		hooks->show_topology(hooks->sink.context, shown);
 	collector->topology_unshown = false;
 	return result;
@@ -65,11 +80,12 @@ static int publish(struct ibpm_collector *collector)
 	struct ibpm_snapshot *shown;
 	int result;
 
-	if (!collector->half_swept)
+	if (!collector->store.is_ahead)
 		return write_snapshot(collector, collector->store.now);
 	shown = ibpm_store_with_readings(&collector->store,
-					 hooks->last_shown ? hooks->last_shown(hooks->sink.context)
-							   : NULL);
+					 hooks->last_shown && collector->has_swept
+						 ? hooks->last_shown(hooks->sink.context)
+						 : NULL);
 	if (!shown) {
 		ibpm_log_fault(collector->log, &collector->file_fault,
 			       "out of memory for a snapshot");
@@ -106,16 +122,30 @@ void ibpm_collector_break_epoch(struct ibpm_collector *collector, const char *wh
 	}
 }
 
+static void post_gap_for_last_run(struct ibpm_collector *collector)
+{
+	struct ibpm_event gap = ibpm_event_make(IBPM_EVENT_GAP, IBPM_WARNING);
+
+	gap.time_ns = collector->store.times->topology_ns;
+	ibpm_event_say(
+		&gap,
+		"link events up to this time may be missing: the manager ended before it knew them to be stored");
+	ibpm_log(collector->log, IBPM_WARNING, "%s", gap.message);
+	post(collector, &gap);
+}
+
 static int restore_totals(struct ibpm_collector *collector, struct ibpm_error *error)
 {
 	struct ibpm_error set_aside = { "" };
 	int result = ibpm_state_restore(collector->state, &collector->store, &set_aside, error);
 
-	collector->configured = collector->half_swept = false;
+	collector->configured = collector->has_swept = false;
 	if (set_aside.text[0]) {
 		collector->set_aside = set_aside;
 		ibpm_log(collector->log, IBPM_ERROR, "%s", set_aside.text);
 	}
+	if (result >= 0 && ibpm_state_link_events_wait(collector->state))
+		post_gap_for_last_run(collector);
 	if (result > 0)
 		ibpm_log(collector->log, IBPM_INFO, "totals of %u ports go on in epoch %" PRIu64,
 			 collector->store.now->port_count, collector->store.now->epoch);
@@ -156,6 +186,7 @@ void ibpm_collector_save(struct ibpm_collector *collector)
 	ibpm_collector_drain(collector);
 	/* A later copy by the saver would replace this one, which has the mark of a clean stop. */
 	ibpm_saver_set_folders(&collector->saver, "", "");
+	note_link_events(collector);
 	if (ibpm_state_save_final(collector->state, &collector->store, &error) < 0)
 		ibpm_log(collector->log, IBPM_ERROR, "%s", error.text);
 }
@@ -331,7 +362,8 @@ static void end_sweep(struct ibpm_collector *collector, int64_t began_ns)
 	now->overruns = collector->overruns;
 	collector->store.times->fresh_until_ns =
 		now->mono_ns + ibpm_fresh_for_ns(now->interval_ns, now->duration_ns);
-	collector->half_swept = collector->topology_unshown = false;
+	collector->has_swept = true;
+	collector->store.is_ahead = collector->topology_unshown = false;
 }
 
 /* Works until the sweep is done, or until until_ns. Returns false if it was called off. */
@@ -398,7 +430,6 @@ int ibpm_collector_read(struct ibpm_collector *collector, const bool *wanted,
 
 	if (!configure(collector))
 		return ibpm_fail(error, "out of memory for a sweep");
-	collector->half_swept = true;
 	ibpm_sweeper_begin(collector->sweeper, true, wanted);
 	finished = work_until(collector, transport->mono_ns(transport) + THOROUGH_SWEEP_NS);
 	ibpm_collector_drain(collector);
@@ -449,7 +480,6 @@ int ibpm_collector_sweep(struct ibpm_collector *collector, bool thorough, struct
 	if (thorough)
 		allowed_ns = IBPM_MAX(allowed_ns, THOROUGH_SWEEP_NS);
 	asked_ns = ibpm_mono_ns();
-	collector->half_swept = true;
 	ibpm_sweeper_begin(collector->sweeper, thorough, NULL);
 	began_ns = collector->transport->mono_ns(collector->transport);
 

@@ -20,6 +20,8 @@ struct ibpm_collector_hooks {
 	void (*follow_topology)(void *context);
 	/* Optional: the snapshot that consumers were last given, or NULL. */
 	const struct ibpm_snapshot *(*last_shown)(void *context);
+	/* Optional: whether a consumer has not yet finished with some link events. */
+	bool (*link_events_wait)(void *context);
 	/* Optional: hands consumers a new topology, with the readings that they already have. */
 	void (*show_topology)(void *context, const struct ibpm_snapshot *snapshot);
 };
@@ -41,7 +43,7 @@ struct ibpm_collector {
 	struct ibpm_error set_aside; /* the last damaged file */
 	struct ibpm_saver_folders saver;
 	uint32_t overruns;
-	bool half_swept; /* ports have been read, or marked stale, since the last sweep ended */
+	bool has_swept; /* since the totals were restored */
 	bool topology_unshown;
 	bool configured; /* the sweeper knows the store's ports and the settings */
 };

@@ -157,13 +157,14 @@ static const struct ibpm_snapshot *last_shown(void *context)
 	return ibpm_hub_newest(((struct ibpm_manager *)context)->requests.hub);
 }
 
-/* Shows nothing before the first sweep of a run or an epoch: consumers start with a whole one. */
 static void show_topology(void *context, const struct ibpm_snapshot *snapshot)
 {
-	struct ibpm_manager *manager = context;
+	ibpm_hub_publish(((struct ibpm_manager *)context)->requests.hub, snapshot, false);
+}
 
-	if (manager->sweeps && snapshot->sweep)
-		ibpm_hub_publish(manager->requests.hub, snapshot, false);
+static bool link_events_wait(void *context)
+{
+	return ibpm_hub_link_events_wait(((struct ibpm_manager *)context)->requests.hub);
 }
 
 static int ensure_transport(struct ibpm_manager *manager, struct ibpm_error *error)
@@ -455,6 +456,7 @@ struct ibpm_manager *ibpm_manager_create(const struct ibpm_adapter_ops *ops, voi
 		.may_send = may_send,
 		.follow_topology = follow_topology_in_sweep,
 		.last_shown = last_shown,
+		.link_events_wait = link_events_wait,
 		.show_topology = show_topology,
 	};
 

@@ -34,9 +34,10 @@ void ibpm_saved_encode(const struct ibpm_store *store, const struct ibpm_snapsho
 	parts[0] = (struct iovec){ (void *)shown, shown->size };
 	parts[1] = (struct iovec){ saved, sizeof(*saved) };
 	parts[2] = (struct iovec){ store->raws, store->now->port_count * sizeof(*store->raws) };
-	parts[3] =
-		(struct iovec){ store->records, saved->has_newer_records * store->now->port_count *
-							sizeof(*store->records) };
+	parts[3] = (struct iovec){ store->records,
+				   saved->has_newer_records
+					   ? store->now->port_count * sizeof(*store->records)
+					   : 0 };
 	saved->checksum = checksum(parts);
 }
 

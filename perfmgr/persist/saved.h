@@ -21,7 +21,9 @@ struct ibpm_saved {
 	uint32_t size;
 	uint32_t raw_stride;
 	char boot_id[IBPM_BOOT_ID_SIZE];
-	uint64_t has_newer_records; /* the first release's struct ends before this */
+	/* The first release's struct ends here. */
+	uint32_t has_newer_records;
+	uint32_t link_events_wait; /* some had not been stored when this was written */
 };
 
 #define IBPM_SAVED_PARTS 4

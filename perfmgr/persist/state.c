@@ -163,6 +163,9 @@ static int adopt_newest(struct ibpm_state *state, struct ibpm_store *store, stru
 	*store = best->store;
 	best->store = (struct ibpm_store){ 0 };
 	state->saved.serial = IBPM_MAX(state->saved.serial, best->saved.serial);
+	state->saved.link_events_wait = best->saved.link_events_wait;
+	if (!same_boot) /* long past on any monotonic clock */
+		store->times->fresh_until_ns = 1;
 	for (uint32_t i = 0; i < store->now->port_count; i++) {
 		struct ibpm_port *port = &store->records[i].port;
 
@@ -217,6 +220,16 @@ static int clear_mark(const struct ibpm_state *state, struct ibpm_error *error)
 		result = ibpm_fail_errno(error, "cannot write %s", state->totals_path);
 	close(fd);
 	return result;
+}
+
+bool ibpm_state_link_events_wait(const struct ibpm_state *state)
+{
+	return state->saved.link_events_wait;
+}
+
+void ibpm_state_set_link_events_wait(struct ibpm_state *state, bool wait)
+{
+	state->saved.link_events_wait = wait;
 }
 
 int ibpm_state_unmark_clean(struct ibpm_state *state, struct ibpm_error *error)
@@ -275,18 +288,6 @@ int ibpm_state_save_final(struct ibpm_state *state, const struct ibpm_store *sto
 	return ibpm_file_replace(state->totals_path, "last", parts, IBPM_SAVED_PARTS, true, error);
 }
 
-/*
- * Checked before copying: the copy is readable by all, so it must not expose another file that was
- * put in the snapshot's place.
- */
-static bool is_snapshot(int fd)
-{
-	char magic[sizeof(IBPM_SNAPSHOT_MAGIC)] = "";
-
-	errno = EBADMSG;
-	return read(fd, magic, sizeof(magic) - 1) > 0 && strcmp(magic, IBPM_SNAPSHOT_MAGIC) == 0;
-}
-
 int ibpm_state_copy(const char *run_dir, const char *state_dir, struct ibpm_error *error)
 {
 	char from[PATH_MAX], to[PATH_MAX];
@@ -299,7 +300,8 @@ int ibpm_state_copy(const char *run_dir, const char *state_dir, struct ibpm_erro
 	fd = ibpm_open(from, O_RDONLY, 0, error);
 	if (fd < 0)
 		return ibpm_fail_because(error, "cannot read %s", from);
-	if (is_snapshot(fd) && fstat(fd, &status) == 0) {
+	/* The copy is readable by all, so it must not be of another file that was put there. */
+	if (ibpm_file_has_magic(fd, IBPM_SNAPSHOT_MAGIC) && fstat(fd, &status) == 0) {
 		/* Only the kernel reads this mapping, so a truncated file raises no signal. */
 		file.iov_len = (size_t)status.st_size;
 		file.iov_base = mmap(NULL, file.iov_len, PROT_READ, MAP_SHARED, fd, 0);

@@ -33,6 +33,11 @@ int ibpm_state_restore(struct ibpm_state *state, struct ibpm_store *store,
  */
 int ibpm_state_unmark_clean(struct ibpm_state *state, struct ibpm_error *error);
 
+/* Whether some link events were not stored yet: as the restored file says, and for the next file.
+ */
+bool ibpm_state_link_events_wait(const struct ibpm_state *state);
+void ibpm_state_set_link_events_wait(struct ibpm_state *state, bool wait);
+
 /*
  * Writes the snapshot file, in which readers see `shown`. If that fails it removes the old file
  * and returns 1, or -1 if the old file remains.

@@ -21,6 +21,15 @@ struct files {
 	bool out_of_memory;
 };
 
+static bool is_table(int folder, const char *name)
+{
+	int fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	bool is_ours = fd >= 0 && ibpm_file_has_magic(fd, IBPM_STATE_TABLE_MAGIC);
+
+	ibpm_close(fd);
+	return is_ours;
+}
+
 /* Removes all table files, since an outdated one would be mistaken for the present state. */
 static void remove_all(const char *run_dir)
 {
@@ -37,7 +46,8 @@ static void remove_all(const char *run_dir)
 	while ((entry = readdir(folder))) {
 		const char *ending = strrchr(entry->d_name, '.');
 
-		if (ending && strcmp(ending, IBPM_TABLE_FILE_ENDING) == 0)
+		if (ending && strcmp(ending, IBPM_TABLE_FILE_ENDING) == 0 &&
+		    is_table(fd, entry->d_name))
 			unlinkat(fd, entry->d_name, 0);
 	}
 	closedir(folder);

@@ -72,7 +72,7 @@ static void add_port(struct merge *merge, uint64_t guid, uint32_t known,
 		return;
 	}
 	if (!ibpm_port_is_up(port))
-		new->unread[index] = IBPM_UNREAD_NEW;
+		new->unread[index] = ibpm_unread_after_link_up(new->unread[index]);
 	port->port_guid = seen->port_guid;
 	port->peer_guid = seen->peer_guid;
 	port->link = seen->link;
@@ -192,6 +192,7 @@ int ibpm_store_set_topology(struct ibpm_store *store, const struct ibpm_topology
 	merge.new = &new;
 	add_nodes(&merge);
 	ibpm_store_copy_header(&new, store->now);
+	new.is_ahead = store->is_ahead;
 	finish(&new);
 
 	if (new.now->topology == store->now->topology) {

@@ -82,9 +82,9 @@ static enum ibpm_unread take_reading(struct ibpm_record *record, const struct ib
 	}
 	port = ibpm_snapshot_port(last, was);
 	memcpy((char *)record + start, (const char *)port + start, size);
-	return ibpm_port_is_up(&record->port) && !ibpm_port_is_up(port)
-		       ? IBPM_UNREAD_NEW
-		       : ibpm_port_unread(last, was);
+	if (ibpm_port_is_up(&record->port) && !ibpm_port_is_up(port))
+		return ibpm_unread_after_link_up(ibpm_port_unread(last, was));
+	return ibpm_port_unread(last, was);
 }
 
 struct ibpm_snapshot *ibpm_store_with_readings(const struct ibpm_store *store,
@@ -130,6 +130,7 @@ struct ibpm_outcome ibpm_store_add(struct ibpm_store *store, uint32_t index,
 	struct ibpm_port *port = &record->port;
 	struct ibpm_outcome outcome;
 
+	store->is_ahead = true;
 	if (port->epoch != store->now->epoch) {
 		port->epoch = store->now->epoch;
 		port->series = 0;

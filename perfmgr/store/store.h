@@ -28,6 +28,9 @@ struct ibpm_store {
 	struct ibpm_raw *raws;
 	char *notes; /* the sweeper's own; they start as zeros and follow their port */
 	size_t note_size;
+	/* Ports have been read, or marked stale, since the last sweep ended. Nobody is to see that
+	 * yet. */
+	bool is_ahead;
 };
 
 /* Makes a zeroed store with that many nodes and ports. */
@@ -55,6 +58,12 @@ struct ibpm_snapshot *ibpm_store_with_readings(const struct ibpm_store *store,
 /* Adds a reading. The port's time moves on only if the reading is `complete` for its traffic. */
 struct ibpm_outcome ibpm_store_add(struct ibpm_store *store, uint32_t index,
 				   const struct ibpm_reading *reading);
+
+/* Why a stale port is unread once its link has come up. A fault from before still stands. */
+static inline enum ibpm_unread ibpm_unread_after_link_up(enum ibpm_unread before)
+{
+	return before >= IBPM_UNREAD_NO_LID ? before : IBPM_UNREAD_NEW;
+}
 
 static inline bool ibpm_port_is_up(const struct ibpm_port *port)
 {

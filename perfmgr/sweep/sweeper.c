@@ -340,6 +340,7 @@ void ibpm_sweeper_continue(struct ibpm_sweeper *sweeper, bool thorough, const bo
 	sweeper->sweeping = true;
 	sweeper->thorough = thorough;
 	sweeper->wanted = wanted;
+	sweeper->store->is_ahead = true;
 	for (uint32_t i = 0; i < sweeper->store->now->port_count; i++) {
 		if (is_wanted(sweeper, i)) {
 			sweeper->store->records[i].port.stale = 1;

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Every change of a cable that OpenSM sees becomes an event in the database."""
+import sqlite3
 import time
+from contextlib import closing
 
 import pytest
 
@@ -73,3 +75,24 @@ def test_every_cable_of_a_lost_fabric_has_its_event(simulator, manager):
     assert sorted(cables("link_up")) == sorted(cables("link_down"))
     assert manager.sql("SELECT message FROM events WHERE type = 'gap'") == []
     assert {plugin["dropped_events"] for plugin in manager.plugins().values()} == {0}
+
+
+@pytest.mark.parametrize("end", ["kill", "stop"])
+def test_a_gap_tells_of_events_that_ended_with_the_manager(simulator, manager, end):
+    gaps = "SELECT message FROM events WHERE type = 'gap'"
+    port = simulator.topology.port("n02 HCA-1")
+    with closing(sqlite3.connect(manager.database, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        simulator.unlink(port)
+        manager.wait_for(lambda: manager.dump()[port]["state"] == "down")
+        getattr(manager, end)()
+    (gap,) = manager.start().sql(gaps)
+    assert "link events" in gap["message"]
+
+    # Once all is stored, there is nothing to tell.
+    simulator.relink(port)
+    manager.wait_for(lambda: manager.sql(LINK_EVENTS))
+    manager.sweep()
+    manager.sweep()
+    getattr(manager, end)()
+    assert manager.start().sql(gaps) == [gap]

@@ -71,11 +71,18 @@ def test_ignored_hcas_say_so_and_are_no_problem(new_manager):
 
 
 def test_health_says_why_a_port_is_stale(simulator, manager):
-    simulator.set_error_rate(simulator.topology.port("n02 HCA-1"), 100, attribute=0x12)
+    port = simulator.topology.port("n02 HCA-1")
+    simulator.set_error_rate(port, 100, attribute=0x12)
     manager.sweep()
     health = manager.try_ibpm("health")
     assert health.returncode == 1
     assert "n02 HCA-1 port 1 is stale: it does not answer" in health.stdout
+
+    # A bounce does not make it a new port, of which nothing bad is known.
+    for change, state in ((simulator.unlink, "down"), (simulator.relink, "active")):
+        change(port)
+        manager.wait_for(lambda: manager.dump()[port]["state"] == state)
+    assert manager.dump()[port]["unread"] == "no_answer"
 
 
 def test_a_restarted_plugin_gets_the_sms_state_again(new_manager):
@@ -99,5 +106,7 @@ def test_a_reader_opens_a_table_until_the_manager_stops(manager, installation, c
     (manager.run_dir / "sm_state.table").unlink()
     manager.sweep()
     assert output_of(command) == "3\n"
+    (manager.run_dir / "our.table").write_text("an operator's own file")
     manager.stop()
     assert "No such file" in run(command).stderr
+    assert (manager.run_dir / "our.table").exists()

@@ -85,3 +85,14 @@ def test_a_handover_and_a_failover_go_on_in_the_same_file(simulator, new_manager
     first.wait_for(lambda: first.try_ibpm("sweep").returncode == 0 and fault(first) is None)
     raise_errors(simulator, first)
     assert first.sql(ERRORS) == [{"errors": 15}]
+
+
+def test_a_master_that_loses_its_own_link_lets_go(simulator, manager, new_manager):
+    simulator.unlink(simulator.topology.port("n01 HCA-1"))
+    manager.console("resweep heavy")
+    manager.wait_for(lambda: "discovering" in (manager.status()["reason"] or ""))
+
+    second = new_manager(host=simulator.topology.node("n08 HCA-1"),
+                         keys={"sqlite.path": manager.database}).start()
+    second.sweep_until(lambda: fault(second) is None)
+    assert manager.sql("SELECT * FROM sweeps WHERE epoch = ?", second.status()["epoch"])

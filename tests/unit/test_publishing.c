@@ -114,6 +114,32 @@ TEST(a_kill_just_after_that_loses_no_cleared_count)
 	require_all_counted();
 }
 
+/* Consumers add up rises by the sweep, and readers must never see a total go back. */
+TEST(what_early_polls_read_shows_only_with_the_next_sweep)
+{
+	struct device *busy = add(NARROW_ONLY);
+	struct ibpm_snapshot *file;
+
+	rig->options = "ibpm.interval=10s";
+	rig_sweeps(rig, 1);
+	rig->last_shown = read_file();
+	count(busy, SYMBOLS, 7);
+	for (int round = 0; round < 100 && !total(busy, SYMBOLS); round++) {
+		int64_t next_ns = ibpm_collector_work(&rig->collector, rig->due_ns);
+
+		rig->agent.now_ns = IBPM_MAX(rig->agent.now_ns, IBPM_MIN(next_ns, rig->due_ns));
+	}
+	assert_int_equal(total(busy, SYMBOLS), 7);
+
+	add(CONNECTX);
+	rig_update_topology(rig);
+	ibpm_collector_show_topology(&rig->collector);
+	file = read_file();
+	assert_int_equal(file->port_count, 2);
+	assert_int_equal(ibpm_port_totals(file, ibpm_snapshot_port(file, 0))[SYMBOLS], 0);
+	free(file);
+}
+
 static enum fate refuse_second(__attribute__((unused)) void *context, const struct request *request)
 {
 	return request->device == hosts[1] ? BAD_STATUS : DELIVERED;
@@ -190,6 +216,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		RIG_TEST(a_new_topology_shows_within_a_sweep_and_the_sweep_does_not),
 		RIG_TEST(a_kill_just_after_that_loses_no_cleared_count),
+		RIG_TEST(what_early_polls_read_shows_only_with_the_next_sweep),
 		RIG_TEST(each_unread_port_has_its_reason),
 		RIG_TEST(a_port_whose_turn_did_not_come_says_so),
 		RIG_TEST(a_sweep_is_fresh_for_three_intervals_its_own_time_and_two_seconds),

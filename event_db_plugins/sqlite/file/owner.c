@@ -13,22 +13,21 @@
 
 #define ENDING ".lock"
 
-/* True also if the database has no ports yet. */
-static bool shares_a_port(struct ibpm_sql *db, const struct ibpm_snapshot *fabric)
+/* Most ports of the smaller are in both, so that a few hosts that have moved do not count. */
+static bool is_same_fabric(struct ibpm_sql *db, const struct ibpm_snapshot *fabric)
 {
 	sqlite3_stmt *rows = ibpm_sql_prepare(db, "SELECT guid, number FROM port WHERE listed");
-	bool has_ports = false, shared = false;
+	uint32_t stored = 0, shared = 0;
 
-	while (!shared && ibpm_sql_step(db, rows)) {
+	for (; ibpm_sql_step(db, rows); stored++) {
 		const char *guid = (const char *)sqlite3_column_text(rows, 0);
 
-		has_ports = true;
-		shared = guid &&
-			 ibpm_snapshot_find(fabric, strtoull(guid, NULL, 16),
-					    (unsigned)sqlite3_column_int(rows, 1)) != IBPM_NO_PORT;
+		shared += guid &&
+			  ibpm_snapshot_find(fabric, strtoull(guid, NULL, 16),
+					     (unsigned)sqlite3_column_int(rows, 1)) != IBPM_NO_PORT;
 	}
 	sqlite3_finalize(rows);
-	return shared || !has_ports;
+	return !stored || 2 * shared > IBPM_MIN(stored, fabric->port_count);
 }
 
 static void refuse(struct ibpm_sql *db, const char *other, const char *remark)
@@ -47,7 +46,7 @@ static void take_lock(const struct ibpm_sql_owner *owner, struct ibpm_sql *db,
 		read(owner->lock, last, sizeof(last) - 1) > 0 && strcmp(last, owner->name) != 0;
 
 	/* Check the fabric first: the lock is free for a moment when its holder restarts. */
-	if (is_other && !(fabric && shares_a_port(db, fabric)))
+	if (is_other && !(fabric && is_same_fabric(db, fabric)))
 		refuse(db, last, ", on another fabric");
 	if (ibpm_sql_failed(db))
 		return;
