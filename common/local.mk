@@ -28,6 +28,8 @@ common_libcommon_la_SOURCES = \
 	common/config/option_table.h \
 	common/config/options.c \
 	common/config/options.h \
+	common/config/plugin_list.c \
+	common/config/plugin_list.h \
 	common/protocol.c \
 	common/protocol.h \
 	common/snapshot/check.c \

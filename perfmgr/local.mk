@@ -15,6 +15,8 @@ perfmgr_libcore_la_SOURCES = \
 	perfmgr/consumers/windows/windows.h \
 	perfmgr/control/commands.c \
 	perfmgr/control/commands.h \
+	perfmgr/control/request.c \
+	perfmgr/control/request.h \
 	perfmgr/control/requests.c \
 	perfmgr/control/requests.h \
 	perfmgr/control/server.c \

@@ -7,7 +7,7 @@
 #include <strings.h>
 
 #include "common/config/option_table.h"
-#include "common/config/options.h"
+#include "common/config/plugin_list.h"
 #include "common/util/text.h"
 #include "common/util/units.h"
 

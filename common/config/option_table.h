@@ -6,6 +6,8 @@
 #include "common/util/base.h"
 
 #define IBPM_VALUE_SIZE 1024
+#define IBPM_DEFAULT_RUN_DIR "/run/ibpm"
+#define IBPM_MAX_OUTSTANDING 256
 
 struct ibpm_key;
 

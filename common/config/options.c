@@ -299,30 +299,3 @@ bool ibpm_option_is(const json_t *options, const char *key, const char *value)
 
 	return actual && value ? strcmp(actual, value) == 0 : actual == value;
 }
-
-bool ibpm_list_next(const char **list, struct ibpm_list_item *item)
-{
-	const char *start = *list + strspn(*list, "," SPACE);
-	size_t length = strcspn(start, "," SPACE);
-	const char *name;
-
-	*list = start + length;
-	snprintf(item->text, sizeof(item->text), "%.*s", (int)length, start);
-	name = strrchr(item->text, '/');
-	if (!name)
-		name = item->text;
-	else
-		name += strncmp(name, "/lib", 4) == 0 && name[4] != '.' ? 4 : 1;
-	snprintf(item->name, sizeof(item->name), "%.*s", (int)strcspn(name, "."), name);
-	return length > 0;
-}
-
-bool ibpm_list_has(const char *list, const char *name)
-{
-	struct ibpm_list_item item;
-
-	while (list && ibpm_list_next(&list, &item))
-		if (strcmp(item.name, name) == 0)
-			return true;
-	return false;
-}

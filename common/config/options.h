@@ -6,10 +6,8 @@
 #include <jansson.h>
 
 #include "common/config/opensm_conf.h"
-
-#define IBPM_DEFAULT_RUN_DIR "/run/ibpm"
-#define IBPM_MAX_PLUGINS 16
-#define IBPM_MAX_OUTSTANDING 256
+#include "common/config/option_table.h"
+#include "common/config/plugin_list.h"
 
 /*
  * Where options come from. Later ones override earlier ones: ibpm's defaults, `defaults`, `opensm`,
@@ -36,14 +34,5 @@ json_t *ibpm_options_read(const struct ibpm_option_source *source, struct ibpm_e
 const char *ibpm_option(const json_t *options, const char *key);
 int64_t ibpm_option_number(const json_t *options, const char *key);
 bool ibpm_option_is(const json_t *options, const char *key, const char *value);
-
-struct ibpm_list_item {
-	char text[1024];
-	char name[64]; /* of the plugin that it stands for: "/x/libfoo.so" is "foo" */
-};
-
-/* Takes the next item off a comma-separated list. False at its end. */
-bool ibpm_list_next(const char **list, struct ibpm_list_item *item);
-bool ibpm_list_has(const char *list, const char *name);
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef IBPM_UTIL_TEXT_H
 #define IBPM_UTIL_TEXT_H
 
-#include "common/util/base.h"
+#include <stddef.h>
 
 /*
  * Copies a string of at most `length` bytes, as valid UTF-8. Control characters, text direction
@@ -15,6 +15,7 @@ void ibpm_text_clean(char *to, size_t size, const char *from, size_t length);
 char *ibpm_text_trim(char *text);
 
 /* Adds to the string in `to`, cutting what does not fit. */
-IBPM_PRINTF(3) void ibpm_text_append(char *to, size_t size, const char *format, ...);
+__attribute__((format(printf, 3, 4))) void ibpm_text_append(char *to, size_t size,
+							    const char *format, ...);
 
 #endif

@@ -3,8 +3,8 @@
 #ifndef IBPM_COMMANDS_H
 #define IBPM_COMMANDS_H
 
+#include "perfmgr/control/request.h"
 #include "perfmgr/control/requests.h"
-#include "perfmgr/control/server.h"
 
 struct ibpm_handler ibpm_commands(struct ibpm_requests *requests);
 

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "common/util/paths.h"
+#include "perfmgr/control/server.h"
 #include "perfmgr/control/session.h"
 #include "perfmgr/util/thread.h"
 

@@ -5,7 +5,7 @@
 
 #include <sys/uio.h>
 
-#include "perfmgr/control/server.h"
+#include "perfmgr/control/request.h"
 
 struct ibpm_session {
 	enum {

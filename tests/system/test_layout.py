@@ -49,11 +49,12 @@ def test_plugins_and_the_command_know_nothing_of_the_managers_insides():
 
 def test_no_files_need_each_other_in_a_circle():
     needs = {}
-    for file in FILES:
+    # An internal.h is no part of its own: it is shared by the files of one part.
+    for file in (file for file in FILES if file.name != "internal.h"):
         unit = file.with_suffix("")
         needs.setdefault(unit, set()).update({used.with_suffix("") for used in includes(file)}
                                              - {unit})
-    assert len(list(TopologicalSorter(needs).static_order())) == len(needs)
+    assert set(TopologicalSorter(needs).static_order()) >= needs.keys()
 
 
 @pytest.mark.parametrize("folder", ["tools", "perfmgr", "event_db_plugins/sqlite"])

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Opens and closes the database. */
 #include "event_db_plugins/sqlite/file/file.h"
+#include "event_db_plugins/sqlite/schema/views.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,7 +32,8 @@ static void create_schema(struct ibpm_sql *db)
 	 * commit a header without ibpm's application id.
 	 */
 	ibpm_sql_exec(db, "BEGIN; PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL");
-	ibpm_sql_create_schema(db);
+	ibpm_sql_create_tables(db);
+	ibpm_sql_create_views(db);
 	ibpm_sql_end(db);
 }
 

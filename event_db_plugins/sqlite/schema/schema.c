@@ -2,8 +2,6 @@
 /* The private tables. */
 #include "event_db_plugins/sqlite/schema/schema.h"
 
-#include "event_db_plugins/sqlite/schema/views.h"
-
 _Static_assert(IBPM_COUNTER_COUNT == 25, "a new counter needs a new schema version");
 
 /* clang-format off */
@@ -129,13 +127,12 @@ static const char identity[] =
 	"PRAGMA user_version = " IBPM_SQL_NUMBER(IBPM_SQL_SCHEMA_VERSION);
 /* clang-format on */
 
-void ibpm_sql_create_schema(struct ibpm_sql *db)
+void ibpm_sql_create_tables(struct ibpm_sql *db)
 {
 	ibpm_sql_exec(db, topology_tables);
 	ibpm_sql_exec(db, counter_tables);
 	ibpm_sql_exec(db, log_tables);
 	ibpm_sql_exec(db, retention_tables);
-	ibpm_sql_create_views(db);
 	ibpm_sql_exec(db, identity);
 }
 

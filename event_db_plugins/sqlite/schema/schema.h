@@ -40,7 +40,7 @@ enum {
 };
 
 /* Within a transaction, on an empty database. */
-void ibpm_sql_create_schema(struct ibpm_sql *db);
+void ibpm_sql_create_tables(struct ibpm_sql *db);
 /*
  * Creates the table on first use. It has no schema version of its own, because older commands would
  * refuse a new version.

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The value of the plugins option: names or paths, with commas or spaces between. */
+#ifndef IBPM_CONFIG_PLUGIN_LIST_H
+#define IBPM_CONFIG_PLUGIN_LIST_H
+
+#include <stdbool.h>
+
+#define IBPM_MAX_PLUGINS 16
+
+struct ibpm_list_item {
+	char text[1024];
+	char name[64]; /* of the plugin that it stands for: "/x/libfoo.so" is "foo" */
+};
+
+/* Takes the next item off a comma-separated list. False at its end. */
+bool ibpm_list_next(const char **list, struct ibpm_list_item *item);
+bool ibpm_list_has(const char *list, const char *name);
+
+#endif
