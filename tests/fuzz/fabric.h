@@ -29,7 +29,9 @@ static inline void set_small_fabric(struct ibpm_store *store)
 		{ 2, 1, link, 2, 0, 1, 1 },
 		{ 3, 1, link, 3, 0, 1, 2 },
 	};
-	const struct ibpm_topology topology = { 0, 0, nodes, ports, 3, 4 };
+	const struct ibpm_topology topology = {
+		.nodes = nodes, .ports = ports, .node_count = 3, .port_count = 4
+	};
 	const struct ibpm_event_sink sink = { check_event, NULL };
 	struct ibpm_error error;
 

@@ -125,12 +125,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		.limits = { .timeout_ns = 200 * IBPM_MS,
 			    .retries = 1,
 			    .max_outstanding = 4,
+			    .max_probes = IBPM_MAX_PROBES,
+			    .max_per_node = 2,
 			    .redirect = true },
 		.interval_ns = IBPM_SECOND,
-		.max_per_node = 2,
 		.poll_budget = 100,
 		.clear = true,
 	};
+	struct ibpm_engine engine = { 0 };
 	struct ibpm_sweeper *sweeper;
 	struct ibpm_store store;
 
@@ -141,6 +143,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		.refresh = wire_nothing,
 		.mono_ns = wire_time,
 		.wall_ns = wire_time,
+		.close = wire_nothing,
 	};
 	wire.input = data;
 	wire.left = size;
@@ -148,11 +151,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	wire.waiting = 0;
 	REQUIRE(ibpm_store_init(&store, 0, 0, ibpm_sweeper_note_size()) == 0);
 	set_small_fabric(&store);
-	sweeper = ibpm_sweeper_create(&store, &wire.transport, &hooks);
+	sweeper = ibpm_sweeper_create(&store, &engine, &wire.transport, &hooks);
 	REQUIRE(sweeper && ibpm_sweeper_configure(sweeper, &settings) == 0);
 	for (int sweeps = 0; wire.left && sweeps < 50; sweeps++)
 		sweep(sweeper, &store, &wire);
 	ibpm_sweeper_destroy(sweeper);
+	ibpm_engine_close(&engine);
 	ibpm_store_release(&store);
 	return 0;
 }

@@ -63,7 +63,7 @@ def new_manager(simulator, folder, installation, compile_c, request):
     """Takes SubnetManager's arguments and does not start it. Each must stop cleanly at the end."""
     numbers = itertools.count(1)
     with ExitStack() as stack:
-        def create(**arguments):
+        def create(simulator=simulator, **arguments):
             manager = SubnetManager(simulator, folder / f"sm{next(numbers)}",
                                     installation=installation, **arguments)
             if any("tsan" in path.name for path in installation.sanitizer_preloads):

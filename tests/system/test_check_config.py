@@ -85,3 +85,4 @@ def test_it_warns_of_the_name_map_as_the_manager_does(new_manager, folder, whose
                 f"{names}:3: passed over; line 1 names this GUID already"]
     assert warnings() == expected
     assert [line for line in manager.start().ibpm_log() if "passed over" in line] == expected
+    manager.kill()  # OpenSM leaks the entries that repeat, which would fail a clean stop under ASan

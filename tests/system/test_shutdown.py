@@ -99,3 +99,4 @@ def test_the_folders_stay_locked_until_the_plugins_have_stopped(new_manager, pro
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     (manager.state_dir / "hang").unlink()
     assert manager.process.wait(PATIENCE) == 0
+    manager.kill()

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from mib import Mib, camel
-from sim import Port, Simulator, SubnetManager, fat_tree
+from sim import Port, Simulator, fat_tree
 from sim.counters import COUNTERS
 from sim.installation import SOURCE
 from sim.process import output_of
@@ -301,14 +301,14 @@ def test_only_the_first_connection_is_made_as_root(start, snmpd, mib):
     assert "agentXPerms" in fault(manager)
 
 
-def test_the_root_can_be_moved_and_one_that_is_taken_is_reported(start, snmpd, folder):
+def test_the_root_can_be_moved_and_one_that_is_taken_is_reported(start, new_manager, snmpd, folder):
     moved = ".1.3.6.1.4.1.32473.2147483647"
     manager = start({"snmp.root": moved, "fabric": "first"})
     assert snmpd.get(f"{moved}.1.1.1.0") == b"first"
     assert snmpd.get(f"{ROOT}.1.1.1.0").startswith("No Such Object")
 
     with (Simulator(fat_tree().write(folder / "other.topo"), folder / "other") as other,
-          SubnetManager(other, folder / "other-sm", installation=manager.installation, keys={
+          new_manager(other, keys={
               "plugins": "snmp", "snmp.agentx": snmpd.agentx, "snmp.root": moved,
               "fabric": "second"}) as second):
         second.start().wait_for(lambda: "refuses to register" in fault(second))

@@ -107,6 +107,7 @@ def test_step_forward_deletes_nothing(new_feeder, restart):
         assert value(feed, SENT) == 8
 
 
+@pytest.mark.slow
 def test_small_file_keeps_every_tier_and_its_size(new_feeder, folder):
     with new_feeder({"max_size": 2 * MIB}) as feed:
         feed("open", "interval 30", "ports 200 4", "busy 0-199 1")
@@ -164,6 +165,7 @@ def test_too_small_a_limit_is_a_warning(new_feeder):
                 in feed.log)
 
 
+@pytest.mark.slow
 def test_manuals_sizing_table_is_what_the_plugin_says(new_feeder):
     table = re.findall(r"^\| ([\d,]+) \| (\d+)G \| (.*) \| (.*) \| (.*) \|$",
                        (SOURCE / "docs/database.md").read_text(), re.M)

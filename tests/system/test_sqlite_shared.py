@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from sim import Daemon, Simulator, SubnetManager
+from sim import Daemon, Simulator
 
 ERRORS = "SELECT total(increase) AS errors FROM port_errors WHERE node_name = 'n02 HCA-1'"
 
@@ -21,14 +21,13 @@ def raise_errors(simulator, *managers):
 
 
 @pytest.fixture
-def stranger(folder, installation, manager):
+def stranger(folder, new_manager, manager):
     """The manager of another subnet, with the first one's database."""
     fabric = folder / "other.topo"
     fabric.write_text((folder / "fabric.topo").read_text().replace("0x02000", "0x03000")
                       .replace("-02000", "-03000").replace('"n0', '"m0'))
     with Simulator(fabric, folder / "other-sim") as simulator, \
-            SubnetManager(simulator, folder / "other", installation=installation,
-                          keys={"sqlite.path": manager.database}) as other:
+            new_manager(simulator, keys={"sqlite.path": manager.database}) as other:
         yield other.start()
 
 

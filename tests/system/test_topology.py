@@ -73,6 +73,7 @@ def test_a_node_that_leaves_and_returns_keeps_its_totals(simulator, manager):
     manager.sweep()
     simulator.unlink(host)
     assert sweep_until_row(manager, host, state="down")["symbol_errors"] == 40
+    manager.sweep()  # the last one may have run before OpenSM saw it go
     assert manager.status()["last_sweep"]["ports_missed"] == 0
 
     simulator.set_counter(host, "symbol_errors", 2)  # it rebooted

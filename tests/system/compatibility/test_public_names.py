@@ -15,6 +15,7 @@ def released(release_files):
     return (release_files / "names.txt").read_text().splitlines()
 
 
+@pytest.mark.slow
 def test_every_released_name_is_kept(released, installation, folder):
     missing = lost(released, collect(installation, folder))
     if missing:
