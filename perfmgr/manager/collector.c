@@ -44,8 +44,7 @@ static void post(void *context, const struct ibpm_event *event)
 	collector->hooks.sink.post(collector->hooks.sink.context, event);
 }
 
-/* A saved topology is never compared again, so the file must tell of events that could yet be lost.
- */
+/* A saved topology is never compared again, so the file says if its events may yet be lost. */
 static void note_link_events(struct ibpm_collector *collector)
 {
 	const struct ibpm_collector_hooks *hooks = &collector->hooks;
