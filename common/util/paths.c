@@ -209,6 +209,18 @@ int ibpm_open(const char *path, int flags, mode_t mode, struct ibpm_error *error
 	return fd;
 }
 
+DIR *ibpm_open_folder(const char *path, struct ibpm_error *error)
+{
+	int fd = ibpm_open(path, O_RDONLY | O_DIRECTORY, 0, error);
+	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+
+	if (fd >= 0 && !folder) {
+		with_cause(-1, error);
+		ibpm_close(fd);
+	}
+	return folder;
+}
+
 int ibpm_unlink(const char *path, struct ibpm_error *error)
 {
 	struct ibpm_place place;

@@ -14,6 +14,7 @@
 #ifndef IBPM_UTIL_PATHS_H
 #define IBPM_UTIL_PATHS_H
 
+#include <dirent.h>
 #include <limits.h>
 #include <sys/types.h>
 
@@ -35,6 +36,8 @@ void ibpm_place_close(const struct ibpm_place *place);
  * another user could have hard-linked into the folder.
  */
 int ibpm_open(const char *path, int flags, mode_t mode, struct ibpm_error *error);
+/* Like opendir(3). */
+DIR *ibpm_open_folder(const char *path, struct ibpm_error *error);
 int ibpm_unlink(const char *path, struct ibpm_error *error);
 int ibpm_rename(const char *from, const char *to, struct ibpm_error *error);
 /* Creates a folder and its parents, readable by all whatever the umask. */

@@ -34,21 +34,18 @@ static bool is_table(int folder, const char *name)
 static void remove_all(const char *run_dir)
 {
 	struct ibpm_error ignored;
-	int fd = ibpm_open(run_dir, O_RDONLY | O_DIRECTORY, 0, &ignored);
-	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+	DIR *folder = ibpm_open_folder(run_dir, &ignored);
 	const struct dirent *entry;
 
-	if (!folder) {
-		ibpm_close(fd);
+	if (!folder)
 		return;
-	}
 	/* cppcheck-suppress readdirCalled */
 	while ((entry = readdir(folder))) {
 		const char *ending = strrchr(entry->d_name, '.');
 
 		if (ending && strcmp(ending, IBPM_TABLE_FILE_ENDING) == 0 &&
-		    is_table(fd, entry->d_name))
-			unlinkat(fd, entry->d_name, 0);
+		    is_table(dirfd(folder), entry->d_name))
+			unlinkat(dirfd(folder), entry->d_name, 0);
 	}
 	closedir(folder);
 }

@@ -57,15 +57,12 @@ static bool read_head(const char *path, struct ibpm_window_head *head)
 static DIR *open_folder(const char *path, const struct ibpm_host *services)
 {
 	struct ibpm_error error;
-	int fd = ibpm_open(path, O_RDONLY | O_DIRECTORY, 0, &error);
-	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+	DIR *folder = ibpm_open_folder(path, &error);
 
-	if (fd < 0 && errno != ENOENT) {
+	if (!folder && errno != ENOENT) {
 		ibpm_fail_because(&error, "cannot read %s", path);
 		services->log(services, IBPM_ERROR, error.text);
 	}
-	if (!folder)
-		ibpm_close(fd);
 	return folder;
 }
 
