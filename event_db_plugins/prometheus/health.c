@@ -65,13 +65,13 @@ static void put_last_sweep(struct text *text, const struct ibpm_snapshot *snapsh
 		  "Linked ports that the last sweep could not read");
 }
 
-static void put_sm_state(struct text *text, enum sm_state now)
+static void put_sm_state(struct text *text, unsigned now)
 {
 	static const char *const names[SM_UNKNOWN] = { "inactive", "discovering", "standby",
 						       "master" };
 
 	ibpm_put_header(text, "ibpm_sm_state", "gauge", "1 for the subnet manager's state");
-	for (enum sm_state state = 0; state < SM_UNKNOWN; state++)
+	for (unsigned state = 0; state < SM_UNKNOWN; state++)
 		put_labelled(text, "ibpm_sm_state", "state", names[state], state == now);
 }
 

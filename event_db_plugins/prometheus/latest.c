@@ -22,7 +22,7 @@ struct latest {
 	pthread_mutex_t lock;
 	struct copy *copy;
 	bool was_standby; /* the manager has been standby since that snapshot */
-	enum sm_state sm_state;
+	unsigned sm_state;
 	struct event_counts counts;
 };
 
@@ -64,7 +64,7 @@ int ibpm_latest_set_snapshot(struct latest *latest, const struct ibpm_snapshot *
 	pthread_mutex_lock(&latest->lock);
 	before = latest->copy;
 	latest->copy = copy;
-	latest->was_standby = latest->sm_state == SM_STANDBY;
+	latest->was_standby = latest->sm_state == IBPM_SM_STANDBY;
 	pthread_mutex_unlock(&latest->lock);
 	release(before);
 	return 0;
@@ -73,7 +73,7 @@ int ibpm_latest_set_snapshot(struct latest *latest, const struct ibpm_snapshot *
 static void set_sm_state(struct latest *latest, uint64_t state)
 {
 	latest->sm_state = state < SM_UNKNOWN ? state : SM_UNKNOWN;
-	latest->was_standby |= latest->sm_state == SM_STANDBY;
+	latest->was_standby |= latest->sm_state == IBPM_SM_STANDBY;
 }
 
 void ibpm_latest_note_table(struct latest *latest, const struct ibpm_state_table *table)

@@ -7,14 +7,8 @@
 #include <ibpm/snapshot.h>
 #include <ibpm/table.h>
 
-/* As in SMInfo. */
-enum sm_state {
-	SM_INACTIVE,
-	SM_DISCOVERING,
-	SM_STANDBY,
-	SM_MASTER,
-	SM_UNKNOWN,
-};
+/* In place of an enum ibpm_sm_state that the manager has not given. */
+#define SM_UNKNOWN (IBPM_SM_MASTER + 1)
 
 struct event_counts {
 	uint64_t of_type[IBPM_EVENT_TYPE_COUNT];
@@ -28,7 +22,7 @@ struct view {
 	struct copy *copy;
 	int64_t age_ns; /* of the last sweep; negative if unknown */
 	bool fresh;
-	enum sm_state sm_state;
+	unsigned sm_state;
 	struct event_counts counts;
 };
 
