@@ -27,7 +27,7 @@ int ibpm_collector_init(struct ibpm_collector *collector, struct ibpm_log *log,
 void ibpm_collector_release(struct ibpm_collector *collector)
 {
 	ibpm_collector_set_transport(collector, NULL);
-	ibpm_collector_close_files(collector, false);
+	ibpm_collector_close_files(collector);
 	ibpm_store_release(&collector->store);
 }
 
@@ -164,12 +164,12 @@ int ibpm_collector_open_files(struct ibpm_collector *collector, const char *run_
 	if (!collector->state)
 		return -1;
 	if (restore && restore_totals(collector, error) < 0) {
-		ibpm_collector_close_files(collector, false);
+		ibpm_collector_close_files(collector);
 		return -1;
 	}
 	publish(collector);
 	if (ibpm_state_unmark_clean(collector->state, error) < 0) {
-		ibpm_collector_close_files(collector, false);
+		ibpm_collector_close_files(collector);
 		return -1;
 	}
 	ibpm_saver_set_folders(&collector->saver, run_dir, state_dir);
@@ -190,10 +190,8 @@ void ibpm_collector_save(struct ibpm_collector *collector)
 		ibpm_log(collector->log, IBPM_ERROR, "%s", error.text);
 }
 
-void ibpm_collector_close_files(struct ibpm_collector *collector, bool save)
+void ibpm_collector_close_files(struct ibpm_collector *collector)
 {
-	if (save)
-		ibpm_collector_save(collector);
 	ibpm_collector_drain(collector);
 	ibpm_saver_set_folders(&collector->saver, "", "");
 	ibpm_state_close(collector->state);

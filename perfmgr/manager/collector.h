@@ -58,7 +58,7 @@ int ibpm_collector_open_files(struct ibpm_collector *collector, const char *run_
 			      const char *state_dir, bool restore, struct ibpm_error *error);
 /* Writes the totals a last time, for a clean stop. The folders stay locked. */
 void ibpm_collector_save(struct ibpm_collector *collector);
-void ibpm_collector_close_files(struct ibpm_collector *collector, bool save);
+void ibpm_collector_close_files(struct ibpm_collector *collector);
 
 /* The collector owns the transport, even on failure. NULL closes every channel of the engine. */
 int ibpm_collector_set_transport(struct ibpm_collector *collector,

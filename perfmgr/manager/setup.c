@@ -59,7 +59,8 @@ static int check_new_run_dir(const struct ibpm_setup *setup, const json_t *optio
 static void adopt(struct ibpm_setup *setup, json_t *options)
 {
 	if (differs(setup, options, "run_dir") || differs(setup, options, "state_dir")) {
-		ibpm_collector_close_files(setup->collector, true);
+		ibpm_collector_save(setup->collector);
+		ibpm_collector_close_files(setup->collector);
 		setup->must_restore = true;
 	}
 	if (differs(setup, options, "run_dir"))
@@ -179,7 +180,7 @@ static int ensure_socket(struct ibpm_setup *setup, struct ibpm_error *error)
 
 	if (setup->run_lock >= 0 && ibpm_folder_lock_is_held(setup->run_lock))
 		return 0;
-	ibpm_collector_close_files(setup->collector, false);
+	ibpm_collector_close_files(setup->collector);
 	leave_run_dir(setup);
 	if (!setup->server)
 		setup->server = ibpm_server_start(&handler, error);
@@ -197,7 +198,7 @@ static int ensure_files(struct ibpm_setup *setup, struct ibpm_error *error)
 
 	if (collector->state && ibpm_state_is_held(collector->state))
 		return 0;
-	ibpm_collector_close_files(collector, false);
+	ibpm_collector_close_files(collector);
 	if (ibpm_collector_open_files(collector, ibpm_option(setup->options, "run_dir"),
 				      ibpm_option(setup->options, "state_dir"), setup->must_restore,
 				      error) < 0)
@@ -225,7 +226,7 @@ int ibpm_setup_ensure(struct ibpm_setup *setup, struct ibpm_error *error)
 void ibpm_setup_release(struct ibpm_setup *setup)
 {
 	ibpm_server_stop(setup->server);
-	ibpm_collector_close_files(setup->collector, false);
+	ibpm_collector_close_files(setup->collector);
 	leave_run_dir(setup);
 	json_decref(setup->options);
 }

@@ -150,7 +150,7 @@ void rig_stop(struct rig *rig, bool clean)
 	if (!rig->running)
 		return;
 	if (clean)
-		ibpm_collector_close_files(&rig->collector, true);
+		ibpm_collector_save(&rig->collector);
 	rig->agent.dead = true;
 	ibpm_collector_release(&rig->collector);
 	rig->running = false;
