@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * A preload for OpenSM under which the periodic copy of the totals is still being written when
- * OpenSM stops. It is put in place after the final save, or else a second into the stop.
+ * OpenSM stops. It is put in place after the final save, or else 2.5 s into the stop,
+ * which is later than the manager waits for its consumers before it saves.
  */
 #include <dlfcn.h>
 #include <stdatomic.h>
@@ -19,8 +20,8 @@ static void wait_for_stop(void)
 
 	while (!*stopping)
 		usleep(1000);
-	for (int ms = 0; ms < 1000 && !saved_at_stop; ms++)
-		usleep(1000);
+	for (int ms = 0; ms < 2500 && !saved_at_stop; ms += 50)
+		usleep(50000);
 }
 
 int renameat(int old_folder, const char *old, int new_folder, const char *new)
