@@ -63,6 +63,7 @@ def test_a_lost_child_comes_back_with_the_snapshot_and_its_events(simulator, man
 
     wait_for_restart(manager, "sqlite", pid)
     manager.wait_for(lambda: manager.sql("SELECT * FROM port_totals WHERE symbol_errors = 7"))
+    manager.sweep()  # waits for the flush, in which events are written after the snapshot
     assert len(manager.sql("SELECT * FROM events WHERE type = 'link_down'")) == 1
     assert manager.plugins()["sqlite"]["restarts"] == 1 and has_ended(pid)
     assert any(cause in line for line in manager.ibpm_log())
