@@ -23,7 +23,7 @@ PKG_CHECK_MODULES([UMAD], [libibumad])
 PKG_CHECK_MODULES([NETDISC], [libibnetdisc libibmad])
 PKG_CHECK_MODULES([JANSSON], [jansson])
 PKG_CHECK_MODULES([NCURSES], [ncursesw])
-PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.37])
+PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.26])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 

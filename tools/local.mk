@@ -1,6 +1,10 @@
 # SPDX-License-Identifier: BSD-2-Clause
 bin_PROGRAMS += tools/ibpm
 tools_ibpm_SOURCES = \
+	event_db_plugins/sqlite/database.c \
+	event_db_plugins/sqlite/samples/packing.c \
+	event_db_plugins/sqlite/samples/read.c \
+	event_db_plugins/sqlite/schema/version2.c \
 	reader/reader.c \
 	tools/analysis/congestion.c \
 	tools/analysis/congestion.h \
@@ -8,6 +12,8 @@ tools_ibpm_SOURCES = \
 	tools/analysis/links.h \
 	tools/analysis/rates.c \
 	tools/analysis/rates.h \
+	tools/analysis/trees.c \
+	tools/analysis/trees.h \
 	tools/cli/cli.c \
 	tools/cli/cli.h \
 	tools/cli/client.c \
@@ -58,6 +64,8 @@ tools_ibpm_SOURCES = \
 	tools/input/times.h \
 	tools/output/answer.c \
 	tools/output/answer.h \
+	tools/output/buffer.c \
+	tools/output/buffer.h \
 	tools/output/checklist.c \
 	tools/output/checklist.h \
 	tools/output/format.c \
@@ -70,21 +78,39 @@ tools_ibpm_SOURCES = \
 	tools/output/rows.h \
 	tools/output/table.c \
 	tools/output/table.h \
+	tools/output/unread.c \
+	tools/output/unread.h \
 	tools/output/window_rows.c \
 	tools/output/window_rows.h \
+	tools/query/congestion.c \
+	tools/query/congestion.h \
+	tools/query/coverage.c \
+	tools/query/coverage.h \
 	tools/query/database.c \
 	tools/query/database.h \
 	tools/query/errors.c \
 	tools/query/errors.h \
 	tools/query/events.c \
 	tools/query/events.h \
-	tools/query/fabric.c \
-	tools/query/fabric.h \
 	tools/query/history.c \
-	tools/query/history.h
+	tools/query/history.h \
+	tools/query/links.c \
+	tools/query/links.h \
+	tools/query/past.c \
+	tools/query/past.h \
+	tools/query/periods.c \
+	tools/query/periods.h \
+	tools/query/points.c \
+	tools/query/points.h \
+	tools/query/ports.c \
+	tools/query/ports.h \
+	tools/query/rises.c \
+	tools/query/rises.h \
+	tools/query/scope.c \
+	tools/query/scope.h
 tools_ibpm_CPPFLAGS = $(private_cppflags) $(NCURSES_CFLAGS) $(JANSSON_CFLAGS) $(SQLITE_CFLAGS) \
 	$(DASHBOARD_CFLAGS) -DIBPM_PLUGIN_DIR='"$(plugindir)"' -DIBPM_DASHBOARD_DIR='"$(dashboarddir)"'
-tools_ibpm_LDADD = common/libcommon.la $(NCURSES_LIBS) $(SQLITE_LIBS)
+tools_ibpm_LDADD = common/libcommon.la $(NCURSES_LIBS) $(SQLITE_LIBS) -lm
 
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = etc/bash-completion/ibpm
@@ -105,10 +131,8 @@ tools_ibpm_SOURCES += \
 	tools/dashboard/server/routes_map.c \
 	tools/dashboard/server/routes_window.c \
 	tools/query/fabric_view.c \
-	tools/query/fabric_view.h \
-	tools/query/series.c \
-	tools/query/series.h
-tools_ibpm_LDADD += $(DASHBOARD_LIBS) -lm
+	tools/query/fabric_view.h
+tools_ibpm_LDADD += $(DASHBOARD_LIBS)
 dist_dashboard_DATA = \
 	tools/dashboard/web/api.js \
 	tools/dashboard/web/app.js \

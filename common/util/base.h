@@ -39,6 +39,9 @@ IBPM_PRINTF(2) int ibpm_fail_errno(struct ibpm_error *error, const char *format,
 /* Puts the text in front of the cause that `error` already has. */
 IBPM_PRINTF(2) int ibpm_fail_because(struct ibpm_error *error, const char *format, ...);
 
+/* After a start, the wall clock may be wrong for this long, until a time server has set it. */
+#define IBPM_CLOCK_SETTLES_NS IBPM_HOUR
+
 int64_t ibpm_mono_ns(void);
 int64_t ibpm_wall_ns(void);
 struct timespec ibpm_timespec(int64_t ns);

@@ -30,6 +30,12 @@ void ibpm_sql_forget_error(struct ibpm_sql *db)
 	db->code = SQLITE_OK;
 }
 
+void ibpm_sql_check_memory(struct ibpm_sql *db)
+{
+	if (sqlite3_errcode(db->handle) == SQLITE_NOMEM)
+		ibpm_sql_fail_as_sqlite_says(db);
+}
+
 static void append_for_counter(sqlite3_str *out, const char *text, unsigned id)
 {
 	for (; *text != '}'; text++) {
@@ -108,6 +114,26 @@ int64_t ibpm_sql_integer(struct ibpm_sql *db, const char *sql)
 	return value;
 }
 
+int64_t ibpm_sql_integer_of(struct ibpm_sql *db, const char *format, ...)
+{
+	char sql[512];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(sql, sizeof(sql), format, arguments);
+	va_end(arguments);
+	return ibpm_sql_integer(db, sql);
+}
+
+void ibpm_sql_run_on_range(struct ibpm_sql *db, const char *sql, int64_t first, int64_t last)
+{
+	sqlite3_stmt *statement = ibpm_sql_prepare(db, sql);
+
+	sqlite3_bind_int64(statement, 1, first);
+	sqlite3_bind_int64(statement, 2, last);
+	ibpm_sql_step(db, statement);
+	sqlite3_finalize(statement);
+}
 void ibpm_sql_set_pragma(struct ibpm_sql *db, const char *name, int64_t value)
 {
 	char sql[128];

@@ -2,7 +2,7 @@
 /*
  * A connection whose first error sticks. Later calls do nothing until the transaction ends, so
  * writers check once, and nothing runs outside a transaction that SQLite has already rolled back.
- * Like the whole plugin, this is for the plugin's thread only.
+ * One thread at a time may use it.
  */
 #ifndef IBPM_SQL_DATABASE_H
 #define IBPM_SQL_DATABASE_H
@@ -38,6 +38,8 @@ __attribute__((format(printf, 3, 4))) void ibpm_sql_fail_as(struct ibpm_sql *db,
 #define ibpm_sql_fail(db, ...) ibpm_sql_fail_as(db, SQLITE_ERROR, __VA_ARGS__)
 void ibpm_sql_fail_as_sqlite_says(struct ibpm_sql *db);
 void ibpm_sql_forget_error(struct ibpm_sql *db);
+/* Call after reading text or a blob: short of memory, SQLite gives it as NULL. */
+void ibpm_sql_check_memory(struct ibpm_sql *db);
 
 /*
  * In SQL given to these, {all:TEXT} and {rated:TEXT} repeat TEXT for each such counter in the
@@ -45,12 +47,17 @@ void ibpm_sql_forget_error(struct ibpm_sql *db);
  */
 void ibpm_sql_exec(struct ibpm_sql *db, const char *sql);
 int64_t ibpm_sql_integer(struct ibpm_sql *db, const char *sql);
+__attribute__((format(printf, 2, 3))) int64_t ibpm_sql_integer_of(struct ibpm_sql *db,
+								  const char *format, ...);
 void ibpm_sql_set_pragma(struct ibpm_sql *db, const char *name, int64_t value);
 /* Valid until the transaction ends. NULL after an error, which is safe to bind and to run. */
 sqlite3_stmt *ibpm_sql_prepare(struct ibpm_sql *db, const char *sql);
 
 /* True if a row is ready. Otherwise the statement has been reset for its next use. */
 bool ibpm_sql_step(struct ibpm_sql *db, sqlite3_stmt *statement);
+
+/* Runs one statement with two ids as ?1 and ?2. */
+void ibpm_sql_run_on_range(struct ibpm_sql *db, const char *sql, int64_t first, int64_t last);
 
 /* Clears the last error, and begins a write transaction. */
 void ibpm_sql_begin(struct ibpm_sql *db);

@@ -16,32 +16,49 @@ event_db_plugins_sqlite_sqlite_la_SOURCES = \
 	event_db_plugins/sqlite/file/vfs.c \
 	event_db_plugins/sqlite/file/vfs.h \
 	event_db_plugins/sqlite/plugin.c \
+	event_db_plugins/sqlite/retention/clock.c \
+	event_db_plugins/sqlite/retention/clock.h \
+	event_db_plugins/sqlite/retention/logs.c \
+	event_db_plugins/sqlite/retention/logs.h \
 	event_db_plugins/sqlite/retention/merge.c \
 	event_db_plugins/sqlite/retention/merge.h \
 	event_db_plugins/sqlite/retention/retention.c \
 	event_db_plugins/sqlite/retention/retention.h \
 	event_db_plugins/sqlite/retention/shares.c \
 	event_db_plugins/sqlite/retention/shares.h \
+	event_db_plugins/sqlite/samples/packing.c \
+	event_db_plugins/sqlite/samples/packing.h \
+	event_db_plugins/sqlite/samples/read.c \
+	event_db_plugins/sqlite/samples/read.h \
+	event_db_plugins/sqlite/samples/sample.h \
+	event_db_plugins/sqlite/samples/write.c \
+	event_db_plugins/sqlite/samples/write.h \
 	event_db_plugins/sqlite/schema/migrate.c \
 	event_db_plugins/sqlite/schema/migrate.h \
-	event_db_plugins/sqlite/schema/schema.c \
+	event_db_plugins/sqlite/schema/samples_view.c \
+	event_db_plugins/sqlite/schema/samples_view.h \
 	event_db_plugins/sqlite/schema/schema.h \
+	event_db_plugins/sqlite/schema/version1.c \
+	event_db_plugins/sqlite/schema/version2.c \
 	event_db_plugins/sqlite/schema/views.c \
 	event_db_plugins/sqlite/schema/views.h \
 	event_db_plugins/sqlite/write/backlog.c \
 	event_db_plugins/sqlite/write/backlog.h \
 	event_db_plugins/sqlite/write/counts.c \
 	event_db_plugins/sqlite/write/counts.h \
+	event_db_plugins/sqlite/write/errors.c \
+	event_db_plugins/sqlite/write/errors.h \
 	event_db_plugins/sqlite/write/port_cache.c \
 	event_db_plugins/sqlite/write/port_cache.h \
 	event_db_plugins/sqlite/write/rollup.c \
 	event_db_plugins/sqlite/write/rollup.h \
-	event_db_plugins/sqlite/write/sample.c \
-	event_db_plugins/sqlite/write/sample.h \
 	event_db_plugins/sqlite/write/sweep.c \
 	event_db_plugins/sqlite/write/sweep.h \
 	event_db_plugins/sqlite/write/topology.c \
-	event_db_plugins/sqlite/write/topology.h
+	event_db_plugins/sqlite/write/topology.h \
+	event_db_plugins/sqlite/write/unread.c \
+	event_db_plugins/sqlite/write/unread.h \
+	event_db_plugins/sqlite/write/update.h
 event_db_plugins_sqlite_sqlite_la_CPPFLAGS = $(private_cppflags) $(SQLITE_CFLAGS)
 event_db_plugins_sqlite_sqlite_la_LDFLAGS = $(module_ldflags)
 event_db_plugins_sqlite_sqlite_la_LIBADD = common/libutil.la $(SQLITE_LIBS)

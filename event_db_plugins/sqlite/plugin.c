@@ -120,8 +120,12 @@ static int write_events(void *context)
 static int prune(void *context)
 {
 	struct plugin *plugin = context;
+	int result;
 
-	return ibpm_sql_maintain(plugin->db, &plugin->retention);
+	ibpm_sql_limit_pages(&plugin->recovery.file, false);
+	result = ibpm_sql_maintain(plugin->db, &plugin->retention);
+	ibpm_sql_limit_pages(&plugin->recovery.file, true);
+	return result;
 }
 
 static bool snapshot_waits(const struct plugin *plugin)

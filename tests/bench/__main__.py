@@ -5,8 +5,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import (Benchmark, Figure, Run, dashboard, database, hold, readers, reroute, scrape,
-                   snmp, soak, subnet, sweeps)
+from bench import (Benchmark, Figure, Run, dashboard, database, hold, migration, readers, reroute,
+                   scrape, snmp, soak, storm, subnet, sweeps)
 from bench.stopwatch import PLACEMENTS
 from sim import Installation
 
@@ -21,6 +21,9 @@ BENCHMARKS: dict[str, Benchmark] = {
     "soak": soak.many_sweeps,
     "db-large": database.large_fabric,
     "db-day": database.one_day,
+    "db-size": database.density,
+    "db-storm": storm.error_storm,
+    "db-migrate": migration.full_file,
     "reports": readers.reports,
     "stat": readers.one_host,
     "dashboard": dashboard.pages,

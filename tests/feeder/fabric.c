@@ -158,19 +158,22 @@ static uint64_t random_below(struct fabric *fabric, uint64_t limit)
 }
 
 /* Anything up to the link's rate, which makes for large numbers and so large rows. */
-static void play_traffic(struct fabric *fabric, uint64_t bytes_per_s, uint64_t *totals)
+static void play_traffic(struct fabric *fabric, struct fabric_port *record)
 {
+	uint64_t bytes_per_s = record->port.link.bytes_per_s, *totals = record->totals;
 	uint64_t most_words = (uint64_t)fabric->now->interval_ns *
 			      (bytes_per_s > SECOND ? bytes_per_s / SECOND : 1) / 4;
 	uint64_t sent = 4 * (1 + random_below(fabric, most_words));
 	uint64_t received = 4 * (1 + random_below(fabric, most_words));
+	uint64_t sent_size = record->busy == 2 ? 64 + random_below(fabric, 4096) : 2048;
+	uint64_t received_size = record->busy == 2 ? 64 + random_below(fabric, 4096) : 2048;
 
 	totals[IBPM_XMIT_BYTES] += sent;
 	totals[IBPM_RCV_BYTES] += received;
-	totals[IBPM_XMIT_PACKETS] += sent / 2048;
-	totals[IBPM_RCV_PACKETS] += received / 2048;
-	totals[IBPM_UNICAST_XMIT_PACKETS] += sent / 2048;
-	totals[IBPM_UNICAST_RCV_PACKETS] += received / 2048;
+	totals[IBPM_XMIT_PACKETS] += sent / sent_size;
+	totals[IBPM_RCV_PACKETS] += received / received_size;
+	totals[IBPM_UNICAST_XMIT_PACKETS] += sent / sent_size;
+	totals[IBPM_UNICAST_RCV_PACKETS] += received / received_size;
 	totals[IBPM_XMIT_WAIT] += sent / 4096;
 }
 
@@ -179,7 +182,7 @@ static void read_port(struct fabric *fabric, struct fabric_port *record)
 	int64_t offset_ns = record->delay_ns - fabric->now->duration_ns;
 
 	if (record->busy) {
-		play_traffic(fabric, record->port.link.bytes_per_s, record->totals);
+		play_traffic(fabric, record);
 		offset_ns += (int64_t)random_below(fabric, JITTER_NS);
 	}
 	record->port.epoch = fabric->now->epoch;

@@ -12,7 +12,7 @@ struct fabric_port {
 	uint64_t totals[IBPM_COUNTER_COUNT];
 	/* The rest only makes the stride longer, as a newer manager's would be. */
 	int64_t delay_ns;
-	bool busy;
+	uint8_t busy; /* 1: packets of 2 kB; 2: packets of any size */
 };
 
 struct fabric {

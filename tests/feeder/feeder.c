@@ -104,7 +104,7 @@ static void set_stale(struct fabric_port *record)
 
 static void set_busy(struct fabric_port *record)
 {
-	record->busy = number() != 0;
+	record->busy = (uint8_t)index_below(3);
 }
 
 static void set_delay(struct fabric_port *record)
@@ -264,10 +264,10 @@ static const struct command {
 	{ "unknown", NULL, make_unknown },  /* PORTS COUNTER */
 	{ "stuck", NULL, make_stuck },	    /* PORTS COUNTER; at the next reading */
 	{ "stale", NULL, set_stale },	    /* PORTS 0|1 */
-	{ "busy", NULL, set_busy },	    /* PORTS 0|1; random traffic in each sweep */
-	{ "delay", NULL, set_delay },	    /* PORTS SECONDS; from a sweep's start to the reply */
-	{ "guid", NULL, set_port_guid },    /* PORTS PORT_GUID */
-	{ "link", NULL, set_link },	    /* PORTS STATE LANES SPEED BYTES_PER_S */
+	{ "busy", NULL, set_busy },	 /* PORTS 0|1|2; random traffic, with 2 in mixed packets */
+	{ "delay", NULL, set_delay },	 /* PORTS SECONDS; from a sweep's start to the reply */
+	{ "guid", NULL, set_port_guid }, /* PORTS PORT_GUID */
+	{ "link", NULL, set_link },	 /* PORTS STATE LANES SPEED BYTES_PER_S */
 };
 
 static void run_on_ports(const struct command *command)

@@ -131,3 +131,12 @@ def attach_faults(compile_c):
         return set_fault
 
     return attach
+
+
+@pytest.fixture
+def small_disk(folder):
+    disk = folder / "disk"
+    disk.mkdir()
+    output_of(["mount", "-t", "tmpfs", "-o", "size=4m,mode=755", "tmpfs", disk])
+    yield disk
+    output_of(["umount", "--lazy", disk])

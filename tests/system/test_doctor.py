@@ -53,7 +53,9 @@ def test_a_healthy_system_has_no_finding(manager):
     sweeps = manager.status()["sweeps"]
     rows = examine(manager)
     assert {(row["status"], row["advice"]) for row in rows} == {("ok", None)}
-    assert {row["check"] for row in rows} == {"manager", "disk", "clearing"}
+    assert {row["check"] for row in rows} == {"manager", "history", "disk", "clearing"}
+    assert [row["message"] for row in rows if row["check"] == "history"] == [
+        "with 24 busy ports, sweeps reach back 6.0 h, minutes 7.0 d, hours 365.0 d"]
     assert manager.status()["sweeps"] == sweeps
 
 

@@ -26,15 +26,6 @@ def feed(installation, folder):
 
 
 @pytest.fixture
-def small_disk(folder):
-    disk = folder / "disk"
-    disk.mkdir()
-    output_of(["mount", "-t", "tmpfs", "-o", "size=4m,mode=755", "tmpfs", disk])
-    yield disk
-    output_of(["umount", "--lazy", disk])
-
-
-@pytest.fixture
 def bad_disk_environment(installation, compile_c, folder):
     preloads = [*installation.sanitizer_preloads, compile_c("interpose/bad_disk.c", "bad_disk.so")]
     return {**os.environ, "LD_PRELOAD": ":".join(map(str, preloads)), "BAD_DISK": str(folder)}

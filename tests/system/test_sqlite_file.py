@@ -65,7 +65,7 @@ def test_module_exports_one_symbol(installation):
 def test_new_database_is_marked_and_world_readable(feed, folder):
     feed("open", "ports 2", "sweep")
     assert feed.rows("SELECT * FROM pragma_application_id, pragma_user_version,"
-                     " pragma_journal_mode") == [(int.from_bytes(b"ibpm", "big"), 1, "wal")]
+                     " pragma_journal_mode") == [(int.from_bytes(b"ibpm", "big"), 2, "wal")]
     assert [file.stat().st_mode & 0o777 for file in folder.iterdir()] == [0o644] * 3
 
 
@@ -126,7 +126,7 @@ def test_newer_database_is_left_untouched(feed, folder, checkpoint):
     change(feed.database, "PRAGMA journal_mode = WAL; PRAGMA user_version = 99", checkpoint)
     before = contents(folder)
     feed("open")
-    assert "schema version 99 is newer than this ibpm's 1" in feed.fault
+    assert "schema version 99 is newer than this ibpm's 2" in feed.fault
     assert contents(folder) == before
 
 
@@ -191,7 +191,7 @@ def test_events_that_cannot_wait_leave_a_gap(feed):
 
 
 @pytest.mark.parametrize("command, most_bytes", [
-    ("busy 0-4999 1", 52), ("busy 0-4999 0", 0.5), ("stale 0-4999 1", 0.5)])
+    ("busy 0-4999 1", 26), ("busy 0-4999 2", 35), ("busy 0-4999 0", 1), ("stale 0-4999 1", 0.5)])
 def test_bytes_a_port_and_sweep(feed, command, most_bytes):
     def size():
         return feed.rows("SELECT page_count * page_size FROM pragma_page_count,"

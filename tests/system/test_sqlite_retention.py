@@ -112,7 +112,7 @@ def test_small_file_keeps_every_tier_and_its_size(new_feeder, folder):
     with new_feeder({"max_size": 2 * MIB}) as feed:
         feed("open", "interval 30", "ports 200 4", "busy 0-199 1")
         for _ in range(20):
-            feed("sweep 20", "interval 600", "sweep 10", "interval 30")
+            feed("sweep 20", "interval 1800", "sweep 10", "interval 30")
             assert feed.fault == ""
             assert size_on_disk(folder) <= 2 * MIB
         assert value(feed, "SELECT min(id) FROM sweeps") > 100
@@ -122,10 +122,12 @@ def test_small_file_keeps_every_tier_and_its_size(new_feeder, folder):
 
 
 @pytest.mark.parametrize("flood, table", [
-    (["add 0-99 symbol_errors 1"], "rise"),
+    
     (["event trap info 0 " + 400 * "x"] * 20, "event"),
     (["link 2-99 init 4 NDR 5", "send", "sweep", "link 2-99 active 4 NDR 5"], "change"),
-    (["stale 2-99 1", "sweep", "stale 2-99 0", "sweep"], "change"),
+    (["stale 2-99 1", "sweep", "stale 2-99 0", "sweep"], "lapse"),
+    ([f"name {node} {name}" if node else "sweep" for name in "ab" for node in range(20)],
+     "former_name"),
 ])
 def test_flood_stays_in_its_share(new_feeder, folder, flood, table):
     with new_feeder({"max_size": 4 * MIB}) as feed:
@@ -133,15 +135,45 @@ def test_flood_stays_in_its_share(new_feeder, folder, flood, table):
         assert feed.fault == ""
         assert value(feed, f"SELECT min(id) FROM {table}") > 1
         assert value(feed, "SELECT sum(pgsize) FROM dbstat JOIN sqlite_schema USING (name) WHERE"
-                     " tbl_name IN ('rise', 'event', 'change', 'link', 'idle')") < 0.08 * 4 * MIB
+                     f" tbl_name IN ('{table}', 'link')") < 0.05 * 4 * MIB
         sweeps = value(feed, "SELECT count(*) FROM sweeps")
         assert feed.rows(SENT) == [(8, 10 * (sweeps - 1))]
         assert feed.rows("SELECT count(*) FROM ports WHERE state = 'active'") == [(100,)]
 
 
+def test_a_storm_of_traps_evicts_no_link_event(new_feeder):
+    with new_feeder({"max_size": 4 * MIB}) as feed:
+        def flood(kind):
+            feed(*[*[f"event {kind} info 0 " + 400 * "x"] * 20, "sweep"] * 30)
+
+        feed("open", "ports 2", "event link_down error 0 first", "event trap info 0 first")
+        flood("trap")
+        assert feed.rows("SELECT type FROM events WHERE message = 'first'") == [("link_down",)]
+        flood("link_up")
+        assert feed.rows("SELECT type FROM events WHERE message = 'first'") == []
+        assert 100 < value(feed, "SELECT count(*) FROM events") < 300
+
+
+def test_errors_outlast_their_hours_until_their_share_is_full(new_feeder):
+    with new_feeder(SHORT | {"keep_hours": 120 * MINUTE, "max_size": 4 * MIB}) as feed:
+        feed("open", "interval 3600", "ports 100", "sweep", "add 0 rcv_errors 7", "sweep 10")
+        assert feed.rows("SELECT increase FROM port_errors") == [(7,)]
+        feed(*["add 0-99 symbol_errors 1", "sweep"] * 100)
+        assert feed.fault == ""
+        assert feed.rows("SELECT DISTINCT counter FROM port_errors") == [("symbol_errors",)]
+        assert 30 < value(feed, "SELECT sum(increase) / 100 FROM port_errors") < 100
+
+
+def test_a_tier_takes_the_room_that_the_others_leave(new_feeder):
+    with new_feeder({"max_size": 4 * MIB, "keep_sweeps": MINUTE, "keep_minutes": MINUTE}) as feed:
+        feed("open", "interval 3600", "ports 200 4", "busy 0-199 1", "sweep 500")
+        assert value(feed, "SELECT min(id) FROM sweeps") > 2
+        assert value(feed, "SELECT sum(pgsize) FROM dbstat WHERE name = 'packed_hour'") > 2 * MIB
+
+
 def test_file_shrinks_to_a_lowered_limit(new_feeder, folder):
     with new_feeder({}) as feed:
-        feed("open", "ports 200 4", "busy 0-199 1", "sweep 500")
+        feed("open", "ports 200 4", "busy 0-199 1", "sweep 900")
         sent = value(feed, SENT)
     assert size_on_disk(folder) > 4 * MIB
     with new_feeder({"max_size": 2 * MIB}) as feed:

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """What the views show for exact snapshots. Port N is the only port of "nodeN"."""
+import random
 import re
 
 import pytest
@@ -179,6 +180,58 @@ def test_new_ports_between_old_ones_take_none_of_their_counts(feed):
     assert rates(feed, "port, xmit_bytes", node=1) == [(20, 1, 10)]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_any_counts_come_back_exactly(feed, seed):
+    """Over several packed rows, with ports that are idle, silent or lack a counter between."""
+    dice = random.Random(seed)
+    names = ("xmit_bytes", "rcv_bytes", "xmit_packets", "rcv_packets", "xmit_wait")
+    counts = {node: [dice.choice([0, 4, dice.getrandbits(dice.randint(1, 63)), 2**63 - 1])
+                     for _ in names] for node in dice.sample(range(100), 60)}
+    counts.update({node: [0] * 5 for node in range(100) if node not in counts})
+    feed("ports 100", "sweep")
+    for node, values in list(counts.items()):
+        feed(*(f"add {node} {name} {value}" for name, value in zip(names, values)))
+        if node % 7 == 0:
+            feed(f"unknown {node} {names[node % 5]}")
+            values[node % 5] = None
+        if node % 11 == 0:
+            feed(f"stale {node} 1")
+            del counts[node]
+    feed("sweep")
+    assert {node: values for node, *values in feed.rows(
+        f"SELECT substr(node_name, 5) + 0, {', '.join(names)} FROM port_rates")} == counts
+
+
+def test_every_change_between_two_sweeps_has_a_row(feed):
+    feed("sweep", "step 1", "link 0 down 0 unknown 0", "send", "step 1", "link 0 init 4 NDR 5",
+         "send", "step 1", "link 0 active 1 SDR 200", "send", "add 0 xmit_bytes 500", "sweep")
+    assert feed.rows(f"SELECT time - {START}, until - {START}, state FROM port_history"
+                     " WHERE node_name = 'node0' ORDER BY time") == [
+        (10, 11, "active"), (11, 12, "down"), (12, 13, "init"), (13, None, "active")]
+    assert rates(feed, "xmit_utilisation") == [(23, 0.25)]
+
+
+def test_unread_lists_missed_ports_and_times_without_sweeps(feed):
+    feed("link 3 down 0 unknown 0", "stale 3 1", "sweep 2", "stale 0-1 1", "sweep 2", "open",
+         "stale 0 0", "sweep", *["skip"] * 5, "sweep", "epoch", "sweep")
+    assert feed.rows(f"SELECT node_name, time - {START}, until - {START}, reason FROM unread"
+                     " ORDER BY 2, 1") == [
+        ("node0", 20, 40, "unknown"), ("node1", 20, None, "unknown"), (None, 60, 110, "stopped"),
+        (None, 110, 120, "new_epoch")]
+
+
+def test_former_names_say_until_when(feed):
+    feed("sweep", "name 0 second", "sweep", "open", "name 0 third", "sweep 2")
+    assert feed.rows(f"SELECT guid, node_name, until - {START} FROM former_names ORDER BY 3") == [
+        (guid(0), "node0", 20), (guid(0), "second", 30)]
+
+
+def test_one_nodes_errors_are_found_without_reading_the_others(feed):
+    plan = output_of(["sqlite3", feed.database, "EXPLAIN QUERY PLAN SELECT * FROM port_errors"
+                      " WHERE node_name = 'node0' AND time > 5"])
+    assert "(batch=? AND port=?)" in plan, plan
+
+
 def test_events_appear_together_at_the_flush(feed):
     feed("sweep", "event link_down error 0 cable out", "event subnet_up info -1 up")
     assert feed.sql("SELECT * FROM events") == []
@@ -254,7 +307,7 @@ def test_narrow_question_scans_no_table(feed, question):
 
 def test_manual_names_every_column_and_its_examples_find_rows(feed):
     manual = (SOURCE / "docs/database.md").read_text()
-    now = feed.rows("SELECT unixepoch()")[0][0]
+    now = feed.rows("SELECT strftime('%s', 'now') + 0")[0][0]
     feed(f"step {now - START - 30}", "name 0 n01 HCA-1", "busy 0-3 1", "sweep",
          "add 0 symbol_errors 2", "link 3 down 0 unknown 0", "event link_down error 3 out", "sweep")
     examples = re.findall(r"```sql\n(.*?)```", manual, re.S)
@@ -263,5 +316,5 @@ def test_manual_names_every_column_and_its_examples_find_rows(feed):
         assert feed.sql(example), example
     known = manual + (SOURCE / "include/ibpm/counters.h").read_text()
     columns = feed.rows("SELECT c.name FROM sqlite_schema AS v, pragma_table_info(v.name) AS c"
-                        " WHERE v.type = 'view'")
+                        " WHERE v.type = 'view' AND v.name NOT LIKE 'private%'")
     assert [name for name, in columns if not re.search(f"`{name}`|, {name},", known)] == []

@@ -96,6 +96,7 @@ TEST(a_span_keeps_its_ends_together)
 	assert_span("2026-03-27 11:00", "11:05", 2 * IBPM_DAY, 5 * IBPM_MINUTE);
 	assert_int_equal(ibpm_parse_span(&span, "1h", "2h", IBPM_HOUR, NOW, &error), -1);
 	assert_contains(error.text, "earlier");
+	assert_int_equal(ibpm_parse_span(&span, "03:15", "03:10", IBPM_HOUR, NOW, &error), -1);
 }
 
 int main(void)

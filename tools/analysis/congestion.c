@@ -263,9 +263,9 @@ const char *ibpm_cause_name(enum ibpm_cause cause)
 	return names[cause];
 }
 
-struct ibpm_port_load ibpm_port_load_of(const struct ibpm_snapshot *snapshot,
-					const struct ibpm_port *port, double xmit_bytes_per_s,
-					double xmit_wait_per_s)
+static struct ibpm_port_load load_of(const struct ibpm_snapshot *snapshot,
+				     const struct ibpm_port *port, double xmit_bytes_per_s,
+				     double xmit_wait_per_s)
 {
 	return (struct ibpm_port_load){
 		.node = port->node,
@@ -274,4 +274,15 @@ struct ibpm_port_load ibpm_port_load_of(const struct ibpm_snapshot *snapshot,
 		.wait = ibpm_wait_share(port, xmit_wait_per_s),
 		.utilisation = ibpm_link_share(port, xmit_bytes_per_s),
 	};
+}
+
+struct ibpm_port_load *ibpm_port_loads(const struct ibpm_snapshot *snapshot,
+				       const struct ibpm_rates *rates)
+{
+	struct ibpm_port_load *loads = calloc((size_t)snapshot->port_count + 1, sizeof(*loads));
+
+	for (uint32_t i = 0; loads && i < snapshot->port_count; i++)
+		loads[i] = load_of(snapshot, ibpm_snapshot_port(snapshot, i), rates[i].xmit_bytes,
+				   rates[i].xmit_wait);
+	return loads;
 }

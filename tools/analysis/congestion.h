@@ -3,7 +3,7 @@
 #ifndef IBPM_ANALYSIS_CONGESTION_H
 #define IBPM_ANALYSIS_CONGESTION_H
 
-#include <ibpm/snapshot.h>
+#include "tools/analysis/rates.h"
 
 /* The sending side of a port. `wait` and `utilisation` run from 0 to 1, and are NAN if unknown. */
 struct ibpm_port_load {
@@ -17,9 +17,9 @@ struct ibpm_port_load {
 /* The share of its time that a port must wait to count as waiting; the default of --min-wait. */
 #define IBPM_DEFAULT_MIN_WAIT 0.001
 
-struct ibpm_port_load ibpm_port_load_of(const struct ibpm_snapshot *snapshot,
-					const struct ibpm_port *port, double xmit_bytes_per_s,
-					double xmit_wait_per_s);
+/* Returns the load of each port, which the caller frees, or NULL if out of memory. */
+struct ibpm_port_load *ibpm_port_loads(const struct ibpm_snapshot *snapshot,
+				       const struct ibpm_rates *rates);
 
 enum ibpm_cause {
 	IBPM_SLOW_RECEIVER,   /* the host at the other end takes less than the link could carry */

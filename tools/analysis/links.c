@@ -12,20 +12,30 @@
 /* Ports may claim 8 or 12 lanes, but reach them only by joining several sockets. */
 #define SOCKET_LANES 4
 
-struct search {
+/* A finding, in the list of the port whose check made it. */
+struct entry {
+	struct ibpm_link_finding finding;
+	size_t before; /* that port's entry before this one, counted from 1 */
+	bool holds;    /* at the port's latest check */
+};
+
+struct ibpm_link_search {
 	const struct ibpm_snapshot *fabric;
-	const int64_t *drops;
 	const struct ibpm_baseline *baseline;
+	const int64_t *changed_ns;
 	const struct ibpm_cable **planned; /* for each port, its cable in the baseline */
-	struct ibpm_link_findings *findings;
-	size_t room;
+	size_t *newest;			   /* for each port, its last entry, counted from 1 */
+	uint32_t index;			   /* of the port that is being checked */
+	int64_t time_ns;		   /* when what is found there began */
+	struct entry *entries;
+	size_t count, room;
 	bool failed;
 };
 
 const char *ibpm_link_problem_name(enum ibpm_link_problem problem)
 {
-	static const char *const names[] = { "flapping", "down", "missing",  "moved",
-					     "narrow",	 "slow", "rebooted", "new" };
+	static const char *const names[] = { "flapping", "down",     "missing", "moved", "narrow",
+					     "slow",	 "rebooted", "dropped", "new" };
 
 	return names[problem];
 }
@@ -57,43 +67,101 @@ bool ibpm_cable_at(const struct ibpm_snapshot *fabric, uint32_t index, struct ib
 	return ibpm_port_stands_for_cable(fabric, index);
 }
 
+static bool is_same(const struct ibpm_link_finding *a, const struct ibpm_link_finding *b)
+{
+	return a->problem == b->problem && a->cable.peer.guid == b->cable.peer.guid &&
+	       a->cable.peer.port == b->cable.peer.port &&
+	       (a->problem != IBPM_LINK_NARROW || a->cable.width == b->cable.width) &&
+	       (a->problem != IBPM_LINK_SLOW || a->cable.speed == b->cable.speed);
+}
+
+/* True if the port has had this problem before, which then goes on or begins again. */
+static bool renew(const struct ibpm_link_search *search, const struct ibpm_link_finding *finding)
+{
+	struct entry *entry;
+
+	for (size_t at = search->index == IBPM_NO_PORT ? 0 : search->newest[search->index]; at;
+	     at = entry->before) {
+		entry = &search->entries[at - 1];
+		if (!is_same(&entry->finding, finding))
+			continue;
+		entry->finding.times += entry->finding.until_ns != 0;
+		entry->finding.until_ns = 0;
+		entry->holds = true;
+		return true;
+	}
+	return false;
+}
+
 IBPM_PRINTF(4)
-static void add(struct search *search, struct ibpm_link_finding finding,
+static void add(struct ibpm_link_search *search, struct ibpm_link_finding finding,
 		enum ibpm_link_problem problem, const char *format, ...)
 {
-	struct ibpm_link_findings *findings = search->findings;
+	struct entry *entry;
 	va_list arguments;
 
-	if (findings->count == search->room) {
-		void *more = reallocarray(findings->items, 2 * search->room + 64, sizeof(finding));
+	finding.problem = problem;
+	if (renew(search, &finding))
+		return;
+	if (search->count == search->room) {
+		void *more = reallocarray(search->entries, 2 * search->room + 64, sizeof(*entry));
 
 		if (!more) {
 			search->failed = true;
 			return;
 		}
-		findings->items = more;
+		search->entries = more;
 		search->room = 2 * search->room + 64;
 	}
-	finding.problem = problem;
+	finding.since_ns = search->time_ns;
+	finding.times = search->time_ns != 0;
 	va_start(arguments, format);
 	vsnprintf(finding.detail, sizeof(finding.detail), format, arguments);
 	va_end(arguments);
-	findings->items[findings->count++] = finding;
+	entry = &search->entries[search->count++];
+	*entry = (struct entry){ finding, 0, true };
+	if (search->index != IBPM_NO_PORT) {
+		entry->before = search->newest[search->index];
+		search->newest[search->index] = search->count;
+	}
+}
+
+static void set_drops(struct ibpm_link_finding *link, const struct ibpm_snapshot *fabric,
+		      const int64_t *drops)
+{
+	uint32_t index = ibpm_snapshot_find(fabric, link->cable.end.guid, link->cable.end.port);
+	uint32_t peer = ibpm_snapshot_find(fabric, link->cable.peer.guid, link->cable.peer.port);
+
+	link->drops = drops && index != IBPM_NO_PORT ? drops[index] : -1;
+	link->peer_drops = drops && peer != IBPM_NO_PORT ? drops[peer] : -1;
 }
 
 /* A node that restarts forgets its counters, so only the end that stayed up has counted. */
-static void check_drops(struct search *search, const struct ibpm_link_finding *link, bool up)
+static void check_drops(struct ibpm_link_search *search, const int64_t *drops, uint32_t index)
 {
-	const char *silent = link->drops > 0 ? link->cable.peer.name : link->cable.end.name;
+	const struct ibpm_port *port = ibpm_snapshot_port(search->fabric, index);
+	struct ibpm_link_finding link = { 0 };
+	const char *silent;
+	int64_t most;
 
-	if (link->drops > 0 && link->peer_drops > 0)
-		add(search, *link, IBPM_LINK_FLAPPING,
-		    "link_downed rose at both ends, by %" PRId64 " and %" PRId64, link->drops,
-		    link->peer_drops);
-	else if (up && silent && (link->drops > 0 || link->peer_drops > 0))
-		add(search, *link, IBPM_LINK_REBOOTED,
+	if ((drops[index] <= 0 && (port->peer == IBPM_NO_PORT || drops[port->peer] <= 0)) ||
+	    !ibpm_cable_at(search->fabric, index, &link.cable))
+		return;
+	set_drops(&link, search->fabric, drops);
+	silent = link.drops > 0 ? link.cable.peer.name : link.cable.end.name;
+	most = IBPM_MAX(link.drops, link.peer_drops);
+	if (link.drops > 0 && link.peer_drops > 0)
+		add(search, link, IBPM_LINK_FLAPPING,
+		    "link_downed rose at both ends, by %" PRId64 " and %" PRId64, link.drops,
+		    link.peer_drops);
+	else if (is_up(port) && silent && (link.drops < 0 || link.peer_drops < 0))
+		add(search, link, IBPM_LINK_DROPPED,
+		    "link_downed rose by %" PRId64 "; whether it did at %s too is not known", most,
+		    silent);
+	else if (is_up(port) && silent)
+		add(search, link, IBPM_LINK_REBOOTED,
 		    "%s probably restarted: only the other end's link_downed rose, by %" PRId64,
-		    silent, IBPM_MAX(link->drops, link->peer_drops));
+		    silent, most);
 }
 
 static unsigned highest_bit(unsigned mask)
@@ -101,7 +169,7 @@ static unsigned highest_bit(unsigned mask)
 	return mask ? 31U - (unsigned)__builtin_clz(mask) : 0;
 }
 
-static void check_rate(struct search *search, struct ibpm_link_finding *link,
+static void check_rate(struct ibpm_link_search *search, struct ibpm_link_finding *link,
 		       const struct ibpm_port *port, const struct ibpm_cable *planned)
 {
 	static const char by_ends[] = "both ends support", by_plan[] = "the baseline has";
@@ -125,17 +193,15 @@ static void check_rate(struct search *search, struct ibpm_link_finding *link,
 		    ibpm_speed_name(link->expected_speed));
 }
 
-static void check_port(struct search *search, uint32_t index)
+static void check_port(struct ibpm_link_search *search, uint32_t index)
 {
 	const struct ibpm_port *port = ibpm_snapshot_port(search->fabric, index);
 	const struct ibpm_cable *planned = search->planned[index];
 	bool has_peer = port->peer != IBPM_NO_PORT;
-	struct ibpm_link_finding link = { .drops = search->drops ? search->drops[index] : -1 };
+	struct ibpm_link_finding link = { 0 };
 
-	if (!ibpm_cable_at(search->fabric, index, &link.cable))
+	if (!port->link.state || !ibpm_cable_at(search->fabric, index, &link.cable))
 		return;
-	link.peer_drops = search->drops && has_peer ? search->drops[port->peer] : -1;
-	check_drops(search, &link, is_up(port));
 	if (!is_up(port)) {
 		/* With a baseline it is either missing, or was taken out on purpose. */
 		if (!search->baseline)
@@ -153,8 +219,8 @@ static void check_port(struct search *search, uint32_t index)
 }
 
 /* Notes that the baseline has this end, and gives it its present name. */
-static const struct ibpm_port *match_end(struct search *search, const struct ibpm_cable *planned,
-					 struct ibpm_end *end)
+static const struct ibpm_port *match_end(struct ibpm_link_search *search,
+					 const struct ibpm_cable *planned, struct ibpm_end *end)
 {
 	uint32_t index = ibpm_snapshot_find(search->fabric, end->guid, end->port);
 
@@ -165,14 +231,22 @@ static const struct ibpm_port *match_end(struct search *search, const struct ibp
 	return ibpm_snapshot_port(search->fabric, index);
 }
 
-static void check_planned(struct search *search, const struct ibpm_cable *planned)
+/* The port whose check includes that of a cable in the baseline. */
+static uint32_t owner_of(const struct ibpm_link_search *search, const struct ibpm_cable *planned)
+{
+	uint32_t index = ibpm_snapshot_find(search->fabric, planned->end.guid, planned->end.port);
+
+	return index != IBPM_NO_PORT
+		       ? index
+		       : ibpm_snapshot_find(search->fabric, planned->peer.guid, planned->peer.port);
+}
+
+static void check_planned(struct ibpm_link_search *search, const struct ibpm_cable *planned)
 {
 	const struct ibpm_snapshot *fabric = search->fabric;
 	struct ibpm_link_finding link = { .cable = { planned->end, planned->peer, 0, 0 },
 					  .expected_width = planned->width,
-					  .expected_speed = planned->speed,
-					  .drops = -1,
-					  .peer_drops = -1 };
+					  .expected_speed = planned->speed };
 	const struct ibpm_port *port = match_end(search, planned, &link.cable.end);
 	const struct ibpm_port *peer = match_end(search, planned, &link.cable.peer);
 	const struct ibpm_port *moved = is_up(peer) ? peer : port, *now;
@@ -202,29 +276,107 @@ static int worst_first(const void *left, const void *right)
 	return order ? order : (int)one.port - (int)other.port;
 }
 
-int ibpm_query_links(const struct ibpm_snapshot *fabric, const int64_t *drops,
+static void look_at(struct ibpm_link_search *search, uint32_t index)
+{
+	search->index = index;
+	search->time_ns =
+		search->changed_ns && index != IBPM_NO_PORT ? search->changed_ns[index] : 0;
+}
+
+static void destroy(struct ibpm_link_search *search)
+{
+	free(search->planned);
+	free(search->newest);
+	free(search->entries);
+	free(search);
+}
+
+struct ibpm_link_search *ibpm_link_search_begin(const struct ibpm_snapshot *fabric,
+						const struct ibpm_baseline *baseline,
+						const int64_t *changed_ns)
+{
+	struct ibpm_link_search *search = malloc(sizeof(*search));
+
+	if (!search)
+		return NULL;
+	*search = (struct ibpm_link_search){
+		.fabric = fabric,
+		.baseline = baseline,
+		.changed_ns = changed_ns,
+		.planned = calloc(fabric->port_count + 1, sizeof(const struct ibpm_cable *)),
+		.newest = calloc(fabric->port_count + 1, sizeof(size_t)),
+	};
+	if (!search->planned || !search->newest) {
+		destroy(search);
+		return NULL;
+	}
+	for (size_t i = 0; baseline && i < baseline->count; i++) {
+		look_at(search, owner_of(search, &baseline->cables[i]));
+		check_planned(search, &baseline->cables[i]);
+	}
+	for (uint32_t i = 0; i < fabric->port_count; i++) {
+		look_at(search, i);
+		check_port(search, i);
+	}
+	return search;
+}
+
+static void check_again(struct ibpm_link_search *search, uint32_t index, int64_t time_ns)
+{
+	const struct ibpm_cable *planned = search->planned[index];
+
+	search->index = index;
+	search->time_ns = time_ns;
+	for (size_t at = search->newest[index]; at; at = search->entries[at - 1].before)
+		search->entries[at - 1].holds = false;
+	if (planned && owner_of(search, planned) == index)
+		check_planned(search, planned);
+	check_port(search, index);
+	for (size_t at = search->newest[index]; at; at = search->entries[at - 1].before)
+		if (!search->entries[at - 1].holds && !search->entries[at - 1].finding.until_ns)
+			search->entries[at - 1].finding.until_ns = time_ns;
+}
+
+void ibpm_link_search_again(struct ibpm_link_search *search, uint32_t index, int64_t time_ns)
+{
+	if (!search || index == IBPM_NO_PORT)
+		return;
+	check_again(search, index, time_ns);
+	if (search->planned[index])
+		check_again(search, owner_of(search, search->planned[index]), time_ns);
+}
+
+int ibpm_link_search_end(struct ibpm_link_search *search, const int64_t *drops,
+			 struct ibpm_link_findings *findings, struct ibpm_error *error)
+{
+	*findings = (struct ibpm_link_findings){ 0 };
+	if (!search)
+		return ibpm_fail(error, "out of memory");
+	look_at(search, IBPM_NO_PORT);
+	for (uint32_t i = 0; drops && i < search->fabric->port_count; i++)
+		check_drops(search, drops, i);
+	if (!search->failed)
+		findings->items = calloc(search->count + 1, sizeof(*findings->items));
+	for (; findings->items && findings->count < search->count; findings->count++) {
+		struct ibpm_link_finding *link = &findings->items[findings->count];
+
+		*link = search->entries[findings->count].finding;
+		set_drops(link, search->fabric,
+			  link->problem == IBPM_LINK_MISSING || link->problem == IBPM_LINK_MOVED
+				  ? NULL
+				  : drops);
+	}
+	destroy(search);
+	if (!findings->items)
+		return ibpm_fail(error, "out of memory");
+	qsort(findings->items, findings->count, sizeof(*findings->items), worst_first);
+	return 0;
+}
+
+int ibpm_check_links(const struct ibpm_snapshot *fabric, const int64_t *drops,
 		     const struct ibpm_baseline *baseline, struct ibpm_link_findings *findings,
 		     struct ibpm_error *error)
 {
-	struct search search = {
-		.fabric = fabric, .drops = drops, .baseline = baseline, .findings = findings
-	};
-
-	*findings = (struct ibpm_link_findings){ 0 };
-	search.planned = calloc(fabric->port_count + 1, sizeof(const struct ibpm_cable *));
-	if (!search.planned)
-		return ibpm_fail(error, "out of memory");
-	for (size_t i = 0; baseline && i < baseline->count; i++)
-		check_planned(&search, &baseline->cables[i]);
-	for (uint32_t i = 0; i < fabric->port_count; i++)
-		check_port(&search, i);
-	free(search.planned);
-	if (search.failed) {
-		free(findings->items);
-		*findings = (struct ibpm_link_findings){ 0 };
-		return ibpm_fail(error, "out of memory");
-	}
-	if (findings->count)
-		qsort(findings->items, findings->count, sizeof(*findings->items), worst_first);
-	return 0;
+	return ibpm_link_search_end(ibpm_link_search_begin(fabric, baseline, NULL), drops, findings,
+				    error);
 }

@@ -10,25 +10,35 @@
 #include "common/util/units.h"
 #include "tools/cli/client.h"
 
-#define GREETING_SECONDS 10
-#define ANSWER_SECONDS 330 /* the manager gives up first */
+#define GREETING_MS 10000
+#define ANSWER_MS 330000 /* the manager gives up first */
+#define GLANCE_MS 300
 #define BUSY_TRIES 40
 #define BUSY_WAIT_US 50000
 
-static void set_timeout(int fd, long seconds)
+/* How long to wait for the manager. */
+struct patience {
+	long greeting_ms, answer_ms;
+	int tries;
+};
+
+static const struct patience usual = { GREETING_MS, ANSWER_MS, BUSY_TRIES };
+static const struct patience little = { GLANCE_MS, GLANCE_MS, 1 };
+
+static void set_timeout(int fd, long ms)
 {
-	struct timeval limit = { .tv_sec = seconds };
+	struct timeval limit = { .tv_sec = ms / 1000, .tv_usec = ms % 1000 * 1000 };
 
 	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof(limit));
 	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof(limit));
 }
 
-static int open_socket(const char *run_dir, struct ibpm_error *error)
+static int open_socket(const char *run_dir, long timeout_ms, struct ibpm_error *error)
 {
 	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
 	if (fd >= 0) {
-		set_timeout(fd, GREETING_SECONDS);
+		set_timeout(fd, timeout_ms);
 		if (ibpm_socket_connect(fd, run_dir) == 0)
 			return fd;
 	}
@@ -72,7 +82,8 @@ static char *read_reply(FILE *in, size_t *size, struct ibpm_error *error)
 }
 
 /* Closes `fd`. A failed send() is not checked, since reading the reply then reports the reason. */
-static char *send_request(int fd, const char *request, size_t *size, struct ibpm_error *error)
+static char *send_request(int fd, long timeout_ms, const char *request, size_t *size,
+			  struct ibpm_error *error)
 {
 	FILE *in = ibpm_need(fdopen(fd, "r"));
 	char greeting[32], *text;
@@ -84,7 +95,7 @@ static char *send_request(int fd, const char *request, size_t *size, struct ibpm
 	if (text) {
 		free(text);
 		send(fd, request, strlen(request), MSG_NOSIGNAL);
-		set_timeout(fd, ANSWER_SECONDS);
+		set_timeout(fd, timeout_ms);
 		text = read_reply(in, size, error);
 	}
 	saved = errno;
@@ -93,8 +104,8 @@ static char *send_request(int fd, const char *request, size_t *size, struct ibpm
 	return text;
 }
 
-static char *exchange(const char *run_dir, const char *command, int count, char *const *words,
-		      size_t *size, struct ibpm_error *error)
+static char *exchange(const char *run_dir, const struct patience *patience, const char *command,
+		      int count, char *const *words, size_t *size, struct ibpm_error *error)
 {
 	char request[IBPM_MAX_REQUEST - 32] = "";
 	char *answer = NULL;
@@ -109,12 +120,12 @@ static char *exchange(const char *run_dir, const char *command, int count, char 
 	if (!strchr(request, '\n'))
 		ibpm_die(IBPM_EXIT_USAGE,
 			 "the arguments are longer than the limit of 16,000 bytes");
-	for (int tries = 0; !answer && tries < BUSY_TRIES; tries++) {
-		int fd = open_socket(run_dir, error);
+	for (int tries = 0; !answer && tries < patience->tries; tries++) {
+		int fd = open_socket(run_dir, patience->greeting_ms, error);
 
 		if (fd < 0)
 			break;
-		answer = send_request(fd, request, size, error);
+		answer = send_request(fd, patience->answer_ms, request, size, error);
 		if (answer || errno != EBUSY)
 			break;
 		usleep(BUSY_WAIT_US);
@@ -127,7 +138,7 @@ char *ibpm_client_try(const char *run_dir, const char *command, int count, char 
 {
 	size_t size;
 
-	return exchange(run_dir, command, count, words, &size, error);
+	return exchange(run_dir, &usual, command, count, words, &size, error);
 }
 
 char *ibpm_client_request(const char *run_dir, const char *command, int count, char *const *words,
@@ -135,7 +146,8 @@ char *ibpm_client_request(const char *run_dir, const char *command, int count, c
 {
 	struct ibpm_error error;
 	size_t ignored;
-	char *answer = exchange(run_dir, command, count, words, size ? size : &ignored, &error);
+	char *answer =
+		exchange(run_dir, &usual, command, count, words, size ? size : &ignored, &error);
 
 	if (!answer)
 		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
@@ -145,6 +157,29 @@ char *ibpm_client_request(const char *run_dir, const char *command, int count, c
 char *ibpm_client_ask(const struct ibpm_cli *cli)
 {
 	return ibpm_client_request(cli->run_dir, cli->command, cli->count, cli->arguments, NULL);
+}
+
+json_t *ibpm_client_status(const char *run_dir, bool at_a_glance, struct ibpm_error *error)
+{
+	size_t size;
+	char *answer =
+		exchange(run_dir, at_a_glance ? &little : &usual, "status", 0, NULL, &size, error);
+	json_t *status = answer ? json_loads(answer, 0, NULL) : NULL;
+
+	if (answer && !status)
+		ibpm_fail(error, "the manager's status is not readable");
+	free(answer);
+	return status;
+}
+
+struct ibpm_long_text ibpm_status_idleness(const json_t *status)
+{
+	const char *state = json_string_value(json_object_get(status, "state"));
+	const char *reason = json_string_value(json_object_get(status, "reason"));
+
+	if (!state || strcmp(state, "sweeping") == 0)
+		return (struct ibpm_long_text){ "" };
+	return ibpm_format_state(state, reason ? reason : "");
 }
 
 bool ibpm_client_manager_runs(const char *run_dir)

@@ -3,7 +3,10 @@
 #ifndef IBPM_CLI_CLIENT_H
 #define IBPM_CLI_CLIENT_H
 
+#include <jansson.h>
+
 #include "tools/cli/cli.h"
+#include "tools/output/format.h"
 
 /* Returns the answer as a string that the caller frees, or NULL with `error` set. */
 char *ibpm_client_try(const char *run_dir, const char *command, int count, char *const *words,
@@ -15,6 +18,14 @@ char *ibpm_client_request(const char *run_dir, const char *command, int count, c
 
 /* Sends the command line's command and arguments. Exits on failure. */
 char *ibpm_client_ask(const struct ibpm_cli *cli);
+
+/*
+ * Returns the manager's status, which the caller must json_decref(), or NULL. `at_a_glance` gives
+ * up within a second, for commands that must work while the manager hangs.
+ */
+json_t *ibpm_client_status(const char *run_dir, bool at_a_glance, struct ibpm_error *error);
+/* Why the manager does not sweep. Empty if it does, or if `status` is NULL. */
+struct ibpm_long_text ibpm_status_idleness(const json_t *status);
 
 bool ibpm_client_manager_runs(const char *run_dir);
 

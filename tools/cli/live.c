@@ -2,6 +2,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include <ibpm/sections.h>
+
 #include "common/snapshot/selection.h"
 #include "tools/cli/client.h"
 #include "tools/cli/live.h"
@@ -30,6 +32,32 @@ struct ibpm_reader *ibpm_live_reader(const struct ibpm_cli *cli,
 	return reader;
 }
 
+struct ibpm_long_text ibpm_live_idleness(const struct ibpm_cli *cli)
+{
+	struct ibpm_error error;
+	json_t *status = ibpm_client_status(cli->run_dir, true, &error);
+	struct ibpm_long_text idleness = ibpm_status_idleness(status);
+
+	json_decref(status);
+	return idleness;
+}
+
+static void warn_if_old(const struct ibpm_cli *cli, const struct ibpm_snapshot *snapshot)
+{
+	struct ibpm_short_text time = ibpm_format_time(snapshot->time_ns);
+	struct ibpm_long_text idleness = ibpm_live_idleness(cli);
+	bool stale = ibpm_mono_ns() > ibpm_snapshot_fresh_until(snapshot);
+
+	if (*idleness.text)
+		ibpm_warn("the manager is not sweeping (%s); its last sweep%s was at %s",
+			  idleness.text, stale ? ", which is stale," : "", time.text);
+	else if (!ibpm_client_manager_runs(cli->run_dir))
+		ibpm_warn("the manager is not running; its last sweep was at %s", time.text);
+	else if (stale)
+		ibpm_warn("the data is stale: the last sweep was at %s; `ibpm status` says why",
+			  time.text);
+}
+
 const struct ibpm_snapshot *ibpm_live_snapshot(const struct ibpm_cli *cli)
 {
 	/* Volatile, so that the pointer stays in memory and a leak checker can find it. */
@@ -38,9 +66,7 @@ const struct ibpm_snapshot *ibpm_live_snapshot(const struct ibpm_cli *cli)
 
 	ibpm_reader_close(kept);
 	kept = ibpm_live_reader(cli, &snapshot);
-	if (!ibpm_client_manager_runs(cli->run_dir))
-		ibpm_warn("the manager is not running; its last sweep was at %s",
-			  ibpm_format_time(snapshot->time_ns).text);
+	warn_if_old(cli, snapshot);
 	return snapshot;
 }
 

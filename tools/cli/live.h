@@ -1,20 +1,25 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The newest snapshot, from its file. No lock is taken, and the manager is not asked. */
+/* The newest snapshot, from its file. No lock is taken, and a manager that hangs does not hold it
+ * up. */
 #ifndef IBPM_CLI_LIVE_H
 #define IBPM_CLI_LIVE_H
 
 #include <ibpm/reader.h>
 
 #include "tools/cli/cli.h"
+#include "tools/output/format.h"
 
 /*
- * The snapshot is valid until the next call. Exits if there is none, and warns if the manager has
- * stopped.
+ * The snapshot is valid until the next call. Exits if there is none, and warns if it is stale or
+ * the manager does not sweep.
  */
 const struct ibpm_snapshot *ibpm_live_snapshot(const struct ibpm_cli *cli);
 /* The same without the warning. Returns the reader, for commands that load later snapshots. */
 struct ibpm_reader *ibpm_live_reader(const struct ibpm_cli *cli,
 				     const struct ibpm_snapshot **snapshot);
+
+/* Why the manager does not sweep. Empty if it does, or does not say so at once. */
+struct ibpm_long_text ibpm_live_idleness(const struct ibpm_cli *cli);
 
 /* Like ibpm_selection(), but prints the error and exits on failure. */
 bool *ibpm_select(const struct ibpm_snapshot *snapshot, int count, char *const *arguments);

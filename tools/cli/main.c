@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <jansson.h>
+
 #include "common/config/options.h"
 #include "common/util/paths.h"
 #include "common/util/text.h"
@@ -153,6 +155,12 @@ static int run(struct ibpm_cli *cli, const struct ibpm_command *command)
 	return command->run(cli);
 }
 
+/* Short of memory, jansson would leave members out. */
+static void *allocate_or_exit(size_t size)
+{
+	return ibpm_need(malloc(size));
+}
+
 int main(int argc, char **argv)
 {
 	static struct ibpm_cli cli;
@@ -163,6 +171,7 @@ int main(int argc, char **argv)
 	setlocale(LC_CTYPE, "C.UTF-8");
 	signal(SIGPIPE, SIG_DFL);
 	ibpm_follow_all_links(true);
+	json_set_alloc_funcs(allocate_or_exit, free);
 	for (int i = 0; i < argc; i++)
 		most_options += strlen(argv[i]); /* one word can hold many letters */
 	cli.arguments = ibpm_need(calloc((size_t)argc + 1, sizeof(*cli.arguments)));

@@ -1,23 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <stdlib.h>
 #include <string.h>
 
+#include "common/util/text.h"
 #include "tools/cli/client.h"
-#include "tools/cli/live.h"
 #include "tools/cli/time_range.h"
-#include "tools/output/format.h"
-#include "tools/query/history.h"
-
-json_t *ibpm_try_status(const struct ibpm_cli *cli, struct ibpm_error *error)
-{
-	char *answer = ibpm_client_try(cli->run_dir, "status", 0, NULL, error);
-	json_t *status = answer ? json_loads(answer, 0, NULL) : NULL;
-
-	if (answer && !status)
-		ibpm_fail(error, "the manager's status is not readable");
-	free(answer);
-	return status;
-}
+#include "tools/query/past.h"
 
 /* The file may then lack the newest sweeps, or be another manager's. */
 static void warn_of_fault(const json_t *status)
@@ -34,16 +21,18 @@ static void warn_of_fault(const json_t *status)
 	}
 }
 
-sqlite3 *ibpm_try_database(const struct ibpm_cli *cli, struct ibpm_error *error)
+static struct ibpm_db *open_database(const struct ibpm_cli *cli, struct ibpm_long_text *idleness,
+				     struct ibpm_error *error)
 {
 	const char *path = ibpm_flag(cli, "db");
 	struct ibpm_error cause;
-	sqlite3 *db = NULL;
+	struct ibpm_db *db = NULL;
 	json_t *status;
 
 	if (path)
 		return ibpm_db_open(path, error);
-	status = ibpm_try_status(cli, &cause);
+	status = ibpm_client_status(cli->run_dir, false, &cause);
+	*idleness = ibpm_status_idleness(status);
 	path = json_string_value(json_object_get(status, "database"));
 	if (path)
 		db = ibpm_db_open(path, error);
@@ -57,13 +46,22 @@ sqlite3 *ibpm_try_database(const struct ibpm_cli *cli, struct ibpm_error *error)
 	return db;
 }
 
+struct ibpm_db *ibpm_try_database(const struct ibpm_cli *cli, struct ibpm_error *error)
+{
+	struct ibpm_long_text idleness;
+
+	return open_database(cli, &idleness, error);
+}
+
 struct ibpm_span ibpm_flag_span(const struct ibpm_cli *cli, int64_t usual_ns)
 {
+	int64_t now_ns = ibpm_wall_ns();
 	struct ibpm_error error;
 	struct ibpm_span span;
 
 	if (ibpm_parse_span(&span, ibpm_flag(cli, "since"), ibpm_flag(cli, "until"), usual_ns,
-			    ibpm_wall_ns(), &error) < 0)
+			    now_ns, &error) < 0 ||
+	    (!ibpm_flag(cli, "follow") && ibpm_span_check_start(span, now_ns, &error) < 0))
 		ibpm_die(IBPM_EXIT_USAGE, "%s", error.text);
 	return span;
 }
@@ -72,35 +70,38 @@ struct ibpm_time_range ibpm_time_range_open(const struct ibpm_cli *cli, int64_t 
 {
 	struct ibpm_time_range range = { .span = ibpm_flag_span(cli, usual_ns) };
 	struct ibpm_error error;
+	int result = -1;
 
-	range.db = ibpm_try_database(cli, &error);
-	if (range.db && cli->count)
-		range.scope.fabric = ibpm_query_fabric(range.db, &error);
-	if (!range.db || (cli->count && !range.scope.fabric))
-		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
-	if (cli->count)
-		range.scope.chosen = ibpm_select(range.scope.fabric, cli->count, cli->arguments);
+	range.db = open_database(cli, &range.idleness, &error);
+	if (range.db)
+		result =
+			ibpm_query_scope(range.db, range.span, cli->count,
+					 (const char *const *)cli->arguments, &range.scope, &error);
+	if (result)
+		ibpm_die(result < 0 ? IBPM_EXIT_FAILED : IBPM_EXIT_USAGE, "%s", error.text);
 	return range;
+}
+
+void ibpm_time_range_check(struct ibpm_time_range *range, unsigned sources)
+{
+	struct ibpm_coverage coverage;
+	struct ibpm_error error;
+
+	if (ibpm_query_coverage(range->db, range->span, &range->scope, sources, &coverage, &error) <
+	    0)
+		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
+	ibpm_describe_coverage(&range->warnings, &coverage, range->span);
+	if (*range->idleness.text && coverage.kept.until_ns &&
+	    range->span.until_ns > coverage.kept.until_ns + IBPM_MS)
+		ibpm_text_append(range->warnings.text, sizeof(range->warnings.text),
+				 "nothing was read after %s: the manager is not sweeping (%s)\n",
+				 ibpm_format_time(coverage.kept.until_ns).text,
+				 range->idleness.text);
 }
 
 void ibpm_time_range_close(struct ibpm_time_range *range)
 {
-	sqlite3_close(range->db);
-	free((void *)range->scope.chosen);
-	free((void *)range->scope.fabric);
-}
-
-void ibpm_time_range_warn_if_empty(const struct ibpm_time_range *range)
-{
-	struct ibpm_error error;
-	struct ibpm_span kept;
-
-	if (ibpm_query_kept(range->db, &kept, &error) < 0)
-		ibpm_warn("%s", error.text);
-	else if (!kept.until_ns)
-		ibpm_warn("the database has no sweep yet");
-	else if (range->span.since_ns >= kept.until_ns || range->span.until_ns < kept.since_ns)
-		ibpm_warn("no sweep is in that time; the database has %s to %s",
-			  ibpm_format_time(kept.since_ns).text,
-			  ibpm_format_time(kept.until_ns).text);
+	ibpm_db_close(range->db);
+	ibpm_scope_release(&range->scope);
+	ibpm_warn_of(&range->warnings);
 }

@@ -3,10 +3,9 @@
 #ifndef IBPM_CLI_TIME_RANGE_H
 #define IBPM_CLI_TIME_RANGE_H
 
-#include <jansson.h>
-
 #include "tools/cli/cli.h"
-#include "tools/query/fabric.h"
+#include "tools/output/format.h"
+#include "tools/output/unread.h"
 
 /* clang-format off */
 #define IBPM_SPAN_FLAGS(usual) \
@@ -16,22 +15,28 @@
 /* clang-format on */
 
 struct ibpm_time_range {
-	sqlite3 *db;
+	struct ibpm_db *db;
 	struct ibpm_span span;
 	struct ibpm_scope scope;
+	struct ibpm_long_text idleness; /* why the manager does not sweep, if it says so */
+	struct ibpm_warnings warnings;
 };
 
 /* Reads --since, --until, --db and the NODE arguments. Exits on failure. */
 struct ibpm_time_range ibpm_time_range_open(const struct ibpm_cli *cli, int64_t usual_ns);
+/* Adds what the range lacks to its warnings. Call it before printing, since it exits on failure. */
+void ibpm_time_range_check(struct ibpm_time_range *range, unsigned sources);
+/* Prints the warnings, and closes the database. */
 void ibpm_time_range_close(struct ibpm_time_range *range);
-/* Warns if the range has no sweep, so that empty output is not taken for a healthy fabric. */
-void ibpm_time_range_warn_if_empty(const struct ibpm_time_range *range);
 
-/* Returns the manager's status, which the caller must json_decref(), or NULL. */
-json_t *ibpm_try_status(const struct ibpm_cli *cli, struct ibpm_error *error);
 /* Opens the database that --db names, or else the manager's. Returns NULL on failure. */
-sqlite3 *ibpm_try_database(const struct ibpm_cli *cli, struct ibpm_error *error);
+struct ibpm_db *ibpm_try_database(const struct ibpm_cli *cli, struct ibpm_error *error);
 /* Reads --since and --until. Exits on failure. */
 struct ibpm_span ibpm_flag_span(const struct ibpm_cli *cli, int64_t usual_ns);
+
+static inline bool ibpm_has_span_flag(const struct ibpm_cli *cli)
+{
+	return ibpm_flag(cli, "since") || ibpm_flag(cli, "until");
+}
 
 #endif

@@ -9,6 +9,7 @@
 #include "tools/cli/live.h"
 #include "tools/commands/alerts.h"
 #include "tools/output/answer.h"
+#include "tools/output/buffer.h"
 
 static const struct ibpm_column titles[] = {
 	{ .name = "guid", .title = "GUID" },
@@ -29,14 +30,12 @@ json_t *ibpm_active_alerts(const struct ibpm_cli *cli)
 	struct ibpm_error error;
 	char *answer = ibpm_client_try(cli->run_dir, "alerts", 0, NULL, &error), *text;
 	json_t *alerts;
-	size_t size;
-	FILE *out;
+	struct ibpm_buffer buffer;
 
 	if (!answer)
 		return NULL;
-	out = ibpm_need(open_memstream(&text, &size));
-	ibpm_answer_print_rows(answer, out, IBPM_FORMAT_JSON, NULL);
-	fclose(out);
+	ibpm_answer_print_rows(answer, ibpm_buffer_open(&buffer), IBPM_FORMAT_JSON, NULL);
+	text = ibpm_buffer_close(&buffer);
 	alerts = json_loads(text, 0, NULL);
 	free(text);
 	free(answer);

@@ -3,17 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "tools/analysis/congestion.h"
-#include "tools/analysis/rates.h"
 #include "tools/cli/live.h"
+#include "tools/cli/time_range.h"
 
 #define TABLE_VICTIMS 10
-
-struct row {
-	uint32_t index;
-	const struct ibpm_port_congestion *congestion, *root;
-	double wait, root_wait;
-};
 
 static const struct ibpm_column columns[] = {
 	{ "tree", "TREE", IBPM_AS_NUMBER },
@@ -33,7 +26,6 @@ static const struct ibpm_column columns[] = {
 	{ "peer_port", "PORT", IBPM_AS_NUMBER },
 	{ "root_guid", NULL, IBPM_AS_TEXT },
 	{ "root_port", NULL, IBPM_AS_NUMBER },
-	{ NULL, "NOTE", IBPM_AS_TEXT },
 };
 
 static double parse_min_wait(const struct ibpm_cli *cli)
@@ -48,135 +40,115 @@ static double parse_min_wait(const struct ibpm_cli *cli)
 	return percent / 100;
 }
 
-static struct ibpm_port_load *measure(const struct ibpm_snapshot *snapshot)
+static void put_row(struct ibpm_table *table, const struct ibpm_snapshot *fabric,
+		    const struct ibpm_tree *tree, const struct ibpm_tree_port *row)
 {
-	struct ibpm_port_load *loads = ibpm_need(calloc(snapshot->port_count + 1, sizeof(*loads)));
+	const struct ibpm_port *port = ibpm_snapshot_port(fabric, row->index);
+	const struct ibpm_port *peer = ibpm_snapshot_port(fabric, row->peer);
+	const struct ibpm_port *root = ibpm_snapshot_port(fabric, tree->ports[0].index);
+
+	ibpm_table_text(table, port == root ? "root" : "victim");
+	ibpm_table_text(table, port == root ? ibpm_cause_name(tree->cause) : NULL);
+	ibpm_table_integer_if(table, port == root, tree->count - 1);
+	ibpm_table_integer(table, row->hops);
+	ibpm_table_real(table, row->wait);
+	ibpm_table_real(table, row->utilisation);
+	ibpm_table_real(table, row->xmit_wait_per_s);
+	ibpm_table_integer(table, row->lower_bound);
+	ibpm_table_guid(table, port->guid);
+	ibpm_table_text(table, ibpm_port_name(fabric, port));
+	ibpm_table_integer(table, port->number);
+	ibpm_table_guid(table, peer->guid);
+	ibpm_table_text(table, ibpm_port_name(fabric, peer));
+	ibpm_table_integer(table, peer->number);
+	ibpm_table_guid(table, root->guid);
+	ibpm_table_integer(table, root->number);
+	ibpm_table_integer(table, tree->time_ns);
+	ibpm_table_text(table, row->lower_bound ? "at least" : "");
+}
+
+static void print_trees(const struct ibpm_cli *cli, const struct ibpm_trees *trees)
+{
+	const struct ibpm_column last_columns[] = {
+		{ "time", ibpm_has_span_flag(cli) ? "WORST AT" : NULL, IBPM_AS_TIME },
+		{ NULL, "NOTE", IBPM_AS_TEXT },
+	};
+	bool all = cli->format != IBPM_FORMAT_TABLE || ibpm_flag(cli, "all");
+	struct ibpm_table *table;
+
+	if (!trees->count && cli->format == IBPM_FORMAT_TABLE) {
+		printf("No port was seen to wait for %g %% of the time or more.\n",
+		       100 * trees->min_wait);
+		return;
+	}
+	table = ibpm_table_create(stdout, cli->format);
+	ibpm_table_add_columns(table, columns, IBPM_COUNT(columns));
+	ibpm_table_add_columns(table, last_columns, IBPM_COUNT(last_columns));
+	for (size_t number = 1; number <= trees->count; number++) {
+		const struct ibpm_tree *tree = &trees->items[number - 1];
+
+		for (uint32_t i = 0; i < tree->count && (all || i <= TABLE_VICTIMS); i++) {
+			ibpm_table_integer(table, (int64_t)number);
+			put_row(table, trees->fabric, tree, &tree->ports[i]);
+		}
+	}
+	ibpm_table_finish(table);
+}
+
+static struct ibpm_rates *measure(const struct ibpm_snapshot *snapshot)
+{
+	struct ibpm_rates *rates = ibpm_need(calloc(snapshot->port_count + 1, sizeof(*rates)));
 	uint32_t linked = 0, unread = 0;
 
 	for (uint32_t i = 0; i < snapshot->port_count; i++) {
 		const struct ibpm_port *port = ibpm_snapshot_port(snapshot, i);
-		struct ibpm_rates rates = ibpm_rates_latest(snapshot, port);
 		bool is_linked = port->link.state != IBPM_PORT_DOWN;
 
-		loads[i] = ibpm_port_load_of(snapshot, port, rates.xmit_bytes, rates.xmit_wait);
+		rates[i] = ibpm_rates_latest(snapshot, port);
 		linked += is_linked;
-		unread += is_linked && isnan(loads[i].wait);
+		unread += is_linked && isnan(ibpm_wait_share(port, rates[i].xmit_wait));
 	}
 	if (unread)
 		ibpm_warn(
 			"%u of %u linked ports gave no rate of waiting between the last two sweeps",
 			unread, linked);
-	return loads;
+	return rates;
 }
 
-/* Sorts the largest tree first. Within a tree the root is first, then its victims by distance. */
-static int by_tree(const void *left, const void *right)
+static void report_present(const struct ibpm_cli *cli, double min_wait)
 {
-	const struct row *a = left, *b = right;
+	const struct ibpm_snapshot *snapshot = ibpm_live_snapshot(cli);
+	bool *chosen = ibpm_select(snapshot, cli->count, cli->arguments);
+	struct ibpm_trees trees = { .fabric = snapshot, .chosen = chosen, .min_wait = min_wait };
+	struct ibpm_rates *rates = measure(snapshot);
 
-	if (a->root->victims != b->root->victims)
-		return a->root->victims > b->root->victims ? -1 : 1;
-	if (a->root_wait != b->root_wait)
-		return a->root_wait > b->root_wait ? -1 : 1;
-	if (a->root != b->root)
-		return a->root < b->root ? -1 : 1;
-	if (a->congestion->hops != b->congestion->hops)
-		return a->congestion->hops < b->congestion->hops ? -1 : 1;
-	if (a->wait != b->wait)
-		return a->wait > b->wait ? -1 : 1;
-	return a->index < b->index ? -1 : 1;
+	if (ibpm_trees_add(&trees, rates, snapshot->time_ns) < 0)
+		ibpm_die(IBPM_EXIT_FAILED, "out of memory");
+	ibpm_trees_sort(&trees);
+	print_trees(cli, &trees);
+	ibpm_trees_release(&trees);
+	free(rates);
+	free(chosen);
 }
 
-/* Fills `rows` with all ports of each tree that touches a chosen port. Returns the row count. */
-static size_t list_trees(struct row *rows, const struct ibpm_port_load *loads,
-			 const struct ibpm_port_congestion *congestion, const bool *chosen,
-			 uint32_t ports)
+static void report_past(const struct ibpm_cli *cli, double min_wait)
 {
-	bool *wanted = ibpm_need(calloc(ports + 1, sizeof(*wanted)));
-	size_t count = 0;
+	struct ibpm_time_range range = ibpm_time_range_open(cli, 15 * IBPM_MINUTE);
+	struct ibpm_past_congestion found;
+	struct ibpm_error error;
 
-	for (uint32_t i = 0; i < ports; i++)
-		if (congestion[i].root != IBPM_NO_PORT && (chosen[i] || chosen[loads[i].peer]))
-			wanted[congestion[i].root] = true;
-	for (uint32_t i = 0; i < ports; i++) {
-		uint32_t root = congestion[i].root;
-
-		if (root != IBPM_NO_PORT && wanted[root])
-			rows[count++] =
-				(struct row){ i, &congestion[i], &congestion[root], loads[i].wait,
-					      isnan(loads[root].wait) ? 0 : loads[root].wait };
-	}
-	qsort(rows, count, sizeof(*rows), by_tree);
-	free(wanted);
-	return count;
-}
-
-static void put_row(struct ibpm_table *table, const struct ibpm_snapshot *snapshot,
-		    const struct row *row, int64_t tree)
-{
-	const struct ibpm_port *port = ibpm_snapshot_port(snapshot, row->index);
-	const struct ibpm_port *root = ibpm_snapshot_port(snapshot, row->congestion->root);
-	struct ibpm_rates rates = ibpm_rates_latest(snapshot, port);
-
-	ibpm_table_integer(table, tree);
-	ibpm_table_text(table, port == root ? "root" : "victim");
-	ibpm_table_text(table, port == root ? ibpm_cause_name(row->congestion->cause) : NULL);
-	ibpm_table_integer_if(table, port == root, row->congestion->victims);
-	ibpm_table_integer(table, row->congestion->hops);
-	ibpm_table_real(table, row->wait);
-	ibpm_table_real(table, ibpm_link_share(port, rates.xmit_bytes));
-	ibpm_table_real(table, rates.xmit_wait);
-	ibpm_table_integer(table, rates.lower_bound);
-	ibpm_table_guid(table, port->guid);
-	ibpm_table_text(table, ibpm_port_name(snapshot, port));
-	ibpm_table_integer(table, port->number);
-	ibpm_table_guid(table, port->peer_guid);
-	ibpm_table_text(table, ibpm_port_name(snapshot, ibpm_snapshot_port(snapshot, port->peer)));
-	ibpm_table_integer(table, port->peer_number);
-	ibpm_table_guid(table, root->guid);
-	ibpm_table_integer(table, root->number);
-	ibpm_table_text(table, rates.lower_bound ? "at least" : "");
-}
-
-static void print_rows(const struct ibpm_cli *cli, const struct ibpm_snapshot *snapshot,
-		       const struct row *rows, size_t count)
-{
-	bool all = cli->format != IBPM_FORMAT_TABLE || ibpm_flag(cli, "all");
-	struct ibpm_table *table = ibpm_table_create(stdout, cli->format);
-	size_t root_row = 0;
-	int64_t tree = 0;
-
-	ibpm_table_add_columns(table, columns, IBPM_COUNT(columns));
-	for (size_t i = 0; i < count; i++) {
-		if (rows[i].congestion == rows[i].root) {
-			root_row = i;
-			tree++;
-		}
-		if (all || i - root_row <= TABLE_VICTIMS)
-			put_row(table, snapshot, &rows[i], tree);
-	}
-	ibpm_table_finish(table);
+	if (ibpm_query_congestion(range.db, range.span, &range.scope, min_wait, &found, &error) < 0)
+		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
+	ibpm_time_range_check(&range, IBPM_FROM_SAMPLES | IBPM_FROM_LINKS);
+	ibpm_describe_thinning(&range.warnings, &found);
+	print_trees(cli, &found.trees);
+	ibpm_past_congestion_release(&found);
+	ibpm_time_range_close(&range);
 }
 
 static int run(const struct ibpm_cli *cli)
 {
-	double min_wait = parse_min_wait(cli);
-	const struct ibpm_snapshot *snapshot = ibpm_live_snapshot(cli);
-	bool *chosen = ibpm_select(snapshot, cli->count, cli->arguments);
-	struct ibpm_port_load *loads = measure(snapshot);
-	struct ibpm_port_congestion *congestion =
-		ibpm_need(ibpm_find_congestion(loads, snapshot->port_count, min_wait));
-	struct row *rows = ibpm_need(calloc(snapshot->port_count + 1, sizeof(*rows)));
-	size_t count = list_trees(rows, loads, congestion, chosen, snapshot->port_count);
-
-	if (count || cli->format != IBPM_FORMAT_TABLE)
-		print_rows(cli, snapshot, rows, count);
-	else
-		printf("No port was seen to wait for %g %% of the time or more.\n", 100 * min_wait);
-	free(rows);
-	free(congestion);
-	free(loads);
-	free(chosen);
+	(ibpm_has_span_flag(cli) ? report_past : report_present)(cli, parse_min_wait(cli));
 	return IBPM_EXIT_DONE;
 }
 
@@ -186,10 +158,12 @@ const struct ibpm_command ibpm_congestion_command = {
 	.summary = "find where congestion starts",
 	.help = "Follows the ports that waited between the last two sweeps along their links. Each tree\n"
 		"has one root, where it starts, and victims that only suffer. A slow receiver is the\n"
-		"node under TO. ~WAIT is an estimate. With NODE, shows the trees that touch it.\n\n"
+		"node under TO. ~WAIT is an estimate. With NODE, shows the trees that touch it. With --since\n"
+		"or --until, shows each tree of that time as it was at its worst.\n\n"
 		"Example: ibpm congestion --min-wait 5\n",
 	.flags =
 		(const struct ibpm_flag[]){
+			IBPM_SPAN_FLAGS("15m"),
 			{ "min-wait", 0, "PERCENT", "ignore ports that wait less (default: 0.1)" },
 			{ "all", 0, NULL, "every victim in a table, not the nearest 10 of a tree" },
 			{ 0 },

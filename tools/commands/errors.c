@@ -27,10 +27,11 @@ static int run(const struct ibpm_cli *cli)
 	ibpm_add_rise_columns(report.table);
 	if (ibpm_query_errors(range.db, range.span, &range.scope, put_rise, &report, &error) < 0)
 		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
+	ibpm_time_range_check(&range, IBPM_FROM_ERRORS | IBPM_FROM_LINKS);
 	ibpm_table_finish(report.table);
 	if (report.has_rate && cli->format == IBPM_FORMAT_TABLE)
 		puts("\nBER is an estimate, after FEC: symbol errors over the bits that the link can carry.");
-	ibpm_time_range_warn_if_empty(&range);
+
 	ibpm_time_range_close(&range);
 	return IBPM_EXIT_DONE;
 }

@@ -27,7 +27,8 @@ static uint64_t wanted_types(const struct ibpm_cli *cli)
 	return types ? types : IBPM_ALL_EVENTS;
 }
 
-static void put_new_events(sqlite3 *db, struct ibpm_event_query *query, struct ibpm_table *table)
+static void put_new_events(struct ibpm_db *db, struct ibpm_event_query *query,
+			   struct ibpm_table *table)
 {
 	struct ibpm_error error;
 
@@ -39,13 +40,12 @@ static void put_new_events(sqlite3 *db, struct ibpm_event_query *query, struct i
 static void follow_file(struct ibpm_time_range *range, struct ibpm_event_query *query)
 {
 	struct ibpm_error error;
-	sqlite3 *db = ibpm_db_has_moved(range->db)
-			      ? ibpm_db_open(sqlite3_db_filename(range->db, "main"), &error)
-			      : NULL;
+	struct ibpm_db *db =
+		ibpm_db_has_moved(range->db) ? ibpm_db_open(ibpm_db_path(range->db), &error) : NULL;
 
 	if (!db)
 		return;
-	sqlite3_close(range->db);
+	ibpm_db_close(range->db);
 	range->db = db;
 	query->after_id = 0;
 }
@@ -83,6 +83,8 @@ static int run(const struct ibpm_cli *cli)
 	put_new_events(range.db, &query, table);
 	if (ibpm_flag(cli, "follow"))
 		follow(&range, &query, table);
+	else
+		ibpm_time_range_check(&range, IBPM_FROM_EVENTS);
 	ibpm_table_finish(table);
 	ibpm_time_range_close(&range);
 	return IBPM_EXIT_DONE;

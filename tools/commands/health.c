@@ -7,12 +7,13 @@
 #include <ibpm/reader.h>
 
 #include "common/util/units.h"
-#include "tools/analysis/links.h"
+#include "tools/cli/client.h"
 #include "tools/cli/time_range.h"
 #include "tools/commands/alerts.h"
 #include "tools/output/checklist.h"
 #include "tools/output/format.h"
 #include "tools/query/errors.h"
+#include "tools/query/links.h"
 
 #define ERROR_SPAN (15 * IBPM_MINUTE)
 
@@ -21,7 +22,7 @@ struct health {
 	struct ibpm_checklist list;
 	json_t *status, *alerts;
 	const struct ibpm_snapshot *snapshot;
-	sqlite3 *db;
+	struct ibpm_db *db;
 	struct ibpm_error no_status, no_snapshot, no_db;
 	struct ibpm_span span;
 };
@@ -151,10 +152,10 @@ static void check_links(struct health *health, const struct ibpm_baseline *basel
 
 	ibpm_check_begin(&health->list, "links");
 	if (health->snapshot && health->db)
-		drops = ibpm_query_rises(health->db, span, health->snapshot, "link_downed", &error);
+		drops = ibpm_query_drops(health->db, span, health->snapshot, &error);
 	if (!health->snapshot)
 		say_unknown(health, "there is no sweep to show");
-	else if (ibpm_query_links(health->snapshot, drops, baseline, &findings, &error) < 0)
+	else if (ibpm_check_links(health->snapshot, drops, baseline, &findings, &error) < 0)
 		say_problem(health, error.text);
 	for (size_t i = 0; i < findings.count; i++)
 		say_link(health, &findings.items[i]);
@@ -177,6 +178,19 @@ static void say_rise(void *context, const struct ibpm_rise *rise)
 		       rise->increase);
 }
 
+static bool is_wholly_read(const struct health *health)
+{
+	struct ibpm_warnings warnings = { "" };
+	struct ibpm_coverage coverage;
+	struct ibpm_error error;
+
+	if (ibpm_query_coverage(health->db, health->span, &(struct ibpm_scope){ 0 },
+				IBPM_FROM_ERRORS, &coverage, &error) < 0)
+		return false;
+	ibpm_describe_coverage(&warnings, &coverage, health->span);
+	return !*warnings.text;
+}
+
 static void check_errors(struct health *health)
 {
 	const struct ibpm_scope everything = { 0 };
@@ -189,7 +203,11 @@ static void check_errors(struct health *health)
 	else if (ibpm_query_errors(health->db, health->span, &everything, say_rise, health,
 				   &error) < 0)
 		say_problem(health, error.text);
-	ibpm_check_end(&health->list, "no counter rose in the last 15 minutes", "errors");
+	ibpm_check_end(&health->list,
+		       health->db && is_wholly_read(health)
+			       ? "no counter rose in the last 15 minutes"
+			       : "no counter rose in what was read of the last 15 minutes",
+		       "errors");
 }
 
 static void say_alerts(struct health *health, bool muted)
@@ -236,7 +254,7 @@ static void load_snapshot(struct health *health, struct ibpm_reader *reader)
 /* A manager that hangs is asked only once. */
 static void gather(struct health *health, const struct ibpm_cli *cli)
 {
-	health->status = ibpm_try_status(cli, &health->no_status);
+	health->status = ibpm_client_status(cli->run_dir, false, &health->no_status);
 	if (health->status)
 		health->alerts = ibpm_active_alerts(cli);
 	if (health->status || ibpm_flag(cli, "db"))
@@ -266,7 +284,7 @@ static int run(const struct ibpm_cli *cli)
 	check_alerts(&health);
 	ibpm_reader_close(reader);
 	ibpm_baseline_destroy(baseline);
-	sqlite3_close(health.db);
+	ibpm_db_close(health.db);
 	json_decref(health.alerts);
 	json_decref(health.status);
 	return ibpm_checklist_finish(&health.list);

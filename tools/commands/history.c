@@ -13,19 +13,27 @@ static int run(const struct ibpm_cli *cli)
 	int64_t step_ns = ibpm_flag_duration(cli, "step", 0);
 	struct ibpm_time_range range = ibpm_time_range_open(cli, IBPM_HOUR);
 	struct ibpm_table *table = ibpm_table_create(stdout, cli->format);
+	struct ibpm_steps steps = {
+		.db = range.db, .step_ns = step_ns, .each = put_point, .context = table
+	};
 	struct ibpm_error error;
 
+	ibpm_time_range_check(&range, IBPM_FROM_SAMPLES | IBPM_FROM_LINKS);
 	ibpm_add_point_columns(table);
 	for (uint32_t i = 0; i < range.scope.fabric->port_count; i++) {
 		const struct ibpm_port *port = ibpm_snapshot_port(range.scope.fabric, i);
 		const struct ibpm_end end = { .guid = port->guid, .port = port->number };
 
-		if (range.scope.chosen[i] && ibpm_query_history(range.db, range.span, end, step_ns,
-								put_point, table, &error) < 0)
+		if (!range.scope.chosen[i])
+			continue;
+		if (ibpm_query_history(&steps, range.span, end, &error) < 0)
 			ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
+		/* Many ports' rows could fill the memory. Only a table must wait for its widths. */
+		if (cli->format != IBPM_FORMAT_TABLE)
+			ibpm_table_flush(table);
 	}
 	ibpm_table_finish(table);
-	ibpm_time_range_warn_if_empty(&range);
+
 	ibpm_time_range_close(&range);
 	return IBPM_EXIT_DONE;
 }

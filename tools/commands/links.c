@@ -7,19 +7,21 @@
 #include "tools/cli/client.h"
 #include "tools/cli/live.h"
 #include "tools/cli/time_range.h"
+#include "tools/output/buffer.h"
 #include "tools/output/rows.h"
+#include "tools/query/links.h"
 
 static bool has_cable(const struct ibpm_scope *scope, const struct ibpm_cable *cable)
 {
 	return ibpm_scope_has(scope, cable->end) || ibpm_scope_has(scope, cable->peer);
 }
 
-static void save(const struct ibpm_scope *scope, const char *path)
+static void save(const struct ibpm_snapshot *fabric, const struct ibpm_scope *scope,
+		 const char *path)
 {
-	char *text = NULL;
-	size_t size = 0, count = 0;
-	FILE *out = ibpm_need(open_memstream(&text, &size));
-	struct ibpm_table *table = ibpm_table_create(out, IBPM_FORMAT_CSV);
+	struct ibpm_buffer buffer;
+	struct ibpm_table *table = ibpm_table_create(ibpm_buffer_open(&buffer), IBPM_FORMAT_CSV);
+	size_t count = 0;
 	struct ibpm_error error;
 	struct ibpm_cable cable;
 	struct stat status;
@@ -28,41 +30,68 @@ static void save(const struct ibpm_scope *scope, const char *path)
 	if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
 		ibpm_die(IBPM_EXIT_FAILED, "cannot replace %s: it is not a regular file", path);
 	ibpm_add_cable_columns(table);
-	for (uint32_t i = 0; i < scope->fabric->port_count; i++) {
-		if (ibpm_snapshot_port(scope->fabric, i)->link.state > IBPM_PORT_DOWN &&
-		    ibpm_cable_at(scope->fabric, i, &cable) && cable.peer.guid &&
+	for (uint32_t i = 0; i < fabric->port_count; i++) {
+		if (ibpm_snapshot_port(fabric, i)->link.state > IBPM_PORT_DOWN &&
+		    ibpm_cable_at(fabric, i, &cable) && cable.peer.guid &&
 		    has_cable(scope, &cable)) {
 			ibpm_put_cable(table, &cable);
 			count++;
 		}
 	}
 	ibpm_table_finish(table);
-	ibpm_need(fclose(out) == 0 ? text : NULL);
-	if (ibpm_file_replace(path, "links", &(struct iovec){ text, size }, 1, true, &error) < 0)
+	ibpm_buffer_close(&buffer);
+	if (ibpm_file_replace(path, "links", &(struct iovec){ buffer.text, buffer.size }, 1, true,
+			      &error) < 0)
 		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
 	ibpm_warn("saved %zu cables in %s", count, path);
-	free(text);
+	free(buffer.text);
 }
 
-static void report(const struct ibpm_cli *cli, const struct ibpm_scope *scope, const int64_t *drops)
+static struct ibpm_baseline *read_baseline(const struct ibpm_cli *cli)
 {
 	const char *path = ibpm_flag(cli, "baseline");
 	struct ibpm_error error;
 	struct ibpm_baseline *baseline = path ? ibpm_baseline_read(path, &error) : NULL;
-	struct ibpm_link_findings findings;
-	struct ibpm_table *table;
 
-	if ((path && !baseline) ||
-	    ibpm_query_links(scope->fabric, drops, baseline, &findings, &error) < 0)
+	if (path && !baseline)
 		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
-	table = ibpm_table_create(stdout, cli->format);
-	ibpm_add_finding_columns(table);
-	for (size_t i = 0; i < findings.count; i++)
-		if (has_cable(scope, &findings.items[i].cable))
-			ibpm_put_finding(table, &findings.items[i]);
-	ibpm_table_finish(table);
-	free(findings.items);
-	ibpm_baseline_destroy(baseline);
+	return baseline;
+}
+
+/* Prints the findings and frees them, or saves the cables, or both. */
+static void report(const struct ibpm_cli *cli, struct ibpm_time_range *range,
+		   const struct ibpm_snapshot *fabric, struct ibpm_link_findings *findings,
+		   bool of_the_past)
+{
+	if (!ibpm_flag(cli, "save") || ibpm_flag(cli, "baseline")) {
+		struct ibpm_table *table = ibpm_table_create(stdout, cli->format);
+
+		ibpm_add_finding_columns(table, of_the_past);
+		for (size_t i = 0; i < findings->count; i++)
+			if (has_cable(&range->scope, &findings->items[i].cable))
+				ibpm_put_finding(table, &findings->items[i]);
+		if (range->db)
+			ibpm_time_range_check(range, IBPM_FROM_ERRORS |
+							     (of_the_past ? IBPM_FROM_LINKS : 0));
+		ibpm_table_finish(table);
+	}
+	if (ibpm_flag(cli, "save"))
+		save(fabric, &range->scope, ibpm_flag(cli, "save"));
+	free(findings->items);
+}
+
+static void report_past(const struct ibpm_cli *cli, const struct ibpm_baseline *baseline)
+{
+	struct ibpm_time_range range = ibpm_time_range_open(cli, IBPM_FLAP_SPAN);
+	struct ibpm_link_findings findings;
+	struct ibpm_error error;
+	struct ibpm_past past;
+
+	if (ibpm_query_links(range.db, range.span, baseline, &past, &findings, &error) < 0)
+		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
+	report(cli, &range, past.fabric, &findings, true);
+	ibpm_past_release(&past);
+	ibpm_time_range_close(&range);
 }
 
 /* An unreadable database is fatal only if --db named it. */
@@ -74,38 +103,66 @@ static void do_without_database(const struct ibpm_cli *cli, const struct ibpm_er
 		ibpm_warn("flaps and reboots are not shown: %s", error->text);
 }
 
-static struct ibpm_snapshot *stored_fabric(sqlite3 *db, struct ibpm_error *error)
+static const struct ibpm_snapshot *present_fabric(const struct ibpm_cli *cli, struct ibpm_db *db,
+						  struct ibpm_past *stored,
+						  struct ibpm_error *error)
 {
-	struct ibpm_snapshot *fabric = db ? ibpm_query_fabric(db, error) : NULL;
-
-	if (!fabric)
+	if (!ibpm_flag(cli, "db") || ibpm_client_manager_runs(cli->run_dir))
+		return ibpm_live_snapshot(cli);
+	if (!db ||
+	    ibpm_past_load(stored, db, (struct ibpm_span){ IBPM_NEVER, IBPM_NEVER }, error) < 0)
 		ibpm_die(IBPM_EXIT_FAILED, "%s", error->text);
 	ibpm_warn("no manager is running, so these are the database's last links");
-	return fabric;
+	return stored->fabric;
+}
+
+static void report_present(const struct ibpm_cli *cli, const struct ibpm_baseline *baseline)
+{
+	struct ibpm_error error;
+	struct ibpm_time_range range = { .span = ibpm_flag_span(cli, IBPM_FLAP_SPAN),
+					 .db = ibpm_try_database(cli, &error) };
+	struct ibpm_past stored = { 0 };
+	const struct ibpm_snapshot *fabric = present_fabric(cli, range.db, &stored, &error);
+	bool *chosen = cli->count ? ibpm_select(fabric, cli->count, cli->arguments) : NULL;
+	int64_t *drops = range.db ? ibpm_query_drops(range.db, range.span, fabric, &error) : NULL;
+	struct ibpm_link_findings findings;
+
+	if (!drops) {
+		do_without_database(cli, &error);
+		ibpm_db_close(range.db);
+		range.db = NULL;
+	}
+	if (ibpm_check_links(fabric, drops, baseline, &findings, &error) < 0)
+		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
+	range.scope = (struct ibpm_scope){ fabric, chosen };
+	report(cli, &range, fabric, &findings, false);
+	range.scope.fabric = NULL; /* it is not the scope's to free */
+	ibpm_time_range_close(&range);
+	ibpm_past_release(&stored);
+	free(drops);
+}
+
+/* Without a database, a range that lasts until now still gets the links of now. */
+static bool asks_about_the_past(const struct ibpm_cli *cli)
+{
+	struct ibpm_error error;
+	json_t *status;
+	bool has_database;
+
+	if (!ibpm_has_span_flag(cli) || ibpm_flag(cli, "until") || ibpm_flag(cli, "db"))
+		return ibpm_has_span_flag(cli);
+	status = ibpm_client_status(cli->run_dir, false, &error);
+	has_database = json_is_string(json_object_get(status, "database"));
+	json_decref(status);
+	return has_database;
 }
 
 static int run(const struct ibpm_cli *cli)
 {
-	struct ibpm_span span = ibpm_flag_span(cli, IBPM_FLAP_SPAN);
-	struct ibpm_error error;
-	sqlite3 *db = ibpm_try_database(cli, &error);
-	bool offline = ibpm_flag(cli, "db") && !ibpm_client_manager_runs(cli->run_dir);
-	struct ibpm_snapshot *stored = offline ? stored_fabric(db, &error) : NULL;
-	const struct ibpm_snapshot *fabric = stored ? stored : ibpm_live_snapshot(cli);
-	bool *chosen = cli->count ? ibpm_select(fabric, cli->count, cli->arguments) : NULL;
-	int64_t *drops = db ? ibpm_query_rises(db, span, fabric, "link_downed", &error) : NULL;
-	const struct ibpm_scope scope = { fabric, chosen };
+	struct ibpm_baseline *baseline = read_baseline(cli);
 
-	if (!drops)
-		do_without_database(cli, &error);
-	if (!ibpm_flag(cli, "save") || ibpm_flag(cli, "baseline"))
-		report(cli, &scope, drops);
-	if (ibpm_flag(cli, "save"))
-		save(&scope, ibpm_flag(cli, "save"));
-	sqlite3_close(db);
-	free(drops);
-	free(chosen);
-	free(stored);
+	(asks_about_the_past(cli) ? report_past : report_present)(cli, baseline);
+	ibpm_baseline_destroy(baseline);
 	return IBPM_EXIT_DONE;
 }
 
@@ -121,8 +178,9 @@ const struct ibpm_command ibpm_links_command = {
 	.usage = "[NODE[:PORT]...]",
 	.summary = "show links that are down, flapping, slow, narrow, missing or moved",
 	.help = "Shows a row for each problem of a cable. It is flapping if link_downed rose at both\n"
-		"ends, and rebooted if at one only; --since and --until apply to those two. It is slow\n"
-		"or narrow if both ends support more, or the baseline has more.\n\n"
+		"ends in the last 6 hours, and rebooted if at one only. It is slow or narrow if both\n"
+		"ends support more, or the baseline has more. With --since or --until, shows what\n"
+		"was wrong at any moment of that time, with the cables and names of then.\n\n"
 		"Example: ibpm links --save cables.csv; ibpm links --baseline cables.csv\n",
 	.flags = flags,
 	.most_arguments = -1,

@@ -75,13 +75,13 @@ static void find_files(char folder[PATH_MAX])
 static void find_database(const struct ibpm_cli *cli, struct ibpm_api *api)
 {
 	struct ibpm_error error;
-	sqlite3 *db = ibpm_try_database(cli, &error);
+	struct ibpm_db *db = ibpm_try_database(cli, &error);
 	char copy[PATH_MAX];
 
 	if (!db)
 		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
-	snprintf(api->database, sizeof(api->database), "%s", sqlite3_db_filename(db, "main"));
-	sqlite3_close(db);
+	snprintf(api->database, sizeof(api->database), "%s", ibpm_db_path(db));
+	ibpm_db_close(db);
 	snprintf(copy, sizeof(copy), "%s", api->database);
 	if (ibpm_flag(cli, "windows"))
 		snprintf(api->windows, sizeof(api->windows), "%s", ibpm_flag(cli, "windows"));

@@ -13,6 +13,7 @@
 #include "tools/cli/client.h"
 #include "tools/cli/live.h"
 #include "tools/commands/top_screen.h"
+#include "tools/output/buffer.h"
 #include "tools/output/format.h"
 
 #define POLL_MS 250 /* between looks at the file, while no key comes */
@@ -29,7 +30,7 @@ struct screen_state {
 	size_t most_rows;
 	size_t matches;
 	bool typing; /* keys go to the filter */
-	bool manager_runs;
+	bool manager_runs, paused;
 };
 
 /* Cuts the text at the screen's edge, where curses would wrap it. */
@@ -62,17 +63,17 @@ static size_t page_rows(void)
 static void draw_ports(struct screen_state *state, const struct ibpm_snapshot *snapshot,
 		       const bool *chosen)
 {
-	char *text = NULL, *rest;
-	size_t size;
-	FILE *out = ibpm_need(open_memstream(&text, &size));
+	struct ibpm_buffer buffer;
+	FILE *out = ibpm_buffer_open(&buffer);
+	char *rest;
 
 	state->ranking.limit = IBPM_MIN(page_rows(), state->most_rows);
 	state->matches =
 		ibpm_ranking_print(&state->ranking, snapshot, chosen, out, IBPM_FORMAT_TABLE);
-	rest = ibpm_need(fclose(out) == 0 ? text : NULL);
+	rest = ibpm_buffer_close(&buffer);
 	for (int row = HEADING_ROW; rest && *rest; row++)
 		draw_line(row, row == HEADING_ROW ? A_REVERSE : A_NORMAL, strsep(&rest, "\n"));
-	free(text);
+	free(buffer.text);
 }
 
 static void draw_summary(const struct screen_state *state, const struct ibpm_snapshot *snapshot)
@@ -83,6 +84,7 @@ static void draw_summary(const struct screen_state *state, const struct ibpm_sna
 
 	snprintf(text, sizeof(text), "%sswept %s, every %s; %u ports, %u missed",
 		 !state->manager_runs ? "MANAGER STOPPED: "
+		 : state->paused      ? "PAUSED: "
 		 : overdue	      ? "STALE: "
 				      : "",
 		 ibpm_format_time(snapshot->time_ns).text,
@@ -183,6 +185,7 @@ static void interact(struct screen_state *state)
 
 		if (looks % LOOKS_PER_MANAGER_CHECK == 0) {
 			state->manager_runs = ibpm_client_manager_runs(state->cli->run_dir);
+			state->paused = strstr(ibpm_live_idleness(state->cli).text, "paused");
 			changed = true;
 		}
 		if (changed || ibpm_reader_wait(state->reader, 0) > 0)

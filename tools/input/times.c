@@ -164,6 +164,23 @@ static int64_t parse_end(const char *text, int64_t since_ns, int64_t now_ns)
 	return to_unix_ns(&moment, since_ns);
 }
 
+/* "--since 03:15 --until 03:10" is more likely a slip than a day that has not ended. */
+static bool is_swapped(const char *until, struct ibpm_span span, int64_t now_ns)
+{
+	struct moment moment;
+
+	return read_moment(until, &moment) && !moment.has_day &&
+	       to_unix_ns(&moment, span.since_ns) < span.since_ns && span.until_ns > now_ns &&
+	       span.until_ns - span.since_ns > 12 * IBPM_HOUR;
+}
+
+int ibpm_span_check_start(struct ibpm_span span, int64_t now_ns, struct ibpm_error *error)
+{
+	if (span.until_ns == IBPM_NEVER && span.since_ns > now_ns)
+		return ibpm_fail(error, "`since` must be earlier than `until`, which is now");
+	return 0;
+}
+
 int ibpm_parse_span(struct ibpm_span *span, const char *since, const char *until, int64_t usual_ns,
 		    int64_t now_ns, struct ibpm_error *error)
 {
@@ -175,7 +192,8 @@ int ibpm_parse_span(struct ibpm_span *span, const char *since, const char *until
 		return ibpm_fail(error, "until \"%.64s\": " EXAMPLES, until);
 	if (!since)
 		span->since_ns = IBPM_MAX((until ? span->until_ns : now_ns) - usual_ns, 0);
-	if (span->since_ns >= span->until_ns)
+	if (span->since_ns >= span->until_ns ||
+	    (since && until && is_swapped(until, *span, now_ns)))
 		return ibpm_fail(error, "`since` must be earlier than `until`");
 	return 0;
 }

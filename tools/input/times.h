@@ -24,5 +24,7 @@ int64_t ibpm_parse_time(const char *text, int64_t now_ns);
  */
 int ibpm_parse_span(struct ibpm_span *span, const char *since, const char *until, int64_t usual_ns,
 		    int64_t now_ns, struct ibpm_error *error);
+/* Refuses a span that lasts until now, and starts later. */
+int ibpm_span_check_start(struct ibpm_span span, int64_t now_ns, struct ibpm_error *error);
 
 #endif

@@ -29,13 +29,13 @@ void ibpm_put_point(struct ibpm_table *table, const struct ibpm_point *point)
 	ibpm_table_real(table, point->seconds);
 	ibpm_put_end(table, point->end);
 	ibpm_put_end(table, point->peer);
-	ibpm_table_real(table, point->xmit_bytes_per_s);
-	ibpm_table_real(table, point->rcv_bytes_per_s);
-	ibpm_table_real(table, point->xmit_packets_per_s);
-	ibpm_table_real(table, point->rcv_packets_per_s);
-	ibpm_table_real(table, point->xmit_wait_per_s);
+	ibpm_table_real(table, point->per_s[IBPM_POINT_XMIT_BYTES]);
+	ibpm_table_real(table, point->per_s[IBPM_POINT_RCV_BYTES]);
+	ibpm_table_real(table, point->per_s[IBPM_POINT_XMIT_PACKETS]);
+	ibpm_table_real(table, point->per_s[IBPM_POINT_RCV_PACKETS]);
+	ibpm_table_real(table, point->per_s[IBPM_POINT_WAIT]);
 	ibpm_table_integer(table, point->errors);
-	ibpm_table_real(table, point->peer_xmit_wait_per_s);
+	ibpm_table_real(table, point->per_s[IBPM_POINT_PEER_WAIT]);
 	ibpm_table_integer_if(table, point->peer.guid, point->peer_errors);
 	ibpm_table_integer(table, point->lower_bound);
 	ibpm_table_text(table, point->lower_bound ? "(at least)" : "");
@@ -126,6 +126,9 @@ void ibpm_put_finding(struct ibpm_table *table, const struct ibpm_link_finding *
 	ibpm_table_integer_if(table, finding->drops >= 0, finding->drops);
 	ibpm_table_integer_if(table, finding->peer_drops >= 0, finding->peer_drops);
 	ibpm_table_text(table, finding->detail);
+	ibpm_table_integer_if(table, finding->since_ns, finding->since_ns);
+	ibpm_table_integer_if(table, finding->until_ns, finding->until_ns);
+	ibpm_table_integer_if(table, finding->times, finding->times);
 }
 
 void ibpm_add_cable_columns(struct ibpm_table *table)
@@ -133,11 +136,18 @@ void ibpm_add_cable_columns(struct ibpm_table *table)
 	ibpm_table_add_columns(table, cable_columns, IBPM_COUNT(cable_columns));
 }
 
-void ibpm_add_finding_columns(struct ibpm_table *table)
+void ibpm_add_finding_columns(struct ibpm_table *table, bool of_the_past)
 {
+	const struct ibpm_column time_columns[] = {
+		{ "since", of_the_past ? "SINCE" : NULL, IBPM_AS_TIME },
+		{ "until", of_the_past ? "UNTIL" : NULL, IBPM_AS_TIME },
+		{ "times", of_the_past ? "TIMES" : NULL, IBPM_AS_NUMBER },
+	};
+
 	ibpm_table_add_columns(table, problem_column, IBPM_COUNT(problem_column));
 	ibpm_table_add_columns(table, cable_columns, IBPM_COUNT(cable_columns));
 	ibpm_table_add_columns(table, detail_columns, IBPM_COUNT(detail_columns));
+	ibpm_table_add_columns(table, time_columns, IBPM_COUNT(time_columns));
 }
 
 void ibpm_put_end(struct ibpm_table *table, struct ibpm_end end)

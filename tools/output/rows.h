@@ -35,7 +35,7 @@ void ibpm_put_rise(struct ibpm_table *table, const struct ibpm_rise *rise);
 void ibpm_add_cable_columns(struct ibpm_table *table);
 void ibpm_put_cable(struct ibpm_table *table, const struct ibpm_cable *cable);
 
-void ibpm_add_finding_columns(struct ibpm_table *table);
+void ibpm_add_finding_columns(struct ibpm_table *table, bool of_the_past);
 void ibpm_put_finding(struct ibpm_table *table, const struct ibpm_link_finding *finding);
 
 #endif

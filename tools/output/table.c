@@ -9,6 +9,7 @@
 #include <ibpm/counters.h>
 
 #include "common/util/text.h"
+#include "tools/output/buffer.h"
 #include "tools/output/format.h"
 #include "tools/output/messages.h"
 #include "tools/output/table.h"
@@ -27,10 +28,11 @@ struct ibpm_table {
 	bool started;
 	bool json_lines;
 
-	/* In table format, NUL-terminated cells are buffered here until the widths are known. */
-	FILE *cells;
-	char *cell_text;
-	size_t cell_bytes;
+	/*
+	 * Rows wait here, so that making them never waits for the output and a failure prints none.
+	 * In table format these are NUL-terminated cells, since the widths are not known yet.
+	 */
+	struct ibpm_buffer waiting;
 	int widths[MAX_COLUMNS];
 };
 
@@ -40,8 +42,7 @@ struct ibpm_table *ibpm_table_create(FILE *out, enum ibpm_format format)
 
 	table->out = out;
 	table->format = format;
-	if (format == IBPM_FORMAT_TABLE)
-		table->cells = ibpm_need(open_memstream(&table->cell_text, &table->cell_bytes));
+	ibpm_buffer_open(&table->waiting);
 	return table;
 }
 
@@ -104,7 +105,7 @@ static void keep_cell(struct ibpm_table *table, size_t column, const char *text)
 	int width = display_width(text);
 
 	table->widths[column] = IBPM_MAX(table->widths[column], width);
-	fwrite_unlocked(text, 1, strlen(text) + 1, table->cells);
+	fwrite_unlocked(text, 1, strlen(text) + 1, table->waiting.out);
 }
 
 void ibpm_json_string(FILE *out, const char *text)
@@ -148,17 +149,17 @@ static void start(struct ibpm_table *table)
 		if (table->format == IBPM_FORMAT_TABLE) {
 			keep_cell(table, i, heading(table, i));
 		} else {
-			fputs(shown++ ? "," : "", table->out);
-			csv_string(table->out, heading(table, i));
+			fputs(shown++ ? "," : "", table->waiting.out);
+			csv_string(table->waiting.out, heading(table, i));
 		}
 	}
 	if (table->format != IBPM_FORMAT_TABLE && !table->json_lines)
-		putc(table->format == IBPM_FORMAT_JSON ? '[' : '\n', table->out);
+		putc(table->format == IBPM_FORMAT_JSON ? '[' : '\n', table->waiting.out);
 }
 
 static void write_cell(struct ibpm_table *table, const char *text, bool is_string)
 {
-	FILE *out = table->out;
+	FILE *out = table->waiting.out;
 
 	if (table->format == IBPM_FORMAT_TABLE) {
 		keep_cell(table, table->column, text ? text : "-");
@@ -191,9 +192,9 @@ static void put(struct ibpm_table *table, const char *text, bool is_string)
 	if (++table->column < table->column_count)
 		return;
 	if (table->format != IBPM_FORMAT_TABLE)
-		putc_unlocked(table->format == IBPM_FORMAT_JSON ? '}' : '\n', table->out);
+		putc_unlocked(table->format == IBPM_FORMAT_JSON ? '}' : '\n', table->waiting.out);
 	if (table->json_lines)
-		putc_unlocked('\n', table->out);
+		putc_unlocked('\n', table->waiting.out);
 	table->column = table->shown = 0;
 	table->rows++;
 }
@@ -358,14 +359,17 @@ static const char *print_row(const struct ibpm_table *table, const char *cell)
 
 static void print_rows(struct ibpm_table *table)
 {
+	struct ibpm_buffer *waiting = &table->waiting;
+
 	if (!table->started)
 		start(table);
-	if (!table->cells)
-		return;
-	ibpm_need(fflush(table->cells) == 0 ? table->cell_text : NULL);
-	for (const char *cell = table->cell_text; cell < table->cell_text + table->cell_bytes;)
-		cell = print_row(table, cell);
-	rewind(table->cells);
+	ibpm_buffer_flush(waiting);
+	if (table->format == IBPM_FORMAT_TABLE)
+		for (const char *cell = waiting->text; cell < waiting->text + waiting->size;)
+			cell = print_row(table, cell);
+	else
+		fwrite(waiting->text, 1, waiting->size, table->out);
+	waiting->size = 0;
 }
 
 void ibpm_table_flush(struct ibpm_table *table)
@@ -380,9 +384,7 @@ void ibpm_table_close(struct ibpm_table *table)
 	print_rows(table);
 	if (table->format == IBPM_FORMAT_JSON && !table->json_lines)
 		fputs(table->rows ? "\n]" : "]", table->out);
-	if (table->cells)
-		fclose(table->cells);
-	free(table->cell_text);
+	free(ibpm_buffer_close(&table->waiting));
 	free(table);
 }
 

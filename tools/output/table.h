@@ -42,7 +42,7 @@ void ibpm_table_json_lines(struct ibpm_table *table);
 /* Adds a column for each counter in the mask. Table format shows only bytes, packets and wait. */
 void ibpm_table_add_counters(struct ibpm_table *table, uint64_t counters);
 
-/* Cells go in left to right, one for every column. */
+/* Cells go in left to right, one for every column. Nothing is printed before a flush or the end. */
 void ibpm_table_text(struct ibpm_table *table, const char *text); /* NULL is unknown */
 void ibpm_table_integer(struct ibpm_table *table, int64_t value);
 void ibpm_table_integer_if(struct ibpm_table *table, bool known, int64_t value);

@@ -3,11 +3,12 @@
 #ifndef IBPM_QUERY_ERRORS_H
 #define IBPM_QUERY_ERRORS_H
 
-#include "tools/query/fabric.h"
+#include "tools/query/database.h"
+#include "tools/query/scope.h"
 
 /* The increase of one counter at one port. If the port's peer changed, each peer gets its own. */
 struct ibpm_rise {
-	struct ibpm_end end, peer;
+	struct ibpm_end end, peer; /* with their names at last_ns */
 	const char *counter;
 	int64_t increase;
 	int64_t first_ns, last_ns;
@@ -17,15 +18,16 @@ struct ibpm_rise {
 };
 
 /* Calls `each` for the rises at both ends of the cables in scope, worst port first. */
-int ibpm_query_errors(sqlite3 *db, struct ibpm_span span, const struct ibpm_scope *scope,
+int ibpm_query_errors(struct ibpm_db *db, struct ibpm_span span, const struct ibpm_scope *scope,
 		      void (*each)(void *context, const struct ibpm_rise *rise), void *context,
 		      struct ibpm_error *error);
 
 /*
- * Returns how much an error counter rose at each of the fabric's ports, or all error counters
- * together if `counter` is NULL. The caller frees the array.
+ * Returns how much the error counters in the mask rose together, at each of the fabric's ports.
+ * The caller frees the array.
  */
-int64_t *ibpm_query_rises(sqlite3 *db, struct ibpm_span span, const struct ibpm_snapshot *fabric,
-			  const char *counter, struct ibpm_error *error);
+int64_t *ibpm_query_rises(struct ibpm_db *db, struct ibpm_span span,
+			  const struct ibpm_snapshot *fabric, uint64_t counters,
+			  struct ibpm_error *error);
 
 #endif

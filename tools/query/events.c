@@ -3,10 +3,10 @@
 
 #include "common/util/text.h"
 #include "tools/query/events.h"
+#include "tools/query/ports.h"
 
-#define SELECT_EVENTS                                                                 \
-	"SELECT id, time, type, severity, message, guid, port, node_name, peer_guid," \
-	" peer_port, peer_name, value FROM events "
+#define SELECT_EVENTS \
+	"SELECT id, time, type, severity, message, guid, port, peer_guid, peer_port, value FROM event "
 
 /*
  * A unary plus keeps SQLite from using a column's index. So the first query uses the index on time,
@@ -24,8 +24,8 @@ enum {
 	SEVERITY,
 	MESSAGE,
 	END,
-	PEER = END + 3,
-	VALUE = PEER + 3
+	PEER = END + 2,
+	VALUE = PEER + 2
 };
 
 static uint64_t type_bit(const char *name, size_t length)
@@ -69,31 +69,34 @@ static bool is_wanted(const struct ibpm_event_query *query, const struct ibpm_st
 	       ibpm_scope_has(&query->scope, event->peer);
 }
 
-int ibpm_query_events(sqlite3 *db, struct ibpm_event_query *query,
+int ibpm_query_events(struct ibpm_db *db, struct ibpm_event_query *query,
 		      void (*each)(void *context, const struct ibpm_stored_event *event),
 		      void *context, struct ibpm_error *error)
 {
-	sqlite3_stmt *row =
-		ibpm_db_prepare(db, query->after_id ? later_sql : first_sql, &query->span, error);
+	sqlite3_stmt *row;
 
-	if (!row)
-		return -1;
+	ibpm_db_begin(db);
+	row = ibpm_db_query(db, query->after_id ? later_sql : first_sql, &query->span);
 	ibpm_db_bind(row, ":after", query->after_id);
-	while (sqlite3_step(row) == SQLITE_ROW) {
-		const struct ibpm_stored_event event = {
+	while (ibpm_db_next(db, row)) {
+		char name[IBPM_NAME_SIZE], peer_name[IBPM_NAME_SIZE];
+		struct ibpm_stored_event event = {
 			.id = ibpm_db_count(row, ID),
 			.time_ns = ibpm_db_time_ns(row, TIME),
 			.type = ibpm_db_text(row, TYPE),
 			.severity = ibpm_db_text(row, SEVERITY),
 			.message = ibpm_db_text(row, MESSAGE),
-			.end = ibpm_db_end(row, END),
-			.peer = ibpm_db_end(row, PEER),
+			.end = ibpm_db_port(row, END),
+			.peer = ibpm_db_port(row, PEER),
 			.value = ibpm_db_count(row, VALUE),
 		};
 
 		query->after_id = event.id;
-		if (is_wanted(query, &event))
-			each(context, &event);
+		if (!is_wanted(query, &event))
+			continue;
+		ibpm_find_name(db, &event.end, event.time_ns, name);
+		ibpm_find_name(db, &event.peer, event.time_ns, peer_name);
+		each(context, &event);
 	}
-	return ibpm_db_finish(row, error);
+	return ibpm_db_end(db, error);
 }

@@ -5,13 +5,14 @@
 
 #include <ibpm/events.h>
 
-#include "tools/query/fabric.h"
+#include "tools/query/database.h"
+#include "tools/query/scope.h"
 
 struct ibpm_stored_event {
 	int64_t id, time_ns;
 	const char *type, *severity, *message;
-	struct ibpm_end end, peer;
-	int64_t value; /* -1 if it has none */
+	struct ibpm_end end, peer; /* with their names at that time */
+	int64_t value;		   /* -1 if it has none */
 };
 
 struct ibpm_event_query {
@@ -25,7 +26,7 @@ struct ibpm_event_query {
 int ibpm_parse_event_types(const char *list, uint64_t *types, struct ibpm_error *error);
 
 /* Calls `each` for the matching events, in the order of their arrival. */
-int ibpm_query_events(sqlite3 *db, struct ibpm_event_query *query,
+int ibpm_query_events(struct ibpm_db *db, struct ibpm_event_query *query,
 		      void (*each)(void *context, const struct ibpm_stored_event *event),
 		      void *context, struct ibpm_error *error);
 

@@ -1,30 +1,24 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The fabric with each port's rates in one period, and where congestion starts in it. */
+/* The fabric at a span's end, with each port's rates in the last period and where congestion
+ * starts. */
 #ifndef IBPM_QUERY_FABRIC_VIEW_H
 #define IBPM_QUERY_FABRIC_VIEW_H
 
 #include "tools/analysis/congestion.h"
-#include "tools/query/fabric.h"
+#include "tools/query/past.h"
 
-struct ibpm_port_traffic {
-	double xmit_bytes_per_s, rcv_bytes_per_s; /* NAN if unknown */
-};
-
-/* The arrays are indexed by port. The cabling is always the newest, even for an old period. */
+/* The arrays are indexed by port. */
 struct ibpm_fabric_view {
 	struct ibpm_snapshot *fabric;
-	struct ibpm_port_traffic *traffic;
+	struct ibpm_rates *rates;
 	struct ibpm_port_load *loads;
 	struct ibpm_port_congestion *congestion;
-	int64_t sweep; /* the sweep that ends the period; 0 if there is none */
-	int64_t newest_sweep;
+	struct ibpm_period period; /* its id is 0 if the span has none, and all rates are unknown */
+	int64_t until_ns, newest_sweep;
 };
 
-/*
- * Loads the last period that ended by until_ns, unless the view already holds it and no sweep has
- * been added since. Zero the view before the first call.
- */
-int ibpm_fabric_view_load(struct ibpm_fabric_view *view, sqlite3 *db, int64_t until_ns,
+/* Keeps what the view holds, if no sweep has been added since. Zero it before the first call. */
+int ibpm_fabric_view_load(struct ibpm_fabric_view *view, struct ibpm_db *db, struct ibpm_span span,
 			  struct ibpm_error *error);
 void ibpm_fabric_view_release(struct ibpm_fabric_view *view);
 

@@ -1,97 +1,185 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <math.h>
+#include <stdlib.h>
+
 #include "tools/query/history.h"
+#include "tools/query/periods.h"
+#include "tools/query/rises.h"
 
-/* clang-format off */
-#define MEAN(rate) "sum(" rate " * seconds) / sum(iif(" rate " IS NULL, NULL, seconds))"
-#define ERRORS_AT(guid, port) \
-	"(SELECT total(increase) FROM port_errors AS e WHERE e.guid = s." guid \
-	" AND e.port = s." port " AND e.time > s.began AND e.time <= s.time)"
-
-/*
- * Old samples are merged and may be an hour long, so the sample in which the span ends counts too.
- * In a query with max(), SQLite takes the bare columns from the row that has the maximum.
- */
-static const char history_sql[] =
-	"WITH s AS (SELECT guid, port, node_name, peer_guid, peer_port, peer_name, time, seconds,"
-	"  xmit_bytes_per_s, rcv_bytes_per_s, xmit_packets_per_s, rcv_packets_per_s,"
-	"  xmit_wait_per_s, lower_bound, sweep,"
-	"  coalesce(lag(time) OVER (ORDER BY sweep), time - seconds, time) AS began"
-	" FROM port_rates WHERE guid = :guid AND port = :port AND time > :since AND time <="
-	"  ifnull((SELECT time FROM fabric_rates WHERE time >= :until AND time - seconds < :until"
-	"   AND time < :until + 86400 ORDER BY time LIMIT 1), :until)),"
-	" both_ends AS (SELECT *, (SELECT xmit_wait_per_s FROM port_rates AS r"
-	"  WHERE r.guid = s.peer_guid AND r.port = s.peer_port AND r.sweep = s.sweep) AS peer_wait,"
-	"  " ERRORS_AT("guid", "port") " AS errors,"
-	"  " ERRORS_AT("peer_guid", "peer_port") " AS peer_errors FROM s)"
-	"SELECT guid, port, node_name, peer_guid, peer_port, peer_name, max(time), sum(seconds),"
-	" " MEAN("xmit_bytes_per_s") ", " MEAN("rcv_bytes_per_s") ","
-	" " MEAN("xmit_packets_per_s") ", " MEAN("rcv_packets_per_s") ","
-	" " MEAN("xmit_wait_per_s") ", " MEAN("peer_wait") ","
-	" total(errors), total(peer_errors), total(lower_bound) > 0 FROM both_ends"
-	" GROUP BY iif(:step, (CAST(time * 1e9 AS INTEGER) - 1) / :step, sweep) ORDER BY sweep";
-/* clang-format on */
-
-enum {
-	END,
-	PEER = 3,
-	TIME = 6,
-	SECONDS,
-	XMIT_BYTES,
-	RCV_BYTES,
-	XMIT_PACKETS,
-	RCV_PACKETS,
-	WAIT,
-	PEER_WAIT,
-	ERRORS,
-	PEER_ERRORS,
-	LOWER_BOUND
+/* Periods with the same cable, and their points. */
+struct stretch {
+	const struct ibpm_period *periods;
+	struct ibpm_point *points;
+	size_t count;
+	bool of_peer; /* whose rises are being added */
 };
 
-int ibpm_query_history(sqlite3 *db, struct ibpm_span span, struct ibpm_end port, int64_t step_ns,
-		       void (*each)(void *context, const struct ibpm_point *point), void *context,
-		       struct ibpm_error *error)
+/* Errors go by the ids of periods, because their times may repeat after a step of the clock. */
+static void add_rise(void *context, const struct ibpm_stored_rise *rise)
 {
-	sqlite3_stmt *row = ibpm_db_prepare(db, history_sql, &span, error);
+	struct stretch *stretch = context;
+	size_t low = 0, high = stretch->count - 1;
+	int64_t *errors;
 
-	if (!row)
-		return -1;
-	ibpm_db_bind_port(row, port.guid, port.port);
-	ibpm_db_bind(row, ":step", step_ns);
-	while (sqlite3_step(row) == SQLITE_ROW) {
-		const struct ibpm_point point = {
-			.end = ibpm_db_end(row, END),
-			.peer = ibpm_db_end(row, PEER),
-			.time_ns = ibpm_db_time_ns(row, TIME),
-			.seconds = ibpm_db_real(row, SECONDS),
-			.xmit_bytes_per_s = ibpm_db_real(row, XMIT_BYTES),
-			.rcv_bytes_per_s = ibpm_db_real(row, RCV_BYTES),
-			.xmit_packets_per_s = ibpm_db_real(row, XMIT_PACKETS),
-			.rcv_packets_per_s = ibpm_db_real(row, RCV_PACKETS),
-			.xmit_wait_per_s = ibpm_db_real(row, WAIT),
-			.peer_xmit_wait_per_s = ibpm_db_real(row, PEER_WAIT),
-			.errors = ibpm_db_count(row, ERRORS),
-			.peer_errors = ibpm_db_count(row, PEER_ERRORS),
-			.lower_bound = sqlite3_column_int(row, LOWER_BOUND),
-		};
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
 
-		each(context, &point);
+		if (stretch->periods[middle].stored.id < rise->period)
+			low = middle + 1;
+		else
+			high = middle;
 	}
-	return ibpm_db_finish(row, error);
+	errors =
+		stretch->of_peer ? &stretch->points[low].peer_errors : &stretch->points[low].errors;
+	if (rise->period > stretch->periods[low].after)
+		*errors = ibpm_add_counts(*errors, rise->increase);
 }
 
-int ibpm_query_kept(sqlite3 *db, struct ibpm_span *kept, struct ibpm_error *error)
+static void add_errors(struct ibpm_db *db, struct stretch stretch,
+		       const struct ibpm_port_ids *ports)
+{
+	ibpm_find_rises(db, &(struct ibpm_rise_search){
+				    .after = stretch.periods[0].after,
+				    .last = stretch.periods[stretch.count - 1].stored.id,
+				    .ports = ports,
+				    .counters = UINT64_MAX,
+				    .each = add_rise,
+				    .context = &stretch });
+}
+
+/* A point gets its time with its first sample. */
+struct reading {
+	struct ibpm_point *point;
+	int64_t time_ns;
+};
+
+static void add_sample(void *context, __attribute__((unused)) int64_t port,
+		       const struct ibpm_sql_sample *sample)
+{
+	const struct reading *reading = context;
+	struct ibpm_point *point = reading->point;
+	int rate = 0;
+
+	point->time_ns = reading->time_ns;
+	point->seconds = fmin(point->seconds, sample->ns ? (double)sample->ns / 1e9 : NAN);
+	point->lower_bound |= sample->lower_bound;
+	for (unsigned id = 0; id <= IBPM_XMIT_WAIT; id = ibpm_sql_next_rated(id))
+		ibpm_add_known(&point->per_s[rate++], ibpm_sql_rate(sample, id));
+}
+
+static void add_peers_sample(void *context, __attribute__((unused)) int64_t port,
+			     const struct ibpm_sql_sample *sample)
+{
+	((struct ibpm_point *)context)->per_s[IBPM_POINT_PEER_WAIT] =
+		ibpm_sql_rate(sample, IBPM_XMIT_WAIT);
+}
+
+static void add_samples(struct ibpm_db *db, const struct ibpm_period *period,
+			const struct ibpm_port_ids *ports, struct ibpm_point *point)
+{
+	struct reading reading = { point, period->time_ns };
+
+	/* Adjacent ids are read at once, since they share their rows. */
+	for (size_t first = 0, end = 1; first < ports->count; first = end++) {
+		while (end < ports->count && ports->ids[end] == ports->ids[end - 1] + 1)
+			end++;
+		ibpm_sql_read_samples(&db->samples, &period->stored, ports->ids[first],
+				      ports->ids[end - 1], add_sample, &reading);
+	}
+}
+
+static void add_peers(struct ibpm_db *db, int64_t port, struct stretch all)
+{
+	struct ibpm_cabling cabling = { 0 };
+
+	for (size_t first = 0, end; first < all.count; first = end) {
+		ibpm_find_cabling(db, port, all.periods[first].stored.id, &cabling);
+		end = first;
+		do {
+			all.points[end].end = cabling.end;
+			all.points[end].peer = cabling.peer;
+			ibpm_sql_read_samples(&db->samples, &all.periods[end].stored,
+					      cabling.peer_id, cabling.peer_id, add_peers_sample,
+					      &all.points[end]);
+		} while (++end < all.count && (double)all.periods[end].stored.id < cabling.next);
+		add_errors(db,
+			   (struct stretch){ all.periods + first, all.points + first, end - first,
+					     true },
+			   &(struct ibpm_port_ids){ &cabling.peer_id, 1 });
+	}
+}
+
+static void give_points(struct ibpm_steps *steps, struct stretch all)
+{
+	for (size_t i = 0; i < all.count; i++) {
+		struct ibpm_point *point = &all.points[i];
+
+		if (!point->time_ns && i + 1 < all.count) {
+			point[1].errors = ibpm_add_counts(point[1].errors, point->errors);
+			point[1].peer_errors =
+				ibpm_add_counts(point[1].peer_errors, point->peer_errors);
+		} else if (point->time_ns || point->errors || point->peer_errors) {
+			point->time_ns = all.periods[i].time_ns;
+			ibpm_steps_add(steps, point);
+		}
+	}
+}
+
+static void read_ports(struct ibpm_steps *steps, struct ibpm_span span, struct ibpm_end end)
+{
+	struct ibpm_db *db = steps->db;
+	struct ibpm_periods periods = ibpm_find_periods(db, span);
+	struct stretch all = { periods.items,
+			       ibpm_db_calloc(db, periods.count, sizeof(*all.points)),
+			       periods.count, false };
+	struct ibpm_port_ids ports = { 0 };
+
+	ibpm_find_port_ids(db, end, &ports);
+	if (all.points && all.count && ports.count) {
+		for (size_t i = 0; i < all.count; i++) {
+			all.points[i] = ibpm_point_unknown(0);
+			add_samples(db, &all.periods[i], &ports, &all.points[i]);
+		}
+		add_errors(db, all, &ports);
+		if (end.port)
+			add_peers(db, ports.ids[0], all);
+		give_points(steps, all);
+	}
+	free(ports.ids);
+	free(all.points);
+	free(periods.items);
+}
+
+static void read_fabric(struct ibpm_steps *steps, struct ibpm_span span)
 {
 	static const char sql[] =
-		"SELECT (SELECT time - ifnull(seconds, 0) FROM fabric_rates ORDER BY time LIMIT 1),"
-		" (SELECT max(time) FROM sweeps)";
-	sqlite3_stmt *row = ibpm_db_prepare(db, sql, NULL, error);
+		"SELECT h.xmit_bytes_per_s, h.rcv_bytes_per_s, h.xmit_packets_per_s, h.rcv_packets_per_s,"
+		" a.xmit_wait_per_s, time, a.ns / 1e9, a.errors"
+		" FROM period CROSS JOIN rollup AS a ON a.period = id AND a.scope = 0"
+		" LEFT JOIN rollup AS h ON h.period = id AND h.scope = 1"
+		" WHERE time > :since AND time <= :until ORDER BY +id";
+	sqlite3_stmt *row = ibpm_db_query(steps->db, sql, &span);
 
-	*kept = (struct ibpm_span){ 0 };
-	if (!row)
-		return -1;
-	if (sqlite3_step(row) == SQLITE_ROW)
-		*kept = (struct ibpm_span){ ibpm_db_time_ns(row, 0), ibpm_db_time_ns(row, 1) };
-	if (!kept->since_ns)
-		kept->since_ns = kept->until_ns;
-	return ibpm_db_finish(row, error);
+	while (ibpm_db_next(steps->db, row)) {
+		struct ibpm_point point = ibpm_point_unknown(ibpm_db_time_ns(row, 5));
+
+		for (int i = 0; i <= IBPM_POINT_WAIT; i++)
+			point.per_s[i] = ibpm_db_real(row, i);
+		point.seconds = ibpm_db_real(row, 6);
+		point.errors = sqlite3_column_int64(row, 7);
+		ibpm_steps_add(steps, &point);
+	}
+}
+
+int ibpm_query_history(struct ibpm_steps *steps, struct ibpm_span span, struct ibpm_end port,
+		       struct ibpm_error *error)
+{
+	ibpm_db_begin(steps->db);
+	span = ibpm_span_as_read(steps->db, span, true);
+	if (port.guid)
+		read_ports(steps, span, port);
+	else
+		read_fabric(steps, span);
+	ibpm_steps_flush(steps);
+	return ibpm_db_end(steps->db, error);
 }

@@ -12,11 +12,16 @@
 /* The size to which the WAL shrinks after a slow reader made it grow. A large sweep fits. */
 #define KEPT_WAL_BYTES (64 << 20)
 
-/* One step for each version after the first, and a fixture in tests/fixtures for each. */
-static const char *const migrations[] = { NULL };
+_Static_assert(IBPM_SQL_SCHEMA_VERSION == 2, "a new version needs a step, and a test fixture");
 
-_Static_assert(sizeof(migrations) / sizeof(migrations[0]) == IBPM_SQL_SCHEMA_VERSION,
-	       "a new schema version needs a migration");
+static void step_to(struct ibpm_sql *db, int version)
+{
+	ibpm_sql_drop_views(db);
+	if (version == 2)
+		ibpm_sql_step_to_version_2(db);
+	if (version == IBPM_SQL_SCHEMA_VERSION)
+		ibpm_sql_create_views(db);
+}
 
 static int64_t smaller(int64_t one, int64_t other)
 {
@@ -32,8 +37,10 @@ static void create_schema(struct ibpm_sql *db)
 	 * commit a header without ibpm's application id.
 	 */
 	ibpm_sql_exec(db, "BEGIN; PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL");
-	ibpm_sql_create_tables(db);
-	ibpm_sql_create_views(db);
+	ibpm_sql_create_version_1(db);
+	for (int version = 2; version <= IBPM_SQL_SCHEMA_VERSION; version++)
+		step_to(db, version);
+	ibpm_sql_set_pragma(db, "user_version", IBPM_SQL_SCHEMA_VERSION);
 	ibpm_sql_end(db);
 }
 
@@ -53,6 +60,16 @@ static void enter_wal_mode(struct ibpm_sql *db)
 		ibpm_sql_fail(db, "the file system does not support WAL mode");
 }
 
+void ibpm_sql_limit_pages(struct ibpm_sql_file *file, bool limited)
+{
+	char sql[64];
+
+	/* Not through `db`, because the limit must come back after an error too. */
+	snprintf(sql, sizeof(sql), "PRAGMA max_page_count = %d",
+		 limited ? (int)file->most_pages : INT32_MAX);
+	sqlite3_exec(file->db.handle, sql, NULL, NULL, NULL);
+}
+
 static void limit_size(struct ibpm_sql_file *file)
 {
 	struct ibpm_sql *db = &file->db;
@@ -61,10 +78,20 @@ static void limit_size(struct ibpm_sql_file *file)
 
 	if (ibpm_sql_failed(db))
 		return;
-	ibpm_sql_set_pragma(db, "max_page_count",
-			    smaller((file->max_size - cap) / page_size, INT32_MAX));
+	file->most_pages = smaller((file->max_size - cap) / page_size, INT32_MAX);
+	ibpm_sql_limit_pages(file, true);
 	ibpm_sql_checkpoint_attach(&file->checkpoint, db, page_size, cap);
 	ibpm_sql_set_pragma(db, "journal_size_limit", smaller(cap, KEPT_WAL_BYTES));
+}
+
+/* The file may be full, and its few new pages must not wait for pruning, which needs them. */
+static void migrate(struct ibpm_sql_file *file)
+{
+	/* What an earlier writer left in the WAL may be too much to move while the plugin opens. */
+	sqlite3_wal_autocheckpoint(file->db.handle, 0);
+	file->vfs.wal_limit = INT64_MAX;
+	ibpm_sql_migrate(&file->db, step_to, IBPM_SQL_SCHEMA_VERSION);
+	file->vfs.wal_limit = ibpm_sql_wal_cap(file);
 }
 
 static void connect_to(struct ibpm_sql_file *file)
@@ -78,15 +105,15 @@ static void connect_to(struct ibpm_sql_file *file)
 		return;
 	}
 	sqlite3_busy_timeout(db->handle, IBPM_SQL_LOCK_WAIT_MS);
-	if (ibpm_sql_integer(db, "SELECT count(*) FROM sqlite_schema") == 0)
+	if (ibpm_sql_integer(db, "SELECT count(*) FROM sqlite_master") == 0)
 		create_schema(db);
 	/* Check the identity again, because a newer version number may be only in the WAL. */
 	version = ibpm_sql_integer(db, "PRAGMA user_version");
 	ibpm_sql_check_identity(db, ibpm_sql_integer(db, "PRAGMA application_id"), version);
 	enter_wal_mode(db);
-	limit_size(file);
 	if (!ibpm_sql_failed(db) && version < IBPM_SQL_SCHEMA_VERSION)
-		ibpm_sql_migrate(db, migrations, IBPM_SQL_SCHEMA_VERSION);
+		migrate(file);
+	limit_size(file);
 }
 
 int ibpm_sql_open(struct ibpm_sql_file *file)

@@ -12,6 +12,7 @@ struct ibpm_sql_file {
 	const char *path;
 	int64_t max_size;
 	struct ibpm_sql db; /* its handle is NULL while not connected */
+	int64_t most_pages;
 	struct ibpm_sql_vfs vfs;
 	struct ibpm_sql_checkpoint checkpoint;
 	char real_path[PATH_MAX]; /* the WAL lies beside a symbolic link's target */
@@ -32,6 +33,8 @@ static inline int64_t ibpm_sql_wal_cap(const struct ibpm_sql_file *file)
 
 /* Creates or migrates the database if need be. With -1 there is nothing to close. */
 int ibpm_sql_open(struct ibpm_sql_file *file);
+/* An open file is limited to max_size. A merge may need a new page before it frees more. */
+void ibpm_sql_limit_pages(struct ibpm_sql_file *file, bool limited);
 /* Checks that the files are still in place. SQLite itself would go on writing to deleted ones. */
 enum ibpm_sql_health ibpm_sql_check(struct ibpm_sql_file *file);
 /*

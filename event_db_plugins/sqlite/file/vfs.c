@@ -11,13 +11,14 @@
 #define VFS_OF(pointer, member) \
 	((struct ibpm_sql_vfs *)(void *)((char *)(pointer)-offsetof(struct ibpm_sql_vfs, member)))
 
-/* SQLite reports EIO as a malformed database, which would have a sound file set aside. */
+/* Newer versions report EIO as a malformed database, which would have a sound file set aside. */
 static int read_file(sqlite3_file *file, void *data, int size, sqlite3_int64 offset)
 {
 	const struct ibpm_sql_methods *methods = (const struct ibpm_sql_methods *)file->pMethods;
 	int result = methods->real->xRead(file, data, size, offset);
+	bool failed = (result & 0xff) == SQLITE_IOERR && result != SQLITE_IOERR_SHORT_READ;
 
-	return result == SQLITE_IOERR_CORRUPTFS ? SQLITE_IOERR_READ : result;
+	return failed ? SQLITE_IOERR_READ : result;
 }
 
 /* Enforces the WAL's limit. SQLite has none, and a transaction's size is not known in advance. */

@@ -3,7 +3,7 @@
 #ifndef IBPM_SQLITE_RETENTION_MERGE_H
 #define IBPM_SQLITE_RETENTION_MERGE_H
 
-#include "event_db_plugins/sqlite/write/sample.h"
+#include "event_db_plugins/sqlite/samples/sample.h"
 
 /* The most wall-clock time that one merged period of the tier covers. */
 static inline int64_t ibpm_sql_tier_seconds(enum ibpm_sql_tier tier)
@@ -15,7 +15,10 @@ static inline int64_t ibpm_sql_tier_seconds(enum ibpm_sql_tier tier)
  * Merges the tier's oldest periods, up to most_bytes but at least one, into the next tier. In the
  * last tier, deletes the oldest instead. The newest sweep always stays. Call it within a
  * transaction. False if there was nothing to do.
+ *
+ * The periods' errors keep the times of their sweeps, unless `with_errors` merges them too.
  */
-bool ibpm_sql_retire_oldest(struct ibpm_sql *db, enum ibpm_sql_tier tier, int64_t most_bytes);
+bool ibpm_sql_retire_oldest(struct ibpm_sql *db, enum ibpm_sql_tier tier, int64_t most_bytes,
+			    bool with_errors);
 
 #endif

@@ -6,29 +6,17 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "event_db_plugins/sqlite/retention/clock.h"
+#include "event_db_plugins/sqlite/retention/logs.h"
 #include "event_db_plugins/sqlite/retention/merge.h"
 
 #define SECOND INT64_C(1000000000)
 #define HOUR (3600 * SECOND)
 /* No further round of pruning starts after this long, so that the next sweep need not wait. */
 #define WORK_NS (SECOND / 20)
-/* Bytes for each row, with its indexes. */
-#define RISE_BYTES 80
-#define CHANGE_BYTES 128
-#define LONGEST_EVENT_BYTES (IBPM_SQL_EVENT_BYTES + IBPM_MESSAGE_SIZE)
 
 #define FILE_BYTES "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
 #define FREE_BYTES "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size"
-
-/* Rows leave a log only at its start, so its ids have no holes. */
-static const struct log {
-	const char *table;
-	int row_bytes;
-} logs[IBPM_SQL_PARTS] = {
-	[IBPM_SQL_RISES] = { "rise", RISE_BYTES },
-	[IBPM_SQL_EVENTS] = { "event", LONGEST_EVENT_BYTES },
-	[IBPM_SQL_CHANGES] = { "change", CHANGE_BYTES },
-};
 
 static int64_t option_or(const struct ibpm_host *host, const char *key, int64_t otherwise)
 {
@@ -72,52 +60,18 @@ void ibpm_sql_retention_announce(struct ibpm_sql_retention *retention,
 	retention->announced_interval_ns = snapshot->interval_ns;
 }
 
-__attribute__((format(printf, 2, 3))) static int64_t query_integer(struct ibpm_sql *db,
-								   const char *format, ...)
-{
-	char sql[256];
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(sql, sizeof(sql), format, arguments);
-	va_end(arguments);
-	return ibpm_sql_integer(db, sql);
-}
-
 static int64_t size_of_tables(struct ibpm_sql *db)
 {
 	return ibpm_sql_integer(db, FILE_BYTES) - ibpm_sql_integer(db, FREE_BYTES);
 }
 
-static int64_t size_of_part(struct ibpm_sql *db, int part)
-{
-	const struct log *log = &logs[part];
-
-	if (part < IBPM_SQL_TIERS || part == IBPM_SQL_EVENTS)
-		return query_integer(db, "SELECT bytes FROM space WHERE part = %d", part);
-	return log->row_bytes *
-	       query_integer(db, "SELECT max(id) - (SELECT min(id) FROM %s) + 1 FROM %s",
-			     log->table, log->table);
-}
-
 static int64_t age_of_tier(struct ibpm_sql *db, int tier)
 {
-	return query_integer(
+	return ibpm_sql_integer_of(
 		db,
 		"SELECT (SELECT clock_ns FROM period ORDER BY id DESC LIMIT 1) - clock_ns"
 		" FROM period WHERE tier = %d ORDER BY id LIMIT 1",
 		tier);
-}
-
-static bool trim_log(struct ibpm_sql *db, const struct log *log, int64_t bytes, int64_t most_rows)
-{
-	int64_t first = query_integer(db, "SELECT min(id) FROM %s", log->table);
-	int64_t rows = bytes / log->row_bytes + 1;
-	char sql[64];
-
-	snprintf(sql, sizeof(sql), "DELETE FROM %s WHERE id >= ? AND id < ?", log->table);
-	ibpm_sql_run_on_range(db, sql, first, first + (rows < most_rows ? rows : most_rows));
-	return first != 0;
 }
 
 /*
@@ -135,12 +89,48 @@ static bool prune(struct ibpm_sql *db, const struct ibpm_sql_shares *shares, int
 	/* Some builds of SQLite would write zeros, through the WAL, over every freed page. */
 	ibpm_sql_exec(db, "PRAGMA secure_delete = OFF");
 	if (part < IBPM_SQL_TIERS)
-		pruned = ibpm_sql_retire_oldest(db, (enum ibpm_sql_tier)part, shares->merge_bytes);
+		pruned = ibpm_sql_retire_oldest(db, (enum ibpm_sql_tier)part, shares->merge_bytes,
+						ibpm_sql_size_of_part(db, IBPM_SQL_ERRORS) >
+							shares->parts[IBPM_SQL_ERRORS]);
 	else
-		/* cppcheck-suppress arrayIndexOutOfBoundsCond ; it confuses two enums */
-		pruned = trim_log(db, &logs[part], excess + shares->parts[part] / 64,
-				  shares->log_rows);
+		pruned = ibpm_sql_trim_log(db, part, excess + shares->parts[part] / 64,
+					   shares->log_rows);
 	return ibpm_sql_end(db) == 0 && pruned;
+}
+
+/* Among the first `parts`, prunes the fullest that can be, if it has over `least` times its share.
+ */
+static bool prune_fullest(struct ibpm_sql *db, const struct ibpm_sql_shares *shares, int parts,
+			  double least)
+{
+	double fullness[IBPM_SQL_PARTS] = { 0 };
+
+	for (int part = 0; part < parts; part++)
+		fullness[part] =
+			(double)ibpm_sql_size_of_part(db, part) / (double)(shares->parts[part] + 1);
+	for (;;) {
+		int fullest = 0;
+
+		for (int part = 1; part < parts; part++)
+			if (fullness[part] > fullness[fullest])
+				fullest = part;
+		if (fullness[fullest] <= least)
+			return false;
+		if (prune(db, shares, fullest, 0))
+			return true;
+		fullness[fullest] = 0;
+	}
+}
+
+/* A tier may use what the others leave. When they all need more than they have, the fullest gives.
+ */
+static bool prune_fullest_tier(struct ibpm_sql *db, const struct ibpm_sql_shares *shares)
+{
+	int64_t excess = 0;
+
+	for (int tier = 0; tier < IBPM_SQL_TIERS; tier++)
+		excess += ibpm_sql_size_of_part(db, tier) - shares->parts[tier];
+	return excess > 0 && prune_fullest(db, shares, IBPM_SQL_TIERS, 1);
 }
 
 /* From the last part to the first, so that a merge finds the room that the next tier has made. */
@@ -149,38 +139,16 @@ static bool prune_what_is_due(struct ibpm_sql *db, const struct ibpm_sql_limits 
 {
 	bool pruned = false;
 
-	for (int part = IBPM_SQL_PARTS - 1; part >= 0; part--) {
-		int64_t excess = size_of_part(db, part) - shares->parts[part];
+	for (int part = IBPM_SQL_PARTS - 1; part >= IBPM_SQL_TIERS; part--) {
+		int64_t excess = ibpm_sql_size_of_part(db, part) - shares->parts[part];
 
-		if (excess > 0 ||
-		    (part < IBPM_SQL_TIERS && age_of_tier(db, part) > limits->keep_ns[part]))
+		if (excess > 0)
 			pruned |= prune(db, shares, part, excess);
 	}
-	return pruned;
-}
-
-/*
- * The parts' sizes are estimates. When the true total is too large, this prunes the fullest part
- * that has anything to remove.
- */
-static bool prune_fullest(struct ibpm_sql *db, const struct ibpm_sql_shares *shares)
-{
-	double fullness[IBPM_SQL_PARTS];
-
-	for (int part = 0; part < IBPM_SQL_PARTS; part++)
-		fullness[part] = (double)size_of_part(db, part) / (double)(shares->parts[part] + 1);
-	for (;;) {
-		int fullest = 0;
-
-		for (int part = 1; part < IBPM_SQL_PARTS; part++)
-			if (fullness[part] > fullness[fullest])
-				fullest = part;
-		if (fullness[fullest] <= 0)
-			return false;
-		if (prune(db, shares, fullest, 0))
-			return true;
-		fullness[fullest] = 0;
-	}
+	for (int tier = IBPM_SQL_TIERS - 1; tier >= 0; tier--)
+		if (age_of_tier(db, tier) > limits->keep_ns[tier])
+			pruned |= prune(db, shares, tier, 0);
+	return prune_fullest_tier(db, shares) || pruned;
 }
 
 /* Free pages are reused, so the file has to shrink only after its limit was lowered. */
@@ -195,6 +163,7 @@ static bool shrink_file(struct ibpm_sql *db, const struct ibpm_sql_shares *share
 	return ibpm_sql_end(db) == 0;
 }
 
+/* The parts' sizes are estimates, so the true total may be too large although none is due. */
 static bool is_too_large(struct ibpm_sql *db, const struct ibpm_sql_shares *shares)
 {
 	return size_of_tables(db) > shares->tables;
@@ -203,8 +172,9 @@ static bool is_too_large(struct ibpm_sql *db, const struct ibpm_sql_shares *shar
 static bool run_round(struct ibpm_sql *db, const struct ibpm_sql_limits *limits,
 		      const struct ibpm_sql_shares *shares)
 {
-	bool pruned = prune_what_is_due(db, limits, shares) ||
-		      (is_too_large(db, shares) && prune_fullest(db, shares));
+	bool pruned = ibpm_sql_correct_times(db, shares->log_rows) ||
+		      prune_what_is_due(db, limits, shares) ||
+		      (is_too_large(db, shares) && prune_fullest(db, shares, IBPM_SQL_PARTS, 0));
 
 	return shrink_file(db, shares) || pruned;
 }

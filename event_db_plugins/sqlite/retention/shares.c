@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The arithmetic of sizes. docs/database.md has a table of its results. */
+#include "common/util/base.h"
 #include "event_db_plugins/sqlite/retention/shares.h"
 
 #include <stdio.h>
@@ -7,7 +8,7 @@
 #include "event_db_plugins/sqlite/retention/merge.h"
 
 /* The schema, and a page for each table and index. */
-#define EMPTY_BYTES 262144
+#define EMPTY_BYTES 409600
 /* A port's totals, names and present link. */
 #define PORT_BYTES 512
 /* What a sweep may add for a port, with a few errors, or write for it to the WAL. */
@@ -15,12 +16,14 @@
 /* Each of these limits keeps a transaction to about a quarter of a second. */
 #define MOST_MERGE_BYTES 10000000
 #define MOST_LOG_ROWS 20000
-/* The size of one sample in each tier, for a port that is busy at up to 400 Gb/s. */
-static const int sample_bytes[IBPM_SQL_TIERS] = { 45, 74, 82 };
+/* The size of one sample in each tier, for a port with mixed packets at up to 400 Gb/s. */
+static const int sample_bytes[IBPM_SQL_TIERS] = { 33, 57, 65 };
 
 static const int percent[IBPM_SQL_PARTS] = {
-	[IBPM_SQL_SWEEPS] = 30, [IBPM_SQL_MINUTES] = 35, [IBPM_SQL_HOURS] = 25,
-	[IBPM_SQL_RISES] = 4,	[IBPM_SQL_EVENTS] = 3,	 [IBPM_SQL_CHANGES] = 3,
+	[IBPM_SQL_SWEEPS] = 20, [IBPM_SQL_MINUTES] = 22, [IBPM_SQL_HOURS] = 43,
+	[IBPM_SQL_ERRORS] = 4,	[IBPM_SQL_EVENTS] = 3,	 [IBPM_SQL_LINK_EVENTS] = 2,
+	[IBPM_SQL_CHANGES] = 3, [IBPM_SQL_LAPSES] = 1,	 [IBPM_SQL_HOLES] = 1,
+	[IBPM_SQL_NAMES] = 1,
 };
 
 static int64_t smaller(int64_t a, int64_t b)
@@ -67,12 +70,46 @@ static double period_seconds(enum ibpm_sql_tier tier, int64_t interval_ns)
 	return merged > interval ? merged : interval;
 }
 
+/* Fills in each tier's reach if it may have `scale` times its share. Returns the bytes left over.
+ */
+static double reach_with(const struct ibpm_sql_limits *limits, const struct ibpm_sql_shares *shares,
+			 const double *bytes_per_s, double scale, double *reach)
+{
+	double left = 0, start = 0;
+
+	for (int tier = 0; tier < IBPM_SQL_TIERS; tier++) {
+		double by_size = start + scale * (double)shares->parts[tier] / bytes_per_s[tier];
+		double by_age = IBPM_MAX((double)limits->keep_ns[tier] / 1e9, start);
+
+		reach[tier] = IBPM_MIN(by_size, by_age);
+		left += (double)shares->parts[tier] - (reach[tier] - start) * bytes_per_s[tier];
+		start = reach[tier];
+	}
+	return left;
+}
+
+/* Tiers that end at their age leave room to the others. This finds the scale that uses it up. */
+static void find_reach(const struct ibpm_sql_limits *limits, const struct ibpm_sql_shares *shares,
+		       int64_t ports, int64_t interval_ns, double *reach)
+{
+	double bytes_per_s[IBPM_SQL_TIERS], low = 1, high = 100;
+
+	for (int tier = 0; tier < IBPM_SQL_TIERS; tier++)
+		bytes_per_s[tier] = (double)(ports * sample_bytes[tier] + IBPM_SQL_PERIOD_BYTES) /
+				    period_seconds(tier, interval_ns);
+	for (int i = 0; i < 40; i++) {
+		double scale = (low + high) / 2;
+
+		*(reach_with(limits, shares, bytes_per_s, scale, reach) < 0 ? &high : &low) = scale;
+	}
+}
+
 void ibpm_sql_describe_reach(const struct ibpm_sql_limits *limits, int64_t ports,
 			     int64_t interval_ns, char *text, size_t size)
 {
 	struct ibpm_sql_shares shares = ibpm_sql_divide(limits->max_size, ports);
 	char spans[IBPM_SQL_TIERS][32];
-	double reach = 0;
+	double reach[IBPM_SQL_TIERS];
 
 	if (shares.too_small) {
 		snprintf(text, size,
@@ -80,16 +117,9 @@ void ibpm_sql_describe_reach(const struct ibpm_sql_limits *limits, int64_t ports
 			 (long long)ports, (long long)((ports * SWEEP_BYTES * 8) >> 20) + 1);
 		return;
 	}
-	for (int tier = 0; tier < IBPM_SQL_TIERS; tier++) {
-		int64_t periods =
-			shares.parts[tier] / (ports * sample_bytes[tier] + IBPM_SQL_PERIOD_BYTES);
-		double by_size = reach + (double)periods * period_seconds(tier, interval_ns);
-		double by_age = (double)limits->keep_ns[tier] / 1e9;
-
-		if (by_age > reach)
-			reach = by_size < by_age ? by_size : by_age;
-		format_span(reach, spans[tier], sizeof(spans[tier]));
-	}
+	find_reach(limits, &shares, ports, interval_ns, reach);
+	for (int tier = 0; tier < IBPM_SQL_TIERS; tier++)
+		format_span(reach[tier], spans[tier], sizeof(spans[tier]));
 	snprintf(text, size, "with %lld busy ports, sweeps reach back %s, minutes %s, hours %s",
 		 (long long)ports, spans[IBPM_SQL_SWEEPS], spans[IBPM_SQL_MINUTES],
 		 spans[IBPM_SQL_HOURS]);

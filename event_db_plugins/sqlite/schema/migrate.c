@@ -2,29 +2,30 @@
 /* Runs the steps between two schema versions. */
 #include "event_db_plugins/sqlite/schema/migrate.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
-static void take_step(struct ibpm_sql *db, const char *step, int64_t to_version)
+static void take_step(struct ibpm_sql *db, void (*step)(struct ibpm_sql *db, int to_version),
+		      int to_version)
 {
 	char reason[sizeof(db->error)];
 
-	ibpm_sql_exec(db, step);
+	step(db, to_version);
 	ibpm_sql_set_pragma(db, "user_version", to_version);
 	if (!ibpm_sql_failed(db))
 		return;
 	snprintf(reason, sizeof(reason), "%s", db->error);
-	snprintf(db->error, sizeof(db->error), "migration to schema version %" PRId64 ": %.200s",
-		 to_version, reason);
+	snprintf(db->error, sizeof(db->error), "migration to schema version %d: %.200s", to_version,
+		 reason);
 }
 
-int ibpm_sql_migrate(struct ibpm_sql *db, const char *const *steps, int newest_version)
+int ibpm_sql_migrate(struct ibpm_sql *db, void (*step)(struct ibpm_sql *db, int to_version),
+		     int newest_version)
 {
 	int64_t version;
 
 	ibpm_sql_begin(db);
 	version = ibpm_sql_integer(db, "PRAGMA user_version");
 	for (; version >= 1 && version < newest_version && !ibpm_sql_failed(db); version++)
-		take_step(db, steps[version - 1], version + 1);
+		take_step(db, step, (int)version + 1);
 	return ibpm_sql_end(db);
 }

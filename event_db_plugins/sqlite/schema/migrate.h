@@ -6,9 +6,10 @@
 #include "event_db_plugins/sqlite/database.h"
 
 /*
- * steps[N - 1] is the SQL from user_version N to N + 1. All that are due run in one transaction, so
+ * Calls `step` for each version above the file's user_version. All steps run in one transaction, so
  * after -1 the file is as it was.
  */
-int ibpm_sql_migrate(struct ibpm_sql *db, const char *const *steps, int newest_version);
+int ibpm_sql_migrate(struct ibpm_sql *db, void (*step)(struct ibpm_sql *db, int to_version),
+		     int newest_version);
 
 #endif

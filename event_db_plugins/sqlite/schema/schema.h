@@ -6,19 +6,22 @@
 #include "event_db_plugins/sqlite/database.h"
 
 #define IBPM_SQL_APPLICATION_ID 0x6962706d /* "ibpm" */
-#define IBPM_SQL_SCHEMA_VERSION 1
+#define IBPM_SQL_SCHEMA_VERSION 2
 
-/* A sample's key is its period's id, then this many bits of its port's id. */
+/* A port's id has this many bits. */
 #define IBPM_SQL_PORT_BITS 20
 
 /* Estimated bytes, with indexes, of a period without its samples and an event without its text. */
 #define IBPM_SQL_PERIOD_BYTES 480
 #define IBPM_SQL_EVENT_BYTES 220
+/* The same for a row of `error`, and of `error_batch`. */
+#define IBPM_SQL_ERROR_BYTES 18
+#define IBPM_SQL_BATCH_BYTES 56
 
 #define IBPM_SQL_QUOTE(text) #text
 #define IBPM_SQL_NUMBER(macro) IBPM_SQL_QUOTE(macro)
 
-/* The values of these two enums are stored, and some SQL has them as literal numbers. */
+/* The values of these enums are stored, and some SQL has them as literal numbers. */
 enum ibpm_sql_scope {
 	IBPM_SQL_ALL_PORTS,
 	IBPM_SQL_HCA_PORTS,
@@ -33,17 +36,24 @@ enum ibpm_sql_tier {
 
 /* The parts of the file that each get a share of its size: the tiers, and then these. */
 enum {
-	IBPM_SQL_RISES = IBPM_SQL_TIERS,
+	IBPM_SQL_ERRORS = IBPM_SQL_TIERS,
 	IBPM_SQL_EVENTS,
 	IBPM_SQL_CHANGES,
+	IBPM_SQL_LINK_EVENTS, /* those that are older than all other events */
+	IBPM_SQL_LAPSES,
+	IBPM_SQL_HOLES,
+	IBPM_SQL_NAMES,
 	IBPM_SQL_PARTS
 };
 
-/* Within a transaction, on an empty database. */
-void ibpm_sql_create_tables(struct ibpm_sql *db);
+/* Within a transaction. A new file is made as version 1, and then takes each later step. */
+void ibpm_sql_create_version_1(struct ibpm_sql *db);
+/* Changes only the tables, and takes a time that does not grow with the samples. */
+void ibpm_sql_step_to_version_2(struct ibpm_sql *db);
+/* For a reader of a version 1 file: makes what version 2 adds as temporary tables. */
+void ibpm_sql_imitate_version_2(struct ibpm_sql *db);
 /*
- * Creates the table on first use. It has no schema version of its own, because older commands would
- * refuse a new version.
+ * Creates the table on first use, since a file of version 1 may have it already.
  */
 void ibpm_sql_create_event_position(struct ibpm_sql *db);
 

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * The views, which docs/database.md describes. Each is one plain join, which SQLite merges into
- * the reader's query. Behind a UNION or a GROUP BY, a condition such as `time = (SELECT ...)`
+ * The views, which docs/database.md describes. Most are one plain join, which SQLite merges into
+ * the reader's query. Behind a GROUP BY, a condition such as `time = (SELECT ...)`
  * would no longer reach the indexes. A column that is a subquery costs nothing unless it is used.
  */
+#include "common/util/base.h"
+#include "event_db_plugins/sqlite/schema/samples_view.h"
 #include "event_db_plugins/sqlite/schema/views.h"
-
-#include "event_db_plugins/sqlite/schema/schema.h"
 
 /* clang-format off */
 #define PORT_COLUMNS "port.guid AS guid, port.number AS port, node.name AS node_name"
@@ -15,13 +15,13 @@
 #define LINK_COLUMNS \
 	"port_guid, node.type AS node_type, lid, state, width, speed, bytes_per_s, peer_guid," \
 	" peer_port, " NAME_OF("peer_guid") " AS peer_name, widths_supported, speeds_supported"
-#define LINK_IN(period, column) \
-	"(SELECT " column " FROM link WHERE link.port = port.id AND since <= " period \
+#define LINK_OF(port, period, column) \
+	"(SELECT " column " FROM link WHERE link.port = " port " AND since <= " period \
 	" ORDER BY since DESC LIMIT 1)"
-#define PEER_IN(period) \
-	LINK_IN(period, "peer_guid") " AS peer_guid, " \
-	LINK_IN(period, "peer_port") " AS peer_port," \
-	LINK_IN(period, NAME_OF("peer_guid")) " AS peer_name"
+#define PEER_OF(port, period) \
+	LINK_OF(port, period, "peer_guid") " AS peer_guid, " \
+	LINK_OF(port, period, "peer_port") " AS peer_port," \
+	LINK_OF(port, period, NAME_OF("peer_guid")) " AS peer_name"
 
 static const char topology_views[] =
 	"CREATE VIEW ports AS SELECT " PORT_COLUMNS ", " LINK_COLUMNS
@@ -32,7 +32,9 @@ static const char topology_views[] =
 	"CREATE VIEW port_history AS SELECT " PORT_COLUMNS ", time,"
 	" (SELECT time FROM link AS next WHERE next.port = port.id AND next.since > link.since"
 	"  ORDER BY since LIMIT 1) AS until, " LINK_COLUMNS
-	" FROM " NAMED_PORTS " CROSS JOIN link ON link.port = port.id;"
+	" FROM " NAMED_PORTS " CROSS JOIN link ON link.port = port.id WHERE state IS NOT NULL;"
+
+	"CREATE VIEW former_names AS SELECT guid, name AS node_name, time AS until FROM former_name;"
 
 	/* A row for each cable, by its key: this is ibpm_port_is_cable_key() in SQL. */
 	"CREATE VIEW links AS SELECT guid, port, node_name, node_type, peer_guid, peer_port,"
@@ -42,37 +44,13 @@ static const char topology_views[] =
 	"  (SELECT 1 FROM ports AS b WHERE b.guid = a.peer_guid AND b.port = a.peer_port"
 	"   AND b.peer_guid = a.guid AND b.peer_port = a.port));";
 
-/* A period is in one tier, so at most one of the three tables has the port's row. */
-#define JOIN_TIER(table, tier) \
-	" LEFT JOIN " table ".key = iif(period.tier = " #tier "," \
-	" (period.id << " IBPM_SQL_NUMBER(IBPM_SQL_PORT_BITS) ") + port.id, NULL)"
-#define SAMPLED(column) "s." column ", m." column ", h." column
-#define NO_SAMPLE "coalesce(" SAMPLED("key") ") IS NULL"
-#define SECONDS "((period.ns + iif(" NO_SAMPLE ", 0, coalesce(" SAMPLED("skew_ns") "))) / 1e9)"
-#define COUNT "coalesce(" SAMPLED("@") ", iif((idle.counters >> #) & 1, 0, NULL))"
-#define UTILISATION(way, id) \
-	"coalesce(" SAMPLED(way "_bytes") ", iif((idle.counters >> " #id ") & 1, 0, NULL))" \
-	" / " SECONDS " / " LINK_IN("period.id", "bytes_per_s") " AS " way "_utilisation"
-
-_Static_assert(IBPM_XMIT_BYTES == 0 && IBPM_RCV_BYTES == 1, "port_rates has these as numbers");
-
 static const char port_rates_view[] =
-	"CREATE VIEW port_rates AS SELECT " PORT_COLUMNS ", period.time AS time,"
-	" " SECONDS " AS seconds"
-	" {rated:, " COUNT " / " SECONDS " AS @_per_s}"
-	" {rated:, " COUNT " AS @}"
-	" {rated:, coalesce(m.peak_@ + 0.0, h.peak_@ + 0.0, " COUNT " / " SECONDS ")"
-	"  AS peak_@_per_s},"
-	" " UTILISATION("xmit", 0) ", " UTILISATION("rcv", 1) ","
-	" coalesce(" SAMPLED("lower_bound") ", 0) AS lower_bound,"
-	" " PEER_IN("period.id") ", period.id AS sweep"
-	" FROM " NAMED_PORTS " CROSS JOIN period"
-	JOIN_TIER("sample AS s ON s", 0)
-	JOIN_TIER("minute_sample AS m ON m", 1)
-	JOIN_TIER("hour_sample AS h ON h", 2)
-	" LEFT JOIN idle ON idle.port = port.id AND idle.since = iif(" NO_SAMPLE ","
-	"  (SELECT max(since) FROM idle AS i WHERE i.port = port.id AND since <= period.id), NULL)"
-	" WHERE coalesce(" SAMPLED("key") ", idle.counters);";
+	"CREATE VIEW port_rates AS SELECT guid, port, node_name, time, seconds"
+	" {rated:, @ / seconds AS @_per_s} {rated:, @}"
+	" {rated:, coalesce(peak_@ + 0.0, @ / seconds) AS peak_@_per_s},"
+	" xmit_bytes / seconds / " LINK_OF("port_id", "sweep", "bytes_per_s") " AS xmit_utilisation,"
+	" rcv_bytes / seconds / " LINK_OF("port_id", "sweep", "bytes_per_s") " AS rcv_utilisation,"
+	" lower_bound, " PEER_OF("port_id", "sweep") ", sweep FROM private_samples;";
 
 #define OF_NODE(value) \
 	"(SELECT " value " FROM port_rates AS r WHERE r.guid = node.guid AND r.sweep = period.id)"
@@ -101,10 +79,23 @@ static const char other_views[] =
 	" lower_bound != 0 AS lower_bound {all:, @}"
 	" FROM " NAMED_PORTS " JOIN total ON total.port = port.id;"
 
-	"CREATE VIEW port_errors AS SELECT " PORT_COLUMNS ", time, counter.name AS counter,"
-	" increase, " PEER_IN("rise.period")
-	" FROM " NAMED_PORTS " JOIN rise ON rise.port = port.id"
-	" CROSS JOIN counter ON counter.id = rise.counter;"
+	/* The plus and the test of `time` make SQLite walk the batches, and search each one. */
+	"CREATE VIEW port_errors AS SELECT guid, port, node_name, time, counter, increase,"
+	" " PEER_OF("port_id", "sweep") " FROM"
+	" (SELECT " PORT_COLUMNS ", time, counter.name AS counter, increase, port.id AS port_id,"
+	"  rise.period AS sweep FROM " NAMED_PORTS " JOIN rise ON rise.port = port.id"
+	"  CROSS JOIN counter ON counter.id = rise.counter"
+	" UNION ALL SELECT " PORT_COLUMNS ", time, counter.name, increase, port.id, error_batch.id"
+	"  FROM " NAMED_PORTS " JOIN error_batch"
+	"  JOIN error ON error.batch = +error_batch.id AND error.port = port.id"
+	"  CROSS JOIN counter ON counter.id = error.counter WHERE time > 0) AS errors;"
+
+	"CREATE VIEW unread AS SELECT NULL AS guid, NULL AS port, NULL AS node_name, since AS time,"
+	" time AS until, reason FROM hole WHERE hole.time > since"
+	" UNION ALL SELECT " PORT_COLUMNS ", since, time, reason"
+	"  FROM " NAMED_PORTS " JOIN lapse ON lapse.port = port.id"
+	" UNION ALL SELECT " PORT_COLUMNS ", since, NULL, reason"
+	"  FROM " NAMED_PORTS " JOIN open_lapse ON open_lapse.port = port.id;"
 
 	"CREATE VIEW events AS SELECT time, event.type AS type, severity, event.guid AS guid, port,"
 	" message, node.name AS node_name, peer_guid, peer_port,"
@@ -118,7 +109,20 @@ static const char other_views[] =
 void ibpm_sql_create_views(struct ibpm_sql *db)
 {
 	ibpm_sql_exec(db, topology_views);
+	ibpm_sql_create_samples_view(db);
 	ibpm_sql_exec(db, port_rates_view);
 	ibpm_sql_exec(db, summary_views);
 	ibpm_sql_exec(db, other_views);
+}
+
+void ibpm_sql_drop_views(struct ibpm_sql *db)
+{
+	static const char *const names[] = {
+		"ports",       "port_history",	"former_names", "links",	"private_samples",
+		"port_rates",  "current_rates", "node_rates",	"fabric_rates", "fabric_hca_rates",
+		"port_totals", "port_errors",	"unread",	"events",	"sweeps",
+	};
+
+	for (size_t i = 0; i < IBPM_COUNT(names); i++)
+		ibpm_sql_integer_of(db, "DROP VIEW IF EXISTS %s", names[i]);
 }

@@ -6,5 +6,7 @@
 #include "event_db_plugins/sqlite/database.h"
 
 void ibpm_sql_create_views(struct ibpm_sql *db);
+/* Leaves any views that a site has added. */
+void ibpm_sql_drop_views(struct ibpm_sql *db);
 
 #endif

@@ -1,18 +1,19 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Takes the differences between a snapshot and the port cache. */
+#include "event_db_plugins/sqlite/samples/write.h"
 #include "event_db_plugins/sqlite/write/counts.h"
+#include "event_db_plugins/sqlite/write/errors.h"
 
 #include <string.h>
 
 #include "event_db_plugins/sqlite/write/rollup.h"
 
 struct writer {
-	struct ibpm_sql *db;
 	const struct ibpm_snapshot *snapshot;
 	const struct ibpm_sql_period *period;
-	struct ibpm_sql_sample_writer samples;
+	struct ibpm_sql_sample_writer *samples;
+	struct ibpm_sql_batch *errors;
 	struct ibpm_sql_rollup *rollups; /* by scope */
-	sqlite3_stmt *total, *idle, *rise;
 };
 
 static bool is_hca(const struct writer *writer, const struct ibpm_port *port)
@@ -24,13 +25,8 @@ static void write_rise(const struct writer *writer, const struct ibpm_sql_cached
 		       const struct ibpm_port *port, unsigned counter, uint64_t increase)
 {
 	/* A port that answered only in part still has the time of its last full reading. */
-	ibpm_sql_bind_time(writer->rise, 1,
-			   port->stale ? writer->snapshot->time_ns : port->time_ns);
-	sqlite3_bind_int64(writer->rise, 2, cached->id);
-	sqlite3_bind_int(writer->rise, 3, (int)counter);
-	sqlite3_bind_int64(writer->rise, 4, (int64_t)increase);
-	sqlite3_bind_int64(writer->rise, 5, writer->period->id);
-	ibpm_sql_step(writer->db, writer->rise);
+	ibpm_sql_write_error(writer->errors, cached->id, counter, increase,
+			     port->stale ? writer->snapshot->time_ns : port->time_ns);
 	writer->rollups[IBPM_SQL_ALL_PORTS].errors += (double)increase;
 	if (is_hca(writer, port))
 		writer->rollups[IBPM_SQL_HCA_PORTS].errors += (double)increase;
@@ -99,21 +95,9 @@ static void roll_up(const struct writer *writer, const struct ibpm_port *port,
 		ibpm_sql_rollup_add(&writer->rollups[IBPM_SQL_HCA_PORTS], sample);
 }
 
-static void set_idle(const struct writer *writer, struct ibpm_sql_cached_port *cached,
-		     uint64_t counters)
-{
-	if (cached->idle == counters)
-		return;
-	cached->idle = counters;
-	sqlite3_bind_int64(writer->idle, 1, cached->id);
-	sqlite3_bind_int64(writer->idle, 2, writer->period->id);
-	sqlite3_bind_int64(writer->idle, 3, (int64_t)counters);
-	ibpm_sql_step(writer->db, writer->idle);
-}
-
 /*
- * True if an `idle` row may stand in for a sample of zeros. Readers assume that an idle port was
- * read exactly at both ends of the period.
+ * True if a sample of zeros may have the period's length in place of its own, which lets it be
+ * stored as one bit.
  */
 static bool fits_period(const struct writer *writer, const struct ibpm_sql_cached_port *cached,
 			const struct ibpm_port *port)
@@ -140,41 +124,40 @@ static void end_period(const struct writer *writer, struct ibpm_sql_cached_port 
 	bool has_counts = read_again && has_moved(cached);
 	struct ibpm_sql_sample sample = sample_of(cached, port);
 
-	if (has_counts || (has_rate && !fits_period(writer, cached, port)))
-		ibpm_sql_write_sample(&writer->samples, cached->id, &sample);
-	else
-		set_idle(writer, cached, has_rate ? cached->unsampled_valid : 0);
-	if (has_counts || has_rate)
+	if (has_counts || has_rate) {
 		roll_up(writer, port, &sample);
+		if (!has_counts && fits_period(writer, cached, port))
+			sample.ns = writer->period->ns;
+		ibpm_sql_write_sample(writer->samples, cached->id, &sample);
+	}
 	if (read_again)
 		start_interval(cached, port);
 }
 
 void ibpm_sql_write_counts(struct ibpm_sql *db, struct ibpm_sql_port_cache *cache,
-			   const struct ibpm_snapshot *snapshot, struct ibpm_sql_period *period)
+			   struct ibpm_sql_update *update)
 {
 	struct ibpm_sql_rollup rollups[IBPM_SQL_SCOPES] = { 0 };
-	const struct writer writer = {
-		.db = db,
-		.snapshot = snapshot,
-		.period = period,
-		.total = ibpm_sql_prepare_save(db),
-		.samples = ibpm_sql_sample_writer(db, IBPM_SQL_SWEEPS, period),
-		.rollups = rollups,
-		.idle = ibpm_sql_prepare(db, "REPLACE INTO idle VALUES(?,?,?)"),
-		.rise = ibpm_sql_prepare(db, "INSERT INTO rise VALUES(NULL,?,?,?,?,?)"),
-	};
+	struct ibpm_sql_batch errors = ibpm_sql_begin_batch(db, &update->period);
+	struct ibpm_sql_sample_writer samples;
+	const struct writer writer = { update->snapshot, &update->period, &samples, &errors,
+				       rollups };
+	sqlite3_stmt *save = ibpm_sql_prepare_save(db);
 
-	for (uint32_t i = 0; i < snapshot->port_count && !ibpm_sql_failed(db); i++) {
-		const struct ibpm_port *port = ibpm_snapshot_port(snapshot, i);
-		struct ibpm_sql_cached_port *cached = &cache->entries[i];
+	ibpm_sql_begin_samples(&samples, db, &update->period);
+	for (uint32_t i = 0; i < cache->count && !ibpm_sql_failed(db); i++) {
+		const struct ibpm_port *port =
+			ibpm_snapshot_port(update->snapshot, cache->by_id[i]);
+		struct ibpm_sql_cached_port *cached = &cache->entries[cache->by_id[i]];
 
 		take_totals(&writer, cached, port);
-		if (period->ended)
+		if (update->ends_period)
 			end_period(&writer, cached, port);
 		cached->port.stale = port->stale;
-		ibpm_sql_cached_port_save(db, writer.total, cached, port);
+		ibpm_sql_cached_port_save(db, save, cached, port);
 	}
-	for (int scope = 0; period->ended && scope < IBPM_SQL_SCOPES; scope++)
-		ibpm_sql_rollup_write(db, &rollups[scope], period, scope);
+	ibpm_sql_flush_samples(&samples);
+	ibpm_sql_end_batch(&errors);
+	for (int scope = 0; update->ends_period && scope < IBPM_SQL_SCOPES; scope++)
+		ibpm_sql_rollup_write(db, &rollups[scope], &update->period, scope);
 }

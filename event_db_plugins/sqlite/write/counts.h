@@ -4,10 +4,9 @@
 #define IBPM_SQLITE_WRITE_COUNTS_H
 
 #include "event_db_plugins/sqlite/write/port_cache.h"
-#include "event_db_plugins/sqlite/write/sample.h"
 
 /* Call ibpm_sql_port_cache_align() for this snapshot first. */
 void ibpm_sql_write_counts(struct ibpm_sql *db, struct ibpm_sql_port_cache *cache,
-			   const struct ibpm_snapshot *snapshot, struct ibpm_sql_period *period);
+			   struct ibpm_sql_update *update);
 
 #endif

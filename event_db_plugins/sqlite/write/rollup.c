@@ -51,7 +51,7 @@ void ibpm_sql_rollup_merge(struct ibpm_sql *db, int64_t first, int64_t last)
 {
 	static const char *const steps[] = {
 		"REPLACE INTO rollup SELECT ?2, scope, sum(ns), sum(errors) {rated:, sum(@)}"
-		" {rated:, sum(@_per_s * ns) / sum(iif(@_per_s IS NULL, NULL, ns))}"
+		" {rated:, sum(@_per_s * ns) / sum(ns * (@_per_s IS NOT NULL))}"
 		" {rated:, max(peak_@_per_s)}"
 		" FROM rollup WHERE period BETWEEN ?1 AND ?2 GROUP BY scope",
 		"DELETE FROM rollup WHERE period >= ?1 AND period < ?2",

@@ -3,7 +3,7 @@
 #ifndef IBPM_SQLITE_WRITE_ROLLUP_H
 #define IBPM_SQLITE_WRITE_ROLLUP_H
 
-#include "event_db_plugins/sqlite/write/sample.h"
+#include "event_db_plugins/sqlite/samples/sample.h"
 
 /* Starts as zeros. */
 struct ibpm_sql_rollup {

@@ -1,29 +1,70 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The steps of a snapshot's transaction. */
-#include "event_db_plugins/sqlite/write/sweep.h"
+#include <ibpm/sections.h>
 
+#include "event_db_plugins/sqlite/write/sweep.h"
+#include "event_db_plugins/sqlite/write/unread.h"
+
+#include <stdlib.h>
+
+#include "common/util/base.h"
 #include "event_db_plugins/sqlite/write/counts.h"
 #include "event_db_plugins/sqlite/write/topology.h"
 
+/* A smaller difference between the two clocks is not taken for a step. */
+#define LEAST_STEP_NS (2 * IBPM_SECOND)
+
 /* A restarted plugin is given the sweep that it has already stored; that ends no period. */
-static struct ibpm_sql_period next_period(struct ibpm_sql *db, const struct ibpm_snapshot *snapshot)
+static struct ibpm_sql_update update_for(struct ibpm_sql *db, const struct ibpm_snapshot *snapshot)
 {
 	sqlite3_stmt *last = ibpm_sql_prepare(
-		db, "SELECT id, epoch, number, mono_ns FROM sweep ORDER BY id DESC LIMIT 1");
-	struct ibpm_sql_period period = { .id = 1, .ended = snapshot->sweep > 0 };
+		db,
+		"SELECT id, epoch, number, mono_ns, interval_ns, CAST(round(time * 1e6) AS INTEGER) * 1000"
+		" FROM sweep ORDER BY id DESC LIMIT 1");
+	int64_t seen_ns = ibpm_snapshot_times(snapshot).topology_ns;
+	struct ibpm_sql_update update = { .snapshot = snapshot,
+					  .period.id = 1,
+					  .ends_period = snapshot->sweep > 0,
+					  .topology_ns = seen_ns ? seen_ns : snapshot->time_ns };
 
 	while (ibpm_sql_step(db, last)) {
 		int64_t last_ns = sqlite3_column_int64(last, 3);
 
-		period.id = sqlite3_column_int64(last, 0) + 1;
-		if ((uint64_t)sqlite3_column_int64(last, 1) != snapshot->epoch)
+		update.period.id = sqlite3_column_int64(last, 0) + 1;
+		update.last_epoch = (uint64_t)sqlite3_column_int64(last, 1);
+		update.last_interval_ns = sqlite3_column_int64(last, 4);
+		update.last_time_ns = sqlite3_column_int64(last, 5);
+		if (update.last_epoch != snapshot->epoch)
 			continue;
 		if ((uint64_t)sqlite3_column_int64(last, 2) == snapshot->sweep)
-			period.ended = false;
+			update.ends_period = false;
 		if (snapshot->mono_ns > last_ns)
-			period.ns = snapshot->mono_ns - last_ns;
+			update.period.ns = snapshot->mono_ns - last_ns;
 	}
-	return period;
+	return update;
+}
+
+/* Call after the period has been written. */
+static void note_clock_step(struct ibpm_sql *db, const struct ibpm_sql_update *update,
+			    int64_t last_event)
+{
+	int64_t now_ns = update->snapshot->time_ns, ns = update->period.ns;
+	int64_t step_ns = now_ns - update->last_time_ns - ns;
+	sqlite3_stmt *insert;
+
+	if (!update->last_time_ns || (ns && llabs(step_ns) < LEAST_STEP_NS))
+		return;
+	insert = ibpm_sql_prepare(db,
+				  "INSERT INTO clock_step SELECT id, ?2 / 1e9, ?3, ?4, ?5, clock_ns"
+				  " FROM period WHERE id = ?1");
+	sqlite3_bind_int64(insert, 1, update->period.id);
+	ibpm_sql_bind_if(insert, 2, ns, (uint64_t)step_ns);
+	ibpm_sql_bind_time(insert, 3, update->last_time_ns + ns);
+	ibpm_sql_bind_time(insert, 4, now_ns - (ns ? ns : IBPM_MINUTE));
+	sqlite3_bind_int64(insert, 5, last_event);
+	ibpm_sql_step(db, insert);
+	ibpm_sql_exec(db, "DELETE FROM clock_step WHERE period NOT IN"
+			  " (SELECT period FROM clock_step ORDER BY period DESC LIMIT 8)");
 }
 
 static void write_period(struct ibpm_sql *db, const struct ibpm_snapshot *snapshot,
@@ -32,7 +73,7 @@ static void write_period(struct ibpm_sql *db, const struct ibpm_snapshot *snapsh
 	sqlite3_stmt *insert = ibpm_sql_prepare(
 		db,
 		"INSERT INTO period VALUES(?, ?, ?, 0,"
-		" ? + ifnull((SELECT clock_ns FROM period ORDER BY id DESC LIMIT 1), 0), ?, ?)");
+		" ? + ifnull((SELECT clock_ns FROM period ORDER BY id DESC LIMIT 1), 0), ?, ?, 1)");
 
 	sqlite3_bind_int64(insert, 1, period->id);
 	ibpm_sql_bind_time(insert, 2, snapshot->time_ns);
@@ -79,18 +120,25 @@ int ibpm_sql_store_snapshot(struct ibpm_sql *db, struct ibpm_sql_sweeps *sweeps,
 			    const struct ibpm_snapshot *stored)
 {
 	struct ibpm_sql_port_cache *cache = &sweeps->cache;
-	struct ibpm_sql_period period;
+	struct ibpm_sql_update update;
+	int64_t last_event;
 
 	ibpm_sql_begin(db);
-	if (refresh_cache(db, sweeps))
+	last_event = ibpm_sql_integer(db, "SELECT max(id) FROM event");
+	if (refresh_cache(db, sweeps)) {
 		stored = NULL;
-	period = next_period(db, snapshot);
-	ibpm_sql_port_cache_align(db, cache, snapshot, period.id);
-	ibpm_sql_write_topology(db, cache, snapshot, stored, period.id);
-	ibpm_sql_write_counts(db, cache, snapshot, &period);
-	if (period.ended) {
-		write_period(db, snapshot, &period);
-		write_sweep(db, snapshot, period.id);
+		sweeps->last_event = last_event;
+	}
+	update = update_for(db, snapshot);
+	ibpm_sql_port_cache_align(db, cache, &update);
+	ibpm_sql_write_topology(db, cache, &update, stored);
+	ibpm_sql_write_counts(db, cache, &update);
+	if (update.ends_period) {
+		ibpm_sql_write_unread(db, cache, &update);
+		write_period(db, snapshot, &update.period);
+		write_sweep(db, snapshot, update.period.id);
+		note_clock_step(db, &update, sweeps->last_event);
+		sweeps->last_event = last_event;
 	}
 	if (ibpm_sql_end(db) == 0)
 		return 0;

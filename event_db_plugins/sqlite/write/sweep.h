@@ -9,6 +9,7 @@
 struct ibpm_sql_sweeps {
 	struct ibpm_sql_port_cache cache;
 	int64_t data_version; /* changes when another connection writes */
+	int64_t last_event;   /* the newest event's id when the last sweep was stored */
 };
 
 /* `stored` is the last snapshot that was committed, or NULL. After -1, any snapshot may follow. */

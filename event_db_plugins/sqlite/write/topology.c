@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Writes what has changed in the topology. The statements themselves ignore what has not. */
-#include <ibpm/sections.h>
 
+#include "common/util/base.h"
 #include "event_db_plugins/sqlite/write/topology.h"
 
 #include <string.h>
@@ -11,12 +11,22 @@
 	" widths_supported, speeds_supported"
 #define LINK_VALUES "?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13"
 
-static const char node_sql[] = "INSERT INTO node VALUES(?1, ?2, ?3) ON CONFLICT"
+#define HAS_CHANGED                \
+	"(" LINK_VALUES ") IS NOT" \
+	" (SELECT " LINK_COLUMNS " FROM link WHERE port = ?1 ORDER BY since DESC LIMIT 1)"
+#define ROOM_BEFORE \
+	"(SELECT max(ifnull(max(since), 0), ?2 - 1) + 1.0 / 1024 FROM link WHERE port = ?1 AND since < ?2)"
+
+static const char name_sql[] = "INSERT INTO former_name SELECT NULL, guid, ?3, ?4, name FROM node"
+			       " WHERE guid = ?1 AND name != ?2";
+static const char node_sql[] = "INSERT INTO node VALUES(?1, ?2, ?3) ON CONFLICT(guid)"
 			       " DO UPDATE SET name = ?2, type = ?3 WHERE (name, type) != (?2, ?3)";
 
+/* An earlier change since the last sweep moves aside. Past 1,023 of them, it is replaced. */
+static const char aside_sql[] =
+	"UPDATE link SET since = " ROOM_BEFORE " WHERE port = ?1 AND since = ?2 AND " HAS_CHANGED;
 static const char link_sql[] =
-	"REPLACE INTO link SELECT ?1, ?2, ?3, " LINK_VALUES " WHERE (" LINK_VALUES ") IS NOT"
-	" (SELECT " LINK_COLUMNS " FROM link WHERE port = ?1 ORDER BY since DESC LIMIT 1)";
+	"REPLACE INTO link SELECT ?1, ?2, ?3, " LINK_VALUES " WHERE " HAS_CHANGED;
 
 static bool same_node(const struct ibpm_node *a, const struct ibpm_node *b)
 {
@@ -42,18 +52,25 @@ static const struct ibpm_node *find_node(const struct ibpm_snapshot *snapshot, u
 	return NULL;
 }
 
-static void write_nodes(struct ibpm_sql *db, const struct ibpm_snapshot *snapshot,
+static void write_nodes(struct ibpm_sql *db, const struct ibpm_sql_update *update,
 			const struct ibpm_snapshot *stored)
 {
+	const struct ibpm_snapshot *snapshot = update->snapshot;
+	sqlite3_stmt *keep_name = ibpm_sql_prepare(db, name_sql);
 	sqlite3_stmt *write = ibpm_sql_prepare(db, node_sql);
 	uint32_t position = 0;
 
+	sqlite3_bind_int64(keep_name, 3, update->period.id);
+	ibpm_sql_bind_time(keep_name, 4, update->topology_ns);
 	for (uint32_t i = 0; i < snapshot->node_count; i++) {
 		const struct ibpm_node *node = ibpm_snapshot_node(snapshot, i);
 		const struct ibpm_node *before = find_node(stored, &position, node->guid);
 
 		if (before && same_node(before, node))
 			continue;
+		ibpm_sql_bind_guid(keep_name, 1, true, node->guid);
+		ibpm_sql_bind_text(keep_name, 2, node->name);
+		ibpm_sql_step(db, keep_name);
 		ibpm_sql_bind_guid(write, 1, true, node->guid);
 		ibpm_sql_bind_text(write, 2, node->name);
 		ibpm_sql_bind_text(write, 3, ibpm_node_type_name(node->type));
@@ -79,26 +96,29 @@ static void bind_link(sqlite3_stmt *write, const struct ibpm_port *port)
 }
 
 void ibpm_sql_write_topology(struct ibpm_sql *db, const struct ibpm_sql_port_cache *cache,
-			     const struct ibpm_snapshot *snapshot,
-			     const struct ibpm_snapshot *stored, int64_t period)
+			     const struct ibpm_sql_update *update,
+			     const struct ibpm_snapshot *stored)
 {
-	int64_t seen_ns = ibpm_snapshot_times(snapshot).topology_ns;
-	sqlite3_stmt *write;
+	const struct ibpm_snapshot *snapshot = update->snapshot;
+	sqlite3_stmt *steps[2];
 
 	if (ibpm_sql_failed(db) || (stored && stored->topology == snapshot->topology))
 		return;
-	write_nodes(db, snapshot, stored);
-	write = ibpm_sql_prepare(db, link_sql);
-	sqlite3_bind_int64(write, 2, period);
-	ibpm_sql_bind_time(write, 3, seen_ns ? seen_ns : snapshot->time_ns);
+	write_nodes(db, update, stored);
+	steps[0] = ibpm_sql_prepare(db, aside_sql);
+	steps[1] = ibpm_sql_prepare(db, link_sql);
 	for (uint32_t i = 0; i < snapshot->port_count; i++) {
 		const struct ibpm_port *port = ibpm_snapshot_port(snapshot, i);
 		const struct ibpm_port *before = ibpm_snapshot_match(snapshot, i, stored);
 
 		if (before && same_link(before, port))
 			continue;
-		sqlite3_bind_int64(write, 1, cache->entries[i].id);
-		bind_link(write, port);
-		ibpm_sql_step(db, write);
+		for (size_t step = 0; step < IBPM_COUNT(steps); step++) {
+			sqlite3_bind_int64(steps[step], 1, cache->entries[i].id);
+			sqlite3_bind_int64(steps[step], 2, update->period.id);
+			ibpm_sql_bind_time(steps[step], 3, update->topology_ns);
+			bind_link(steps[step], port);
+			ibpm_sql_step(db, steps[step]);
+		}
 	}
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Nodes, and the history of each port's link. */
+/* The history of each node's name and of each port's link. */
 #ifndef IBPM_SQLITE_WRITE_TOPOLOGY_H
 #define IBPM_SQLITE_WRITE_TOPOLOGY_H
 
@@ -10,7 +10,7 @@
  * if that is unknown.
  */
 void ibpm_sql_write_topology(struct ibpm_sql *db, const struct ibpm_sql_port_cache *cache,
-			     const struct ibpm_snapshot *snapshot,
-			     const struct ibpm_snapshot *stored, int64_t period);
+			     const struct ibpm_sql_update *update,
+			     const struct ibpm_snapshot *stored);
 
 #endif

@@ -175,6 +175,7 @@ static void alerts_snapshot(void *context, const struct ibpm_snapshot *snapshot)
 	const struct ibpm_snapshot *before = alerts->snapshot;
 
 	alerts->snapshot = snapshot;
+	ibpm_mutes_follow_clock(&alerts->mutes);
 	follow_thresholds(alerts, false);
 	ibpm_watch_update(&alerts->watch, before, snapshot);
 	summarise(alerts);
@@ -254,6 +255,7 @@ static int alerts_command(void *context, int count, const char *const *words)
 	struct ibpm_error error;
 	int result = 0;
 
+	ibpm_mutes_follow_clock(&alerts->mutes);
 	if (strcmp(words[2], "alerts") == 0)
 		list_alerts(alerts);
 	else if (strcmp(words[2], "mutes") == 0)

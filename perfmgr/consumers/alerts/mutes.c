@@ -10,6 +10,7 @@
 #include "perfmgr/consumers/alerts/mutes.h"
 
 #define MAX_MUTES 10000
+#define LEAST_STEP_NS (2 * IBPM_SECOND)
 #define LINE_SIZE 48
 #define HEADING "# Written by `ibpm mute`: node GUID, port, and the end in Unix seconds.\n"
 
@@ -26,6 +27,7 @@ static bool parse(char *line, struct ibpm_mute *mute)
 	mute->guid = strtoull(line, &line, 16);
 	mute->number = (uint8_t)strtoul(line, &line, 10);
 	mute->until = strtoll(line, &line, 10);
+	mute->is_fixed = true;
 	return mute->guid && mute->number && mute->until > 0 &&
 	       mute->until < INT64_MAX / IBPM_SECOND && (!*line || *line == ' ');
 }
@@ -54,6 +56,8 @@ int ibpm_mutes_load(struct ibpm_mutes *mutes, const char *state_dir, struct ibpm
 	char *line;
 
 	snprintf(mutes->path, sizeof(mutes->path), "%s/mutes", state_dir);
+	mutes->loaded_ns = ibpm_mono_ns();
+	mutes->clock_offset_ns = ibpm_wall_ns() - mutes->loaded_ns;
 	if (ibpm_lines_open(&lines, mutes->path, (size_t)MAX_MUTES * 1024, error) < 0)
 		return errno == ENOENT ? 0 : keep_aside(mutes, error);
 	mutes->entries = calloc(MAX_MUTES, sizeof(*mutes->entries));
@@ -73,7 +77,7 @@ int ibpm_mutes_load(struct ibpm_mutes *mutes, const char *state_dir, struct ibpm
 
 int64_t ibpm_mutes_until(const struct ibpm_mutes *mutes, uint64_t guid, unsigned number)
 {
-	const struct ibpm_mute key = { guid, number, 0 };
+	const struct ibpm_mute key = { .guid = guid, .number = number };
 	const struct ibpm_mute *mute =
 		mutes->count ? bsearch(&key, mutes->entries, mutes->count, sizeof(key), compare)
 			     : NULL;
@@ -100,6 +104,34 @@ static int save(const char *path, const struct ibpm_mute *entries, size_t count,
 	return result;
 }
 
+void ibpm_mutes_follow_clock(struct ibpm_mutes *mutes)
+{
+	int64_t now_ns = ibpm_mono_ns(), step_ns = ibpm_wall_ns() - now_ns - mutes->clock_offset_ns;
+	struct ibpm_error ignored;
+	bool moved = false;
+
+	mutes->clock_offset_ns += step_ns;
+	for (size_t i = 0; llabs(step_ns) >= LEAST_STEP_NS && i < mutes->count; i++) {
+		struct ibpm_mute *mute = &mutes->entries[i];
+
+		if (!mute->is_fixed)
+			mute->until = IBPM_MAX(
+				mute->until + (step_ns + (step_ns < 0 ? -1 : 1) * IBPM_SECOND / 2) /
+						      IBPM_SECOND,
+				1);
+		moved |= !mute->is_fixed;
+	}
+	/* If this fails, the old ends are still on file, and the next change saves the new ones. */
+	if (moved)
+		save(mutes->path, mutes->entries, mutes->count, &ignored);
+	if (!mutes->loaded_ns || now_ns - mutes->loaded_ns < IBPM_CLOCK_SETTLES_NS)
+		return;
+	mutes->loaded_ns = 0;
+	for (size_t i = 0; i < mutes->count; i++)
+		mutes->entries[i].is_fixed &=
+			mutes->entries[i].until <= ibpm_wall_ns() / IBPM_SECOND;
+}
+
 int ibpm_mutes_set(struct ibpm_mutes *mutes, const struct ibpm_snapshot *snapshot,
 		   const bool *chosen, int64_t until, struct ibpm_error *error)
 {
@@ -112,7 +144,8 @@ int ibpm_mutes_set(struct ibpm_mutes *mutes, const struct ibpm_snapshot *snapsho
 		const struct ibpm_mute *mute = &mutes->entries[i];
 		uint32_t index = ibpm_snapshot_find(snapshot, mute->guid, mute->number);
 
-		if (ibpm_mutes_until(mutes, mute->guid, mute->number) &&
+		if ((ibpm_mutes_until(mutes, mute->guid, mute->number) ||
+		     (mute->is_fixed && mutes->loaded_ns)) &&
 		    (index == IBPM_NO_PORT || !chosen[index]))
 			entries[count++] = *mute;
 	}
@@ -120,8 +153,8 @@ int ibpm_mutes_set(struct ibpm_mutes *mutes, const struct ibpm_snapshot *snapsho
 		if (chosen[i])
 			entries[count++] =
 				(struct ibpm_mute){ ibpm_snapshot_port(snapshot, i)->guid,
-						    ibpm_snapshot_port(snapshot, i)->number,
-						    until };
+						    ibpm_snapshot_port(snapshot, i)->number, until,
+						    false };
 	qsort(entries, count, sizeof(*entries), compare);
 	if (count > MAX_MUTES || save(mutes->path, entries, count, error) < 0) {
 		free(entries);

@@ -31,8 +31,9 @@ struct ibpm_stored_window *ibpm_window_storage_find(struct ibpm_window_storage *
 }
 
 static void note(struct ibpm_window_storage *storage, const char *name,
-		 const struct ibpm_window_head *head)
+		 const struct ibpm_window_head *head, bool from_file)
 {
+	int64_t edge_ns = IBPM_MAX(IBPM_MAX(head->started_ns, head->stopped_ns), 0);
 	struct ibpm_stored_window *stored = ibpm_window_storage_find(storage, name);
 
 	if (!stored && storage->count == IBPM_MAX_WINDOWS)
@@ -41,6 +42,9 @@ static void note(struct ibpm_window_storage *storage, const char *name,
 		stored = &storage->windows[storage->count++];
 	snprintf(stored->name, sizeof(stored->name), "%s", name);
 	stored->head = *head;
+	stored->edge_mono_ns =
+		ibpm_mono_ns() - (from_file ? IBPM_MAX(ibpm_wall_ns() - edge_ns, 0) : 0);
+	stored->from_file = from_file;
 }
 
 static bool read_head(const char *path, struct ibpm_window_head *head)
@@ -86,7 +90,7 @@ void ibpm_window_storage_open(struct ibpm_window_storage *storage, const struct 
 		snprintf(name, sizeof(name), "%.*s", (int)(ending - entry->d_name), entry->d_name);
 		path_of(storage, name, path);
 		if (ibpm_window_name_is_good(name) && read_head(path, &head)) {
-			note(storage, name, &head);
+			note(storage, name, &head, true);
 		} else {
 			ibpm_fail(&error,
 				  "%s is damaged or from a later version, and is passed over",
@@ -125,7 +129,7 @@ int ibpm_window_storage_store(struct ibpm_window_storage *storage, const char *n
 		return ibpm_fail_because(error, "cannot create %s", storage->folder);
 	if (ibpm_file_replace(path, "new", parts, 4, true, error) < 0)
 		return -1;
-	note(storage, name, &window->head);
+	note(storage, name, &window->head, false);
 	return 0;
 }
 

@@ -14,6 +14,9 @@
 struct ibpm_stored_window {
 	char name[IBPM_WINDOW_NAME_SIZE];
 	struct ibpm_window_head head;
+	int64_t edge_mono_ns; /* its last edge on the monotonic clock, which no step of the time
+				 moves */
+	bool from_file; /* then edge_mono_ns is only as right as the wall clock was at the start */
 };
 
 struct ibpm_window_storage {

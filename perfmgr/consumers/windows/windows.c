@@ -28,7 +28,7 @@ struct windows {
 	const struct ibpm_host *services;
 	struct ibpm_requests *requests;
 	const struct ibpm_snapshot *snapshot;
-	int64_t life_ns;
+	int64_t life_ns, opened_ns;
 	int64_t trusted_uid;
 	int64_t all_paid_until_ns;
 	struct account {
@@ -299,14 +299,25 @@ static void windows_snapshot(void *context, const struct ibpm_snapshot *snapshot
 	((struct windows *)context)->snapshot = snapshot;
 }
 
+/* Deleting cannot be undone, so a wall clock that is ahead is never enough for it. */
+static bool has_expired(const struct windows *windows, const struct ibpm_stored_window *stored)
+{
+	int64_t now_ns = ibpm_mono_ns();
+
+	if (now_ns - stored->edge_mono_ns < windows->life_ns)
+		return false;
+	return !stored->from_file ||
+	       (expiry(windows, &stored->head) <= ibpm_wall_ns() &&
+		now_ns - windows->opened_ns >= IBPM_MIN(windows->life_ns, IBPM_CLOCK_SETTLES_NS));
+}
+
 static void expire(void *context)
 {
 	struct windows *windows = context;
-	int64_t now = ibpm_wall_ns();
 	struct ibpm_error error;
 
 	for (size_t i = windows->storage.count; i-- > 0;)
-		if (expiry(windows, &windows->storage.windows[i].head) <= now)
+		if (has_expired(windows, &windows->storage.windows[i]))
 			ibpm_window_storage_remove(&windows->storage, &windows->storage.windows[i],
 						   &error);
 }
@@ -335,6 +346,7 @@ static int windows_open(const struct ibpm_host *services, void **context)
 	windows->services = services;
 	windows->requests = *context;
 	windows->life_ns = ibpm_parse_count(services->option(services, "windows.expire"));
+	windows->opened_ns = ibpm_mono_ns();
 	windows->trusted_uid = find_trusted_uid(services);
 	ibpm_window_storage_open(&windows->storage, services);
 	*context = windows;

@@ -24,6 +24,10 @@ def manager(request, new_manager, simulator, installation, release):
     return manager
 
 
+# A release's command refuses a database of a later schema.
+only_the_new_command =  pytest.mark.parametrize("manager", ["new-command"], indirect=True)
+
+
 def pick(rows, *fields):
     return [tuple(row[field] for field in fields) for row in rows]
 
@@ -75,6 +79,13 @@ def test_rates(simulator, manager):
     assert row["errors"] == "3"
 
 
+@pytest.mark.parametrize("manager", ["old-command"], indirect=True)
+def test_an_old_command_says_that_the_database_is_newer(manager):
+    done = manager.try_ibpm("errors")
+    assert (done.returncode, done.stdout) == (3, "") and "from a newer ibpm" in done.stderr
+
+
+@only_the_new_command
 def test_errors_history_and_events(simulator, manager):
     assert pick(manager.json("errors", "n02"), "node_name", "counter", "increase") == [
         ("n02 HCA-1", "symbol_errors", 100), ("leaf01", "rcv_errors", 7)]
@@ -82,6 +93,8 @@ def test_errors_history_and_events(simulator, manager):
     history = manager.json("history", "n02")
     assert round(sum(row["xmit_bytes_per_s"] * row["seconds"] for row in history)) in about(6 * GB)
     assert [pair for pair in pick(history, "errors", "peer_errors") if any(pair)] == [(100, 7)]
+
+    assert ("clearing", "ok") in pick(manager.json("doctor"), "check", "status")
 
     (event,) = manager.json("events", "--type", "link_down")
     assert ends(event) == {"leaf01", "n03 HCA-1"}
@@ -103,8 +116,7 @@ def test_links_health_and_doctor(simulator, manager, folder):
     problems = [row["message"] for row in rows if row["status"] == "problem"]
     for words in ("down", "n03"), ("symbol_errors", "n02"):
         assert any(all(word in message for word in words) for message in problems), problems
-    assert {("manager", "ok"), ("clearing", "ok")} <= set(
-        pick(manager.json("doctor"), "check", "status"))
+    assert ("manager", "ok") in pick(manager.json("doctor"), "check", "status")
 
     manager.ibpm("links", "--save", folder / "cables.csv")
     pull_cable(simulator, manager, "n06 HCA-1")
@@ -157,6 +169,7 @@ def test_pause_resume_and_reload(manager):
     assert pick([manager.status()], "state", "interval") == [("sweeping", 3600)]
 
 
+@only_the_new_command
 def test_the_dashboard(manager, folder):
     with Dashboard(manager.installation, manager.database, folder) as dashboard:
         api = dashboard.api

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* A preload that moves the wall clock by CLOCK_SHIFT seconds, and hides which boot this is. */
+/*
+ * A preload that moves the wall clock, and hides which boot this is. The seconds are in
+ * CLOCK_SHIFT, or are the target of the symbolic link CLOCK_LINK, which may change at any time.
+ */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -13,9 +16,13 @@
 /* No dlsym here, since a sanitizer's runtime may ask for the time before that works. */
 int clock_gettime(clockid_t clock, struct timespec *now)
 {
-	const char *shift = getenv("CLOCK_SHIFT");
+	const char *shift = getenv("CLOCK_SHIFT"), *link = getenv("CLOCK_LINK");
+	char target[32] = "";
 	int result = (int)syscall(SYS_clock_gettime, clock, now);
 
+	if (clock == CLOCK_REALTIME && link &&
+	    syscall(SYS_readlinkat, AT_FDCWD, link, target, sizeof(target) - 1) > 0)
+		shift = target;
 	if (result == 0 && clock == CLOCK_REALTIME && shift)
 		now->tv_sec += strtol(shift, NULL, 10);
 	return result;

@@ -4,6 +4,13 @@
 
 #include "event_db_plugins/sqlite/schema/migrate.h"
 
+static char **words;
+
+static void step(struct ibpm_sql *db, int to_version)
+{
+	ibpm_sql_exec(db, words[to_version]);
+}
+
 int main(int argc, char **argv)
 {
 	struct ibpm_sql db = { 0 };
@@ -11,7 +18,8 @@ int main(int argc, char **argv)
 
 	if (argc < 3 || sqlite3_open(argv[1], &db.handle) != SQLITE_OK)
 		return 2;
-	result = ibpm_sql_migrate(&db, (const char *const *)argv + 2, argc - 1);
+	words = argv;
+	result = ibpm_sql_migrate(&db, step, argc - 1);
 	fputs(db.error, stderr);
 	sqlite3_close(db.handle);
 	return result < 0;

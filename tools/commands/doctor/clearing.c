@@ -80,13 +80,13 @@ void ibpm_doctor_clearing(struct ibpm_findings *findings, const struct ibpm_cli 
 	};
 	struct resets resets = { ibpm_need(json_object()), ibpm_need(json_object()) };
 	struct ibpm_error error;
-	sqlite3 *db = ibpm_try_database(cli, &error);
+	struct ibpm_db *db = ibpm_try_database(cli, &error);
 
 	if (db && ibpm_query_events(db, &query, count, &resets, &error) == 0)
 		judge(findings, &resets);
 	else
 		ibpm_found(findings, "clearing", IBPM_VERDICT_UNKNOWN, NULL, "%s", error.text);
-	sqlite3_close(db);
+	ibpm_db_close(db);
 	json_decref(resets.counts);
 	json_decref(resets.names);
 }

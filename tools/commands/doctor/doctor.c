@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "tools/cli/client.h"
-#include "tools/cli/time_range.h"
 #include "tools/commands/doctor/checks.h"
 
 static bool socket_is_closed_to_us(const char *run_dir)
@@ -39,7 +38,7 @@ static int run(const struct ibpm_cli *cli)
 {
 	struct ibpm_findings findings = ibpm_findings_create(cli->format);
 	struct ibpm_error error;
-	json_t *status = ibpm_try_status(cli, &error);
+	json_t *status = ibpm_client_status(cli->run_dir, false, &error);
 	const char *database = json_string_value(json_object_get(status, "database"));
 
 	if (status) {

@@ -100,6 +100,27 @@ static void check_consumers(struct ibpm_findings *findings, const json_t *consum
 	}
 }
 
+/* The sqlite plugin's detail is its path, and then how far back each tier will reach. */
+static void check_history(struct ibpm_findings *findings, const json_t *status)
+{
+	const char *path = text(status, "database");
+	json_t *consumer;
+	size_t index;
+
+	json_array_foreach(json_object_get(status, "plugins"), index, consumer) {
+		const char *detail = text(consumer, "detail"), *reach = strstr(detail, ": with ");
+		const char *warning = strstr(detail, ": sqlite.max_size ");
+
+		if (strcmp(text(consumer, "name"), "sqlite") != 0 || !*path)
+			continue;
+		if (warning)
+			ibpm_found(findings, "history", IBPM_VERDICT_PROBLEM,
+				   "raise that option, and run `ibpm reload`", "%s", warning + 2);
+		else if (reach)
+			ibpm_found(findings, "history", IBPM_VERDICT_OK, NULL, "%s", reach + 2);
+	}
+}
+
 void ibpm_doctor_status(struct ibpm_findings *findings, const json_t *status)
 {
 	json_t *fault;
@@ -115,4 +136,5 @@ void ibpm_doctor_status(struct ibpm_findings *findings, const json_t *status)
 	}
 	check_consumers(findings, json_object_get(status, "plugins"));
 	check_consumers(findings, json_object_get(status, "consumers"));
+	check_history(findings, status);
 }

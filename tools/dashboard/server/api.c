@@ -14,10 +14,11 @@
 #define DEFAULT_ROWS 1000
 #define MAX_ROWS 100000
 
-#define LIST_ROUTE(name) { #name, ibpm_route_##name },
+#define LIST_ROUTE(name, sources) { #name, ibpm_route_##name, sources },
 static const struct route {
 	const char *name;
 	int (*answer)(struct ibpm_api_call *call);
+	unsigned sources;
 } routes[] = { IBPM_ROUTES(LIST_ROUTE) };
 
 const char *ibpm_api_text(const struct ibpm_api_call *call, const char *name)
@@ -43,30 +44,44 @@ int ibpm_api_choice(struct ibpm_api_call *call, const char *name, const char *co
 
 int ibpm_api_load_view(struct ibpm_api_call *call)
 {
-	return ibpm_fabric_view_load(&call->api->view, call->api->db, call->span.until_ns,
-				     &call->error);
+	return ibpm_fabric_view_load(&call->api->view, call->api->db, call->span, &call->error);
 }
 
-int ibpm_api_scope(struct ibpm_api_call *call, struct ibpm_scope *scope)
+int ibpm_api_scope(struct ibpm_api_call *call)
 {
 	const char *node = ibpm_api_text(call, "node");
+	int result;
 
-	*scope = (struct ibpm_scope){ 0 };
 	if (!node)
 		return 0;
+	/* The view is the fabric of the span's end, and is often loaded already. */
 	if (ibpm_api_load_view(call) < 0)
 		return -1;
-	scope->fabric = call->api->view.fabric;
-	scope->chosen = ibpm_selection(scope->fabric, 1, &node, &call->error);
-	if (scope->chosen)
+	call->scope.chosen = ibpm_selection(call->api->view.fabric, 1, &node, &call->error);
+	if (call->scope.chosen) {
+		call->scope.fabric = call->api->view.fabric;
 		return 0;
-	call->status = 404;
-	return -1;
+	}
+	result = ibpm_query_scope(call->api->db, call->span, 1, &node, &call->scope, &call->error);
+	if (result > 0)
+		call->status = 404;
+	return result ? -1 : 0;
+}
+
+int ibpm_api_check_span(struct ibpm_api_call *call, unsigned sources)
+{
+	struct ibpm_coverage coverage;
+
+	if (ibpm_query_coverage(call->api->db, call->span, &call->scope, sources, &coverage,
+				&call->error) < 0)
+		return -1;
+	ibpm_describe_coverage(&call->warnings, &coverage, call->span);
+	return 0;
 }
 
 int64_t *ibpm_api_errors_by_port(struct ibpm_api_call *call)
 {
-	return ibpm_query_rises(call->api->db, call->span, call->api->view.fabric, NULL,
+	return ibpm_query_rises(call->api->db, call->span, call->api->view.fabric, UINT64_MAX,
 				&call->error);
 }
 
@@ -98,9 +113,9 @@ static int open_database(struct ibpm_api *api, struct ibpm_error *error)
 	api->db = ibpm_db_open(api->database, error);
 	if (!api->db)
 		return -1;
-	sqlite3_progress_handler(api->db, STEPS_PER_DEADLINE_CHECK, is_late, api);
+	sqlite3_progress_handler(api->db->sql.handle, STEPS_PER_DEADLINE_CHECK, is_late, api);
 	/* Use one transaction, so that all queries of a request see the same data. */
-	sqlite3_exec(api->db, "BEGIN", NULL, NULL, NULL);
+	ibpm_db_begin(api->db);
 	return 0;
 }
 
@@ -115,20 +130,26 @@ static int read_common_parameters(struct ibpm_api_call *call)
 		return -1;
 	if (call->rows_left < 1 || call->rows_left > MAX_ROWS)
 		return ibpm_fail(&call->error, "limit=%.64s: allowed: 1 to %d", limit, MAX_ROWS);
-	return ibpm_parse_span(&call->span, ibpm_api_text(call, "since"),
-			       ibpm_api_text(call, "until"), IBPM_HOUR, ibpm_wall_ns(),
-			       &call->error);
+	if (ibpm_parse_span(&call->span, ibpm_api_text(call, "since"), ibpm_api_text(call, "until"),
+			    IBPM_HOUR, ibpm_wall_ns(), &call->error) < 0)
+		return -1;
+	return ibpm_span_check_start(call->span, ibpm_wall_ns(), &call->error);
 }
 
 static void run_route(struct ibpm_api_call *call, const struct route *route)
 {
 	call->table = ibpm_table_create(call->out, call->format);
-	if (route->answer(call) == 0)
+	if (route->answer(call) == 0 &&
+	    (!route->sources || ibpm_api_check_span(call, route->sources) == 0) &&
+	    ibpm_db_end(call->api->db, &call->error) == 0)
 		call->status = 200;
 	else if (is_late(call->api))
 		ibpm_fail(&call->error,
 			  "the query took more than 5 s; choose a shorter time or fewer nodes");
 	ibpm_table_finish(call->table);
+	if (call->scope.fabric == call->api->view.fabric)
+		call->scope.fabric = NULL;
+	ibpm_scope_release(&call->scope);
 }
 
 void ibpm_api_answer(struct ibpm_api_call *call, const char *name)
@@ -149,6 +170,6 @@ void ibpm_api_answer(struct ibpm_api_call *call, const char *name)
 	if (open_database(call->api, &call->error) < 0)
 		return;
 	run_route(call, route);
-	sqlite3_close(call->api->db);
+	ibpm_db_close(call->api->db);
 	call->api->db = NULL;
 }

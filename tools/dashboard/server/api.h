@@ -7,12 +7,13 @@
 #include <sys/types.h>
 
 #include "tools/output/table.h"
+#include "tools/output/unread.h"
 #include "tools/query/fabric_view.h"
 
 struct ibpm_api {
 	char database[PATH_MAX];
 	char windows[PATH_MAX + 16]; /* the folder of the measuring windows' files */
-	sqlite3 *db;		     /* open only during a call */
+	struct ibpm_db *db;	     /* open only during a call */
 	ino_t inode;		     /* of the file that the fabric view is from */
 	struct ibpm_fabric_view view;
 	int64_t deadline_ns;
@@ -29,6 +30,8 @@ struct ibpm_api_call {
 	struct ibpm_table *table;
 	int64_t rows_left;
 	bool truncated;
+	struct ibpm_scope scope; /* what the parameter `node` names, once a route has asked */
+	struct ibpm_warnings warnings;
 	unsigned status; /* the HTTP status code */
 	struct ibpm_error error;
 };
@@ -46,11 +49,10 @@ const char *ibpm_api_text(const struct ibpm_api_call *call, const char *name);
 /* Returns the value's index in the NULL-terminated `choices`; 0 if the parameter is absent. */
 int ibpm_api_choice(struct ibpm_api_call *call, const char *name, const char *const *choices);
 int ibpm_api_load_view(struct ibpm_api_call *call);
-/*
- * Selects the ports that the parameter `node` names, and loads the fabric view if that parameter is
- * given. The caller frees scope->chosen.
- */
-int ibpm_api_scope(struct ibpm_api_call *call, struct ibpm_scope *scope);
+/* Sets call->scope to the ports that the parameter `node` names. */
+int ibpm_api_scope(struct ibpm_api_call *call);
+/* Adds what the span lacks to call->warnings. */
+int ibpm_api_check_span(struct ibpm_api_call *call, unsigned sources);
 /* Returns each port's new errors in the span, which the caller frees. Load the view first. */
 int64_t *ibpm_api_errors_by_port(struct ibpm_api_call *call);
 /* Call before each row. Returns false, and sets call->truncated, once the row limit is reached. */
@@ -60,13 +62,23 @@ bool ibpm_api_row(struct ibpm_api_call *call);
 	ibpm_table_add_columns((call)->table, columns, IBPM_COUNT(columns))
 
 /* clang-format off */
+#define IBPM_FROM_COUNTS (IBPM_FROM_SAMPLES | IBPM_FROM_ERRORS | IBPM_FROM_LINKS)
+/* Each route, with what its answer is made from, for the warnings. */
 #define IBPM_ROUTES(X) \
-	X(status) X(series) X(errors) X(events) \
-	X(search) X(ports) X(problems) X(congestion) \
-	X(switches) X(trunks) X(window)
+	X(status, 0) \
+	X(series, IBPM_FROM_SAMPLES | IBPM_FROM_LINKS) \
+	X(errors, IBPM_FROM_ERRORS | IBPM_FROM_LINKS) \
+	X(events, IBPM_FROM_EVENTS) \
+	X(search, 0) \
+	X(ports, IBPM_FROM_COUNTS) \
+	X(problems, IBPM_FROM_ERRORS | IBPM_FROM_LINKS) \
+	X(congestion, IBPM_FROM_SAMPLES | IBPM_FROM_LINKS) \
+	X(switches, IBPM_FROM_SAMPLES | IBPM_FROM_LINKS) \
+	X(trunks, IBPM_FROM_COUNTS) \
+	X(window, 0)
 /* clang-format on */
 
-#define IBPM_DECLARE_ROUTE(name) int ibpm_route_##name(struct ibpm_api_call *call);
+#define IBPM_DECLARE_ROUTE(name, sources) int ibpm_route_##name(struct ibpm_api_call *call);
 IBPM_ROUTES(IBPM_DECLARE_ROUTE)
 
 #endif

@@ -8,6 +8,7 @@
 
 #include "common/util/files.h"
 #include "tools/dashboard/server/http.h"
+#include "tools/output/buffer.h"
 #include "tools/output/messages.h"
 
 #define MAX_CONNECTIONS 128U
@@ -39,17 +40,20 @@ struct reply {
 	size_t size;
 	bool truncated;
 	char attachment[96];
+	struct ibpm_warnings warnings;
 };
 
 static struct reply refusal(unsigned status, const char *why)
 {
 	struct reply reply = { .status = status, .type = JSON };
-	FILE *out = ibpm_need(open_memstream(&reply.body, &reply.size));
+	struct ibpm_buffer buffer;
+	FILE *out = ibpm_buffer_open(&buffer);
 
 	fputs("{\"error\":", out);
 	ibpm_json_string(out, why);
 	fputs("}\n", out);
-	fclose(out);
+	reply.body = ibpm_buffer_close(&buffer);
+	reply.size = buffer.size;
 	return reply;
 }
 
@@ -99,20 +103,23 @@ static struct reply serve_api(struct ibpm_site *site, struct MHD_Connection *con
 			      const char *route)
 {
 	struct reply reply = { .status = MHD_HTTP_OK, .type = JSON };
+	struct ibpm_buffer buffer;
 	struct ibpm_api_call call = {
 		.api = &site->api,
 		.parameter = parameter,
 		.context = connection,
-		.out = ibpm_need(open_memstream(&reply.body, &reply.size)),
+		.out = ibpm_buffer_open(&buffer),
 	};
 
 	ibpm_api_answer(&call, route);
-	fclose(call.out);
+	reply.body = ibpm_buffer_close(&buffer);
+	reply.size = buffer.size;
 	if (call.status != MHD_HTTP_OK) {
 		free(reply.body);
 		return refusal(call.status, call.error.text);
 	}
 	reply.truncated = call.truncated;
+	reply.warnings = call.warnings;
 	if (call.format == IBPM_FORMAT_CSV) {
 		reply.type = "text/csv; charset=utf-8";
 		snprintf(reply.attachment, sizeof(reply.attachment),
@@ -132,6 +139,18 @@ static struct reply route(struct ibpm_site *site, struct MHD_Connection *connect
 	if (strncmp(path, "/api/", strlen("/api/")) == 0)
 		return serve_api(site, connection, path + strlen("/api/"));
 	return serve_file(site, strcmp(path, "/") == 0 ? "index.html" : path + (*path == '/'));
+}
+
+/* A header is one line of ASCII, so line breaks and the rest of UTF-8 are percent-encoded. */
+static void add_warnings(struct MHD_Response *response, const char *text)
+{
+	char header[3 * IBPM_WARNINGS_SIZE] = "", *end = header;
+
+	for (const unsigned char *at = (const unsigned char *)text; *at && at[1]; at++)
+		end += snprintf(end, 4, *at < ' ' || *at > '~' || *at == '%' ? "%%%02X" : "%c",
+				*at);
+	if (*header)
+		MHD_add_response_header(response, "Ibpm-Warning", header);
 }
 
 #define UNUSED __attribute__((unused))
@@ -158,6 +177,7 @@ static enum MHD_Result handle(void *site, struct MHD_Connection *connection, con
 	MHD_add_response_header(response, "Content-Type", reply.type);
 	if (reply.truncated)
 		MHD_add_response_header(response, "Ibpm-Truncated", "1");
+	add_warnings(response, reply.warnings.text);
 	if (reply.attachment[0])
 		MHD_add_response_header(response, "Content-Disposition", reply.attachment);
 	result = MHD_queue_response(connection, reply.status, response);

@@ -7,6 +7,7 @@
 #include "common/snapshot/selection.h"
 #include "tools/dashboard/server/cable.h"
 #include "tools/output/rows.h"
+#include "tools/query/links.h"
 
 static void put_node(struct ibpm_api_call *call, const struct ibpm_node *node)
 {
@@ -95,8 +96,8 @@ static void put_port(struct ibpm_api_call *call, const int64_t *errors, uint32_t
 	ibpm_table_text(table, ibpm_speed_name(port->link.speed));
 	ibpm_table_integer_if(table, port->link.bytes_per_s, (int64_t)port->link.bytes_per_s);
 	ibpm_put_end(table, ibpm_end_at(view->fabric, port->peer));
-	ibpm_table_real(table, view->traffic[index].xmit_bytes_per_s);
-	ibpm_table_real(table, view->traffic[index].rcv_bytes_per_s);
+	ibpm_table_real(table, view->rates[index].xmit_bytes);
+	ibpm_table_real(table, view->rates[index].rcv_bytes);
 	ibpm_table_real(table, view->loads[index].wait);
 	ibpm_table_integer(table, errors[index]);
 	for (int metric = IBPM_BY_UTILISATION; metric <= IBPM_BY_ERRORS; metric++)
@@ -134,8 +135,9 @@ static int put_ports(struct ibpm_api_call *call, const struct ibpm_scope *scope,
 	for (uint32_t i = 0; i < view->fabric->port_count; i++) {
 		double value = sort ? ibpm_cable_metric(view, errors, i, sort - 1) : 1;
 
-		if (value > 0 && (scope->chosen ? scope->chosen[i]
-						: !sort || ibpm_cable_at(view->fabric, i, &cable)))
+		if (value > 0 &&
+		    (scope->chosen ? ibpm_scope_has(scope, ibpm_end_at(view->fabric, i))
+				   : !sort || ibpm_cable_at(view->fabric, i, &cable)))
 			ranking[count++] = (struct ranked){ value, i };
 	}
 	qsort(ranking, count, sizeof(*ranking), by_value);
@@ -150,37 +152,60 @@ int ibpm_route_ports(struct ibpm_api_call *call)
 {
 	int sort = ibpm_api_choice(call, "sort",
 				   (const char *const[]){ "port", IBPM_METRIC_NAMES, NULL });
-	struct ibpm_scope scope;
 	int64_t *errors;
 	int result;
 
-	if (sort < 0 || ibpm_api_load_view(call) < 0 || ibpm_api_scope(call, &scope) < 0)
+	if (sort < 0 || ibpm_api_load_view(call) < 0 || ibpm_api_scope(call) < 0)
 		return -1;
 	errors = ibpm_api_errors_by_port(call);
-	result = errors ? put_ports(call, &scope, errors, sort) : -1;
+	result = errors ? put_ports(call, &call->scope, errors, sort) : -1;
 	free(errors);
-	free((void *)scope.chosen);
+
+	return result;
+}
+
+static int find_present_problems(struct ibpm_api_call *call, struct ibpm_link_findings *findings)
+{
+	int64_t *drops = ibpm_api_load_view(call) < 0
+				 ? NULL
+				 : ibpm_query_drops(call->api->db, call->span,
+						    call->api->view.fabric, &call->error);
+	int result = drops ? ibpm_check_links(call->api->view.fabric, drops, NULL, findings,
+					      &call->error)
+			   : -1;
+
+	free(drops);
 	return result;
 }
 
 int ibpm_route_problems(struct ibpm_api_call *call)
 {
 	struct ibpm_link_findings findings = { 0 };
-	int64_t *drops = NULL;
-	int result = -1;
+	struct ibpm_past past = { 0 };
+	int result = ibpm_api_text(call, "since") || ibpm_api_text(call, "until")
+			     ? ibpm_query_links(call->api->db, call->span, NULL, &past, &findings,
+						&call->error)
+			     : find_present_problems(call, &findings);
 
-	if (ibpm_api_load_view(call) == 0)
-		drops = ibpm_query_rises(call->api->db, call->span, call->api->view.fabric,
-					 "link_downed", &call->error);
-	if (drops)
-		result = ibpm_query_links(call->api->view.fabric, drops, NULL, &findings,
-					  &call->error);
-	ibpm_add_finding_columns(call->table);
+	ibpm_add_finding_columns(call->table, true);
 	for (size_t i = 0; result == 0 && i < findings.count && ibpm_api_row(call); i++)
 		ibpm_put_finding(call->table, &findings.items[i]);
 	free(findings.items);
-	free(drops);
+	ibpm_past_release(&past);
 	return result;
+}
+
+static int find_present_trees(struct ibpm_api_call *call, struct ibpm_trees *trees)
+{
+	const struct ibpm_fabric_view *view = &call->api->view;
+
+	if (ibpm_api_load_view(call) < 0)
+		return -1;
+	*trees = (struct ibpm_trees){ .fabric = view->fabric, .min_wait = IBPM_DEFAULT_MIN_WAIT };
+	if (ibpm_trees_add(trees, view->rates, view->period.time_ns) < 0)
+		return ibpm_fail(&call->error, "out of memory");
+	ibpm_trees_sort(trees);
+	return 0;
 }
 
 int ibpm_route_congestion(struct ibpm_api_call *call)
@@ -191,32 +216,26 @@ int ibpm_route_congestion(struct ibpm_api_call *call)
 		{ "cause", NULL, IBPM_AS_TEXT },
 		{ "victims", NULL, IBPM_AS_NUMBER },
 		{ "wait_share", NULL, IBPM_AS_SHARE },
+		{ "time", NULL, IBPM_AS_TIME },
 	};
-	const struct ibpm_fabric_view *view = &call->api->view;
-	struct ranked *roots;
-	size_t count = 0;
+	struct ibpm_past_congestion found = { 0 };
+	int result = call->span.until_ns == IBPM_NEVER
+			     ? find_present_trees(call, &found.trees)
+			     : ibpm_query_congestion(call->api->db, call->span, &call->scope,
+						     IBPM_DEFAULT_MIN_WAIT, &found, &call->error);
 
-	if (ibpm_api_load_view(call) < 0)
-		return -1;
-	roots = calloc((size_t)view->fabric->port_count + 1, sizeof(*roots));
-	if (!roots)
-		return ibpm_fail(&call->error, "out of memory");
-	for (uint32_t i = 0; i < view->fabric->port_count; i++)
-		if (view->congestion[i].root == i)
-			roots[count++] = (struct ranked){
-				view->congestion[i].victims + fmax(view->loads[i].wait, 0), i
-			};
-	qsort(roots, count, sizeof(*roots), by_value);
+	ibpm_describe_thinning(&call->warnings, &found);
 	IBPM_API_COLUMNS(call, columns);
-	for (size_t i = 0; i < count && ibpm_api_row(call); i++) {
-		uint32_t root = roots[i].index;
+	for (size_t i = 0; result == 0 && i < found.trees.count && ibpm_api_row(call); i++) {
+		const struct ibpm_tree *tree = &found.trees.items[i];
 
-		ibpm_put_end(call->table, ibpm_end_at(view->fabric, root));
-		ibpm_put_end(call->table, ibpm_end_at(view->fabric, view->loads[root].peer));
-		ibpm_table_text(call->table, ibpm_cause_name(view->congestion[root].cause));
-		ibpm_table_integer(call->table, view->congestion[root].victims);
-		ibpm_table_real(call->table, view->loads[root].wait);
+		ibpm_put_end(call->table, ibpm_end_at(found.trees.fabric, tree->ports[0].index));
+		ibpm_put_end(call->table, ibpm_end_at(found.trees.fabric, tree->ports[0].peer));
+		ibpm_table_text(call->table, ibpm_cause_name(tree->cause));
+		ibpm_table_integer(call->table, tree->count - 1);
+		ibpm_table_real(call->table, tree->ports[0].wait);
+		ibpm_table_integer(call->table, tree->time_ns);
 	}
-	free(roots);
-	return 0;
+	ibpm_past_congestion_release(&found);
+	return result;
 }

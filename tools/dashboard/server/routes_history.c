@@ -3,13 +3,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <ibpm/sections.h>
-
+#include "common/util/text.h"
 #include "tools/dashboard/server/api.h"
 #include "tools/output/rows.h"
-#include "tools/query/series.h"
 
 #define POINTS 600
+
+static void put_warnings(struct ibpm_api_call *call)
+{
+	char text[IBPM_WARNINGS_SIZE] = "";
+
+	for (const char *line = call->warnings.text, *end; (end = strchr(line, '\n'));
+	     line = end + 1)
+		ibpm_text_append(text, sizeof(text), "%s%.*s", *text ? "; " : "", (int)(end - line),
+				 line);
+	ibpm_table_text(call->table, *text ? text : NULL);
+}
 
 int ibpm_route_status(struct ibpm_api_call *call)
 {
@@ -24,33 +33,30 @@ int ibpm_route_status(struct ibpm_api_call *call)
 		{ "ports", NULL, IBPM_AS_NUMBER },
 		{ "ports_missed", NULL, IBPM_AS_NUMBER },
 		{ "fresh_until", NULL, IBPM_AS_TIME },
+		{ "warning", NULL, IBPM_AS_TEXT },
 	};
 	static const char sql[] =
-		"SELECT time, interval, seconds, ports, ports_missed FROM sweeps ORDER BY id DESC LIMIT 1";
+		"SELECT interval, seconds, ports, ports_missed FROM sweeps ORDER BY id DESC LIMIT 1";
 	int64_t now = ibpm_wall_ns();
-	struct ibpm_span kept;
-	sqlite3_stmt *row;
+	struct ibpm_kept kept = ibpm_find_kept(call->api->db);
+	sqlite3_stmt *row = ibpm_db_query(call->api->db, sql, NULL);
 
-	if (ibpm_query_kept(call->api->db, &kept, &call->error) < 0)
-		return -1;
-	row = ibpm_db_prepare(call->api->db, sql, NULL, &call->error);
-	if (!row)
+	if (ibpm_api_check_span(call, IBPM_FROM_COUNTS) < 0)
 		return -1;
 	IBPM_API_COLUMNS(call, columns);
-	if (sqlite3_step(row) == SQLITE_ROW) {
+	while (ibpm_db_next(call->api->db, row)) {
 		ibpm_table_integer(call->table, now);
-		ibpm_table_integer(call->table, kept.since_ns);
+		ibpm_table_integer(call->table, kept.span.since_ns);
 		ibpm_table_integer(call->table, call->span.since_ns);
 		ibpm_table_integer(call->table,
 				   call->span.until_ns == IBPM_NEVER ? now : call->span.until_ns);
-		ibpm_table_integer(call->table, ibpm_db_time_ns(row, 0));
-		for (int i = 1; i <= 4; i++)
+		ibpm_table_integer(call->table, kept.span.until_ns);
+		for (int i = 0; i < 4; i++)
 			ibpm_table_real(call->table, ibpm_db_real(row, i));
-		ibpm_table_integer(call->table, ibpm_db_time_ns(row, 0) +
-							ibpm_fresh_for_ns(ibpm_db_time_ns(row, 1),
-									  ibpm_db_time_ns(row, 2)));
+		ibpm_table_integer(call->table, kept.span.until_ns + kept.fresh_for_ns);
+		put_warnings(call);
 	}
-	return ibpm_db_finish(row, &call->error);
+	return 0;
 }
 
 static void put_point(void *context, const struct ibpm_point *point)
@@ -80,30 +86,25 @@ static int find_chosen(const struct ibpm_scope *scope, struct ibpm_end *end)
 
 int ibpm_route_series(struct ibpm_api_call *call)
 {
-	struct ibpm_span kept;
-	int64_t step_ns;
+	struct ibpm_steps steps = { .db = call->api->db, .each = put_point, .context = call };
+	struct ibpm_span kept = ibpm_find_kept(call->api->db).span;
 	struct ibpm_end end = { 0 };
-	struct ibpm_scope scope;
 	int ports;
 
-	if (ibpm_query_kept(call->api->db, &kept, &call->error) < 0 ||
-	    ibpm_api_scope(call, &scope) < 0)
+	if (ibpm_api_scope(call) < 0)
 		return -1;
-	ports = find_chosen(&scope, &end);
-	free((void *)scope.chosen);
+	ports = find_chosen(&call->scope, &end);
 	if (ports < 0) {
 		call->status = 400;
 		return ibpm_fail(&call->error, "node: a series is of one node or port");
 	}
-	step_ns = IBPM_MIN(call->span.until_ns, kept.until_ns) -
-		  IBPM_MAX(call->span.since_ns, kept.since_ns);
-	step_ns = IBPM_MAX(step_ns / POINTS, 0);
+	if (ports > 1)
+		end.port = 0;
+	steps.step_ns = IBPM_MIN(call->span.until_ns, kept.until_ns) -
+			IBPM_MAX(call->span.since_ns, kept.since_ns);
+	steps.step_ns = IBPM_MAX(steps.step_ns / POINTS, 0);
 	ibpm_add_point_columns(call->table);
-	if (ports == 1)
-		return ibpm_query_history(call->api->db, call->span, end, step_ns, put_point, call,
-					  &call->error);
-	return ibpm_query_series(call->api->db, call->span, end.guid, step_ns, put_point, call,
-				 &call->error);
+	return ibpm_query_history(&steps, call->span, end, &call->error);
 }
 
 static void put_rise(void *context, const struct ibpm_rise *rise)
@@ -116,15 +117,11 @@ static void put_rise(void *context, const struct ibpm_rise *rise)
 
 int ibpm_route_errors(struct ibpm_api_call *call)
 {
-	struct ibpm_scope scope;
-	int result;
-
-	if (ibpm_api_scope(call, &scope) < 0)
+	if (ibpm_api_scope(call) < 0)
 		return -1;
 	ibpm_add_rise_columns(call->table);
-	result = ibpm_query_errors(call->api->db, call->span, &scope, put_rise, call, &call->error);
-	free((void *)scope.chosen);
-	return result;
+	return ibpm_query_errors(call->api->db, call->span, &call->scope, put_rise, call,
+				 &call->error);
 }
 
 /*
@@ -172,8 +169,9 @@ int ibpm_route_events(struct ibpm_api_call *call)
 		call->status = 400;
 		return -1;
 	}
-	if (ibpm_api_scope(call, &query.scope) < 0)
+	if (ibpm_api_scope(call) < 0)
 		return -1;
+	query.scope = call->scope;
 	ibpm_add_event_columns(call->table);
 	result = ibpm_query_events(call->api->db, &query, filter_event, &filter, &call->error);
 	call->truncated = filter.surplus > 0;
@@ -182,6 +180,6 @@ int ibpm_route_events(struct ibpm_api_call *call)
 	if (result == 0)
 		result = ibpm_query_events(call->api->db, &query, filter_event, &filter,
 					   &call->error);
-	free((void *)query.scope.chosen);
+
 	return result;
 }

@@ -36,6 +36,11 @@ function notice(title, text) {
   return { title, parts: [card(title, [home], note(text))] };
 }
 
+/** @param {string} warning what the time range lacks */
+function unread(warning) {
+  return html('section', { id: 'unread', role: 'note' }, `This time is not complete: ${warning}.`);
+}
+
 /** @returns {Promise<[Row | undefined, Page]>} */
 async function load() {
   const page = PAGES.get(here().page);
@@ -90,7 +95,7 @@ async function show() {
   status = now;
   document.title = `${page.title} – ibpm`;
   showHeader();
-  replaceParts(page.parts);
+  replaceParts(now && now.warning ? [unread(now.warning), ...page.parts] : page.parts);
   main.setAttribute('aria-busy', 'false');
   busy = false;
 }

@@ -20,6 +20,13 @@ export function isStale(status) {
   return status.now > status.fresh_until;
 }
 
+/** @param {Row} problem one that has ended is no longer a fault */
+const isFault = problem => !problem.until && !['rebooted', 'dropped'].includes(problem.problem);
+
+/** @param {Row} problem */
+const detail = problem => (problem.until ? `${problem.detail}, until ${clock(problem.until)}` :
+  problem.detail);
+
 /** @param {string} title @param {string} value @param {string} detail */
 function tile(title, value, detail, bad = false) {
   return html('section', {}, html('span', { class: 'faint' }, title),
@@ -28,7 +35,7 @@ function tile(title, value, detail, bad = false) {
 
 /** @param {Row} status @param {Row[]} problems @param {Row | undefined} latest */
 function tiles(status, problems, latest) {
-  const faults = problems.filter(row => row.problem !== 'rebooted').length;
+  const faults = problems.filter(isFault).length;
   return html('div', { class: 'tiles' },
     tile('Data', isStale(status) ? `Stale: ${age(status)} old` : 'Fresh',
       `last sweep ${clock(status.time)}`, isStale(status)),
@@ -58,17 +65,18 @@ export async function overview(status) {
     ask('errors', { limit: ROWS }), ask('congestion', { limit: ROWS }),
     ask('ports', { sort: 'utilisation', limit: ROWS }), ask('ports', { sort: 'wait', limit: ROWS }),
   ]);
-  const worst = { ...problems, rows: problems.rows.slice(0, ROWS),
+  const faultsFirst = [...problems.rows].sort((a, b) => Number(isFault(b)) - Number(isFault(a)));
+  const worst = { ...problems, rows: faultsFirst.slice(0, ROWS),
     truncated: problems.rows.length > ROWS };
   return { title: 'Overview', parts: [
     tiles(status, problems.rows, series.rows[series.rows.length - 1]),
     half(tableCard('Links with a problem', worst, [
-      ['Problem', row => html('span', { class: row.problem === 'rebooted' ? '' : 'bad' },
-        row.problem)],
+      ['Problem', row => html('span', { class: isFault(row) ? 'bad' : '' }, row.problem)],
       ['Cable', row => cableLink(row), 'cable'],
-      ['Detail', row => row.detail],
-    ], 'Every link is up, steady and at full rate.')),
-    half(tableCard('New errors, worst first', errors, ERROR_COLUMNS, 'None in this time.')),
+      ['Detail', detail],
+    ], status.warning ? 'None in what was read.' : 'Every link is up, steady and at full rate.')),
+    half(tableCard('New errors, worst first', errors, ERROR_COLUMNS,
+      status.warning ? 'None in what was read.' : 'None in this time.')),
     ...charts({ status, series, events: events.rows }, 'Traffic of all hosts'),
     ranking('Busiest links', busiest, 'utilisation'),
     ranking('Most congested links', waiting, 'wait'),

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The private tables. */
+/* The private tables of version 1. This SQL never changes: version2.c builds on it. */
 #include "event_db_plugins/sqlite/schema/schema.h"
 
 _Static_assert(IBPM_COUNTER_COUNT == 25, "a new counter needs a new schema version");
@@ -13,7 +13,10 @@ static const char topology_tables[] =
 	"CREATE TABLE port(id INTEGER PRIMARY KEY, guid TEXT NOT NULL, number INTEGER NOT NULL,"
 	" listed INTEGER NOT NULL, UNIQUE(guid, number));"
 
-	/* A row holds from period `since` until the port's next row. */
+	/*
+	 * A row holds from period `since` until the port's next row. One that was replaced before
+	 * that period's sweep has a fraction in `since`. With a NULL state, the port was unlisted.
+	 */
 	"CREATE TABLE link(port INTEGER, since INTEGER, time REAL, port_guid TEXT, lid INTEGER,"
 	" state TEXT, width INTEGER, speed TEXT, bytes_per_s INTEGER, peer_guid TEXT,"
 	" peer_port INTEGER, widths_supported INTEGER, speeds_supported INTEGER,"
@@ -52,8 +55,9 @@ static const char counter_tables[] =
 	" PRIMARY KEY(period, scope)) WITHOUT ROWID;"
 
 	/*
-	 * Differences. With the period in the key's high bits a sweep only appends, old periods
-	 * are one range, and no index is needed. The port's own interval is period.ns + skew_ns.
+	 * From here on, these tables are only read and pruned: version 2 stores samples and errors
+	 * elsewhere. A key is the period's id and then the port's. The port's own interval is
+	 * period.ns + skew_ns.
 	 */
 	"CREATE TABLE sample(key INTEGER PRIMARY KEY, skew_ns INTEGER, lower_bound INTEGER"
 	" {rated:, @ INTEGER});"
@@ -124,10 +128,10 @@ static const char retention_tables[] =
 
 static const char identity[] =
 	"PRAGMA application_id = " IBPM_SQL_NUMBER(IBPM_SQL_APPLICATION_ID) ";"
-	"PRAGMA user_version = " IBPM_SQL_NUMBER(IBPM_SQL_SCHEMA_VERSION);
+	"PRAGMA user_version = 1";
 /* clang-format on */
 
-void ibpm_sql_create_tables(struct ibpm_sql *db)
+void ibpm_sql_create_version_1(struct ibpm_sql *db)
 {
 	ibpm_sql_exec(db, topology_tables);
 	ibpm_sql_exec(db, counter_tables);

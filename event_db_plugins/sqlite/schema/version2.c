@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What version 2 adds. The rows of version 1 stay as they are, until they are merged or deleted. */
+#include "event_db_plugins/sqlite/schema/schema.h"
+
+/* clang-format off */
+/* samples/packing.h describes the columns. A table for each tier, so that each is only appended to. */
+#define PACKED_SAMPLES(create, table) \
+	create " " table "(key INTEGER PRIMARY KEY, idle INTEGER, slots TEXT, stride INTEGER," \
+	" ends INTEGER, ns INTEGER, unit INTEGER, packet_size INTEGER, packet_offset INTEGER," \
+	" peak_ends INTEGER, peak_packet_size INTEGER, peak_packet_offset INTEGER, data BLOB);"
+
+#define TABLES(create) \
+	PACKED_SAMPLES(create, "packed_sweep") \
+	PACKED_SAMPLES(create, "packed_minute") \
+	PACKED_SAMPLES(create, "packed_hour") \
+	\
+	/* \
+	 * The errors of one sweep, under its period's id, or of several that were merged. They \
+	 * were read from `first` to `time`. `counters` is a mask of those that rose. \
+	 */ \
+	create " error_batch(id INTEGER PRIMARY KEY, first REAL, time REAL, counters INTEGER," \
+	" bytes INTEGER NOT NULL);" \
+	"CREATE INDEX error_batch_by_time ON error_batch(time);" \
+	create " error(batch INTEGER, port INTEGER, counter INTEGER, increase INTEGER NOT NULL," \
+	" PRIMARY KEY(batch, port, counter)) WITHOUT ROWID;" \
+	\
+	/* A time without sweeps, which `period` ended. */ \
+	create " hole(id INTEGER PRIMARY KEY, period INTEGER, since REAL, time REAL, reason TEXT);" \
+	"CREATE INDEX hole_by_time ON hole(time);" \
+	/* A time in which sweeps missed a linked port. It moves to `lapse` when it ends. */ \
+	create " open_lapse(port INTEGER PRIMARY KEY, period INTEGER, since REAL, reason TEXT);" \
+	create " lapse(id INTEGER PRIMARY KEY, port INTEGER, period INTEGER, since REAL, time REAL," \
+	" reason TEXT);" \
+	"CREATE INDEX lapse_by_time ON lapse(time);" \
+	\
+	/* The name that a node had until `time`. */ \
+	create " former_name(id INTEGER PRIMARY KEY, guid TEXT, period INTEGER, time REAL," \
+	" name TEXT);" \
+	"CREATE INDEX former_name_by_guid ON former_name(guid);" \
+	\
+	/* A part of the file lacks rows up to this id and time. */ \
+	create " horizon(part INTEGER PRIMARY KEY, id INTEGER, time REAL);"
+
+static const char writers_tables[] =
+	"ALTER TABLE period ADD COLUMN packed INTEGER;" /* NULL: its samples are of version 1 */
+
+	/*
+	 * The wall clock stepped by `seconds`, or by an unknown time across a reboot, before
+	 * `period`. The old clock showed up to `left_at`, and the new one from `entered_at`. Events up to
+	 * the id `event` are older. retention/clock.c uses this.
+	 */
+	"CREATE TABLE clock_step(period INTEGER PRIMARY KEY, seconds REAL, left_at REAL, entered_at REAL,"
+	" event INTEGER, clock_ns INTEGER);"
+
+	/* Unless it expects large batches, SQLite reads them whole to find one node's errors. */
+	"ANALYZE sqlite_master;"
+	"INSERT INTO sqlite_stat1 VALUES('error', 'error', '1000000 10000 1 1');"
+
+	"INSERT INTO space VALUES(3, 0), (6, 0);"
+	"CREATE TRIGGER batch_added AFTER INSERT ON error_batch"
+	" BEGIN UPDATE space SET bytes = bytes + new.bytes WHERE part = 3; END;"
+	"CREATE TRIGGER batch_grown AFTER UPDATE OF bytes ON error_batch"
+	" BEGIN UPDATE space SET bytes = bytes + new.bytes - old.bytes WHERE part = 3; END;"
+	"CREATE TRIGGER batch_gone AFTER DELETE ON error_batch"
+	" BEGIN UPDATE space SET bytes = bytes - old.bytes WHERE part = 3;"
+	" DELETE FROM error WHERE batch = old.id; END;";
+
+_Static_assert(IBPM_SQL_HOURS == 2 && IBPM_SQL_ERRORS == 3 && IBPM_SQL_EVENTS == 4 && IBPM_SQL_CHANGES == 5 &&
+	       IBPM_SQL_LINK_EVENTS == 6 && IBPM_SQL_LAPSES == 7, "this SQL has them as numbers");
+
+/* What version 1 lacks, as far as its rows tell. A log whose first id is not 1 has been pruned. */
+static const char old_losses[] =
+	"INSERT INTO horizon SELECT 2, period, time FROM rise WHERE time <="
+	" (SELECT time - max(ns / 1e9, 3600) FROM period ORDER BY id LIMIT 1) ORDER BY time DESC LIMIT 1;"
+	"INSERT INTO horizon SELECT 3, 0, time FROM rise"
+	" WHERE id = (SELECT min(id) FROM rise) AND id > 1;"
+	"INSERT INTO horizon SELECT part, 0, time FROM event, (SELECT 4 AS part UNION SELECT 6)"
+	" WHERE id = (SELECT min(id) FROM event) AND id > 1;"
+	"INSERT INTO horizon SELECT 5, 0,"
+	"  (SELECT time FROM period WHERE period.id >= since ORDER BY period.id LIMIT 1) FROM change"
+	" WHERE id = (SELECT min(id) FROM change) AND id > 1;"
+	"INSERT INTO horizon SELECT 7, 0, time FROM period ORDER BY id DESC LIMIT 1;"
+
+	/* As write/unread.c does it. A merged period's own minute or hour is taken as read. */
+	"INSERT INTO hole SELECT NULL, id, last + step, time - length, 'stopped' FROM"
+	" (SELECT period.id AS id, period.time AS time, ns, duration_ns,"
+	"  lag(period.time) OVER (ORDER BY period.id) AS last,"
+	"  max(interval_ns, lag(interval_ns) OVER (ORDER BY period.id)) / 1e9 * (ns > 0) AS step,"
+	"  CASE WHEN ns = 0 OR tier = 0 THEN 0 WHEN tier = 1 THEN 60 ELSE 3600 END AS length"
+	"  FROM period JOIN sweep ON sweep.id = period.id)"
+	" WHERE time - length - last > 3 * step + (duration_ns / 1e9 + 2) * (ns > 0);";
+/* clang-format on */
+
+void ibpm_sql_step_to_version_2(struct ibpm_sql *db)
+{
+	ibpm_sql_exec(db, TABLES("CREATE TABLE"));
+	ibpm_sql_exec(db, writers_tables);
+	ibpm_sql_exec(db, old_losses);
+}
+
+void ibpm_sql_imitate_version_2(struct ibpm_sql *db)
+{
+	ibpm_sql_exec(db, TABLES("CREATE TEMP TABLE"));
+	ibpm_sql_exec(db, old_losses);
+	ibpm_sql_exec(db, "CREATE TEMP VIEW period AS SELECT *, NULL AS packed FROM main.period");
+}

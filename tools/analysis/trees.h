@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Lists trees of congestion, each as it was at its worst. Does no I/O. */
+#ifndef IBPM_ANALYSIS_TREES_H
+#define IBPM_ANALYSIS_TREES_H
+
+#include "tools/analysis/congestion.h"
+
+struct ibpm_tree_port {
+	uint32_t index, peer, hops;
+	double wait, utilisation, xmit_wait_per_s;
+	bool lower_bound;
+};
+
+struct ibpm_tree {
+	struct ibpm_tree_port *ports; /* the root, and then its victims by distance */
+	uint32_t count;
+	enum ibpm_cause cause;
+	int64_t time_ns;
+};
+
+/* Set the first three fields. */
+struct ibpm_trees {
+	const struct ibpm_snapshot *fabric;
+	const bool *chosen; /* only trees that touch these ports count; NULL for all */
+	double min_wait;
+	struct ibpm_tree *items;
+	size_t count;
+};
+
+/* Keeps the trees of one period that are worse than their roots' so far. -1 if out of memory. */
+int ibpm_trees_add(struct ibpm_trees *trees, const struct ibpm_rates *rates, int64_t time_ns);
+/* After the last period: leaves one item for each root, the largest tree first. */
+void ibpm_trees_sort(struct ibpm_trees *trees);
+void ibpm_trees_release(struct ibpm_trees *trees);
+
+#endif

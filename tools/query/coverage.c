@@ -1,0 +1,162 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "tools/query/coverage.h"
+#include "tools/query/rises.h"
+
+/* A span may start this long, or an interval if that is shorter, before the first sweep. */
+#define EARLY_NS (10 * IBPM_SECOND)
+/* The clocks of the manager's host and of this one may differ by this much. */
+#define CLOCK_ERROR_NS IBPM_MINUTE
+
+/* A gap that begins just where the span ends does not touch it. */
+#define BEGINS_IN_TIME "since < :until - 0.001"
+
+static struct ibpm_span clip(struct ibpm_span gap, struct ibpm_span span)
+{
+	return (struct ibpm_span){ IBPM_MAX(gap.since_ns, span.since_ns),
+				   IBPM_MIN(gap.until_ns, span.until_ns) };
+}
+
+static void add_hole(struct ibpm_coverage *coverage, struct ibpm_span hole)
+{
+	if (coverage->hole_count < IBPM_NAMED_GAPS)
+		coverage->holes[coverage->hole_count] = hole;
+	coverage->hole_count++;
+}
+
+static void find_holes(struct ibpm_db *db, struct ibpm_span span, const struct ibpm_kept *kept,
+		       struct ibpm_coverage *coverage)
+{
+	static const char sql[] =
+		"SELECT since, time FROM hole WHERE time > :since AND " BEGINS_IN_TIME
+		" AND time > since ORDER BY time";
+	const struct ibpm_span tail = { kept->span.until_ns + kept->interval_ns, ibpm_wall_ns() };
+	sqlite3_stmt *row = ibpm_db_query(db, sql, &span);
+
+	while (ibpm_db_next(db, row))
+		add_hole(coverage, clip((struct ibpm_span){ ibpm_db_time_ns(row, 0),
+							    ibpm_db_time_ns(row, 1) },
+					span));
+	if (tail.until_ns > kept->span.until_ns + kept->fresh_for_ns &&
+	    span.until_ns > tail.since_ns)
+		add_hole(coverage, clip(tail, span));
+}
+
+static bool has_cable_of(const struct ibpm_scope *scope, struct ibpm_end end)
+{
+	uint32_t index = scope->chosen ? ibpm_snapshot_find(scope->fabric, end.guid, end.port)
+				       : IBPM_NO_PORT;
+	uint32_t peer =
+		index == IBPM_NO_PORT ? index : ibpm_snapshot_port(scope->fabric, index)->peer;
+
+	return ibpm_scope_has(scope, end) || (peer != IBPM_NO_PORT && scope->chosen[peer]);
+}
+
+/* Ports that the options leave out count only if they were asked for. */
+static void find_missed_ports(struct ibpm_db *db, struct ibpm_span span,
+			      const struct ibpm_scope *scope, struct ibpm_coverage *coverage)
+{
+	static const char sql[] =
+		"SELECT guid, number, min(since), max(time), min(reason = 'ignored') FROM"
+		" (SELECT port, since, time, reason FROM lapse WHERE time > :since AND " BEGINS_IN_TIME
+		"  UNION ALL SELECT port, since, :newest / 1e9, reason FROM open_lapse WHERE " BEGINS_IN_TIME
+		")"
+		" CROSS JOIN port ON port.id = port GROUP BY guid, number";
+	sqlite3_stmt *row = ibpm_db_query(db, sql, &span);
+
+	ibpm_db_bind(row, ":newest", IBPM_MAX(coverage->kept.until_ns, span.since_ns));
+	while (ibpm_db_next(db, row)) {
+		struct ibpm_end end = ibpm_db_port(row, 0);
+		struct ibpm_missed_port *missed;
+
+		if (sqlite3_column_int(row, 4) ? !scope->chosen || !ibpm_scope_has(scope, end)
+					       : !has_cable_of(scope, end))
+			continue;
+		if (coverage->port_count++ >= IBPM_NAMED_GAPS)
+			continue;
+		missed = &coverage->ports[coverage->port_count - 1];
+		missed->port = end.port;
+		missed->span =
+			clip((struct ibpm_span){ ibpm_db_time_ns(row, 2), ibpm_db_time_ns(row, 3) },
+			     span);
+		ibpm_find_name(db, &end, missed->span.until_ns, missed->name);
+	}
+}
+
+static void count_unnamed_ports(struct ibpm_db *db, struct ibpm_span span, int64_t horizon_ns,
+				struct ibpm_coverage *coverage)
+{
+	sqlite3_stmt *row = ibpm_db_query(
+		db, "SELECT max(ports_missed) FROM sweep WHERE time > :since AND time <= :until",
+		&(struct ibpm_span){ span.since_ns, IBPM_MIN(span.until_ns, horizon_ns + 1000) });
+
+	while (ibpm_db_next(db, row))
+		coverage->unnamed_ports = sqlite3_column_int64(row, 0);
+}
+
+static void find_deleted(struct ibpm_db *db, struct ibpm_span span, unsigned sources,
+			 struct ibpm_coverage *coverage)
+{
+	static const unsigned needed_by[IBPM_SQL_PARTS] = {
+		[IBPM_SQL_ERRORS] = IBPM_FROM_SAMPLES | IBPM_FROM_ERRORS,
+		[IBPM_SQL_EVENTS] = IBPM_FROM_EVENTS,
+		[IBPM_SQL_LINK_EVENTS] = IBPM_FROM_EVENTS,
+		[IBPM_SQL_CHANGES] = IBPM_FROM_LINKS,
+		[IBPM_SQL_HOLES] = ~0U,
+		[IBPM_SQL_NAMES] = ~0U,
+	};
+	sqlite3_stmt *row =
+		ibpm_db_query(db, "SELECT part, time FROM horizon WHERE time > :since", &span);
+
+	while (ibpm_db_next(db, row)) {
+		int part = sqlite3_column_int(row, 0);
+
+		if (part == IBPM_SQL_LAPSES && sources != IBPM_FROM_EVENTS)
+			count_unnamed_ports(db, span, ibpm_db_time_ns(row, 1), coverage);
+		if (part >= 0 && part < IBPM_SQL_PARTS && (needed_by[part] & sources))
+			coverage->deleted_ns[part] = ibpm_db_time_ns(row, 1);
+	}
+}
+
+static void check_ends(struct ibpm_db *db, struct ibpm_span span, const struct ibpm_kept *kept,
+		       unsigned sources, struct ibpm_coverage *coverage)
+{
+	int64_t now_ns = ibpm_wall_ns();
+	struct ibpm_period latest = ibpm_find_last_period(
+		db, (struct ibpm_span){ span.since_ns, IBPM_MIN(span.until_ns, IBPM_NEVER - 1) });
+
+	/* Events come between sweeps too, and may outlast them. */
+	coverage->no_sweep =
+		!latest.stored.id && (sources != IBPM_FROM_EVENTS || !kept->span.until_ns);
+	coverage->start_deleted = ibpm_sql_integer_of(
+		&db->sql, "SELECT 1 FROM horizon WHERE part = %d", IBPM_SQL_HOURS);
+	coverage->starts_early = span.since_ns < kept->span.since_ns -
+							 IBPM_MIN(kept->interval_ns, EARLY_NS) -
+							 IBPM_MS &&
+				 !(sources == IBPM_FROM_EVENTS && coverage->start_deleted);
+	if (latest.time_ns > now_ns + CLOCK_ERROR_NS)
+		coverage->future_ns = latest.time_ns;
+}
+
+int ibpm_query_coverage(struct ibpm_db *db, struct ibpm_span span, const struct ibpm_scope *scope,
+			unsigned sources, struct ibpm_coverage *coverage, struct ibpm_error *error)
+{
+	struct ibpm_kept kept;
+
+	ibpm_db_begin(db);
+	kept = ibpm_find_kept(db);
+	*coverage = (struct ibpm_coverage){ .kept = kept.span };
+	check_ends(db, ibpm_span_as_read(db, span, true), &kept, sources, coverage);
+	if (coverage->no_sweep)
+		return ibpm_db_end(db, error);
+	find_holes(db, span, &kept, coverage);
+	find_deleted(db, span, sources, coverage);
+	if (sources != IBPM_FROM_EVENTS)
+		find_missed_ports(db, span, scope, coverage);
+	if (sources & IBPM_FROM_ERRORS) {
+		struct ibpm_span wide = ibpm_span_of_rises(db, span);
+
+		if (wide.since_ns != span.since_ns || wide.until_ns != span.until_ns)
+			coverage->merged_errors = wide;
+	}
+	return ibpm_db_end(db, error);
+}

@@ -1,0 +1,268 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/snapshot/selection.h"
+#include "common/util/text.h"
+#include "tools/query/past.h"
+#include "tools/query/ports.h"
+
+#define LINK_COLUMNS                                                                    \
+	"time, port_guid, lid, state, width, speed, bytes_per_s, peer_guid, peer_port," \
+	" widths_supported, speeds_supported"
+#define IN_SPAN "time > :since AND time <= :until"
+
+/* Version 1 marked a port that it unlisted not in `link`, but with a last row in `idle`. */
+static const char ports_sql[] =
+	"SELECT id, " LINK_COLUMNS ", port.guid, number, " IBPM_NAME_THEN ", type"
+	" FROM port CROSS JOIN node ON node.guid = port.guid"
+	" LEFT JOIN link ON link.port = id AND since = (SELECT since FROM link WHERE port = id"
+	"  AND ifnull(time, 0) <= :since ORDER BY since DESC LIMIT 1)"
+	" WHERE (state IS NOT NULL AND (listed"
+	"  OR since < (SELECT max(since) FROM link WHERE port = id)"
+	"  OR :since < (SELECT time FROM period WHERE period.id >="
+	"   (SELECT max(since) FROM idle WHERE port = port.id) ORDER BY period.id LIMIT 1)))"
+	" OR EXISTS (SELECT 1 FROM link WHERE port = id AND " IN_SPAN ")"
+	" ORDER BY port.guid, number";
+
+/* By the sweep that they came before, which a step of the clock does not upset. */
+static const char changes_sql[] = "SELECT port, " LINK_COLUMNS " FROM link WHERE " IN_SPAN
+				  " ORDER BY CAST(since + 0.9995 AS INTEGER), time, since";
+
+enum {
+	ID,
+	TIME,
+	PORT_GUID,
+	LID,
+	STATE,
+	WIDTH,
+	SPEED,
+	RATE,
+	PEER,
+	PEER_PORT,
+	WIDTHS,
+	SPEEDS,
+	GUID,
+	PORT,
+	NAME,
+	TYPE
+};
+
+static uint8_t named(const char *text, const char *(*name_of)(unsigned), uint8_t last)
+{
+	for (uint8_t value = 1; text && value <= last; value++)
+		if (strcmp(text, name_of(value)) == 0)
+			return value;
+	return 0;
+}
+
+/* There is room for as many nodes as ports; pages that stay untouched cost nothing. */
+static struct ibpm_snapshot *create(size_t ports)
+{
+	size_t port_offset = sizeof(struct ibpm_snapshot) + ports * sizeof(struct ibpm_node);
+	size_t size = port_offset + ports * sizeof(struct ibpm_port);
+	struct ibpm_snapshot *fabric = calloc(1, size);
+
+	if (fabric)
+		*fabric = (struct ibpm_snapshot){ .size = size,
+						  .node_offset = sizeof(*fabric),
+						  .port_offset = port_offset,
+						  .node_stride = sizeof(struct ibpm_node),
+						  .port_stride = sizeof(struct ibpm_port) };
+	return fabric;
+}
+
+static struct ibpm_link_change read_change(sqlite3_stmt *row, uint32_t index)
+{
+	struct ibpm_link_change change = { .time_ns = ibpm_db_time_ns(row, TIME), .index = index };
+	struct ibpm_port *port = &change.port;
+
+	port->port_guid = ibpm_db_guid(row, PORT_GUID);
+	port->lid = (uint16_t)sqlite3_column_int(row, LID);
+	port->peer_guid = ibpm_db_guid(row, PEER);
+	port->peer_number = (uint8_t)sqlite3_column_int(row, PEER_PORT);
+	port->link.state = named(ibpm_db_text(row, STATE), ibpm_port_state_name, IBPM_PORT_ACTIVE);
+	port->link.width = (uint8_t)sqlite3_column_int(row, WIDTH);
+	port->link.speed = named(ibpm_db_text(row, SPEED), ibpm_speed_name, IBPM_SPEED_XDR);
+	port->link.bytes_per_s = (uint64_t)sqlite3_column_int64(row, RATE);
+	port->link.widths_supported = (uint16_t)sqlite3_column_int(row, WIDTHS);
+	port->link.speeds_supported = (uint16_t)sqlite3_column_int(row, SPEEDS);
+	return change;
+}
+
+static struct ibpm_port *port_at(const struct ibpm_past *past, uint32_t index)
+{
+	return (struct ibpm_port *)ibpm_snapshot_port(past->fabric, index);
+}
+
+static void set_link(const struct ibpm_past *past, const struct ibpm_link_change *change)
+{
+	struct ibpm_port *port = port_at(past, change->index);
+	struct ibpm_node *node = (struct ibpm_node *)ibpm_snapshot_node(past->fabric, port->node);
+
+	port->port_guid = change->port.port_guid;
+	port->lid = change->port.lid;
+	port->peer_guid = change->port.peer_guid;
+	port->peer_number = change->port.peer_number;
+	port->link = change->port.link;
+	node->present |= port->link.state > IBPM_PORT_DOWN;
+	past->changed_ns[change->index] = change->time_ns;
+}
+
+static void find_peer(const struct ibpm_past *past, uint32_t index)
+{
+	struct ibpm_port *port = port_at(past, index);
+
+	port->peer = ibpm_snapshot_find(past->fabric, port->peer_guid, port->peer_number);
+}
+
+static struct ibpm_node *node_of(struct ibpm_snapshot *fabric, sqlite3_stmt *row)
+{
+	struct ibpm_node *nodes = (struct ibpm_node *)ibpm_snapshot_node(fabric, 0), *node;
+	uint64_t guid = ibpm_db_guid(row, GUID);
+	const char *name = ibpm_db_text(row, NAME);
+
+	if (fabric->node_count && nodes[fabric->node_count - 1].guid == guid)
+		return &nodes[fabric->node_count - 1];
+	node = &nodes[fabric->node_count++];
+	node->guid = guid;
+	node->first_port = fabric->port_count;
+	node->type = named(ibpm_db_text(row, TYPE), ibpm_node_type_name, IBPM_NODE_AGGREGATION);
+	ibpm_text_clean(node->name, sizeof(node->name), name ? name : "", IBPM_NAME_SIZE);
+	return node;
+}
+
+static void add_port(struct ibpm_past *past, sqlite3_stmt *row)
+{
+	struct ibpm_node *node = node_of(past->fabric, row);
+	uint32_t index = past->fabric->port_count++;
+	struct ibpm_link_change link = read_change(row, index);
+	struct ibpm_port *port = port_at(past, index);
+
+	past->index[sqlite3_column_int64(row, ID)] = index;
+	port->guid = node->guid;
+	port->node = past->fabric->node_count - 1;
+	port->number = (uint8_t)sqlite3_column_int(row, PORT);
+	node->port_count++;
+	set_link(past, &link);
+}
+
+static uint32_t index_of(const struct ibpm_past *past, int64_t id)
+{
+	return id > 0 && id <= past->last_id ? past->index[id] : IBPM_NO_PORT;
+}
+
+static void read_ports(struct ibpm_past *past, struct ibpm_db *db, struct ibpm_span span)
+{
+	sqlite3_stmt *row = ibpm_db_query(db, ports_sql, &span);
+
+	memset(past->index, 0xff, ((size_t)past->last_id + 1) * sizeof(*past->index));
+	while (ibpm_db_next(db, row))
+		if (sqlite3_column_int64(row, ID) > 0)
+			add_port(past, row);
+	for (uint32_t i = 0; i < past->fabric->port_count; i++)
+		find_peer(past, i);
+}
+
+static void read_changes(struct ibpm_past *past, struct ibpm_db *db, struct ibpm_span span)
+{
+	sqlite3_stmt *row = ibpm_db_query(db, changes_sql, &span);
+
+	while (ibpm_db_next(db, row)) {
+		uint32_t index = index_of(past, sqlite3_column_int64(row, ID));
+
+		if (index == IBPM_NO_PORT)
+			continue;
+		past->changes =
+			ibpm_db_grow(db, past->changes, past->change_count, sizeof(*past->changes));
+		if (past->changes)
+			past->changes[past->change_count++] = read_change(row, index);
+	}
+}
+
+int ibpm_past_load(struct ibpm_past *past, struct ibpm_db *db, struct ibpm_span span,
+		   struct ibpm_error *error)
+{
+	ibpm_db_begin(db);
+	*past = (struct ibpm_past){ .last_id = ibpm_last_port_id(db) };
+	past->fabric = create((size_t)past->last_id);
+	past->changed_ns = ibpm_db_calloc(db, (size_t)past->last_id, sizeof(*past->changed_ns));
+	past->index = ibpm_db_calloc(db, (size_t)past->last_id, sizeof(*past->index));
+	if (past->fabric && past->changed_ns && past->index)
+		read_ports(past, db, span);
+	else
+		ibpm_sql_fail(&db->sql, "out of memory");
+	if (span.since_ns < span.until_ns)
+		read_changes(past, db, span);
+	return ibpm_db_end(db, error);
+}
+
+void ibpm_past_release(struct ibpm_past *past)
+{
+	free(past->fabric);
+	free(past->changed_ns);
+	free(past->index);
+	free(past->changes);
+	*past = (struct ibpm_past){ 0 };
+}
+
+void ibpm_past_make_next_change(struct ibpm_past *past)
+{
+	const struct ibpm_link_change *change = &past->changes[past->next++];
+
+	set_link(past, change);
+	find_peer(past, change->index);
+}
+
+struct rate_reading {
+	const struct ibpm_past *past;
+	struct ibpm_rates *rates;
+};
+
+static void take_sample(void *context, int64_t port, const struct ibpm_sql_sample *sample)
+{
+	const struct rate_reading *reading = context;
+	uint32_t index = index_of(reading->past, port);
+
+	if (index == IBPM_NO_PORT)
+		return;
+	reading->rates[index].xmit_bytes = ibpm_sql_rate(sample, IBPM_XMIT_BYTES);
+	reading->rates[index].rcv_bytes = ibpm_sql_rate(sample, IBPM_RCV_BYTES);
+	reading->rates[index].xmit_wait = ibpm_sql_rate(sample, IBPM_XMIT_WAIT);
+	reading->rates[index].lower_bound = sample->lower_bound;
+}
+
+void ibpm_past_read_rates(const struct ibpm_past *past, struct ibpm_db *db,
+			  const struct ibpm_period *period, struct ibpm_rates *rates)
+{
+	for (uint32_t i = 0; i < past->fabric->port_count; i++)
+		rates[i] = ibpm_rates_unknown();
+	if (period->stored.id)
+		ibpm_sql_read_samples(&db->samples, &period->stored, 1, past->last_id, take_sample,
+				      &(struct rate_reading){ past, rates });
+}
+
+int ibpm_query_scope(struct ibpm_db *db, struct ibpm_span span, int count,
+		     const char *const *arguments, struct ibpm_scope *scope,
+		     struct ibpm_error *error)
+{
+	const int64_t moments[] = { span.until_ns, span.since_ns, IBPM_NEVER };
+
+	*scope = (struct ibpm_scope){ 0 };
+	for (size_t i = 0; count && !scope->chosen && i < IBPM_COUNT(moments); i++) {
+		struct ibpm_past past;
+		int result = ibpm_past_load(&past, db, (struct ibpm_span){ moments[i], moments[i] },
+					    error);
+
+		scope->chosen =
+			result < 0 ? NULL : ibpm_selection(past.fabric, count, arguments, error);
+		if (scope->chosen) {
+			scope->fabric = past.fabric;
+			past.fabric = NULL;
+		}
+		ibpm_past_release(&past);
+		if (result < 0)
+			return -1;
+	}
+	return count && !scope->chosen;
+}

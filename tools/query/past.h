@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The fabric of an earlier time as a snapshot, so that code for live snapshots works on it too. */
+#ifndef IBPM_QUERY_PAST_H
+#define IBPM_QUERY_PAST_H
+
+#include "tools/analysis/rates.h"
+#include "tools/query/periods.h"
+#include "tools/query/scope.h"
+
+/* What a row of the table `link` says. */
+struct ibpm_link_change {
+	int64_t time_ns;
+	uint32_t index;
+	struct ibpm_port port; /* only its addresses, link and peer */
+};
+
+/*
+ * The snapshot has nodes, links and peers, but no totals or times. It starts with the links of the
+ * span's start, and has the names of its end. A port that is not there yet, or no longer, has the
+ * state 0.
+ */
+struct ibpm_past {
+	struct ibpm_snapshot *fabric;
+	int64_t *changed_ns; /* for each port, when its link became as it is */
+	uint32_t *index;     /* of each port id, or IBPM_NO_PORT */
+	int64_t last_id;
+	struct ibpm_link_change *changes; /* those within the span, in order */
+	size_t change_count;
+	size_t next; /* the first change that has not been made */
+};
+
+/* The span may be one moment, and { IBPM_NEVER, IBPM_NEVER } is now. Release it after -1 too. */
+int ibpm_past_load(struct ibpm_past *past, struct ibpm_db *db, struct ibpm_span span,
+		   struct ibpm_error *error);
+void ibpm_past_release(struct ibpm_past *past);
+void ibpm_past_make_next_change(struct ibpm_past *past);
+
+/* Sets each port's rates in that period. Call it within a transaction. */
+void ibpm_past_read_rates(const struct ibpm_past *past, struct ibpm_db *db,
+			  const struct ibpm_period *period, struct ibpm_rates *rates);
+
+/*
+ * Finds the ports that NODE arguments name: by the names at the span's end, or else at its start,
+ * or else today's. The caller releases `scope`. Returns 1 if they name none.
+ */
+int ibpm_query_scope(struct ibpm_db *db, struct ibpm_span span, int count,
+		     const char *const *arguments, struct ibpm_scope *scope,
+		     struct ibpm_error *error);
+
+#endif
