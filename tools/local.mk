@@ -88,6 +88,8 @@ tools_ibpm_SOURCES = \
 	tools/query/coverage.h \
 	tools/query/database.c \
 	tools/query/database.h \
+	tools/query/drops.c \
+	tools/query/drops.h \
 	tools/query/errors.c \
 	tools/query/errors.h \
 	tools/query/events.c \
@@ -96,6 +98,8 @@ tools_ibpm_SOURCES = \
 	tools/query/history.h \
 	tools/query/links.c \
 	tools/query/links.h \
+	tools/query/naming.c \
+	tools/query/naming.h \
 	tools/query/past.c \
 	tools/query/past.h \
 	tools/query/periods.c \

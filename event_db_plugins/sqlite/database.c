@@ -2,6 +2,7 @@
 /* Statements and transactions. */
 #include "event_db_plugins/sqlite/database.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -21,7 +22,13 @@ void ibpm_sql_fail_as(struct ibpm_sql *db, int code, const char *format, ...)
 
 void ibpm_sql_fail_as_sqlite_says(struct ibpm_sql *db)
 {
-	ibpm_sql_fail_as(db, sqlite3_errcode(db->handle), "%s", sqlite3_errmsg(db->handle));
+	int code = sqlite3_errcode(db->handle);
+
+	/* SQLite takes a mapping that does not fit for an I/O error. */
+	if (code == SQLITE_IOERR && sqlite3_system_errno(db->handle) == ENOMEM)
+		ibpm_sql_fail_as(db, SQLITE_NOMEM, "out of memory");
+	else
+		ibpm_sql_fail_as(db, code, "%s", sqlite3_errmsg(db->handle));
 }
 
 void ibpm_sql_forget_error(struct ibpm_sql *db)

@@ -162,3 +162,13 @@ def test_empty_stale_and_wrong_pages_say_what_is_the_matter(installation, folder
             assert words in text(browser)
     (refusal,) = {error.split(" - ")[1] for error in browser.console_errors()}
     assert "404" in refusal
+
+
+def test_the_overview_names_unread_time_and_counts_no_fault_that_has_ended(feed, serve):
+    feed("link 0 down 0 unknown 0", "sweep", "link 0 active 4 NDR 5", "sweep")
+    browser, address = serve(feed.database)
+    assert "the fabric was not read from" in browser.texts("#unread")[0]
+    assert "no link, until" in text(browser) and "None in what was read." in text(browser)
+    assert browser.texts(".tiles b")[2] == "None"
+    browser.open(f"{address}#/overview?since=2m")
+    assert browser.texts("#unread") == []

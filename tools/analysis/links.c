@@ -346,26 +346,34 @@ void ibpm_link_search_again(struct ibpm_link_search *search, uint32_t index, int
 		check_again(search, owner_of(search, search->planned[index]), time_ns);
 }
 
+void ibpm_link_search_drops(struct ibpm_link_search *search, uint32_t index, const int64_t *drops)
+{
+	if (!search)
+		return;
+	look_at(search, IBPM_NO_PORT);
+	check_drops(search, drops, index);
+}
+
 int ibpm_link_search_end(struct ibpm_link_search *search, const int64_t *drops,
 			 struct ibpm_link_findings *findings, struct ibpm_error *error)
 {
 	*findings = (struct ibpm_link_findings){ 0 };
 	if (!search)
 		return ibpm_fail(error, "out of memory");
-	look_at(search, IBPM_NO_PORT);
+	for (size_t i = 0; i < search->count; i++) {
+		struct ibpm_link_finding *link = &search->entries[i].finding;
+		bool planned =
+			link->problem == IBPM_LINK_MISSING || link->problem == IBPM_LINK_MOVED;
+
+		if (link->drops <= 0 && link->peer_drops <= 0)
+			set_drops(link, search->fabric, planned ? NULL : drops);
+	}
 	for (uint32_t i = 0; drops && i < search->fabric->port_count; i++)
-		check_drops(search, drops, i);
+		ibpm_link_search_drops(search, i, drops);
 	if (!search->failed)
 		findings->items = calloc(search->count + 1, sizeof(*findings->items));
-	for (; findings->items && findings->count < search->count; findings->count++) {
-		struct ibpm_link_finding *link = &findings->items[findings->count];
-
-		*link = search->entries[findings->count].finding;
-		set_drops(link, search->fabric,
-			  link->problem == IBPM_LINK_MISSING || link->problem == IBPM_LINK_MOVED
-				  ? NULL
-				  : drops);
-	}
+	for (; findings->items && findings->count < search->count; findings->count++)
+		findings->items[findings->count] = search->entries[findings->count].finding;
 	destroy(search);
 	if (!findings->items)
 		return ibpm_fail(error, "out of memory");

@@ -52,6 +52,8 @@ struct ibpm_link_search *ibpm_link_search_begin(const struct ibpm_snapshot *fabr
 						const struct ibpm_baseline *baseline,
 						const int64_t *changed_ns);
 void ibpm_link_search_again(struct ibpm_link_search *search, uint32_t index, int64_t time_ns);
+/* Judges the drops of the cable that this port stands for, before it is moved. */
+void ibpm_link_search_drops(struct ibpm_link_search *search, uint32_t index, const int64_t *drops);
 /* Frees the search. A NULL one, which ran out of memory, fails here. */
 int ibpm_link_search_end(struct ibpm_link_search *search, const int64_t *drops,
 			 struct ibpm_link_findings *findings, struct ibpm_error *error);

@@ -4,7 +4,7 @@
 #include "common/util/text.h"
 #include "tools/cli/client.h"
 #include "tools/cli/time_range.h"
-#include "tools/query/past.h"
+#include "tools/query/naming.h"
 
 /* The file may then lack the newest sweeps, or be another manager's. */
 static void warn_of_fault(const json_t *status)

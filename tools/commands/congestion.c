@@ -140,7 +140,7 @@ static void report_past(const struct ibpm_cli *cli, double min_wait)
 	if (ibpm_query_congestion(range.db, range.span, &range.scope, min_wait, &found, &error) < 0)
 		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
 	ibpm_time_range_check(&range, IBPM_FROM_SAMPLES | IBPM_FROM_LINKS);
-	ibpm_describe_thinning(&range.warnings, &found);
+	ibpm_describe_search(&range.warnings, &found);
 	print_trees(cli, &found.trees);
 	ibpm_past_congestion_release(&found);
 	ibpm_time_range_close(&range);

@@ -7,13 +7,14 @@
 #include <ibpm/reader.h>
 
 #include "common/util/units.h"
+#include "tools/analysis/links.h"
 #include "tools/cli/client.h"
 #include "tools/cli/time_range.h"
 #include "tools/commands/alerts.h"
 #include "tools/output/checklist.h"
 #include "tools/output/format.h"
+#include "tools/query/drops.h"
 #include "tools/query/errors.h"
-#include "tools/query/links.h"
 
 #define ERROR_SPAN (15 * IBPM_MINUTE)
 

@@ -9,6 +9,7 @@
 #include "tools/cli/time_range.h"
 #include "tools/output/buffer.h"
 #include "tools/output/rows.h"
+#include "tools/query/drops.h"
 #include "tools/query/links.h"
 
 static bool has_cable(const struct ibpm_scope *scope, const struct ibpm_cable *cable)

@@ -49,6 +49,7 @@ static void describe_deleted(struct ibpm_warnings *warnings, const struct ibpm_c
 		[IBPM_SQL_EVENTS] = "events, but for those of links,",
 		[IBPM_SQL_LINK_EVENTS] = "events of links",
 		[IBPM_SQL_CHANGES] = "the states and peers of links",
+		[IBPM_SQL_LAPSES] = "the records of ports that were not read",
 		[IBPM_SQL_HOLES] = "the times without sweeps",
 		[IBPM_SQL_NAMES] = "the former names of nodes",
 	};
@@ -95,9 +96,11 @@ void ibpm_describe_coverage(struct ibpm_warnings *warnings, const struct ibpm_co
 		    TIME(coverage->future_ns));
 }
 
-void ibpm_describe_thinning(struct ibpm_warnings *warnings,
-			    const struct ibpm_past_congestion *found)
+void ibpm_describe_search(struct ibpm_warnings *warnings, const struct ibpm_past_congestion *found)
 {
+	if (found->has_peaks)
+		SAY(warnings,
+		    "some trees are made of each port's peak in a merged minute or hour, and those may not have been at one time\n");
 	if (found->periods_seen < found->periods)
 		SAY(warnings,
 		    "only the %zu of %zu periods with the most wait were searched; a shorter time shows all\n",

@@ -15,8 +15,7 @@ struct ibpm_warnings {
 
 void ibpm_describe_coverage(struct ibpm_warnings *warnings, const struct ibpm_coverage *coverage,
 			    struct ibpm_span span);
-void ibpm_describe_thinning(struct ibpm_warnings *warnings,
-			    const struct ibpm_past_congestion *found);
+void ibpm_describe_search(struct ibpm_warnings *warnings, const struct ibpm_past_congestion *found);
 /* Prints each line as a warning. */
 void ibpm_warn_of(const struct ibpm_warnings *warnings);
 

@@ -13,6 +13,7 @@ static void walk(struct ibpm_db *db, struct ibpm_span span, struct ibpm_past_con
 	struct ibpm_rates *rates = ibpm_db_calloc(db, count, sizeof(*rates));
 	struct ibpm_periods periods = ibpm_find_waiting_periods(
 		db, span, MOST_SAMPLES / ((size_t)count + 1), &found->periods);
+	int64_t merged_ns = 0;
 
 	found->periods_seen = periods.count;
 	for (size_t i = 0; rates && i < periods.count && !ibpm_sql_failed(&db->sql); i++) {
@@ -21,10 +22,17 @@ static void walk(struct ibpm_db *db, struct ibpm_span span, struct ibpm_past_con
 		while (past->next < past->change_count &&
 		       past->changes[past->next].time_ns <= period->time_ns)
 			ibpm_past_make_next_change(past);
-		ibpm_past_read_rates(past, db, period, rates);
+		/* The mean of an hour would hide a bad minute. */
+		ibpm_past_read_rates(past, db, period, period->stored.tier != IBPM_SQL_SWEEPS,
+				     rates);
 		if (ibpm_trees_add(&found->trees, rates, period->time_ns) < 0)
 			ibpm_sql_fail(&db->sql, "out of memory");
+		if (period->stored.tier != IBPM_SQL_SWEEPS)
+			merged_ns = period->time_ns;
 	}
+	for (size_t i = 0; i < found->trees.count; i++)
+		found->has_peaks |=
+			found->trees.items[i].count && found->trees.items[i].time_ns <= merged_ns;
 	free(periods.items);
 	free(rates);
 }

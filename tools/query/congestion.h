@@ -5,12 +5,14 @@
 
 #include "tools/analysis/trees.h"
 #include "tools/query/past.h"
+#include "tools/query/scope.h"
 
 struct ibpm_past_congestion {
 	struct ibpm_past past;
 	struct ibpm_trees trees;
 	/* In a long span of a large fabric, only the periods with the most wait are looked at. */
 	size_t periods, periods_seen;
+	bool has_peaks; /* some tree is from a merged period */
 };
 
 /* Release it after -1 too. */

@@ -26,8 +26,11 @@ static void add_hole(struct ibpm_coverage *coverage, struct ibpm_span hole)
 static void find_holes(struct ibpm_db *db, struct ibpm_span span, const struct ibpm_kept *kept,
 		       struct ibpm_coverage *coverage)
 {
+	/* If the clock went back, later sweeps may have read a hole's time after all. */
 	static const char sql[] =
-		"SELECT since, time FROM hole WHERE time > :since AND " BEGINS_IN_TIME
+		"SELECT since, ifnull((SELECT min(time) FROM period WHERE time > since"
+		"  AND time < hole.time AND +period.id > hole.period), time) AS until FROM hole"
+		" WHERE time > :since AND until > :since AND " BEGINS_IN_TIME
 		" AND time > since ORDER BY time";
 	const struct ibpm_span tail = { kept->span.until_ns + kept->interval_ns, ibpm_wall_ns() };
 	sqlite3_stmt *row = ibpm_db_query(db, sql, &span);
@@ -82,15 +85,13 @@ static void find_missed_ports(struct ibpm_db *db, struct ibpm_span span,
 	}
 }
 
-static void count_unnamed_ports(struct ibpm_db *db, struct ibpm_span span, int64_t horizon_ns,
-				struct ibpm_coverage *coverage)
+static int64_t most_missed(struct ibpm_db *db, struct ibpm_span span, int64_t horizon_ns)
 {
 	sqlite3_stmt *row = ibpm_db_query(
 		db, "SELECT max(ports_missed) FROM sweep WHERE time > :since AND time <= :until",
 		&(struct ibpm_span){ span.since_ns, IBPM_MIN(span.until_ns, horizon_ns + 1000) });
 
-	while (ibpm_db_next(db, row))
-		coverage->unnamed_ports = sqlite3_column_int64(row, 0);
+	return ibpm_db_next(db, row) ? sqlite3_column_int64(row, 0) : 0;
 }
 
 static void find_deleted(struct ibpm_db *db, struct ibpm_span span, unsigned sources,
@@ -101,18 +102,23 @@ static void find_deleted(struct ibpm_db *db, struct ibpm_span span, unsigned sou
 		[IBPM_SQL_EVENTS] = IBPM_FROM_EVENTS,
 		[IBPM_SQL_LINK_EVENTS] = IBPM_FROM_EVENTS,
 		[IBPM_SQL_CHANGES] = IBPM_FROM_LINKS,
+		[IBPM_SQL_LAPSES] = IBPM_FROM_SAMPLES | IBPM_FROM_ERRORS,
 		[IBPM_SQL_HOLES] = ~0U,
 		[IBPM_SQL_NAMES] = ~0U,
 	};
 	sqlite3_stmt *row =
-		ibpm_db_query(db, "SELECT part, time FROM horizon WHERE time > :since", &span);
+		ibpm_db_query(db, "SELECT part, time, id FROM horizon WHERE time > :since", &span);
 
 	while (ibpm_db_next(db, row)) {
 		int part = sqlite3_column_int(row, 0);
 
-		if (part == IBPM_SQL_LAPSES && sources != IBPM_FROM_EVENTS)
-			count_unnamed_ports(db, span, ibpm_db_time_ns(row, 1), coverage);
-		if (part >= 0 && part < IBPM_SQL_PARTS && (needed_by[part] & sources))
+		/* Without an id, this is the time of version 1, which only counted them. */
+		if (part == IBPM_SQL_LAPSES && !sqlite3_column_int64(row, 2))
+			coverage->unnamed_ports =
+				sources == IBPM_FROM_EVENTS
+					? 0
+					: most_missed(db, span, ibpm_db_time_ns(row, 1));
+		else if (part >= 0 && part < IBPM_SQL_PARTS && (needed_by[part] & sources))
 			coverage->deleted_ns[part] = ibpm_db_time_ns(row, 1);
 	}
 }

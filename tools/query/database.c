@@ -28,6 +28,8 @@ static int check_identity(sqlite3 *db, const char *path, struct ibpm_error *erro
 				 "cannot read %s without its -wal and -shm files; "
 				 "copy it to a folder that you can write to",
 				 path);
+	if (status == SQLITE_IOERR && sqlite3_system_errno(db) == ENOMEM)
+		status = SQLITE_NOMEM;
 	if (status != SQLITE_OK && status != SQLITE_NOTADB)
 		return ibpm_fail(error, "cannot read %s: %s", path, sqlite3_errstr(status));
 	if (id != IBPM_SQL_APPLICATION_ID)

@@ -20,7 +20,7 @@ static void fill(struct ibpm_fabric_view *view, struct ibpm_db *db, struct ibpm_
 	view->rates = ibpm_db_calloc(db, count, sizeof(*view->rates));
 	if (!view->rates)
 		return;
-	ibpm_past_read_rates(past, db, &view->period, view->rates);
+	ibpm_past_read_rates(past, db, &view->period, false, view->rates);
 	view->fabric = past->fabric;
 	past->fabric = NULL;
 	view->loads = ibpm_port_loads(view->fabric, view->rates);

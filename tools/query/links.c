@@ -1,142 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <stdlib.h>
 
-#include "tools/query/errors.h"
+#include <ibpm/cable.h>
+
+#include "tools/query/drops.h"
 #include "tools/query/links.h"
-#include "tools/query/rises.h"
-
-#define THE_PORT "port = (SELECT id FROM port WHERE guid = :guid AND number = :port)"
-
-struct drops {
-	int64_t count, last_ns;
-};
-
-static void add_drop(void *context, const struct ibpm_stored_rise *rise)
-{
-	struct drops *drops = context;
-
-	drops->count = ibpm_add_counts(drops->count, rise->increase);
-	drops->last_ns = IBPM_MAX(drops->last_ns, rise->last_ns);
-}
-
-static struct drops drops_at(struct ibpm_db *db, const struct ibpm_port *port,
-			     struct ibpm_span span)
-{
-	struct ibpm_port_ids ids = { 0 };
-	struct drops drops = { 0 };
-
-	ibpm_find_port_ids(db, (struct ibpm_end){ port->guid, port->number, NULL }, &ids);
-	ibpm_find_rises(db, &(struct ibpm_rise_search){ .span = span,
-							.ports = &ids,
-							.counters = IBPM_BIT(IBPM_LINK_DOWNED),
-							.each = add_drop,
-							.context = &drops });
-	free(ids.ids);
-	return drops;
-}
-
-static struct ibpm_span with_margin(struct ibpm_span span, int64_t margin_ns)
-{
-	return (struct ibpm_span){ span.since_ns - margin_ns,
-				   ibpm_add_counts(span.until_ns, margin_ns) };
-}
-
-/* Widens the span over the times in which the port was down or missed, where they touch it. */
-static struct ibpm_span with_absences(struct ibpm_db *db, const struct ibpm_port *port,
-				      struct ibpm_span span)
-{
-	static const char sql[] =
-		"SELECT min(began), max(ifnull(ended, 9e9 - 1)) FROM (SELECT time AS began, state,"
-		"  lead(time) OVER (ORDER BY since) AS ended FROM link WHERE " THE_PORT
-		" UNION ALL SELECT since, '', time FROM lapse WHERE time > :since AND " THE_PORT ")"
-		" WHERE state != 'active' AND began <= :until AND ifnull(ended > :since, 1)";
-	sqlite3_stmt *row = ibpm_db_query(db, sql, &span);
-
-	ibpm_db_bind_port(row, port->guid, port->number);
-	while (ibpm_db_next(db, row)) {
-		if (ibpm_db_time_ns(row, 0))
-			span.since_ns = IBPM_MIN(span.since_ns, ibpm_db_time_ns(row, 0));
-		span.until_ns = IBPM_MAX(span.until_ns, ibpm_db_time_ns(row, 1));
-	}
-	return span;
-}
-
-static bool is_unread_since(struct ibpm_db *db, const struct ibpm_port *port, int64_t time_ns)
-{
-	sqlite3_stmt *row = ibpm_db_query(
-		db, "SELECT 1 FROM total WHERE stale AND ifnull(time, 0) < :since AND " THE_PORT,
-		&(struct ibpm_span){ time_ns, IBPM_NEVER });
-
-	ibpm_db_bind_port(row, port->guid, port->number);
-	return ibpm_db_next(db, row);
-}
-
-/* How many of the `inside` rises at `port` its peer counted outside the span; -1 if not known. */
-static int64_t peers_drops(struct ibpm_db *db, const struct ibpm_port *port,
-			   const struct ibpm_port *peer, struct ibpm_span span, int64_t inside)
-{
-	int64_t margin_ns = ibpm_find_kept(db).fresh_for_ns;
-	struct ibpm_span wide =
-		with_margin(with_absences(db, peer, with_margin(span, margin_ns)), margin_ns);
-	/* The port's own rises outside the span have their fellows there too. */
-	int64_t outside = drops_at(db, port, wide).count - inside;
-	int64_t spare = drops_at(db, peer, wide).count - outside;
-
-	if (spare > 0)
-		return IBPM_MIN(spare, inside);
-	return is_unread_since(db, peer, drops_at(db, port, span).last_ns) ? -1 : 0;
-}
-
-int64_t *ibpm_query_drops(struct ibpm_db *db, struct ibpm_span span,
-			  const struct ibpm_snapshot *fabric, struct ibpm_error *error)
-{
-	int64_t *drops;
-
-	ibpm_db_begin(db);
-	drops = ibpm_query_rises(db, span, fabric, IBPM_BIT(IBPM_LINK_DOWNED), error);
-	span = ibpm_span_as_read(db, span, false);
-	for (uint32_t i = 0; drops && i < fabric->port_count; i++) {
-		const struct ibpm_port *port = ibpm_snapshot_port(fabric, i);
-
-		if (drops[i] > 0 && port->peer != IBPM_NO_PORT && !drops[port->peer] &&
-		    port->link.state > IBPM_PORT_DOWN)
-			drops[port->peer] =
-				peers_drops(db, port, ibpm_port_peer(fabric, port), span, drops[i]);
-	}
-	if (ibpm_db_end(db, error) == 0)
-		return drops;
-	free(drops);
-	return NULL;
-}
-
-/*
- * Makes the changes that were seen together, and then checks what they touched. `old_peers` gets
- * the peer that each port had before.
- */
-static void replay_moment(struct ibpm_past *past, struct ibpm_link_search *search,
-			  uint32_t *old_peers, bool *recabled)
-{
-	size_t first = past->next;
-	int64_t time_ns = past->changes[first].time_ns;
-
-	while (past->next < past->change_count && past->changes[past->next].time_ns == time_ns) {
-		uint32_t index = past->changes[past->next].index;
-		const struct ibpm_port *port = ibpm_snapshot_port(past->fabric, index);
-
-		old_peers[index] = port->peer;
-		ibpm_past_make_next_change(past);
-		recabled[index] |=
-			old_peers[index] != IBPM_NO_PORT && old_peers[index] != port->peer;
-	}
-	for (size_t i = first; i < past->next; i++) {
-		uint32_t index = past->changes[i].index;
-
-		ibpm_link_search_again(search, index, time_ns);
-		ibpm_link_search_again(search, old_peers[index], time_ns);
-		ibpm_link_search_again(search, ibpm_snapshot_port(past->fabric, index)->peer,
-				       time_ns);
-	}
-}
 
 static bool is_empty(const struct ibpm_snapshot *fabric)
 {
@@ -146,51 +14,127 @@ static bool is_empty(const struct ibpm_snapshot *fabric)
 	return true;
 }
 
-static int replay(struct ibpm_db *db, struct ibpm_span span, const struct ibpm_baseline *baseline,
-		  struct ibpm_past *past, struct ibpm_link_findings *findings,
-		  struct ibpm_error *error)
+/* The arrays are indexed by port. */
+struct replay {
+	struct ibpm_db *db;
+	struct ibpm_span span;
+	struct ibpm_past *past;
+	struct ibpm_link_search *search;
+	uint32_t *old_peers; /* before the latest change */
+	int64_t *moved_ns;   /* when its cable was last moved, or 0 */
+	int64_t *drops;	     /* scratch space, and in the end those since it was moved */
+};
+
+static struct ibpm_span since_moved(const struct replay *replay, uint32_t index, int64_t until_ns)
 {
-	uint32_t count = past->fabric->port_count;
-	uint32_t *old_peers = ibpm_db_calloc(db, count, sizeof(*old_peers));
-	bool *recabled = ibpm_db_calloc(db, count, sizeof(*recabled));
-	struct ibpm_link_search *search = NULL;
-	int64_t *drops = NULL;
-	int result;
+	return (struct ibpm_span){ IBPM_MAX(replay->span.since_ns, replay->moved_ns[index]),
+				   until_ns };
+}
 
-	if (old_peers && recabled) {
-		/* Before the fabric was first seen, no cable of a baseline was missing. */
-		if (past->change_count && is_empty(past->fabric))
-			replay_moment(past, NULL, old_peers, recabled);
-		search = ibpm_link_search_begin(past->fabric, count ? baseline : NULL,
-						past->changed_ns);
-		while (past->next < past->change_count)
-			replay_moment(past, search, old_peers, recabled);
-		drops = ibpm_query_drops(db, span, past->fabric, error);
+/* One end alone says nothing here, since the other's count may come with its next cable. */
+static void judge_moved_cable(const struct replay *replay, uint32_t index, int64_t time_ns)
+{
+	const struct ibpm_snapshot *fabric = replay->past->fabric;
+	const uint32_t ends[] = { index, ibpm_snapshot_port(fabric, index)->peer };
+
+	for (size_t i = 0; i < IBPM_COUNT(ends); i++) {
+		int64_t count = ibpm_find_drops(replay->db, ibpm_snapshot_port(fabric, ends[i]),
+						since_moved(replay, ends[i], time_ns))
+					.count;
+
+		replay->drops[ends[i]] = count ? count : -1;
+		replay->moved_ns[ends[i]] = time_ns;
 	}
-	/* A port that has a new peer may have had its drop with the old one. */
-	for (uint32_t i = 0; drops && i < count; i++) {
-		uint32_t peer = ibpm_snapshot_port(past->fabric, i)->peer;
+	for (size_t i = 0; i < IBPM_COUNT(ends); i++)
+		ibpm_link_search_drops(replay->search, ends[i], replay->drops);
+}
 
-		if (recabled[i] && drops[i] > 0 && peer != IBPM_NO_PORT && !drops[peer])
+/* Makes the changes that were seen together, and then checks what they touched. */
+static void replay_moment(const struct replay *replay)
+{
+	struct ibpm_past *past = replay->past;
+	size_t first = past->next, end = first;
+	int64_t time_ns = past->changes[first].time_ns;
+
+	for (; end < past->change_count && past->changes[end].time_ns == time_ns; end++) {
+		const struct ibpm_link_change *change = &past->changes[end];
+		const struct ibpm_port *port = ibpm_snapshot_port(past->fabric, change->index);
+
+		replay->old_peers[change->index] = port->peer;
+		if ((port->peer_guid != change->port.peer_guid ||
+		     port->peer_number != change->port.peer_number) &&
+		    ibpm_cable_has_both_ends(past->fabric, change->index))
+			judge_moved_cable(replay, change->index, time_ns);
+	}
+	while (past->next < end)
+		ibpm_past_make_next_change(past);
+	for (size_t i = first; i < end; i++) {
+		uint32_t index = past->changes[i].index;
+
+		ibpm_link_search_again(replay->search, index, time_ns);
+		ibpm_link_search_again(replay->search, replay->old_peers[index], time_ns);
+		ibpm_link_search_again(replay->search,
+				       ibpm_snapshot_port(past->fabric, index)->peer, time_ns);
+	}
+}
+
+/* Leaves the drops of the cables at the span's end, without those that their ports had before. */
+static void find_last_drops(struct replay *replay, struct ibpm_error *error)
+{
+	const struct ibpm_snapshot *fabric = replay->past->fabric;
+	int64_t *drops = ibpm_query_drops(replay->db, replay->span, fabric, error);
+
+	free(replay->drops);
+	replay->drops = drops;
+	for (uint32_t i = 0; drops && i < fabric->port_count; i++)
+		if (replay->moved_ns[i])
+			drops[i] = ibpm_find_drops(replay->db, ibpm_snapshot_port(fabric, i),
+						   since_moved(replay, i, replay->span.until_ns))
+					   .count;
+	/* A port may count the drop of its old cable only once it has the new one. */
+	for (uint32_t i = 0; drops && i < fabric->port_count; i++) {
+		uint32_t peer = ibpm_snapshot_port(fabric, i)->peer;
+
+		if (replay->moved_ns[i] && drops[i] > 0 && peer != IBPM_NO_PORT && !drops[peer])
 			drops[peer] = -1;
 	}
-	result = ibpm_link_search_end(search, drops, findings, error);
-	free(drops);
-	free(recabled);
-	free(old_peers);
-	return result;
+}
+
+static void play(struct replay *replay, const struct ibpm_baseline *baseline,
+		 struct ibpm_error *error)
+{
+	struct ibpm_past *past = replay->past;
+
+	/* Before the fabric was first seen, no cable of a baseline was missing. */
+	if (past->change_count && is_empty(past->fabric))
+		replay_moment(replay);
+	replay->search = ibpm_link_search_begin(
+		past->fabric, is_empty(past->fabric) ? NULL : baseline, past->changed_ns);
+	while (past->next < past->change_count)
+		replay_moment(replay);
+	find_last_drops(replay, error);
 }
 
 int ibpm_query_links(struct ibpm_db *db, struct ibpm_span span,
 		     const struct ibpm_baseline *baseline, struct ibpm_past *past,
 		     struct ibpm_link_findings *findings, struct ibpm_error *error)
 {
+	struct replay replay = { .db = db, .span = span, .past = past };
 	int result;
 
-	*findings = (struct ibpm_link_findings){ 0 };
 	ibpm_db_begin(db);
-	result = ibpm_past_load(past, db, span, error);
-	if (result == 0)
-		result = replay(db, span, baseline, past, findings, error);
+	if (ibpm_past_load(past, db, span, error) == 0) {
+		replay.old_peers =
+			ibpm_db_calloc(db, past->fabric->port_count, sizeof(*replay.old_peers));
+		replay.moved_ns =
+			ibpm_db_calloc(db, past->fabric->port_count, sizeof(*replay.moved_ns));
+		replay.drops = ibpm_db_calloc(db, past->fabric->port_count, sizeof(*replay.drops));
+	}
+	if (replay.old_peers && replay.moved_ns && replay.drops)
+		play(&replay, baseline, error);
+	result = ibpm_link_search_end(replay.search, replay.drops, findings, error);
+	free(replay.old_peers);
+	free(replay.moved_ns);
+	free(replay.drops);
 	return ibpm_db_end(db, error) < 0 ? -1 : result;
 }

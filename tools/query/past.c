@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/snapshot/selection.h"
 #include "common/util/text.h"
 #include "tools/query/past.h"
 #include "tools/query/ports.h"
@@ -12,7 +12,10 @@
 	" widths_supported, speeds_supported"
 #define IN_SPAN "time > :since AND time <= :until"
 
-/* Version 1 marked a port that it unlisted not in `link`, but with a last row in `idle`. */
+/*
+ * Version 1 marked a port that it unlisted not in `link`, but with a last row in `idle`. A port
+ * whose links of that time may have been deleted is taken to have been there.
+ */
 static const char ports_sql[] =
 	"SELECT id, " LINK_COLUMNS ", port.guid, number, " IBPM_NAME_THEN ", type"
 	" FROM port CROSS JOIN node ON node.guid = port.guid"
@@ -23,6 +26,7 @@ static const char ports_sql[] =
 	"  OR :since < (SELECT time FROM period WHERE period.id >="
 	"   (SELECT max(since) FROM idle WHERE port = port.id) ORDER BY period.id LIMIT 1)))"
 	" OR EXISTS (SELECT 1 FROM link WHERE port = id AND " IN_SPAN ")"
+	" OR (since IS NULL AND :since < (SELECT time FROM horizon WHERE part = 5))"
 	" ORDER BY port.guid, number";
 
 /* By the sweep that they came before, which a step of the clock does not upset. */
@@ -216,8 +220,17 @@ void ibpm_past_make_next_change(struct ibpm_past *past)
 
 struct rate_reading {
 	const struct ibpm_past *past;
+	bool peaks;
 	struct ibpm_rates *rates;
 };
+
+static double rate_of(const struct rate_reading *reading, const struct ibpm_sql_sample *sample,
+		      unsigned id)
+{
+	double mean = ibpm_sql_rate(sample, id);
+
+	return reading->peaks && !isnan(mean) ? (double)sample->peaks[id] : mean;
+}
 
 static void take_sample(void *context, int64_t port, const struct ibpm_sql_sample *sample)
 {
@@ -226,43 +239,18 @@ static void take_sample(void *context, int64_t port, const struct ibpm_sql_sampl
 
 	if (index == IBPM_NO_PORT)
 		return;
-	reading->rates[index].xmit_bytes = ibpm_sql_rate(sample, IBPM_XMIT_BYTES);
-	reading->rates[index].rcv_bytes = ibpm_sql_rate(sample, IBPM_RCV_BYTES);
-	reading->rates[index].xmit_wait = ibpm_sql_rate(sample, IBPM_XMIT_WAIT);
+	reading->rates[index].xmit_bytes = rate_of(reading, sample, IBPM_XMIT_BYTES);
+	reading->rates[index].rcv_bytes = rate_of(reading, sample, IBPM_RCV_BYTES);
+	reading->rates[index].xmit_wait = rate_of(reading, sample, IBPM_XMIT_WAIT);
 	reading->rates[index].lower_bound = sample->lower_bound;
 }
 
 void ibpm_past_read_rates(const struct ibpm_past *past, struct ibpm_db *db,
-			  const struct ibpm_period *period, struct ibpm_rates *rates)
+			  const struct ibpm_period *period, bool peaks, struct ibpm_rates *rates)
 {
 	for (uint32_t i = 0; i < past->fabric->port_count; i++)
 		rates[i] = ibpm_rates_unknown();
 	if (period->stored.id)
 		ibpm_sql_read_samples(&db->samples, &period->stored, 1, past->last_id, take_sample,
-				      &(struct rate_reading){ past, rates });
-}
-
-int ibpm_query_scope(struct ibpm_db *db, struct ibpm_span span, int count,
-		     const char *const *arguments, struct ibpm_scope *scope,
-		     struct ibpm_error *error)
-{
-	const int64_t moments[] = { span.until_ns, span.since_ns, IBPM_NEVER };
-
-	*scope = (struct ibpm_scope){ 0 };
-	for (size_t i = 0; count && !scope->chosen && i < IBPM_COUNT(moments); i++) {
-		struct ibpm_past past;
-		int result = ibpm_past_load(&past, db, (struct ibpm_span){ moments[i], moments[i] },
-					    error);
-
-		scope->chosen =
-			result < 0 ? NULL : ibpm_selection(past.fabric, count, arguments, error);
-		if (scope->chosen) {
-			scope->fabric = past.fabric;
-			past.fabric = NULL;
-		}
-		ibpm_past_release(&past);
-		if (result < 0)
-			return -1;
-	}
-	return count && !scope->chosen;
+				      &(struct rate_reading){ past, peaks, rates });
 }

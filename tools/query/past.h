@@ -5,7 +5,6 @@
 
 #include "tools/analysis/rates.h"
 #include "tools/query/periods.h"
-#include "tools/query/scope.h"
 
 /* What a row of the table `link` says. */
 struct ibpm_link_change {
@@ -35,16 +34,8 @@ int ibpm_past_load(struct ibpm_past *past, struct ibpm_db *db, struct ibpm_span 
 void ibpm_past_release(struct ibpm_past *past);
 void ibpm_past_make_next_change(struct ibpm_past *past);
 
-/* Sets each port's rates in that period. Call it within a transaction. */
+/* Sets each port's mean or peak rates in that period. Call it within a transaction. */
 void ibpm_past_read_rates(const struct ibpm_past *past, struct ibpm_db *db,
-			  const struct ibpm_period *period, struct ibpm_rates *rates);
-
-/*
- * Finds the ports that NODE arguments name: by the names at the span's end, or else at its start,
- * or else today's. The caller releases `scope`. Returns 1 if they name none.
- */
-int ibpm_query_scope(struct ibpm_db *db, struct ibpm_span span, int count,
-		     const char *const *arguments, struct ibpm_scope *scope,
-		     struct ibpm_error *error);
+			  const struct ibpm_period *period, bool peaks, struct ibpm_rates *rates);
 
 #endif

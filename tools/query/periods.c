@@ -7,6 +7,9 @@
 	"SELECT " IBPM_SQL_PERIOD_COLUMNS ", time,"                         \
 	" ifnull((SELECT max(id) FROM period AS p WHERE p.id < period.id)," \
 	"  (SELECT id FROM horizon WHERE part = 2)) FROM period"
+#define HISTORY_START                                                                           \
+	"(SELECT min(time - ns / 1e9, ifnull((SELECT time FROM horizon WHERE part = 0), time))" \
+	" FROM period ORDER BY time LIMIT 1)"
 #define IN_SPAN " WHERE time > :since AND time <= :until"
 #define WAITING \
 	" period CROSS JOIN rollup ON rollup.period = id AND scope = 0" IN_SPAN " AND xmit_wait"
@@ -17,7 +20,10 @@ struct ibpm_span ibpm_span_as_read(struct ibpm_db *db, struct ibpm_span span, bo
 		"SELECT period.time, tier, ns, interval_ns, duration_ns,"
 		" EXISTS (SELECT 1 FROM period" IN_SPAN ") FROM period JOIN sweep USING (id)"
 		" WHERE id = (SELECT id FROM period WHERE time > :until ORDER BY time LIMIT 1)"
-		" AND period.time - ns / 1e9 < :until - 0.001";
+		" AND :until - 0.001 > CASE WHEN tier = 0 THEN period.time - ns / 1e9"
+		/* A merged period's ns lacks the time across a new epoch. */
+		"  ELSE max(period.time - max(ns / 1e9, CASE tier WHEN 1 THEN 60 ELSE 3600 END), " HISTORY_START
+		") END";
 	sqlite3_stmt *row = ibpm_db_query(db, sql, &span);
 
 	while (ibpm_db_next(db, row)) {
@@ -90,9 +96,8 @@ struct ibpm_periods ibpm_find_waiting_periods(struct ibpm_db *db, struct ibpm_sp
 
 struct ibpm_kept ibpm_find_kept(struct ibpm_db *db)
 {
-	static const char sql[] =
-		"SELECT (SELECT time - ns / 1e9 FROM period ORDER BY time LIMIT 1), time, interval_ns,"
-		" duration_ns FROM sweep ORDER BY id DESC LIMIT 1";
+	static const char sql[] = "SELECT " HISTORY_START ", time, interval_ns,"
+				  " duration_ns FROM sweep ORDER BY id DESC LIMIT 1";
 	sqlite3_stmt *row = ibpm_db_query(db, sql, NULL);
 	struct ibpm_kept kept = { 0 };
 

@@ -95,7 +95,7 @@ void ibpm_find_rises(struct ibpm_db *db, const struct ibpm_rise_search *search)
 	batch = ibpm_db_query(db,
 			      search->last ? SELECT_BATCHES " AND id > :after AND id <= :last"
 					   : SELECT_BATCHES
-				      " AND time > :since AND first <= :until ORDER BY +id",
+				      " AND last_end > :since AND first_end <= :until ORDER BY +id",
 			      &search->span);
 	ibpm_db_bind(batch, ":counters", (int64_t)search->counters);
 	ibpm_db_bind(batch, ":after", search->after);
@@ -107,13 +107,13 @@ void ibpm_find_rises(struct ibpm_db *db, const struct ibpm_rise_search *search)
 struct ibpm_span ibpm_span_of_rises(struct ibpm_db *db, struct ibpm_span span)
 {
 	static const char sql[] =
-		"SELECT min(first) <= :since, min(first), max(+time) > :until, max(+time)"
-		" FROM error_batch WHERE time > :since AND first <= :until";
+		"SELECT min(first_end) <= :since, min(first), max(+last_end) > :until, max(+last_end)"
+		" FROM error_batch WHERE last_end > :since AND first_end <= :until";
 	sqlite3_stmt *row = ibpm_db_query(db, sql, &span);
 
 	while (ibpm_db_next(db, row)) {
 		if (sqlite3_column_int(row, 0))
-			span.since_ns = ibpm_db_time_ns(row, 1) - 2000;
+			span.since_ns = ibpm_db_time_ns(row, 1);
 		if (sqlite3_column_int(row, 2))
 			span.until_ns = ibpm_db_time_ns(row, 3) + 1000;
 	}

@@ -4,17 +4,20 @@
 #include "common/util/base.h"
 
 /*
- * Two steps that are further apart than an hour, and than their size, are taken as unrelated. After
- * a reboot, the correction must leave the sweeps in their order.
+ * Two steps that are further apart than an hour, and than their size, are taken as unrelated. If
+ * one is a reboot, the other gives the size, and the correction must leave the sweeps in their
+ * order.
  */
 static const char excursion_sql[] =
-	"SELECT a.period, b.period, a.entered_at, b.left_at, b.seconds, a.event"
+	"SELECT a.period, b.period, a.entered_at, b.left_at, ifnull(b.seconds, -a.seconds) AS size, a.moved"
 	" FROM clock_step AS a, clock_step AS b"
 	" WHERE b.period = (SELECT max(period) FROM clock_step)"
 	" AND a.period = (SELECT max(period) FROM clock_step WHERE period < b.period)"
-	" AND (b.clock_ns - a.clock_ns) / 1e9 <= max(3600, abs(b.seconds))"
-	" AND ifnull(abs(a.seconds + b.seconds) < abs(b.seconds) / 10,"
-	"  b.clock_ns - a.clock_ns <= 3600e9 AND a.entered_at + b.seconds > a.left_at - 60)";
+	" AND (b.clock_ns - a.clock_ns) / 1e9 <= max(3600, abs(size)) AND CASE"
+	"  WHEN a.seconds IS NULL"
+	"   THEN b.clock_ns - a.clock_ns <= 3600e9 AND a.entered_at + 60 + size > a.left_at"
+	"  WHEN b.seconds IS NULL THEN b.entered_at + 60 BETWEEN b.left_at + size AND b.left_at"
+	"  ELSE abs(a.seconds + size) < abs(size) / 10 END";
 
 /* The columns of that query are the parameters of these, and ?7 is the last event to move. */
 #define MOVE(table, column, rows)                           \
@@ -25,7 +28,7 @@ static const char excursion_sql[] =
 
 static const char *const event_steps[] = {
 	MOVE("event", "time", "id > ?6 AND id <= ?7"),
-	"UPDATE clock_step SET event = ?7 WHERE period = ?1",
+	"UPDATE clock_step SET moved = ?7 WHERE period = ?1",
 };
 
 static const char *const other_steps[] = {
@@ -33,15 +36,21 @@ static const char *const other_steps[] = {
 	MOVE("sweep", "time", SWEPT),
 	MOVE("error_batch", "first", SWEPT),
 	MOVE("error_batch", "time", SWEPT),
+	MOVE("error_batch", "first_end", SWEPT),
+	MOVE("error_batch", "last_end", SWEPT),
 	MOVE("link", "time", "since > ?1 - 1 AND since <= ?2"),
 	MOVE("former_name", "time", NOTED),
 	MOVE("open_lapse", "since", NOTED),
 	MOVE("lapse", "since", "period >= ?1"),
 	MOVE("lapse", "time", NOTED),
 	"DELETE FROM hole WHERE period IN (?1, ?2) AND reason = 'clock'",
-	MOVE("hole", "since", "period > ?1 AND period < ?2"),
+	MOVE("hole", "since", "period >= ?1 AND (period < ?2 OR since > time)"),
 	MOVE("hole", "time", "period >= ?1 AND period < ?2"),
-	"DELETE FROM clock_step WHERE period >= ?1",
+	/* The step after a reboot may itself be wrong. It is kept, so that it can still be undone.
+	 */
+	"DELETE FROM clock_step WHERE period > ?1 OR (period = ?1 AND seconds IS NOT NULL)",
+	"UPDATE clock_step SET (seconds, entered_at, moved) = (?5, entered_at + ?5, event)"
+	" WHERE period = ?1",
 };
 
 /* The time between two steps. */

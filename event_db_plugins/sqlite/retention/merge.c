@@ -12,7 +12,6 @@
 #include "event_db_plugins/sqlite/retention/logs.h"
 #include "event_db_plugins/sqlite/samples/read.h"
 #include "event_db_plugins/sqlite/samples/write.h"
-#include "event_db_plugins/sqlite/write/errors.h"
 #include "event_db_plugins/sqlite/write/rollup.h"
 
 /* The most periods that one transaction merges. A longer run takes several. */
@@ -132,19 +131,28 @@ static void write_sums(const struct merge *merge, struct ibpm_sql_period *period
 	ibpm_sql_flush_samples(&writer);
 }
 
-/* Adds the batches from `first` on to that of the period `last`. */
+/* Adds the batches from `first` on to that of the period `last`. A sum stops at the largest
+ * integer. */
 static void merge_batches(struct ibpm_sql *db, int64_t first, int64_t last)
 {
+	/* clang-format off */
 	static const char *const steps[] = {
 		"INSERT INTO error SELECT ?2, port, counter, increase FROM error"
-		" WHERE batch >= ?1 AND batch < ?2" IBPM_SQL_ADD_ERRORS,
-		"INSERT OR IGNORE INTO error_batch VALUES(?2, NULL, NULL, 0, 0)",
-		"UPDATE error_batch SET (first, time) = (SELECT min(first), max(time) FROM error_batch"
-		"  WHERE id BETWEEN ?1 AND ?2), (counters, bytes) = (SELECT sum(DISTINCT 1 << counter),"
-		"  count(*) * " IBPM_SQL_NUMBER(IBPM_SQL_ERROR_BYTES) " + " IBPM_SQL_NUMBER(
-			IBPM_SQL_BATCH_BYTES) "  FROM error WHERE batch = ?2) WHERE id = ?2",
+		" WHERE batch >= ?1 AND batch < ?2 ON CONFLICT(batch, port, counter) DO UPDATE SET"
+		" increase = min(increase, 9223372036854775807 - excluded.increase) + excluded.increase",
+
+		"INSERT OR IGNORE INTO error_batch(id, bytes) VALUES(?2, 0)",
+
+		"UPDATE error_batch SET (first, time, first_end, last_end) ="
+		" (SELECT min(first), max(time), min(first_end), max(last_end) FROM error_batch"
+		"  WHERE id BETWEEN ?1 AND ?2),"
+		" (counters, bytes) = (SELECT sum(DISTINCT 1 << counter), count(*) *"
+		"  " IBPM_SQL_NUMBER(IBPM_SQL_ERROR_BYTES) " + " IBPM_SQL_NUMBER(IBPM_SQL_BATCH_BYTES)
+		"  FROM error WHERE batch = ?2) WHERE id = ?2",
+
 		"DELETE FROM error_batch WHERE id >= ?1 AND id < ?2",
 	};
+	/* clang-format on */
 
 	for (size_t i = 0; i < IBPM_COUNT(steps); i++)
 		ibpm_sql_run_on_range(db, steps[i], first, last);
@@ -171,8 +179,15 @@ static int64_t merge_errors(const struct merge *merge, const struct ibpm_sql_per
 	/* What an earlier merge left apart stays so, because it could be too much for one. */
 	int64_t first = piece->tier == merged->tier ? piece->id : start;
 
-	if (merge->with_errors && of_batches(merge->db, "count(*)", first, merged->id) > 1)
-		merge_batches(merge->db, first, merged->id);
+	for (int64_t last; merge->with_errors && first < merged->id; first = last + 1) {
+		last = ibpm_sql_integer_of(
+			merge->db, "SELECT min(period) - 1 FROM recabling WHERE period > %" PRId64,
+			first);
+		if (!last || last > merged->id)
+			last = merged->id;
+		if (of_batches(merge->db, "count(*)", first, last) > 1)
+			merge_batches(merge->db, first, last);
+	}
 	return of_batches(merge->db, "sum(bytes)", start, merged->id);
 }
 
@@ -219,6 +234,7 @@ static bool merge_oldest(struct ibpm_sql *db, enum ibpm_sql_tier tier, int64_t m
 
 static bool drop_oldest_hour(struct ibpm_sql *db)
 {
+	static const char time_sql[] = "SELECT time FROM period WHERE id = ?2";
 	sqlite3_stmt *row = ibpm_sql_prepare(db, "SELECT " IBPM_SQL_PERIOD_COLUMNS
 						 " FROM period WHERE tier = 2 ORDER BY id LIMIT 1");
 	struct ibpm_sql_period period = { 0 };
@@ -227,8 +243,10 @@ static bool drop_oldest_hour(struct ibpm_sql *db)
 		period = ibpm_sql_read_period(db, row);
 	if (!period.id)
 		return false;
-	ibpm_sql_move_horizon(db, IBPM_SQL_HOURS, period.id,
-			      "SELECT time FROM period WHERE id = ?2");
+	ibpm_sql_move_horizon(db, IBPM_SQL_HOURS, period.id, time_sql);
+	ibpm_sql_move_horizon(db, IBPM_SQL_SWEEPS, period.id, time_sql);
+	ibpm_sql_run_on_range(db, "DELETE FROM recabling WHERE period BETWEEN ? AND ?", 0,
+			      period.id);
 	ibpm_sql_delete_samples(db, &period);
 	delete_periods(db, period.id, period.id);
 	return true;

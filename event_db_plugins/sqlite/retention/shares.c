@@ -8,7 +8,7 @@
 #include "event_db_plugins/sqlite/retention/merge.h"
 
 /* The schema, and a page for each table and index. */
-#define EMPTY_BYTES 409600
+#define EMPTY_BYTES 425984
 /* A port's totals, names and present link. */
 #define PORT_BYTES 512
 /* What a sweep may add for a port, with a few errors, or write for it to the WAL. */
@@ -17,7 +17,7 @@
 #define MOST_MERGE_BYTES 10000000
 #define MOST_LOG_ROWS 20000
 /* The size of one sample in each tier, for a port with mixed packets at up to 400 Gb/s. */
-static const int sample_bytes[IBPM_SQL_TIERS] = { 33, 57, 65 };
+static const int sample_bytes[IBPM_SQL_TIERS] = { 35, 65, 65 };
 
 static const int percent[IBPM_SQL_PARTS] = {
 	[IBPM_SQL_SWEEPS] = 20, [IBPM_SQL_MINUTES] = 22, [IBPM_SQL_HOURS] = 43,

@@ -16,7 +16,7 @@
 #define IBPM_SQL_EVENT_BYTES 220
 /* The same for a row of `error`, and of `error_batch`. */
 #define IBPM_SQL_ERROR_BYTES 18
-#define IBPM_SQL_BATCH_BYTES 56
+#define IBPM_SQL_BATCH_BYTES 96
 
 #define IBPM_SQL_QUOTE(text) #text
 #define IBPM_SQL_NUMBER(macro) IBPM_SQL_QUOTE(macro)

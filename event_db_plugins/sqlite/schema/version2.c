@@ -16,10 +16,12 @@
 	\
 	/* \
 	 * The errors of one sweep, under its period's id, or of several that were merged. They \
-	 * were read from `first` to `time`. `counters` is a mask of those that rose. \
+	 * were read from `first` to `time`, in sweeps that ended from `first_end` to `last_end`. \
+	 * `counters` is a mask of those that rose. \
 	 */ \
-	create " error_batch(id INTEGER PRIMARY KEY, first REAL, time REAL, counters INTEGER," \
-	" bytes INTEGER NOT NULL);" \
+	create " error_batch(id INTEGER PRIMARY KEY, first REAL, time REAL, first_end REAL," \
+	" last_end REAL, counters INTEGER, bytes INTEGER NOT NULL);" \
+	"CREATE INDEX error_batch_by_end ON error_batch(last_end);" \
 	"CREATE INDEX error_batch_by_time ON error_batch(time);" \
 	create " error(batch INTEGER, port INTEGER, counter INTEGER, increase INTEGER NOT NULL," \
 	" PRIMARY KEY(batch, port, counter)) WITHOUT ROWID;" \
@@ -38,7 +40,7 @@
 	" name TEXT);" \
 	"CREATE INDEX former_name_by_guid ON former_name(guid);" \
 	\
-	/* A part of the file lacks rows up to this id and time. */ \
+	/* A part lacks its rows up to this id and time. Part 0 has the start of all history. */ \
 	create " horizon(part INTEGER PRIMARY KEY, id INTEGER, time REAL);"
 
 static const char writers_tables[] =
@@ -47,10 +49,17 @@ static const char writers_tables[] =
 	/*
 	 * The wall clock stepped by `seconds`, or by an unknown time across a reboot, before
 	 * `period`. The old clock showed up to `left_at`, and the new one from `entered_at`. Events up to
-	 * the id `event` are older. retention/clock.c uses this.
+	 * the id `event` are older, and those up to `moved` are done. retention/clock.c uses this.
 	 */
 	"CREATE TABLE clock_step(period INTEGER PRIMARY KEY, seconds REAL, left_at REAL, entered_at REAL,"
-	" event INTEGER, clock_ns INTEGER);"
+	" event INTEGER, clock_ns INTEGER, moved INTEGER);"
+
+	/* The periods in which some port has a new peer. Errors are not merged across them. */
+	"CREATE TABLE recabling(period INTEGER PRIMARY KEY);"
+	"CREATE TRIGGER link_recabled AFTER INSERT ON link WHEN"
+	" (SELECT (peer_guid, peer_port) IS NOT (new.peer_guid, new.peer_port) FROM link"
+	"  WHERE port = new.port AND since < new.since ORDER BY since DESC LIMIT 1)"
+	" BEGIN REPLACE INTO recabling VALUES(new.since); END;"
 
 	/* Unless it expects large batches, SQLite reads them whole to find one node's errors. */
 	"ANALYZE sqlite_master;"

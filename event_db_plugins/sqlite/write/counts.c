@@ -12,7 +12,7 @@ struct writer {
 	const struct ibpm_snapshot *snapshot;
 	const struct ibpm_sql_period *period;
 	struct ibpm_sql_sample_writer *samples;
-	struct ibpm_sql_batch *errors;
+	struct ibpm_sql_batch *errors;	 /* NULL if the snapshot ends no period */
 	struct ibpm_sql_rollup *rollups; /* by scope */
 };
 
@@ -44,6 +44,10 @@ static void take_totals(const struct writer *writer, struct ibpm_sql_cached_port
 		uint64_t bit = IBPM_BIT(id), before = cached->totals[id];
 
 		if (!(port->valid & bit) || totals[id] == before)
+			continue;
+		/* Errors belong to a sweep, so those that were read between two wait for the
+		 * second. */
+		if (!writer->errors && (comparable & bit & errors) && totals[id] > before)
 			continue;
 		cached->totals[id] = totals[id];
 		if (totals[id] < before)
@@ -140,8 +144,8 @@ void ibpm_sql_write_counts(struct ibpm_sql *db, struct ibpm_sql_port_cache *cach
 	struct ibpm_sql_rollup rollups[IBPM_SQL_SCOPES] = { 0 };
 	struct ibpm_sql_batch errors = ibpm_sql_begin_batch(db, &update->period);
 	struct ibpm_sql_sample_writer samples;
-	const struct writer writer = { update->snapshot, &update->period, &samples, &errors,
-				       rollups };
+	const struct writer writer = { update->snapshot, &update->period, &samples,
+				       update->ends_period ? &errors : NULL, rollups };
 	sqlite3_stmt *save = ibpm_sql_prepare_save(db);
 
 	ibpm_sql_begin_samples(&samples, db, &update->period);
@@ -157,7 +161,7 @@ void ibpm_sql_write_counts(struct ibpm_sql *db, struct ibpm_sql_port_cache *cach
 		ibpm_sql_cached_port_save(db, save, cached, port);
 	}
 	ibpm_sql_flush_samples(&samples);
-	ibpm_sql_end_batch(&errors);
+	ibpm_sql_end_batch(&errors, update->snapshot->time_ns);
 	for (int scope = 0; update->ends_period && scope < IBPM_SQL_SCOPES; scope++)
 		ibpm_sql_rollup_write(db, &rollups[scope], &update->period, scope);
 }

@@ -8,8 +8,7 @@ struct ibpm_sql_batch ibpm_sql_begin_batch(struct ibpm_sql *db, struct ibpm_sql_
 	return (struct ibpm_sql_batch){
 		.db = db,
 		.period = period,
-		.insert = ibpm_sql_prepare(db,
-					   "INSERT INTO error VALUES(?,?,?,?)" IBPM_SQL_ADD_ERRORS),
+		.insert = ibpm_sql_prepare(db, "INSERT INTO error VALUES(?,?,?,?)"),
 	};
 }
 
@@ -26,20 +25,20 @@ void ibpm_sql_write_error(struct ibpm_sql_batch *batch, int64_t port, unsigned c
 	batch->time_ns = IBPM_MAX(batch->time_ns, time_ns);
 }
 
-void ibpm_sql_end_batch(const struct ibpm_sql_batch *batch)
+void ibpm_sql_end_batch(const struct ibpm_sql_batch *batch, int64_t sweep_end_ns)
 {
 	int64_t bytes = IBPM_SQL_BATCH_BYTES + batch->rows * IBPM_SQL_ERROR_BYTES;
 	sqlite3_stmt *insert;
 
 	if (!batch->rows)
 		return;
-	insert = ibpm_sql_prepare(
-		batch->db, "INSERT INTO error_batch VALUES(?1, ?2, ?2, ?3, ?4) ON CONFLICT(id) DO"
-			   " UPDATE SET time = ?2, counters = counters | ?3, bytes = bytes + ?4");
+	insert = ibpm_sql_prepare(batch->db,
+				  "INSERT INTO error_batch VALUES(?1, ?2, ?2, ?5, ?5, ?3, ?4)");
 	sqlite3_bind_int64(insert, 1, batch->period->id);
 	ibpm_sql_bind_time(insert, 2, batch->time_ns);
 	sqlite3_bind_int64(insert, 3, (int64_t)batch->counters);
 	sqlite3_bind_int64(insert, 4, bytes);
+	ibpm_sql_bind_time(insert, 5, sweep_end_ns);
 	ibpm_sql_step(batch->db, insert);
 	batch->period->bytes += bytes;
 }

@@ -5,11 +5,6 @@
 
 #include "event_db_plugins/sqlite/samples/sample.h"
 
-/* Makes an insert into `error` add to a row that is there. A sum stops at the largest integer. */
-#define IBPM_SQL_ADD_ERRORS                                           \
-	" ON CONFLICT(batch, port, counter) DO UPDATE SET increase =" \
-	" min(increase, 9223372036854775807 - excluded.increase) + excluded.increase"
-
 struct ibpm_sql_batch {
 	struct ibpm_sql *db;
 	struct ibpm_sql_period *period;
@@ -22,6 +17,6 @@ struct ibpm_sql_batch ibpm_sql_begin_batch(struct ibpm_sql *db, struct ibpm_sql_
 void ibpm_sql_write_error(struct ibpm_sql_batch *batch, int64_t port, unsigned counter,
 			  uint64_t increase, int64_t time_ns);
 /* Adds the batch's size to the period's, so that a storm has its periods merged sooner. */
-void ibpm_sql_end_batch(const struct ibpm_sql_batch *batch);
+void ibpm_sql_end_batch(const struct ibpm_sql_batch *batch, int64_t sweep_end_ns);
 
 #endif

@@ -54,9 +54,9 @@ static void note_clock_step(struct ibpm_sql *db, const struct ibpm_sql_update *u
 
 	if (!update->last_time_ns || (ns && llabs(step_ns) < LEAST_STEP_NS))
 		return;
-	insert = ibpm_sql_prepare(db,
-				  "INSERT INTO clock_step SELECT id, ?2 / 1e9, ?3, ?4, ?5, clock_ns"
-				  " FROM period WHERE id = ?1");
+	insert = ibpm_sql_prepare(
+		db, "INSERT INTO clock_step SELECT id, ?2 / 1e9, ?3, ?4, ?5, clock_ns, ?5"
+		    " FROM period WHERE id = ?1");
 	sqlite3_bind_int64(insert, 1, update->period.id);
 	ibpm_sql_bind_if(insert, 2, ns, (uint64_t)step_ns);
 	ibpm_sql_bind_time(insert, 3, update->last_time_ns + ns);
@@ -137,6 +137,9 @@ int ibpm_sql_store_snapshot(struct ibpm_sql *db, struct ibpm_sql_sweeps *sweeps,
 		ibpm_sql_write_unread(db, cache, &update);
 		write_period(db, snapshot, &update.period);
 		write_sweep(db, snapshot, update.period.id);
+		if (!update.last_time_ns)
+			ibpm_sql_exec(db,
+				      "REPLACE INTO horizon SELECT 0, 0, min(time) FROM period");
 		note_clock_step(db, &update, sweeps->last_event);
 		sweeps->last_event = last_event;
 	}

@@ -45,13 +45,13 @@ static void write_lapses(struct ibpm_sql *db, struct ibpm_sql_port_cache *cache,
 }
 
 static void add_hole(struct ibpm_sql *db, const struct ibpm_sql_update *update, int64_t since_ns,
-		     const char *reason)
+		     int64_t until_ns, const char *reason)
 {
 	sqlite3_stmt *insert = ibpm_sql_prepare(db, "INSERT INTO hole VALUES(NULL,?,?,?,?)");
 
 	sqlite3_bind_int64(insert, 1, update->period.id);
 	ibpm_sql_bind_time(insert, 2, since_ns);
-	ibpm_sql_bind_time(insert, 3, update->snapshot->time_ns);
+	ibpm_sql_bind_time(insert, 3, until_ns);
 	ibpm_sql_bind_text(insert, 4, reason);
 	ibpm_sql_step(db, insert);
 }
@@ -62,17 +62,20 @@ static void write_hole(struct ibpm_sql *db, const struct ibpm_sql_update *update
 	const struct ibpm_snapshot *snapshot = update->snapshot;
 	int64_t interval_ns = IBPM_MAX(snapshot->interval_ns, update->last_interval_ns);
 	int64_t fresh_ns = ibpm_fresh_for_ns(interval_ns, snapshot->duration_ns);
+	int64_t began_ns = snapshot->time_ns - update->period.ns; /* by the present clock */
 
 	if (!update->last_time_ns)
 		return;
-	if (!update->period.ns)
-		add_hole(db, update, update->last_time_ns,
+	if (!update->period.ns) {
+		add_hole(db, update, update->last_time_ns, snapshot->time_ns,
 			 snapshot->epoch == update->last_epoch ? "stopped" : "new_epoch");
-	else if (update->period.ns > fresh_ns)
-		add_hole(db, update, snapshot->time_ns - update->period.ns + interval_ns,
-			 "stopped");
-	else if (snapshot->time_ns - update->last_time_ns > fresh_ns)
-		add_hole(db, update, update->last_time_ns + interval_ns, "clock");
+		return;
+	}
+	if (began_ns - update->last_time_ns + interval_ns > fresh_ns)
+		add_hole(db, update, update->last_time_ns + interval_ns,
+			 IBPM_MIN(began_ns + interval_ns, snapshot->time_ns), "clock");
+	if (update->period.ns > fresh_ns)
+		add_hole(db, update, began_ns + interval_ns, snapshot->time_ns, "stopped");
 }
 
 void ibpm_sql_write_unread(struct ibpm_sql *db, struct ibpm_sql_port_cache *cache,

@@ -43,6 +43,32 @@ def test_a_clock_that_is_set_soon_after_a_reboot_corrects_the_sweeps_since(feed,
     assert pick(feed.sql("SELECT * FROM unread"), "time", "until") == [(20, 330)]
 
 
+@pytest.mark.parametrize("step", [8 * DAY, -8 * DAY])
+def test_a_correction_keeps_a_stop_before_the_step(feed, step):
+    feed("sweep", *["skip"] * 30, f"step {step}", "open", "sweep 3", f"step {-step}", "sweep")
+    assert pick(feed.sql("SELECT * FROM unread"), "time", "until") == [(30, 330)]
+
+
+@pytest.mark.parametrize("restart", ["reboot", "epoch"])
+def test_a_step_soon_after_a_restart_can_still_be_undone(feed, restart):
+    feed(restart, "step 100", "sweep", "event trap info 0 kept", "sweep", f"step {8 * DAY}",
+         "sweep 2", f"step {-8 * DAY}", "sweep")
+    assert pick(feed.sql("SELECT time FROM sweeps UNION ALL SELECT time FROM events"), "time") == [
+        (time,) for time in (10, 120, 130, 140, 150, 160, 120)]
+    assert pick(feed.sql("SELECT * FROM unread"), "time", "until") == [(10, 120)]
+
+
+def test_a_step_forward_that_a_reboot_undoes_leaves_only_the_reboot(feed):
+    feed(f"step {8 * DAY}", "sweep 2", "reboot", f"step {100 - 8 * DAY}", "open", "sweep 2")
+    assert pick(feed.sql("SELECT time FROM sweeps"), "time") == [(10,), (20,), (30,), (140,), (150,)]
+    assert pick(feed.sql("SELECT * FROM unread"), "time", "until") == [(30, 140)]
+
+
+def test_time_that_the_clock_skipped_counts_as_read_once_it_is(feed, past):
+    feed(f"step {4 * DAY}", "sweep", f"step {4 * DAY}", "sweep", f"step {-8 * DAY}", "sweep 30")
+    assert past.warnings("errors", since=100, until=200) == []
+
+
 def test_now_is_the_newest_sweep_even_if_others_are_later(feed, past):
     feed(f"step {time.time() - START + 8 * DAY}", "add 0 xmit_bytes 1000", "sweep 2",
          "add 0 xmit_bytes 5000", "sweep", f"step {-8 * DAY - 60}", "add 0 xmit_bytes 40", "sweep")

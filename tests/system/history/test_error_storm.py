@@ -69,3 +69,12 @@ def test_merged_errors_stop_at_the_largest_integer(installation, folder):
         assert feed.fault == ""
         assert feed.rows("SELECT DISTINCT typeof(increase) FROM port_errors") == [("integer",)]
         assert Past(installation, feed).rows("errors", since=0)[0]["increase"] == 2**63 - 1
+
+
+def test_errors_are_not_merged_across_a_change_of_peer(installation, folder):
+    with Feeder(installation, folder / "moved.db", {"max_size": 2 << 20, "keep_sweeps": 1}) as feed:
+        storm = ["add 4-199 rcv_errors 1", "add 0 symbol_errors 1", "sweep"]
+        feed("open", "ports 200", "sweep", *storm * 31, "cable 0 2", *storm * 20)
+        assert feed.rows("SELECT count(*) < 40 FROM error_batch") == [(1,)]
+        assert pick(Past(installation, feed).rows("errors", "node0", since=0), "peer_name",
+                    "increase") == [("node1", 31), ("node2", 20)]

@@ -128,7 +128,7 @@ def test_a_restart_is_still_one_beside_a_flap(feed, past):
 
 
 def test_a_drop_with_the_old_peer_is_no_restart_of_the_new_one(feed, past):
-    feed("add 0-1 link_downed 1", "sweep", "cable 0 2", f"link 1 {DOWN}", f"link 3 {DOWN}", "sweep")
+    feed("cable 0 2", f"link 1 {DOWN}", f"link 3 {DOWN}", "sweep", "add 0 link_downed 1", "sweep")
     assert drops(past, since=10, until=30) == [("dropped", 1, None)]
 
 
@@ -146,3 +146,45 @@ def test_without_a_database_only_a_range_that_lasts_until_now_has_links(new_mana
     assert done.returncode == 0 and "flaps and reboots are not shown" in done.stderr
     done = manager.try_ibpm("links", "--until", "1h")
     assert (done.returncode, done.stdout) == (3, "") and "keeps no database" in done.stderr
+
+
+def test_drops_belong_to_the_cable_that_had_them(feed, past):
+    feed("add 0-1 link_downed 5", "sweep", "cable 0 2", "cable 1 3", "sweep", "add 1 link_downed 2",
+         "add 3 link_downed 2", "sweep")
+    assert pick(past.rows("links", since=10, until=40), "node_name", "peer_name", "link_downed") == [
+        ("node0", "node1", 5), ("node1", "node3", 2)]
+
+
+def test_a_name_that_passed_to_another_node_in_the_range_means_both(feed, past):
+    feed("add 0 rcv_errors 1", "sweep 2", "name 0 spare", "name 2 node0", "sweep",
+         "add 2 rcv_errors 2", "sweep")
+    for rows in past.rows("errors", "node0", since=0), past.api("errors", node="node0", since=0):
+        assert pick(rows, "node_name", "increase") == [("node0", 2), ("node0", 1)]
+
+
+def test_a_port_whose_old_links_were_deleted_keeps_its_errors(installation, folder):
+    with Feeder(installation, folder / "flaps.db", {"max_size": 2 << 20}) as feed:
+        feed("open", "ports 8 4", "sweep", "add 0 rcv_errors 7", "sweep",
+             *[f"link 0 {DOWN}", "send", "step 1", f"link 0 {UP}", "send", "step -1", "sweep"] * 200)
+        assert pick(Past(installation, feed).rows("errors", "node0", since=10, until=20),
+                    "peer_name", "increase") == [(None, 7)]
+
+
+def test_congestion_in_a_merged_hour_is_found_by_its_peak(installation, folder):
+    with Feeder(installation, folder / "hours.db", {"keep_sweeps": 1, "keep_minutes": 1}) as feed:
+        feed("open", "ports 2", "sweep 5", f"add 0 xmit_wait {int(0.01 * 10 * 50e9 / 8)}", "sweep 200")
+        past = Past(installation, feed)
+        assert pick(past.rows("congestion", since=50, until=60), "wait_share") == [(0.01,)]
+        assert "peak in a merged" in past.warnings("congestion", since=50, until=60)[0]
+
+
+@pytest.mark.parametrize("between_sweeps", [[], ["send"]])
+def test_reports_agree_at_the_edges_of_a_range(feed, past, between_sweeps):
+    """The reply comes at 29.75, in the sweep that ends at 30."""
+    feed("sweep", "add 0 rcv_errors 7", *between_sweeps, "sweep 2")
+    for since, until, errors in (29.875, 40, 7), (29.875, 29.9375, 7), (15, 29.875, 0):
+        times = {"since": since, "until": until}
+        assert [sum(row[field] for row in rows) for rows, field in (
+            (past.rows("errors", **times), "increase"),
+            (past.rows("history", "node0", **times), "errors"),
+            (past.api("series", **times), "errors"))] == [errors] * 3

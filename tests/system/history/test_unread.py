@@ -96,6 +96,21 @@ def test_what_was_pruned_is_named(installation, folder):
         assert events.startswith("events, but for those of links, have been deleted up to ")
 
 
+def test_a_merged_hour_with_a_new_epoch_keeps_its_start(installation, folder):
+    with Feeder(installation, folder / "ibpm.db", {"keep_sweeps": 1, "keep_minutes": 1}) as feed:
+        feed("open", "ports 2", "sweep 30", "epoch", "step 1200", "sweep 30")
+        past = Past(installation, feed)
+        assert past.warnings("history", "node0", since=10, until=200) == []
+        assert past.rows("history", "node0", since=10, until=200)
+
+
+def test_deleted_records_of_missed_ports_are_named(installation, folder):
+    with Feeder(installation, folder / "ibpm.db", {"max_size": 4 << 20, "keep_sweeps": 1}) as feed:
+        feed("open", "ports 200", "sweep", *["stale 0-199 1", "sweep", "stale 0-199 0", "sweep"] * 5)
+        assert Past(installation, feed).warnings("errors", "node0", since=10, until=20)[0].startswith(
+            "the records of ports that were not read have been deleted up to")
+
+
 LIVE = [["top", "--once"], ["congestion"], ["dump", "n02"], ["links"]]
 
 

@@ -8,6 +8,7 @@
 #include "common/util/units.h"
 #include "tools/dashboard/server/api.h"
 #include "tools/query/errors.h"
+#include "tools/query/naming.h"
 
 #define TIME_LIMIT_NS (5 * IBPM_SECOND)
 #define STEPS_PER_DEADLINE_CHECK 10000
@@ -57,7 +58,8 @@ int ibpm_api_scope(struct ibpm_api_call *call)
 	/* The view is the fabric of the span's end, and is often loaded already. */
 	if (ibpm_api_load_view(call) < 0)
 		return -1;
-	call->scope.chosen = ibpm_selection(call->api->view.fabric, 1, &node, &call->error);
+	if (!ibpm_names_changed(call->api->db, call->span))
+		call->scope.chosen = ibpm_selection(call->api->view.fabric, 1, &node, &call->error);
 	if (call->scope.chosen) {
 		call->scope.fabric = call->api->view.fabric;
 		return 0;

@@ -7,6 +7,7 @@
 #include "common/snapshot/selection.h"
 #include "tools/dashboard/server/cable.h"
 #include "tools/output/rows.h"
+#include "tools/query/drops.h"
 #include "tools/query/links.h"
 
 static void put_node(struct ibpm_api_call *call, const struct ibpm_node *node)
@@ -224,7 +225,7 @@ int ibpm_route_congestion(struct ibpm_api_call *call)
 			     : ibpm_query_congestion(call->api->db, call->span, &call->scope,
 						     IBPM_DEFAULT_MIN_WAIT, &found, &call->error);
 
-	ibpm_describe_thinning(&call->warnings, &found);
+	ibpm_describe_search(&call->warnings, &found);
 	IBPM_API_COLUMNS(call, columns);
 	for (size_t i = 0; result == 0 && i < found.trees.count && ibpm_api_row(call); i++) {
 		const struct ibpm_tree *tree = &found.trees.items[i];
