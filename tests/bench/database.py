@@ -99,7 +99,8 @@ def density(run: Run) -> Iterator[Figure]:
             yield Figure("  merged into a minute", bytes_a_sample(feed, "packed_minute", ports),
                          "bytes")
             yield Figure("  merged into an hour", hour, "bytes")
-            yield Figure("  a year of such hours of 70,000 ports", hour * 70000 * 8760 / 1e9, "GB", 25)
+            yield Figure("  a year of such hours of 70,000 ports", hour * 70000 * 8760 / 1e9, "GB",
+                         25)
     ports = 2000 if run.quick else 70000
     with (Feeder(run.installation, run.folder / "new.db") as new,
           Feeder(Installation.of_release("0.1.0"), run.folder / "old.db") as old):

@@ -22,16 +22,18 @@ def fill(feed: Feeder, ports: int) -> None:
 
 def under_released_manager(run: Run, feed: Feeder, max_size: int) -> Iterator[Figure]:
     release = Installation.of_release("0.1.0")
-    installed = Installation(shutil.copytree(release.prefix, run.folder / "installed", symlinks=True))
+    installed = Installation(shutil.copytree(release.prefix, run.folder / "mixed", symlinks=True))
     shutil.copy(run.installation.lib / "ibpm/sqlite.so", installed.lib / "ibpm")
     keys = {"sqlite.path": feed.database, "sqlite.max_size": max_size, "interval": "200ms",
             **{f"sqlite.keep_{tier}": "1y" for tier in ("sweeps", "minutes", "hours")}}
     with (Simulator(fat_tree().write(run.folder / "fabric.topo"), run.folder / "sim") as simulator,
-          SubnetManager(simulator, run.folder / "sm", installation=installed, keys=keys) as manager):
+          SubnetManager(simulator, run.folder / "sm", installation=installed,
+                        keys=keys) as manager):
         start = time.perf_counter()
         manager.start(wait=False)
         manager.wait_for(lambda: feed.rows("PRAGMA user_version") == [(2,)], "the migration")
-        yield Figure("from OpenSM's start until it is migrated", time.perf_counter() - start, "s", 10)
+        yield Figure("from OpenSM's start until it is migrated", time.perf_counter() - start, "s",
+                     10)
         manager.wait_until_swept()
         manager.wait_for(lambda: feed.rows("SELECT count(*) < 100 FROM current_rates"
                                            " HAVING count(*)") == [(1,)], "a stored sweep")
@@ -61,4 +63,5 @@ def full_file(run: Run) -> Iterator[Figure]:
             raise HarnessError(feed.fault)
         yield Figure("a hundred more sweeps: the longest commit or pruning",
                      max(max(t.commit, t.flush) for t in feed.timings), "s", 5)
-        yield Figure("  the file then, over its old size", feed.database.stat().st_size / size, "times")
+        yield Figure("  the file then, over its old size", feed.database.stat().st_size / size,
+                     "times")

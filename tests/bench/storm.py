@@ -44,4 +44,5 @@ def error_storm(run: Run) -> Iterator[Figure]:
         for _ in range(3):
             with Dashboard(run.installation, feed.database, run.folder) as dashboard:
                 times.append(load_ms(browser, dashboard.address))
-    yield Figure(f"the overview, after an hour of errors on {ports} ports", median(times), "ms", 2000)
+    yield Figure(f"the overview, after an hour of errors on {ports} ports", median(times), "ms",
+                 2000)

@@ -215,15 +215,6 @@ def test_a_standby(manager, new_manager, topology):
     assert problems(second) == {}
 
 
-@pytest.fixture
-def small_disk(folder):
-    disk = folder / "disk"
-    disk.mkdir()
-    output_of(["mount", "-t", "tmpfs", "-o", "size=4m,mode=755", "tmpfs", disk])
-    yield disk
-    output_of(["umount", "--lazy", disk])
-
-
 @pytest.mark.root
 def test_a_full_or_read_only_disk(small_disk, new_manager):
     manager = new_manager(keys={"state_dir": small_disk}).start()

@@ -122,7 +122,6 @@ def test_small_file_keeps_every_tier_and_its_size(new_feeder, folder):
 
 
 @pytest.mark.parametrize("flood, table", [
-    
     (["event trap info 0 " + 400 * "x"] * 20, "event"),
     (["link 2-99 init 4 NDR 5", "send", "sweep", "link 2-99 active 4 NDR 5"], "change"),
     (["stale 2-99 1", "sweep", "stale 2-99 0", "sweep"], "lapse"),

@@ -62,6 +62,8 @@ def test_the_live_view_follows_keys_and_sweeps(simulator, manager):
             expect(b"777")
             os.write(terminal, b"/evil\n")
             expect(b"title?%s%n")
+            manager.ibpm("pause")
+            expect(b"PAUSED")
             os.write(terminal, b"q")
             assert top.wait(PATIENCE) == 0
             assert b"\x1b]" not in shown

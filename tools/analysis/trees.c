@@ -7,7 +7,7 @@
 /* Above 0 if a tree with that many ports, and that wait at its root, is the worse one. */
 static int compare(uint32_t count, double wait, const struct ibpm_tree *other)
 {
-	if (count != other->count)
+	if (count != other->count || !other->ports)
 		return count > other->count ? 1 : -1;
 	return (fmax(wait, 0) > fmax(other->ports[0].wait, 0)) -
 	       (fmax(wait, 0) < fmax(other->ports[0].wait, 0));

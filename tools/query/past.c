@@ -192,12 +192,13 @@ int ibpm_past_load(struct ibpm_past *past, struct ibpm_db *db, struct ibpm_span 
 	past->fabric = create((size_t)past->last_id);
 	past->changed_ns = ibpm_db_calloc(db, (size_t)past->last_id, sizeof(*past->changed_ns));
 	past->index = ibpm_db_calloc(db, (size_t)past->last_id, sizeof(*past->index));
-	if (past->fabric && past->changed_ns && past->index)
+	if (past->fabric && past->changed_ns && past->index) {
 		read_ports(past, db, span);
-	else
+		if (span.since_ns < span.until_ns)
+			read_changes(past, db, span);
+	} else {
 		ibpm_sql_fail(&db->sql, "out of memory");
-	if (span.since_ns < span.until_ns)
-		read_changes(past, db, span);
+	}
 	return ibpm_db_end(db, error);
 }
 

@@ -93,6 +93,7 @@ static bool prune(struct ibpm_sql *db, const struct ibpm_sql_shares *shares, int
 						ibpm_sql_size_of_part(db, IBPM_SQL_ERRORS) >
 							shares->parts[IBPM_SQL_ERRORS]);
 	else
+		/* cppcheck-suppress arrayIndexOutOfBoundsCond ; it confuses two enums */
 		pruned = ibpm_sql_trim_log(db, part, excess + shares->parts[part] / 64,
 					   shares->log_rows);
 	return ibpm_sql_end(db) == 0 && pruned;

@@ -12,9 +12,8 @@ from history.past import Past
 from sim.process import PATIENCE, output_of, spawn, wait_for
 
 MAX_SIZE = {"max_size": 3 << 20}
-SUMS = ("SELECT count(*) AS n, sum(xmit_bytes) AS sent, (SELECT sum(increase) FROM port_errors) AS e"
-        " FROM port_rates")
-
+SUMS = ("SELECT count(*) AS n, sum(xmit_bytes) AS sent,"
+        " (SELECT sum(increase) FROM port_errors) AS errors FROM port_rates")
 
 
 def version(database):
@@ -23,10 +22,10 @@ def version(database):
 
 @pytest.fixture
 def old(release, folder):
-    """It has pruned errors, a port that was silent from 1010 to 1020, and no sweep in 1040 to 1330."""
+    """It has pruned errors, a port that was missed at 1020, and no sweep from 1040 to 1330."""
     with Feeder(release, folder / "old.db", MAX_SIZE) as feed:
-        feed("open", "ports 100", "busy 0-49 1", "sweep", *["add 0-99 rcv_errors 1", "sweep"] * 100, "stale 7 1", "sweep",
-             "stale 7 0", "sweep", *["skip"] * 29, "sweep 3")
+        feed("open", "ports 100", "busy 0-49 1", "sweep", *["add 0-99 rcv_errors 1", "sweep"] * 100,
+             "stale 7 1", "sweep", "stale 7 0", "sweep", *["skip"] * 29, "sweep 3")
         assert feed.fault == ""
     return feed
 
@@ -36,7 +35,8 @@ def test_a_file_without_a_free_page_is_migrated_and_goes_on(installation, releas
         old("open", "ports 400", "busy 0-299 1", "add 0 rcv_errors 1", "sweep 300")
     output_of(["sqlite3", old.database, "VACUUM"])
     before = old.sql(SUMS)
-    with Feeder(installation, old.database, {"max_size": old.database.stat().st_size * 8 // 7}) as feed:
+    keys = {"max_size": old.database.stat().st_size * 8 // 7}
+    with Feeder(installation, old.database, keys) as feed:
         feed("open")
         assert (feed.fault, version(feed.database), feed.sql(SUMS)) == ("", 2, before)
         wait_for(lambda: feed("flush") or feed.rows("PRAGMA freelist_count") > [(20,)], "room")
@@ -68,7 +68,8 @@ def test_a_kill_at_any_write_leaves_one_version_whole(installation, old, compile
         with spawn([installation.prefix.parent / "tests/feeder/feeder",
                     installation.lib / "ibpm/sqlite.so", f"sqlite.path={database}"],
                    env={**os.environ, "LD_PRELOAD": ":".join(map(str, preloads)),
-                        "DIE_AT": str(write)}, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as done:
+                        "DIE_AT": str(write)},
+                   stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as done:
             done.communicate(b"open\n", PATIENCE)
         if done.returncode != -signal.SIGKILL:
             break
@@ -82,7 +83,8 @@ def test_a_kill_at_any_write_leaves_one_version_whole(installation, old, compile
 
 @pytest.mark.root
 @pytest.mark.parametrize("free_kb", [0, 48, 100])
-def test_a_full_disk_leaves_the_old_version_until_there_is_room(installation, old, small_disk, free_kb):
+def test_a_full_disk_leaves_the_old_version_until_there_is_room(installation, old, small_disk,
+                                                                free_kb):
     before, database = old.sql(SUMS), shutil.copy(old.database, small_disk / "ibpm.db")
     (small_disk / "filler").write_bytes(bytes(shutil.disk_usage(small_disk).free - free_kb * 1024))
     with Feeder(installation, database) as feed:

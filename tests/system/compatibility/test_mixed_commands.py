@@ -25,7 +25,7 @@ def manager(request, new_manager, simulator, installation, release):
 
 
 # A release's command refuses a database of a later schema.
-only_the_new_command =  pytest.mark.parametrize("manager", ["new-command"], indirect=True)
+only_the_new_command = pytest.mark.parametrize("manager", ["new-command"], indirect=True)
 
 
 def pick(rows, *fields):

@@ -39,7 +39,8 @@ def test_a_step_that_is_undone_leaves_no_trace(feed, past, step):
 def test_a_clock_that_is_set_soon_after_a_reboot_corrects_the_sweeps_since(feed, past):
     feed("sweep", "reboot", f"step {300 - 20 * 365 * DAY}", "open", "sweep 2",
          f"step {20 * 365 * DAY}", "sweep")
-    assert pick(feed.sql("SELECT time FROM sweeps"), "time") == [(10,), (20,), (330,), (340,), (350,)]
+    assert pick(feed.sql("SELECT time FROM sweeps"), "time") == [
+        (10,), (20,), (330,), (340,), (350,)]
     assert pick(feed.sql("SELECT * FROM unread"), "time", "until") == [(20, 330)]
 
 
@@ -60,7 +61,8 @@ def test_a_step_soon_after_a_restart_can_still_be_undone(feed, restart):
 
 def test_a_step_forward_that_a_reboot_undoes_leaves_only_the_reboot(feed):
     feed(f"step {8 * DAY}", "sweep 2", "reboot", f"step {100 - 8 * DAY}", "open", "sweep 2")
-    assert pick(feed.sql("SELECT time FROM sweeps"), "time") == [(10,), (20,), (30,), (140,), (150,)]
+    assert pick(feed.sql("SELECT time FROM sweeps"), "time") == [
+        (10,), (20,), (30,), (140,), (150,)]
     assert pick(feed.sql("SELECT * FROM unread"), "time", "until") == [(30, 140)]
 
 

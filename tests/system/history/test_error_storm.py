@@ -16,7 +16,8 @@ def feed(installation, folder):
         feeder("open", f"step {-START % 3600}", "ports 200", "busy 0-199 1", "sweep",
                "add 0 rcv_errors 7")
         for _ in range(SWEEPS):
-            feeder("add 0-199 symbol_errors 1", "add 1 symbol_errors 1", "add 0-199 xmit_discards 3",
+            feeder("add 0-199 symbol_errors 1", "add 1 symbol_errors 1",
+                   "add 0-199 xmit_discards 3",
                    "sweep")
         assert feeder.fault == ""
         assert feeder.rows("SELECT count(*) < 200 FROM error_batch") == [(1,)]
@@ -49,7 +50,8 @@ def test_every_rise_is_kept_and_all_agree(feed, past):
         assert past.warnings("errors", since=hour + since, until=hour + until) == []
     assert pick(past.rows("errors", "node0", since=0), "node_name", "counter", "increase") == [
         ("node1", "xmit_discards", 900), ("node1", "symbol_errors", 600),
-        ("node0", "xmit_discards", 900), ("node0", "symbol_errors", 300), ("node0", "rcv_errors", 7)]
+        ("node0", "xmit_discards", 900), ("node0", "symbol_errors", 300),
+        ("node0", "rcv_errors", 7)]
     everything = 7 + SWEEPS * 801
     assert feed.rows("SELECT sum(errors), (SELECT sum(increase) FROM port_errors)"
                      " FROM fabric_rates") == [(everything, everything)]

@@ -102,7 +102,7 @@ def test_congestion_shows_each_root_at_its_worst(feed, past):
 
 @pytest.fixture
 def split_drop(feed):
-    """node0 counts the drop at 30. node1 cannot be read until 230, a sweep after its link is back."""
+    """node0 counts the drop at 30. node1 is not read until 230, a sweep after its link is up."""
     feed("sweep", f"link 0-1 {DOWN}", "stale 1 1", "add 0 link_downed 1", "sweep 19",
          f"link 0-1 {UP}", "sweep")
 
@@ -151,7 +151,8 @@ def test_without_a_database_only_a_range_that_lasts_until_now_has_links(new_mana
 def test_drops_belong_to_the_cable_that_had_them(feed, past):
     feed("add 0-1 link_downed 5", "sweep", "cable 0 2", "cable 1 3", "sweep", "add 1 link_downed 2",
          "add 3 link_downed 2", "sweep")
-    assert pick(past.rows("links", since=10, until=40), "node_name", "peer_name", "link_downed") == [
+    rows = past.rows("links", since=10, until=40)
+    assert pick(rows, "node_name", "peer_name", "link_downed") == [
         ("node0", "node1", 5), ("node1", "node3", 2)]
 
 
@@ -165,14 +166,15 @@ def test_a_name_that_passed_to_another_node_in_the_range_means_both(feed, past):
 def test_a_port_whose_old_links_were_deleted_keeps_its_errors(installation, folder):
     with Feeder(installation, folder / "flaps.db", {"max_size": 2 << 20}) as feed:
         feed("open", "ports 8 4", "sweep", "add 0 rcv_errors 7", "sweep",
-             *[f"link 0 {DOWN}", "send", "step 1", f"link 0 {UP}", "send", "step -1", "sweep"] * 200)
+             *[f"link 0 {DOWN}", "sweep", f"link 0 {UP}", "sweep"] * 200)
         assert pick(Past(installation, feed).rows("errors", "node0", since=10, until=20),
                     "peer_name", "increase") == [(None, 7)]
 
 
 def test_congestion_in_a_merged_hour_is_found_by_its_peak(installation, folder):
     with Feeder(installation, folder / "hours.db", {"keep_sweeps": 1, "keep_minutes": 1}) as feed:
-        feed("open", "ports 2", "sweep 5", f"add 0 xmit_wait {int(0.01 * 10 * 50e9 / 8)}", "sweep 200")
+        feed("open", "ports 2", "sweep 5", f"add 0 xmit_wait {int(0.01 * 10 * 50e9 / 8)}",
+             "sweep 200")
         past = Past(installation, feed)
         assert pick(past.rows("congestion", since=50, until=60), "wait_share") == [(0.01,)]
         assert "peak in a merged" in past.warnings("congestion", since=50, until=60)[0]

@@ -22,7 +22,8 @@ def test_a_pager_that_is_left_open_holds_no_read(feed, past, words, form):
     if "history" in words:
         feed("ports 2", "sweep 300")
     else:
-        feed("ports 600", "sweep", "add 0-599 link_downed 1", *["event trap info 0 " + "x" * 99] * 200,
+        feed("ports 600", "sweep", "add 0-599 link_downed 1",
+             *["event trap info 0 " + "x" * 99] * 200,
              "sweep")
     with spawn(command(past, *words, "--format", form), stdout=subprocess.PIPE,
                stderr=subprocess.DEVNULL, pipesize=4096) as report:

@@ -55,7 +55,8 @@ def test_time_before_the_first_sweep_and_after_the_last_is_named(feed, past):
 def test_a_time_without_sweeps_is_named(installation, folder, keys):
     with Feeder(installation, folder / "ibpm.db", keys) as feed:
         feed("open", "ports 2", "sweep 5", "close", *["skip"] * 29, "open", "sweep 5")
-        past, hole = Past(installation, feed), [f"the fabric was not read from {at(60)} to {at(350)}"]
+        past = Past(installation, feed)
+        hole = [f"the fabric was not read from {at(60)} to {at(350)}"]
         assert warnings(past, since=10, until=390) == hole
         assert past.warnings("events", since=10, until=390) == hole
         assert warnings(past, since=10, until=50) == warnings(past, since=350, until=390) == []
@@ -106,9 +107,10 @@ def test_a_merged_hour_with_a_new_epoch_keeps_its_start(installation, folder):
 
 def test_deleted_records_of_missed_ports_are_named(installation, folder):
     with Feeder(installation, folder / "ibpm.db", {"max_size": 4 << 20, "keep_sweeps": 1}) as feed:
-        feed("open", "ports 200", "sweep", *["stale 0-199 1", "sweep", "stale 0-199 0", "sweep"] * 5)
-        assert Past(installation, feed).warnings("errors", "node0", since=10, until=20)[0].startswith(
-            "the records of ports that were not read have been deleted up to")
+        feed("open", "ports 200", "sweep",
+             *["stale 0-199 1", "sweep", "stale 0-199 0", "sweep"] * 5)
+        (said,) = Past(installation, feed).warnings("errors", "node0", since=10, until=20)
+        assert said.startswith("the records of ports that were not read have been deleted up to")
 
 
 LIVE = [["top", "--once"], ["congestion"], ["dump", "n02"], ["links"]]
