@@ -30,10 +30,14 @@ int clock_gettime(clockid_t clock, struct timespec *now)
 
 int open(const char *path, int flags, ...)
 {
-	int (*next_open)(const char *, int, ...) = dlsym(RTLD_NEXT, "open");
+	static int (*_Atomic next_open)(const char *, int, ...);
 	mode_t mode = 0;
 	va_list rest;
 
+	/* Only once: ASan opens files while it holds a lock of the loader, which dlsym may wait
+	 * for. */
+	if (!next_open)
+		next_open = dlsym(RTLD_NEXT, "open");
 	if (strcmp(path, "/proc/sys/kernel/random/boot_id") == 0) {
 		errno = ENOENT;
 		return -1;
