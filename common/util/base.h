@@ -41,6 +41,8 @@ IBPM_PRINTF(2) int ibpm_fail_because(struct ibpm_error *error, const char *forma
 
 /* After a start, the wall clock may be wrong for this long, until a time server has set it. */
 #define IBPM_CLOCK_SETTLES_NS IBPM_HOUR
+/* A smaller shift of the wall clock against the monotonic one is not taken for a step. */
+#define IBPM_LEAST_STEP_NS (2 * IBPM_SECOND)
 
 int64_t ibpm_mono_ns(void);
 int64_t ibpm_wall_ns(void);

@@ -141,6 +141,7 @@ void ibpm_sql_run_on_range(struct ibpm_sql *db, const char *sql, int64_t first, 
 	ibpm_sql_step(db, statement);
 	sqlite3_finalize(statement);
 }
+
 void ibpm_sql_set_pragma(struct ibpm_sql *db, const char *name, int64_t value)
 {
 	char sql[128];

@@ -84,19 +84,16 @@ struct ibpm_time_range ibpm_time_range_open(const struct ibpm_cli *cli, int64_t 
 
 void ibpm_time_range_check(struct ibpm_time_range *range, unsigned sources)
 {
-	struct ibpm_coverage coverage;
+	int64_t newest_ns = *range->idleness.text ? ibpm_find_kept(range->db).span.until_ns : 0;
 	struct ibpm_error error;
 
-	if (ibpm_query_coverage(range->db, range->span, &range->scope, sources, &coverage, &error) <
-	    0)
+	if (ibpm_check_coverage(&range->warnings, range->db, range->span, &range->scope, sources,
+				&error) < 0)
 		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
-	ibpm_describe_coverage(&range->warnings, &coverage, range->span);
-	if (*range->idleness.text && coverage.kept.until_ns &&
-	    range->span.until_ns > coverage.kept.until_ns + IBPM_MS)
+	if (newest_ns && range->span.until_ns > newest_ns + IBPM_MS)
 		ibpm_text_append(range->warnings.text, sizeof(range->warnings.text),
 				 "nothing was read after %s: the manager is not sweeping (%s)\n",
-				 ibpm_format_time(coverage.kept.until_ns).text,
-				 range->idleness.text);
+				 ibpm_format_time(newest_ns).text, range->idleness.text);
 }
 
 void ibpm_time_range_close(struct ibpm_time_range *range)

@@ -182,14 +182,11 @@ static void say_rise(void *context, const struct ibpm_rise *rise)
 static bool is_wholly_read(const struct health *health)
 {
 	struct ibpm_warnings warnings = { "" };
-	struct ibpm_coverage coverage;
 	struct ibpm_error error;
 
-	if (ibpm_query_coverage(health->db, health->span, &(struct ibpm_scope){ 0 },
-				IBPM_FROM_ERRORS, &coverage, &error) < 0)
-		return false;
-	ibpm_describe_coverage(&warnings, &coverage, health->span);
-	return !*warnings.text;
+	return ibpm_check_coverage(&warnings, health->db, health->span, &(struct ibpm_scope){ 0 },
+				   IBPM_FROM_ERRORS, &error) == 0 &&
+	       !*warnings.text;
 }
 
 static void check_errors(struct health *health)

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* ibpm status. JSON is the manager's own answer, so a newer manager's fields pass through. */
 #include <jansson.h>
-#include <stdlib.h>
 
 #include "tools/cli/client.h"
 #include "tools/output/format.h"
@@ -126,10 +125,11 @@ static int run(const struct ibpm_cli *cli)
 {
 	static const struct ibpm_column columns[] = { { "field", NULL, IBPM_AS_TEXT },
 						      { "value", NULL, IBPM_AS_TEXT } };
-	char *answer = ibpm_client_ask(cli);
-	json_t *status = json_loads(answer, 0, NULL);
+	struct ibpm_error error;
+	json_t *status = ibpm_client_status(cli->run_dir, false, &error);
 
-	free(answer);
+	if (!status)
+		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
 	if (!json_is_object(status))
 		ibpm_die(IBPM_EXIT_FAILED, "the manager's status is not readable");
 	if (cli->format == IBPM_FORMAT_JSON) {

@@ -60,8 +60,8 @@ static void describe_deleted(struct ibpm_warnings *warnings, const struct ibpm_c
 			    TIME(coverage->deleted_ns[part]));
 }
 
-void ibpm_describe_coverage(struct ibpm_warnings *warnings, const struct ibpm_coverage *coverage,
-			    struct ibpm_span span)
+static void describe_coverage(struct ibpm_warnings *warnings, const struct ibpm_coverage *coverage,
+			      struct ibpm_span span)
 {
 	const struct ibpm_span *kept = &coverage->kept, *merged = &coverage->merged_errors;
 	int64_t now_ns = ibpm_wall_ns();
@@ -94,6 +94,17 @@ void ibpm_describe_coverage(struct ibpm_warnings *warnings, const struct ibpm_co
 		SAY(warnings,
 		    "sweeps have times up to %s, which is in the future: a clock is or was wrong\n",
 		    TIME(coverage->future_ns));
+}
+
+int ibpm_check_coverage(struct ibpm_warnings *warnings, struct ibpm_db *db, struct ibpm_span span,
+			const struct ibpm_scope *scope, unsigned sources, struct ibpm_error *error)
+{
+	struct ibpm_coverage coverage;
+
+	if (ibpm_query_coverage(db, span, scope, sources, &coverage, error) < 0)
+		return -1;
+	describe_coverage(warnings, &coverage, span);
+	return 0;
 }
 
 void ibpm_describe_search(struct ibpm_warnings *warnings, const struct ibpm_past_congestion *found)

@@ -42,12 +42,8 @@ static bool *choose(struct ibpm_db *db, const struct ibpm_snapshot *fabric,
 {
 	bool *chosen = ibpm_db_calloc(db, fabric->port_count, sizeof(*chosen));
 
-	for (uint32_t i = 0; chosen && i < fabric->port_count; i++) {
-		const struct ibpm_port *port = ibpm_snapshot_port(fabric, i);
-
-		chosen[i] =
-			ibpm_scope_has(scope, (struct ibpm_end){ port->guid, port->number, NULL });
-	}
+	if (chosen)
+		ibpm_scope_mark(scope, fabric, chosen);
 	return chosen;
 }
 

@@ -71,9 +71,9 @@ static bool is_unread_since(struct ibpm_db *db, const struct ibpm_port *port, in
 
 /* How many of the `inside` rises at `port` its peer counted outside the span; -1 if not known. */
 static int64_t peers_drops(struct ibpm_db *db, const struct ibpm_port *port,
-			   const struct ibpm_port *peer, struct ibpm_span span, int64_t inside)
+			   const struct ibpm_port *peer, struct ibpm_span span, int64_t margin_ns,
+			   int64_t inside)
 {
-	int64_t margin_ns = ibpm_find_kept(db).fresh_for_ns;
 	struct ibpm_span wide =
 		with_margin(with_absences(db, peer, with_margin(span, margin_ns)), margin_ns);
 	/* The port's own rises outside the span have their fellows there too. */
@@ -88,9 +88,10 @@ static int64_t peers_drops(struct ibpm_db *db, const struct ibpm_port *port,
 int64_t *ibpm_query_drops(struct ibpm_db *db, struct ibpm_span span,
 			  const struct ibpm_snapshot *fabric, struct ibpm_error *error)
 {
-	int64_t *drops;
+	int64_t *drops, margin_ns;
 
 	ibpm_db_begin(db);
+	margin_ns = ibpm_find_kept(db).fresh_for_ns;
 	drops = ibpm_query_rises(db, span, fabric, IBPM_BIT(IBPM_LINK_DOWNED), error);
 	span = ibpm_span_as_read(db, span, false);
 	for (uint32_t i = 0; drops && i < fabric->port_count; i++) {
@@ -98,8 +99,8 @@ int64_t *ibpm_query_drops(struct ibpm_db *db, struct ibpm_span span,
 
 		if (drops[i] > 0 && port->peer != IBPM_NO_PORT && !drops[port->peer] &&
 		    port->link.state > IBPM_PORT_DOWN)
-			drops[port->peer] =
-				peers_drops(db, port, ibpm_port_peer(fabric, port), span, drops[i]);
+			drops[port->peer] = peers_drops(db, port, ibpm_port_peer(fabric, port),
+							span, margin_ns, drops[i]);
 	}
 	if (ibpm_db_end(db, error) == 0)
 		return drops;

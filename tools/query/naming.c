@@ -57,11 +57,9 @@ static struct ibpm_scope unite(const struct naming *naming, struct ibpm_span spa
 	bool *chosen =
 		fabric ? ibpm_db_calloc(naming->db, fabric->port_count, sizeof(*chosen)) : NULL;
 
-	for (uint32_t i = 0; chosen && i < fabric->port_count; i++) {
-		const struct ibpm_port *port = ibpm_snapshot_port(fabric, i);
-		const struct ibpm_end end = { port->guid, port->number, NULL };
-
-		chosen[i] = ibpm_scope_has(&one, end) || ibpm_scope_has(&other, end);
+	if (chosen) {
+		ibpm_scope_mark(&one, fabric, chosen);
+		ibpm_scope_mark(&other, fabric, chosen);
 	}
 	ibpm_scope_release(&one);
 	ibpm_scope_release(&other);
@@ -86,7 +84,7 @@ int ibpm_query_scope(struct ibpm_db *db, struct ibpm_span span, int count,
 		if (earlier.chosen)
 			*scope = scope->chosen ? unite(&naming, span, *scope, earlier) : earlier;
 	}
-	if (!scope->chosen && !scope->fabric)
+	if (!scope->chosen && !ibpm_sql_failed(&db->sql))
 		*scope = named_at(&naming, IBPM_NEVER);
 	return ibpm_db_end(db, error) < 0 ? -1 : !scope->chosen;
 }

@@ -22,3 +22,14 @@ bool ibpm_scope_has(const struct ibpm_scope *scope, struct ibpm_end end)
 	}
 	return !scope->chosen;
 }
+
+void ibpm_scope_mark(const struct ibpm_scope *scope, const struct ibpm_snapshot *fabric,
+		     bool *flags)
+{
+	for (uint32_t i = 0; i < fabric->port_count; i++) {
+		const struct ibpm_port *port = ibpm_snapshot_port(fabric, i);
+
+		flags[i] |=
+			ibpm_scope_has(scope, (struct ibpm_end){ port->guid, port->number, NULL });
+	}
+}

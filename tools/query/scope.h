@@ -15,6 +15,10 @@ struct ibpm_scope {
 
 void ibpm_scope_release(struct ibpm_scope *scope); /* frees both parts */
 
+/* Sets the flag of each port of another fabric that is in scope, and leaves the other flags. */
+void ibpm_scope_mark(const struct ibpm_scope *scope, const struct ibpm_snapshot *fabric,
+		     bool *flags);
+
 /* Port 0 stands for any port of the node. */
 bool ibpm_scope_has(const struct ibpm_scope *scope, struct ibpm_end end);
 

@@ -26,19 +26,14 @@ static const int percent[IBPM_SQL_PARTS] = {
 	[IBPM_SQL_NAMES] = 1,
 };
 
-static int64_t smaller(int64_t a, int64_t b)
-{
-	return a < b ? a : b;
-}
-
 struct ibpm_sql_shares ibpm_sql_divide(int64_t max_size, int64_t ports)
 {
 	int64_t wal = max_size / 8;
 	/* Deleted pages pass through the WAL, and each row of a log may touch an index page. */
 	struct ibpm_sql_shares shares = {
 		.file = max_size - wal,
-		.merge_bytes = smaller(wal / 8, MOST_MERGE_BYTES),
-		.log_rows = smaller(16 + wal / 32768, MOST_LOG_ROWS),
+		.merge_bytes = IBPM_MIN(wal / 8, MOST_MERGE_BYTES),
+		.log_rows = IBPM_MIN(16 + wal / 32768, MOST_LOG_ROWS),
 	};
 	int64_t history, least = shares.file / 8;
 
@@ -100,7 +95,10 @@ static void find_reach(const struct ibpm_sql_limits *limits, const struct ibpm_s
 	for (int i = 0; i < 40; i++) {
 		double scale = (low + high) / 2;
 
-		*(reach_with(limits, shares, bytes_per_s, scale, reach) < 0 ? &high : &low) = scale;
+		if (reach_with(limits, shares, bytes_per_s, scale, reach) < 0)
+			high = scale;
+		else
+			low = scale;
 	}
 }
 

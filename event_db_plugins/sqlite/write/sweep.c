@@ -11,9 +11,6 @@
 #include "event_db_plugins/sqlite/write/counts.h"
 #include "event_db_plugins/sqlite/write/topology.h"
 
-/* A smaller difference between the two clocks is not taken for a step. */
-#define LEAST_STEP_NS (2 * IBPM_SECOND)
-
 /* A restarted plugin is given the sweep that it has already stored; that ends no period. */
 static struct ibpm_sql_update update_for(struct ibpm_sql *db, const struct ibpm_snapshot *snapshot)
 {
@@ -52,7 +49,7 @@ static void note_clock_step(struct ibpm_sql *db, const struct ibpm_sql_update *u
 	int64_t step_ns = now_ns - update->last_time_ns - ns;
 	sqlite3_stmt *insert;
 
-	if (!update->last_time_ns || (ns && llabs(step_ns) < LEAST_STEP_NS))
+	if (!update->last_time_ns || (ns && llabs(step_ns) < IBPM_LEAST_STEP_NS))
 		return;
 	insert = ibpm_sql_prepare(
 		db, "INSERT INTO clock_step SELECT id, ?2 / 1e9, ?3, ?4, ?5, clock_ns, ?5"

@@ -5,12 +5,14 @@
 #include "event_db_plugins/sqlite/write/unread.h"
 
 /* A port that is down has nothing to count, and one that has just come is read next. */
-static bool is_missed(const struct ibpm_snapshot *snapshot, uint32_t index)
+static enum ibpm_unread why_missed(const struct ibpm_snapshot *snapshot, uint32_t index)
 {
 	enum ibpm_unread reason = ibpm_port_unread(snapshot, index);
 
-	return reason && reason != IBPM_UNREAD_DOWN && reason != IBPM_UNREAD_NEW &&
-	       ibpm_snapshot_port(snapshot, index)->link.state > IBPM_PORT_DOWN;
+	if (reason == IBPM_UNREAD_DOWN || reason == IBPM_UNREAD_NEW ||
+	    ibpm_snapshot_port(snapshot, index)->link.state <= IBPM_PORT_DOWN)
+		return IBPM_UNREAD_NO;
+	return reason;
 }
 
 /* A lapse lasts from the sweep before the first that missed the port, to the last that did. */
@@ -26,12 +28,10 @@ static void write_lapses(struct ibpm_sql *db, struct ibpm_sql_port_cache *cache,
 			   update->last_time_ns ? update->last_time_ns : snapshot->time_ns);
 	for (uint32_t i = 0; i < cache->count && !ibpm_sql_failed(db); i++) {
 		struct ibpm_sql_cached_port *cached = &cache->entries[i];
-		enum ibpm_unread reason =
-			is_missed(snapshot, i) ? ibpm_port_unread(snapshot, i) : 0;
+		enum ibpm_unread reason = why_missed(snapshot, i);
 		bool ignored = reason == IBPM_UNREAD_IGNORED;
 
-		/* Reports pass over ignored ports. Other changes of the reason make no new lapse.
-		 */
+		/* Reports pass over ignored ports, so only that reason makes a new lapse. */
 		if (cached->missed && (!reason || cached->ignored != ignored))
 			ibpm_sql_end_lapse(&ender, cached);
 		if (cached->missed || !reason)

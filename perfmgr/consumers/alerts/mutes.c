@@ -10,7 +10,6 @@
 #include "perfmgr/consumers/alerts/mutes.h"
 
 #define MAX_MUTES 10000
-#define LEAST_STEP_NS (2 * IBPM_SECOND)
 #define LINE_SIZE 48
 #define HEADING "# Written by `ibpm mute`: node GUID, port, and the end in Unix seconds.\n"
 
@@ -104,32 +103,38 @@ static int save(const char *path, const struct ibpm_mute *entries, size_t count,
 	return result;
 }
 
-void ibpm_mutes_follow_clock(struct ibpm_mutes *mutes)
+static void move_ends(struct ibpm_mutes *mutes, int64_t step_ns)
 {
-	int64_t now_ns = ibpm_mono_ns(), step_ns = ibpm_wall_ns() - now_ns - mutes->clock_offset_ns;
+	int64_t seconds = (step_ns + (step_ns < 0 ? -IBPM_SECOND : IBPM_SECOND) / 2) / IBPM_SECOND;
 	struct ibpm_error ignored;
 	bool moved = false;
 
-	mutes->clock_offset_ns += step_ns;
-	for (size_t i = 0; llabs(step_ns) >= LEAST_STEP_NS && i < mutes->count; i++) {
+	for (size_t i = 0; i < mutes->count; i++) {
 		struct ibpm_mute *mute = &mutes->entries[i];
 
-		if (!mute->is_fixed)
-			mute->until = IBPM_MAX(
-				mute->until + (step_ns + (step_ns < 0 ? -1 : 1) * IBPM_SECOND / 2) /
-						      IBPM_SECOND,
-				1);
-		moved |= !mute->is_fixed;
+		if (mute->is_fixed)
+			continue;
+		mute->until = IBPM_MAX(mute->until + seconds, 1);
+		moved = true;
 	}
 	/* If this fails, the old ends are still on file, and the next change saves the new ones. */
 	if (moved)
 		save(mutes->path, mutes->entries, mutes->count, &ignored);
+}
+
+void ibpm_mutes_follow_clock(struct ibpm_mutes *mutes)
+{
+	int64_t now_ns = ibpm_mono_ns(), wall_ns = ibpm_wall_ns();
+	int64_t step_ns = wall_ns - now_ns - mutes->clock_offset_ns;
+
+	mutes->clock_offset_ns += step_ns;
+	if (llabs(step_ns) >= IBPM_LEAST_STEP_NS)
+		move_ends(mutes, step_ns);
 	if (!mutes->loaded_ns || now_ns - mutes->loaded_ns < IBPM_CLOCK_SETTLES_NS)
 		return;
 	mutes->loaded_ns = 0;
 	for (size_t i = 0; i < mutes->count; i++)
-		mutes->entries[i].is_fixed &=
-			mutes->entries[i].until <= ibpm_wall_ns() / IBPM_SECOND;
+		mutes->entries[i].is_fixed &= mutes->entries[i].until <= wall_ns / IBPM_SECOND;
 }
 
 int ibpm_mutes_set(struct ibpm_mutes *mutes, const struct ibpm_snapshot *snapshot,

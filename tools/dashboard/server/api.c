@@ -72,13 +72,8 @@ int ibpm_api_scope(struct ibpm_api_call *call)
 
 int ibpm_api_check_span(struct ibpm_api_call *call, unsigned sources)
 {
-	struct ibpm_coverage coverage;
-
-	if (ibpm_query_coverage(call->api->db, call->span, &call->scope, sources, &coverage,
-				&call->error) < 0)
-		return -1;
-	ibpm_describe_coverage(&call->warnings, &coverage, call->span);
-	return 0;
+	return ibpm_check_coverage(&call->warnings, call->api->db, call->span, &call->scope,
+				   sources, &call->error);
 }
 
 int64_t *ibpm_api_errors_by_port(struct ibpm_api_call *call)
