@@ -20,6 +20,16 @@ common_libutil_la_CPPFLAGS = $(private_cppflags)
 
 noinst_LTLIBRARIES += common/libcommon.la
 common_libcommon_la_SOURCES = \
+	common/analysis/congestion.c \
+	common/analysis/congestion.h \
+	common/analysis/degraded.c \
+	common/analysis/degraded.h \
+	common/analysis/flaps.h \
+	common/analysis/rates.c \
+	common/analysis/rates.h \
+	common/config/baseline.c \
+	common/config/baseline.h \
+	common/config/cable.h \
 	common/config/name_map.c \
 	common/config/name_map.h \
 	common/config/opensm_conf.c \
@@ -38,6 +48,8 @@ common_libcommon_la_SOURCES = \
 	common/snapshot/selection.h \
 	common/snapshot/table.c \
 	common/snapshot/table.h \
+	common/snapshot/unread.c \
+	common/snapshot/unread.h \
 	common/window/usage.c \
 	common/window/usage.h \
 	common/window/window.c \

@@ -6,12 +6,8 @@ tools_ibpm_SOURCES = \
 	event_db_plugins/sqlite/samples/read.c \
 	event_db_plugins/sqlite/schema/version2.c \
 	reader/reader.c \
-	tools/analysis/congestion.c \
-	tools/analysis/congestion.h \
 	tools/analysis/links.c \
 	tools/analysis/links.h \
-	tools/analysis/rates.c \
-	tools/analysis/rates.h \
 	tools/analysis/trees.c \
 	tools/analysis/trees.h \
 	tools/cli/cli.c \
@@ -57,9 +53,6 @@ tools_ibpm_SOURCES = \
 	tools/commands/top_screen.h \
 	tools/commands/window_report.c \
 	tools/commands/window_report.h \
-	tools/input/baseline.c \
-	tools/input/baseline.h \
-	tools/input/cable.h \
 	tools/input/times.c \
 	tools/input/times.h \
 	tools/output/answer.c \

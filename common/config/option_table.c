@@ -53,22 +53,18 @@ NORMALISER(as_switch)
 	       snprintf(to, IBPM_VALUE_SIZE, "%s", words[index % 2]) > 0;
 }
 
-NORMALISER(as_clear_policy)
+/* The key's `allowed` lists the words, as in "info, warning or critical". */
+NORMALISER(as_word)
 {
-	static const char *const words[] = { "auto", "never" };
-	size_t index;
+	for (const char *at = key->allowed; *at; at += strspn(at, ", ")) {
+		int length = (int)strcspn(at, ", ");
 
-	return one_of(words, IBPM_COUNT(words), value, &index) &&
-	       snprintf(to, IBPM_VALUE_SIZE, "%s", words[index]) > 0;
-}
-
-NORMALISER(as_scope)
-{
-	static const char *const words[] = { "fabric", "local" };
-	size_t index;
-
-	return one_of(words, IBPM_COUNT(words), value, &index) &&
-	       snprintf(to, IBPM_VALUE_SIZE, "%s", words[index]) > 0;
+		snprintf(to, IBPM_VALUE_SIZE, "%.*s", length, at);
+		if (strcmp(to, "or") != 0 && strcasecmp(to, value) == 0)
+			return true;
+		at += length;
+	}
+	return false;
 }
 
 NORMALISER(as_name)
@@ -184,7 +180,7 @@ const struct ibpm_key ibpm_keys[] = {
 	{ "plugins", "qmap,sqlite", as_plugins, PLUGIN_LIST },
 	{ "run_dir", IBPM_DEFAULT_RUN_DIR, as_path, A_PATH },
 	{ "state_dir", "/var/lib/ibpm", as_path, A_PATH },
-	{ "clear", "auto", as_clear_policy, "auto or never", 0, 0 },
+	{ "clear", "auto", as_word, "auto or never", 0, 0 },
 	/* The port's 512 receive buffers are shared with the subnet administrator. */
 	{ "max_outstanding", "64", as_count, "1 to 256", 1, IBPM_MAX_OUTSTANDING },
 	{ "max_per_node", "2", as_count, "1 to 64", 1, 64 },
@@ -200,12 +196,20 @@ const struct ibpm_key ibpm_keys[] = {
 	{ "isolate", "sqlite,snmp,prometheus", as_plugins, PLUGIN_LIST },
 	{ "user", NULL, as_name, "a user's name", 0, 64 },
 	{ "node_name_map", NULL, as_path, A_PATH },
-	{ "scope", "fabric", as_scope, "fabric or local", 0, 0 },
+	{ "scope", "fabric", as_word, "fabric or local", 0, 0 },
 	{ "discover_interval", "10m", as_duration, "1s to 1d", IBPM_SECOND, IBPM_DAY },
+	{ "baseline", NULL, as_path, A_PATH },
+	{ "shared_dir", NULL, as_path, A_PATH },
+	{ "alerts.settle", "3s", as_duration, "10ms to 10m", 10 * IBPM_MS, 10 * IBPM_MINUTE },
 	{ "alerts.quiet", "10m", as_duration, "100ms to 7d", 100 * IBPM_MS, 7 * IBPM_DAY },
 	{ "alerts.thresholds", NULL, as_path, A_PATH },
 	{ "alerts.window", "15m", as_duration, "1s to 7d", IBPM_SECOND, 7 * IBPM_DAY },
 	{ "alerts.wait_percent", "10", as_count, "0 to 100", 0, 100 },
+	{ "notify.exec", NULL, as_path, A_PATH },
+	{ "notify.syslog", "off", as_switch, ON_OR_OFF },
+	{ "notify.severity", "warning", as_word, "info, warning or critical", 0, 0 },
+	{ "notify.timeout", "30s", as_duration, "100ms to 1h", 100 * IBPM_MS, IBPM_HOUR },
+	{ "notify.retries", "10", as_count, "0 to 1000", 0, 1000 },
 	{ "windows.expire", "7d", as_duration, "1s to 1y", IBPM_SECOND, 365 * IBPM_DAY },
 	{ "windows.trusted_user", NULL, as_name, "a user's name or number", 0, 64 },
 	{ "snmp.agentx", NULL, as_agentx_address,

@@ -46,6 +46,14 @@ void ibpm_host_name(const char *node_name, char host[IBPM_NAME_SIZE])
 		 node_name);
 }
 
+void ibpm_host_of(const struct ibpm_node *node, char host[IBPM_NAME_SIZE])
+{
+	ibpm_host_name(node->name, host);
+	if (!*host || strpbrk(host, ",[]") || strstr(node->name, "Mellanox Technologies") ||
+	    strcmp(host, "localhost") == 0 || strcmp(host, "localhost.localdomain") == 0)
+		snprintf(host, IBPM_NAME_SIZE, IBPM_GUID, node->guid);
+}
+
 static int by_host_then_name(const void *left, const void *right)
 {
 	const struct entry *a = left, *b = right;

@@ -17,4 +17,10 @@ bool *ibpm_selection(const struct ibpm_snapshot *snapshot, int count, const char
 /* The host in a node's name: "n01" of "n01 HCA-1", and "sw3" of "MF0;sw3:MQM8700/U1". */
 void ibpm_host_name(const char *node_name, char host[IBPM_NAME_SIZE]);
 
+/*
+ * The host that an HCA belongs to. An HCA whose name tells nothing of its host, such as a factory
+ * name, is a host of its own, and is named by its GUID.
+ */
+void ibpm_host_of(const struct ibpm_node *node, char host[IBPM_NAME_SIZE]);
+
 #endif

@@ -9,7 +9,7 @@
 
 size_t ibpm_state_table_size(const struct ibpm_table_rows *rows)
 {
-	return sizeof(struct ibpm_state_table) + (size_t)rows->count * rows->stride;
+	return sizeof(struct ibpm_state_table) + (size_t)rows->count * rows->stride + rows->extra;
 }
 
 void ibpm_state_table_encode(void *to, const struct ibpm_table_rows *rows)
@@ -26,7 +26,7 @@ void ibpm_state_table_encode(void *to, const struct ibpm_table_rows *rows)
 	};
 	memcpy(table->magic, IBPM_STATE_TABLE_MAGIC, sizeof(table->magic));
 	snprintf(table->name, sizeof(table->name), "%s", rows->name);
-	if (rows->count)
+	if (table->size > sizeof(*table))
 		memcpy(table + 1, rows->rows, table->size - sizeof(*table));
 }
 

@@ -16,6 +16,7 @@ struct ibpm_table_rows {
 	const void *rows;
 	uint32_t count;
 	uint32_t stride;
+	size_t extra; /* bytes that follow the rows, and that they refer to */
 };
 
 size_t ibpm_state_table_size(const struct ibpm_table_rows *rows);

@@ -100,3 +100,96 @@ int ibpm_hostlist_expand(const char *list, void (*take)(void *context, const cha
 	expand_items(&real, list);
 	return 0;
 }
+
+/* A name around its last number: "r1n", 7 and "-ib" of "r1n07-ib". */
+struct numbered {
+	int prefix; /* its length */
+	int digits; /* 0 if the name has no number that a range can hold */
+	unsigned long number;
+	const char *suffix;
+};
+
+static struct numbered find_number(const char *name)
+{
+	size_t end = strlen(name), start;
+
+	while (end && !strchr("0123456789", name[end - 1]))
+		end--;
+	for (start = end; start && strchr("0123456789", name[start - 1]);)
+		start--;
+	/* A GUID stays whole, so that it can be searched for. */
+	if (start == end || end - start > MAX_DIGITS || strncmp(name, "0x", 2) == 0)
+		return (struct numbered){ (int)strlen(name), 0, 0, "" };
+	return (struct numbered){ (int)start, (int)(end - start), strtoul(name + start, NULL, 10),
+				  name + end };
+}
+
+/* 0 for names that differ only in their number, and so can share a pair of brackets. */
+static int compare_patterns(const char *one, const char *other)
+{
+	struct numbered a = find_number(one), b = find_number(other);
+	int order = memcmp(one, other, (size_t)IBPM_MIN(a.prefix, b.prefix));
+
+	if (!order)
+		order = a.prefix != b.prefix ? a.prefix - b.prefix : !!a.digits - !!b.digits;
+	return order ? order : strcmp(a.suffix, b.suffix);
+}
+
+static int by_pattern_then_number(const void *left, const void *right)
+{
+	const char *one = *(const char *const *)left, *other = *(const char *const *)right;
+	struct numbered a = find_number(one), b = find_number(other);
+	int order = compare_patterns(one, other);
+
+	if (!order)
+		order = a.digits - b.digits;
+	return order ? order : (a.number > b.number) - (a.number < b.number);
+}
+
+static bool continues_range(const char *name, struct numbered first, unsigned long number)
+{
+	struct numbered next = find_number(name);
+
+	return next.number == number &&
+	       next.digits == snprintf(NULL, 0, "%0*lu", first.digits, number);
+}
+
+static void write_ranges(FILE *out, const char *const *names, size_t count)
+{
+	for (size_t at = 0, length; at < count; at += length) {
+		struct numbered first = find_number(names[at]);
+
+		for (length = 1; at + length < count &&
+				 continues_range(names[at + length], first, first.number + length);)
+			length++;
+		fprintf(out, "%s%0*lu", at ? "," : "", first.digits, first.number);
+		if (length > 1)
+			fprintf(out, "-%0*lu", first.digits, first.number + length - 1);
+	}
+}
+
+size_t ibpm_hostlist_write(FILE *out, const char **names, size_t count)
+{
+	size_t different = 0;
+
+	if (count)
+		qsort(names, count, sizeof(*names), by_pattern_then_number);
+	for (size_t i = 0; i < count; i++)
+		if (!i || strcmp(names[i], names[different - 1]) != 0)
+			names[different++] = names[i];
+	for (size_t at = 0, end = 0; at < different; at = end) {
+		struct numbered first = find_number(names[at]);
+
+		while (end < different && compare_patterns(names[at], names[end]) == 0)
+			end++;
+		fputs(at ? "," : "", out);
+		if (end == at + 1) {
+			fputs(names[at], out);
+			continue;
+		}
+		fprintf(out, "%.*s[", first.prefix, names[at]);
+		write_ranges(out, names + at, end - at);
+		fprintf(out, "]%s", first.suffix);
+	}
+	return different;
+}

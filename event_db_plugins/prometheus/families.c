@@ -37,7 +37,7 @@ static const struct typed_gauge {
 	{ "info", "", ibpm_sample_node_info, "The name and LID" },
 	{ "up", "", ibpm_sample_node_up, "1 if it answered in the last sweep" },
 	{ "uplink_info", "", ibpm_sample_uplink, "The other end of the port's cable, or its last" },
-	{ "port_state", "", ibpm_sample_state, "1 if the port has a link, 0 if it is down" },
+	{ "port_state", "", ibpm_sample_state, "1 if the port is active, and otherwise 0" },
 	{ "rate_bytes_per_second", "port_", ibpm_sample_rate, "The link's data rate each way" },
 	{ "raw_rate_bytes_per_second", "port_", ibpm_sample_raw_rate,
 	  "The link's signalling rate each way" },

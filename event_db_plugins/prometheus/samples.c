@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include "samples.h"
+#include <ibpm/cable.h>
 
-#define SOCKET_LANES 4
+#include "samples.h"
 
 #define SAMPLE(name)                                                            \
 	void name(struct text *text, const struct family *family,               \
@@ -152,7 +152,7 @@ SAMPLE(ibpm_sample_port_info)
 SAMPLE(ibpm_sample_state)
 {
 	begin_named_port(text, family, row);
-	ibpm_put_value(text, ibpm_is_linked(row->port));
+	ibpm_put_value(text, row->port->link.state == IBPM_PORT_ACTIVE);
 }
 
 static void put_rate(struct text *text, const struct family *family, const struct row *row,
@@ -180,27 +180,13 @@ SAMPLE(ibpm_sample_raw_rate)
 		put_rate(text, family, row, lane_bits_per_s[link->speed] * link->width / 8);
 }
 
-static bool has_bit_above(unsigned mask, unsigned bit)
-{
-	return bit < 16 && mask >> bit > 1;
-}
-
 SAMPLE(ibpm_sample_degraded)
 {
-	const struct ibpm_port *peer = ibpm_port_peer(snapshot, row->port);
+	struct ibpm_rate best = ibpm_cable_best_rate(snapshot, row->port);
 	const struct ibpm_link *link = &row->port->link;
-	unsigned widths, speeds;
 
-	if (!peer || !link->width || !link->speed)
-		return;
-	widths = link->widths_supported & peer->link.widths_supported;
-	/* Ports advertise 8x and 12x, which no cable in a four-lane socket can reach. */
-	if (link->width <= SOCKET_LANES)
-		widths &= (2U << SOCKET_LANES) - 1;
-	speeds = link->speeds_supported & peer->link.speeds_supported;
-	if (!widths && !speeds)
+	if (!link->width || !link->speed || (!best.width && !best.speed))
 		return;
 	begin_port(text, family, row);
-	ibpm_put_value(text,
-		       has_bit_above(widths, link->width) || has_bit_above(speeds, link->speed));
+	ibpm_put_value(text, link->width < best.width || link->speed < best.speed);
 }

@@ -30,7 +30,8 @@
 	X(ALERT, alert) \
 	X(GAP, gap)			    /* something was not kept; the message says what */ \
 	X(CUSTOM, custom)		    /* for plugins' own use */ \
-	X(WINDOW, window)		    /* a measuring window; value: 1 started, 0 stopped */
+	X(WINDOW, window)		    /* a measuring window; value: 1 started, 0 stopped */ \
+	X(INCIDENT, incident)		    /* value: its id; <ibpm/incidents.h> has the rest */
 
 enum ibpm_event_type {
 #define IBPM_EVENT_ID(id, name) IBPM_EVENT_##id,

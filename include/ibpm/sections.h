@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * A snapshot's optional sections, and what they say: how long it is fresh, and why a port is
- * unread.
+ * A snapshot's optional sections, and what they say: how long it is fresh, why a port is unread,
+ * and which of its counters are stuck.
  *
  *   header | list of sections | nodes | ports | the sections' records
  *   <----- header_size ------>
@@ -25,6 +25,7 @@ struct ibpm_section {
 enum ibpm_section_id {
 	IBPM_SECTION_TIMES = 1, /* one struct ibpm_times */
 	IBPM_SECTION_UNREAD,	/* a byte for each port: enum ibpm_unread */
+	IBPM_SECTION_STUCK,	/* a uint64_t for each port: a mask of counters */
 };
 
 struct ibpm_times {
@@ -115,6 +116,18 @@ static inline enum ibpm_unread ibpm_port_unread(const struct ibpm_snapshot *snap
 	if (reason && reason < IBPM_UNREAD_COUNT)
 		return (enum ibpm_unread)reason;
 	return port->link.state > IBPM_PORT_DOWN ? IBPM_UNREAD_UNKNOWN : IBPM_UNREAD_DOWN;
+}
+
+/*
+ * The counters of the port at `index` that were stuck at its last reading, and so count nothing.
+ * Unlike in `lower_bound`, a bit goes once the counter has been cleared.
+ */
+static inline uint64_t ibpm_port_stuck(const struct ibpm_snapshot *snapshot, uint32_t index)
+{
+	uint64_t counters = 0;
+
+	ibpm_section_read(snapshot, IBPM_SECTION_STUCK, index, &counters, sizeof(counters));
+	return counters;
 }
 
 /* NULL for a port that was read. */

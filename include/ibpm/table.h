@@ -19,7 +19,7 @@ struct ibpm_state_table {
 	char magic[8];
 	uint32_t version; /* of its rows */
 	uint32_t header_size;
-	uint64_t size;	 /* of header and rows */
+	uint64_t size;	 /* of header, rows and any bytes after them */
 	int64_t time_ns; /* when it was published, since 1970 */
 	uint32_t row_count;
 	uint32_t row_stride;
@@ -66,5 +66,13 @@ static inline int ibpm_sm_state_of(const struct ibpm_state_table *table)
 		return -1;
 	return (int)row.state;
 }
+
+/* Has one row: the subnet manager that was master when this manager last saw the fabric. */
+#define IBPM_MASTER_TABLE "master"
+#define IBPM_MASTER_VERSION 1
+
+struct ibpm_master_row {
+	uint64_t port_guid;
+};
 
 #endif

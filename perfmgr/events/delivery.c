@@ -110,11 +110,10 @@ static bool queue_gap(struct ibpm_consumer *consumer)
 	return true;
 }
 
-/* Sends the events that are queued now. Each batch but the last is flushed here. */
-static void deliver_events(struct ibpm_consumer *consumer, void *context)
+/* Sends the events up to the sequence `last`. Each batch but the last is flushed here. */
+static void deliver_events(struct ibpm_consumer *consumer, void *context, uint64_t last)
 {
 	const struct ibpm_event_queue *queue = &consumer->queue;
-	uint64_t last = consumer->hub->sequence;
 	bool has_gap = false;
 
 	for (;;) {
@@ -205,12 +204,14 @@ static void run_round(struct ibpm_consumer *consumer, void *context, struct ibpm
 {
 	struct ibpm_shared *snapshot = consumer->mailbox;
 	uint64_t ticket = consumer->hub->ticket;
+	/* Later events wait for the next round, so that none overtakes a table before it. */
+	uint64_t last_event = consumer->hub->sequence;
 	int64_t began_ns = consumer->has_sweep ? ibpm_mono_ns() : 0;
 
 	consumer->mailbox = NULL;
 	consumer->has_sweep = false;
 	deliver_tables(consumer, context);
-	deliver_events(consumer, context);
+	deliver_events(consumer, context, last_event);
 	deliver_snapshot(consumer, context, snapshot, held);
 	flush(consumer, context);
 	if (began_ns)

@@ -539,6 +539,15 @@ int ibpm_manager_publish_table(struct ibpm_manager *manager, const struct ibpm_t
 	return ibpm_hub_publish_table(manager->requests.hub, rows);
 }
 
+void ibpm_manager_set_master(struct ibpm_manager *manager, uint64_t port_guid)
+{
+	const struct ibpm_master_row row = { port_guid };
+
+	ibpm_manager_publish_table(manager, &(struct ibpm_table_rows){ IBPM_MASTER_TABLE,
+								       IBPM_MASTER_VERSION, &row, 1,
+								       sizeof(row), 0 });
+}
+
 void ibpm_manager_offer_topology(struct ibpm_manager *manager, struct ibpm_topology *topology)
 {
 	pthread_mutex_lock(&manager->requests.lock);

@@ -22,6 +22,8 @@ bool ibpm_manager_destroy(struct ibpm_manager *manager);
 void ibpm_manager_post(struct ibpm_manager *manager, const struct ibpm_event *event);
 /* Replaces the state table of that name. Fails without memory. */
 int ibpm_manager_publish_table(struct ibpm_manager *manager, const struct ibpm_table_rows *rows);
+/* Says which port the master subnet manager runs on. */
+void ibpm_manager_set_master(struct ibpm_manager *manager, uint64_t port_guid);
 /* The manager frees the topology. It compares each with the one before, for link events. */
 void ibpm_manager_offer_topology(struct ibpm_manager *manager, struct ibpm_topology *topology);
 void ibpm_manager_reload(struct ibpm_manager *manager);

@@ -9,9 +9,18 @@ void ibpm_topology_feed_set_topology(struct ibpm_topology_feed *feed,
 				     struct ibpm_topology *topology)
 {
 	ibpm_topology_sort(topology);
-	ibpm_topology_destroy(feed->topology);
-	feed->topology = topology;
 	feed->changed = true;
+	if (!topology->is_loss) {
+		ibpm_topology_destroy(feed->topology);
+		feed->topology = topology;
+		return;
+	}
+	if (feed->topology) {
+		ibpm_topology_remove(feed->topology, topology);
+		feed->topology->time_ns = topology->time_ns;
+		feed->topology->skipped += topology->skipped;
+	}
+	ibpm_topology_destroy(topology);
 }
 
 static void log_warning(void *log, const char *text)

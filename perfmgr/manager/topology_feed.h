@@ -16,7 +16,7 @@ struct ibpm_topology_feed {
 	struct ibpm_error names_fault;
 };
 
-/* The feed owns the topology from now on. */
+/* The feed owns the topology from now on. A loss is taken out of the one before. */
 void ibpm_topology_feed_set_topology(struct ibpm_topology_feed *feed,
 				     struct ibpm_topology *topology);
 

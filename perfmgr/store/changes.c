@@ -6,10 +6,17 @@
 #include "perfmgr/store/changes.h"
 #include "perfmgr/store/store.h"
 
-static bool same_cable(const struct ibpm_port *a, const struct ibpm_port *b)
+static bool works(const struct ibpm_snapshot *snapshot, const struct ibpm_port *port)
 {
-	return a && b && ibpm_port_is_up(a) && ibpm_port_is_up(b) && a->peer_guid == b->peer_guid &&
-	       a->peer_number == b->peer_number;
+	return port && ibpm_cable_state(snapshot, port) == IBPM_PORT_ACTIVE;
+}
+
+/* Both ports may be NULL. */
+static bool kept_working(const struct ibpm_snapshot *before, const struct ibpm_port *was,
+			 const struct ibpm_snapshot *after, const struct ibpm_port *now)
+{
+	return works(before, was) && works(after, now) && was->peer_guid == now->peer_guid &&
+	       was->peer_number == now->peer_number;
 }
 
 /* True for the one end of each cable that its link events are about. The port must be up. */
@@ -43,27 +50,31 @@ static void post_lost_links(const struct ibpm_snapshot *before, const struct ibp
 {
 	for (uint32_t i = 0; i < before->port_count; i++) {
 		const struct ibpm_port *port = ibpm_snapshot_port(before, i);
+		const struct ibpm_port *now = ibpm_snapshot_match(before, i, after);
 		struct ibpm_event event;
 
-		if (!ibpm_port_is_up(port) ||
-		    same_cable(port, ibpm_snapshot_match(before, i, after)) ||
+		if (!works(before, port) || kept_working(before, port, after, now) ||
 		    !is_reporting_end(before, i))
 			continue;
 		event = make_event(after, IBPM_EVENT_LINK_DOWN, IBPM_WARNING);
 		ibpm_event_say(&event, "link down: ");
 		ibpm_event_set_link(&event, before, port);
+		if (now && ibpm_port_is_up(now) && !works(after, now))
+			ibpm_event_say(&event, ", in state %s",
+				       ibpm_port_state_title(ibpm_cable_state(after, now)));
 		sink->post(sink->context, &event);
 	}
 }
 
-static void post_link(const struct ibpm_snapshot *after, uint32_t index,
-		      const struct ibpm_port *was, const struct ibpm_event_sink *sink)
+static void post_link(const struct ibpm_snapshot *before, const struct ibpm_port *was,
+		      const struct ibpm_snapshot *after, uint32_t index,
+		      const struct ibpm_event_sink *sink)
 {
 	const struct ibpm_port *port = ibpm_snapshot_port(after, index);
-	bool stayed = same_cable(was, port);
+	bool stayed = kept_working(before, was, after, port);
 	struct ibpm_event event;
 
-	if (!ibpm_port_is_up(port) ||
+	if (!works(after, port) ||
 	    (stayed && was->link.width == port->link.width &&
 	     was->link.speed == port->link.speed) ||
 	    !is_reporting_end(after, index))
@@ -116,7 +127,7 @@ static void post_node(const struct ibpm_snapshot *before, const struct ibpm_snap
 		const struct ibpm_port *port = ibpm_snapshot_port(after, i);
 		const struct ibpm_port *was = ibpm_snapshot_match(after, i, before);
 
-		post_link(after, i, was, sink);
+		post_link(before, was, after, i, sink);
 		if (!was)
 			continue;
 		if (first_known && strcmp(ibpm_port_name(before, was), node->name) != 0)

@@ -61,6 +61,7 @@ static void add_port(struct merge *merge, uint64_t guid, uint32_t known,
 		new->records[index] = merge->old->records[known];
 		new->raws[index] = merge->old->raws[known];
 		new->unread[index] = merge->old->unread[known];
+		new->stuck[index] = merge->old->stuck[known];
 		memcpy(new->notes + index *new->note_size,
 		       merge->old->notes + known * new->note_size, new->note_size);
 	}

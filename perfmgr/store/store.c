@@ -4,18 +4,20 @@
 
 #include "perfmgr/store/store.h"
 
-#define SECTIONS 2
+#define SECTIONS 3
 
 int ibpm_store_init(struct ibpm_store *store, uint32_t nodes, uint32_t ports, size_t note_size)
 {
 	size_t node_offset = sizeof(*store->now) + SECTIONS * sizeof(struct ibpm_section);
 	size_t port_offset = node_offset + nodes * sizeof(*store->nodes);
 	size_t times_offset = port_offset + ports * sizeof(*store->records);
-	size_t unread_offset = times_offset + sizeof(*store->times);
+	size_t stuck_offset = times_offset + sizeof(*store->times);
+	size_t unread_offset = stuck_offset + ports * sizeof(*store->stuck);
 	size_t size = unread_offset + ((size_t)ports + 7) / 8 * 8;
 	const struct ibpm_section sections[SECTIONS] = {
 		{ IBPM_SECTION_TIMES, 1, sizeof(*store->times), 0, times_offset },
 		{ IBPM_SECTION_UNREAD, ports, sizeof(*store->unread), 0, unread_offset },
+		{ IBPM_SECTION_STUCK, ports, sizeof(*store->stuck), 0, stuck_offset },
 	};
 
 	*store = (struct ibpm_store){
@@ -45,7 +47,8 @@ int ibpm_store_init(struct ibpm_store *store, uint32_t nodes, uint32_t ports, si
 	store->nodes = mempcpy(store->now + 1, sections, sizeof(sections));
 	store->records = (struct ibpm_record *)(store->nodes + nodes);
 	store->times = (struct ibpm_times *)(store->records + ports);
-	store->unread = (uint8_t *)(store->times + 1);
+	store->stuck = (uint64_t *)(store->times + 1);
+	store->unread = (uint8_t *)(store->stuck + ports);
 	return 0;
 }
 
@@ -92,20 +95,23 @@ struct ibpm_snapshot *ibpm_store_with_readings(const struct ibpm_store *store,
 {
 	struct ibpm_snapshot *shown = malloc(store->now->size);
 	struct ibpm_record *records;
+	uint64_t *stuck;
 	uint8_t *unread;
 
 	if (!shown)
 		return NULL;
 	memcpy(shown, store->now, store->now->size);
 	records = (void *)((char *)shown + shown->port_offset);
-	unread = (uint8_t *)shown + (store->unread - (uint8_t *)store->now);
+	stuck = (void *)((char *)shown + ((char *)store->stuck - (char *)store->now));
+	unread = (uint8_t *)(stuck + shown->port_count);
 	for (uint32_t i = 0; i < shown->port_count; i++) {
 		struct ibpm_port *port = &records[i].port;
 
 		if (last) {
-			unread[i] =
-				take_reading(&records[i], last,
-					     ibpm_snapshot_find(last, port->guid, port->number));
+			uint32_t was = ibpm_snapshot_find(last, port->guid, port->number);
+
+			unread[i] = take_reading(&records[i], last, was);
+			stuck[i] = ibpm_port_stuck(last, was);
 		} else {
 			port->stale = 1;
 			unread[i] = IBPM_UNREAD_RESTART;
@@ -139,6 +145,7 @@ struct ibpm_outcome ibpm_store_add(struct ibpm_store *store, uint32_t index,
 		port->valid = 0;
 	}
 	outcome = ibpm_tally(port, record->totals, &store->raws[index], reading);
+	store->stuck[index] = (store->stuck[index] & ~reading->complete) | outcome.stuck;
 	if (reading->complete & IBPM_BIT(IBPM_XMIT_BYTES)) {
 		if (!port->series)
 			port->series = (uint64_t)reading->time_ns | 1;

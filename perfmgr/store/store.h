@@ -24,6 +24,7 @@ struct ibpm_store {
 	struct ibpm_node *nodes;     /* within `now` */
 	struct ibpm_record *records; /* within `now` */
 	struct ibpm_times *times;    /* within `now` */
+	uint64_t *stuck;	     /* within `now` */
 	uint8_t *unread; /* within `now`; enum ibpm_unread, for the ports that are stale */
 	struct ibpm_raw *raws;
 	char *notes; /* the sweeper's own; they start as zeros and follow their port */

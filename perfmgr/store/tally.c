@@ -202,8 +202,10 @@ static void tally_counter(struct counter *counter, struct ibpm_port *port,
 		return;
 	}
 	lost = count(counter, reading, has_wide, outcome);
-	if (has_narrow && complete && judge_narrow(counter, has_wide, outcome))
+	if (has_narrow && complete && judge_narrow(counter, has_wide, outcome)) {
+		outcome->stuck |= bit;
 		lost = true;
+	}
 
 	/* A total is valid once every source was read, or a first value would look like a rise. */
 	if (complete || !(counter->raw->wide_seen & bit))

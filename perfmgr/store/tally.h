@@ -39,6 +39,7 @@ struct ibpm_outcome {
 	uint64_t cleared;     /* by us, now confirmed */
 	uint64_t not_cleared; /* although we sent a Set */
 	uint64_t reset;	      /* by somebody else, or a reboot */
+	uint64_t stuck;	      /* at its top now, with no working wide twin */
 	uint64_t newly_stuck;
 	uint64_t narrow_only; /* narrow counters that have no working wide twin */
 	uint64_t needs_clear;

@@ -54,7 +54,7 @@ static void notice_counters(const struct ibpm_notice_context *context, enum ibpm
 	if (!counters ||
 	    !begin(context, notice, notice == IBPM_NOTICE_STUCK ? IBPM_WARNING : IBPM_INFO, &event))
 		return;
-	ibpm_event_set_port(&event, context->snapshot, context->port);
+	ibpm_event_set_link(&event, context->snapshot, context->port);
 	ibpm_event_say(&event, ": %s: ", what);
 	ibpm_event_say_counters(&event, counters);
 	post(context, &event);
@@ -83,7 +83,7 @@ void ibpm_notice_silence(const struct ibpm_notice_context *context, bool silent)
 	if (node->type == IBPM_NODE_SWITCH)
 		ibpm_event_say_node(&event, node);
 	else
-		ibpm_event_set_port(&event, context->snapshot, context->port);
+		ibpm_event_set_link(&event, context->snapshot, context->port);
 	ibpm_event_say(&event, silent ? " does not answer" : " answers again");
 	post(context, &event);
 }
@@ -97,7 +97,7 @@ void ibpm_notice_error(const struct ibpm_notice_context *context,
 
 	if (!begin(context, IBPM_NOTICE_ERROR, IBPM_WARNING, &event))
 		return;
-	ibpm_event_set_port(&event, context->snapshot, context->port);
+	ibpm_event_set_link(&event, context->snapshot, context->port);
 	ibpm_event_say(&event, ": ");
 	ibpm_event_say_counters(&event, IBPM_BIT(details->counter));
 	ibpm_event_say(&event, " +%" PRIu64, rise);

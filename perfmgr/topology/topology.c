@@ -45,3 +45,30 @@ void ibpm_topology_sort(struct ibpm_topology *topology)
 			topology->nodes[kept++] = topology->nodes[i];
 	topology->node_count = kept;
 }
+
+static bool has_node(const struct ibpm_topology *topology, uint64_t guid)
+{
+	const struct ibpm_topology_node key = { .guid = guid };
+
+	return bsearch(&key, topology->nodes, topology->node_count, sizeof(key), by_guid);
+}
+
+void ibpm_topology_remove(struct ibpm_topology *topology, const struct ibpm_topology *loss)
+{
+	uint32_t kept = 0;
+
+	for (uint32_t i = 0; i < topology->node_count; i++) {
+		struct ibpm_topology_node node = topology->nodes[i];
+		struct ibpm_topology_port *ports = &topology->ports[node.first_port];
+		uint16_t linked = 0;
+
+		if (has_node(loss, node.guid))
+			continue;
+		for (unsigned at = 0; at < node.port_count; at++)
+			if (!has_node(loss, ports[at].peer_guid))
+				ports[linked++] = ports[at];
+		node.port_count = linked;
+		topology->nodes[kept++] = node;
+	}
+	topology->node_count = kept;
+}

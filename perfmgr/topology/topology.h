@@ -30,10 +30,11 @@ struct ibpm_topology_node {
 
 struct ibpm_topology {
 	uint64_t subnet_prefix;
-	uint64_t generation;	    /* set by the adapter, and passed back to its check_lid */
-	int64_t time_ns;	    /* when it was seen, since 1970; 0 for now */
-	size_t size;		    /* of its memory */
-	uint32_t skipped;	    /* topologies just before it that there was no room for */
+	uint64_t generation; /* set by the adapter, and passed back to its check_lid */
+	int64_t time_ns;     /* when it was seen, since 1970; 0 for now */
+	size_t size;	     /* of its memory */
+	bool is_loss;	     /* it lists only nodes that have left, and only their GUIDs are set */
+	uint32_t skipped;    /* topologies just before it that there was no room for */
 	struct ibpm_topology *next; /* in a queue */
 	struct ibpm_topology_node *nodes;
 	struct ibpm_topology_port *ports;
@@ -47,5 +48,8 @@ void ibpm_topology_destroy(struct ibpm_topology *topology);
 
 /* Sorts the nodes by GUID, and drops any repeat of one. */
 void ibpm_topology_sort(struct ibpm_topology *topology);
+
+/* Takes out the nodes of `loss`, which must be sorted, and the links that lead to them. */
+void ibpm_topology_remove(struct ibpm_topology *topology, const struct ibpm_topology *loss);
 
 #endif

@@ -27,4 +27,10 @@ void ibpm_event_set_port(struct ibpm_event *event, const struct ibpm_snapshot *s
 void ibpm_event_set_link(struct ibpm_event *event, const struct ibpm_snapshot *snapshot,
 			 const struct ibpm_port *port);
 
+/* A state between down and active, as ibstat spells it. */
+static inline const char *ibpm_port_state_title(unsigned state)
+{
+	return state == IBPM_PORT_INIT ? "Init" : "Armed";
+}
+
 #endif

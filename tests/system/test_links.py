@@ -30,7 +30,7 @@ def test_a_flap_is_told_from_a_reboot_and_from_a_pulled_cable(topology, simulato
     flapping, rebooted, pulled = (topology.port("leaf02", number) for number in (1, 2, 3))
     assert problems(manager) == [] and health(manager) == (0, [])
     for port in (flapping, topology.peer(flapping), rebooted):
-        simulator.set_counter(port, "link_downed", 2)
+        simulator.set_counter(port, "link_downed", 3)
     manager.sweep()
     simulator.unlink(pulled)
     manager.sweep_until(lambda: manager.dump()[pulled]["state"] == "down")

@@ -197,7 +197,7 @@ TEST(a_window_may_have_grown_but_not_shrunk)
 TEST(a_tables_rows_may_be_longer_or_shorter_than_the_readers)
 {
 	static const uint32_t rows[2][3] = { { 1, 2, 3 }, { 4, 5, 6 } };
-	const struct ibpm_table_rows source = { "numbers", 1, rows, 2, sizeof(rows[0]) };
+	const struct ibpm_table_rows source = { "numbers", 1, rows, 2, sizeof(rows[0]), 0 };
 	const struct ibpm_state_table *table = (const void *)buffer;
 	uint32_t row[4] = { 9, 9, 9, 9 };
 

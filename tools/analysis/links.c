@@ -7,10 +7,8 @@
 
 #include <ibpm/cable.h>
 
+#include "common/analysis/degraded.h"
 #include "tools/analysis/links.h"
-
-/* Ports may claim 8 or 12 lanes, but reach them only by joining several sockets. */
-#define SOCKET_LANES 4
 
 /* A finding, in the list of the port whose check made it. */
 struct entry {
@@ -141,6 +139,7 @@ static void check_drops(struct ibpm_link_search *search, const int64_t *drops, u
 {
 	const struct ibpm_port *port = ibpm_snapshot_port(search->fabric, index);
 	struct ibpm_link_finding link = { 0 };
+	enum ibpm_link_problem problem;
 	const char *silent;
 	int64_t most;
 
@@ -150,47 +149,34 @@ static void check_drops(struct ibpm_link_search *search, const int64_t *drops, u
 	set_drops(&link, search->fabric, drops);
 	silent = link.drops > 0 ? link.cable.peer.name : link.cable.end.name;
 	most = IBPM_MAX(link.drops, link.peer_drops);
+	problem = ibpm_count_flaps(link.drops, link.peer_drops) > IBPM_BEARABLE_FLAPS
+			  ? IBPM_LINK_FLAPPING
+			  : IBPM_LINK_DROPPED;
 	if (link.drops > 0 && link.peer_drops > 0)
-		add(search, link, IBPM_LINK_FLAPPING,
+		add(search, link, problem,
 		    "link_downed rose at both ends, by %" PRId64 " and %" PRId64, link.drops,
 		    link.peer_drops);
-	else if (is_up(port) && silent && (link.drops < 0 || link.peer_drops < 0))
-		add(search, link, IBPM_LINK_DROPPED,
+	else if (is_up(port) && (link.drops < 0 || link.peer_drops < 0))
+		add(search, link, problem,
 		    "link_downed rose by %" PRId64 "; whether it did at %s too is not known", most,
-		    silent);
+		    silent ? silent : "the other end");
 	else if (is_up(port) && silent)
 		add(search, link, IBPM_LINK_REBOOTED,
 		    "%s probably restarted: only the other end's link_downed rose, by %" PRId64,
 		    silent, most);
 }
 
-static unsigned highest_bit(unsigned mask)
-{
-	return mask ? 31U - (unsigned)__builtin_clz(mask) : 0;
-}
-
 static void check_rate(struct ibpm_link_search *search, struct ibpm_link_finding *link,
 		       const struct ibpm_port *port, const struct ibpm_cable *planned)
 {
-	static const char by_ends[] = "both ends support", by_plan[] = "the baseline has";
-	const struct ibpm_port *peer = ibpm_port_peer(search->fabric, port);
-	unsigned widths = peer ? port->link.widths_supported & peer->link.widths_supported : 0;
-	unsigned speed =
-		highest_bit(peer ? port->link.speeds_supported & peer->link.speeds_supported : 0);
-	unsigned width = highest_bit(
-		port->link.width > SOCKET_LANES ? widths : widths & ((2U << SOCKET_LANES) - 1));
+	struct ibpm_rate_check check = ibpm_check_rate(search->fabric, port, planned);
 
-	link->expected_width = IBPM_MAX(width, planned ? planned->width : 0);
-	link->expected_speed = IBPM_MAX(speed, planned ? planned->speed : 0);
-	if (port->link.width && port->link.width < link->expected_width)
-		add(search, *link, IBPM_LINK_NARROW, "runs at %ux; %s %ux", port->link.width,
-		    link->expected_width == width ? by_ends : by_plan, link->expected_width);
-	if (ibpm_speed_name(link->expected_speed) && port->link.speed &&
-	    port->link.speed < link->expected_speed)
-		add(search, *link, IBPM_LINK_SLOW, "runs at %s; %s %s",
-		    ibpm_speed_name(port->link.speed),
-		    link->expected_speed == speed ? by_ends : by_plan,
-		    ibpm_speed_name(link->expected_speed));
+	link->expected_width = check.expected.width;
+	link->expected_speed = check.expected.speed;
+	if (*check.narrow)
+		add(search, *link, IBPM_LINK_NARROW, "%s", check.narrow);
+	if (*check.slow)
+		add(search, *link, IBPM_LINK_SLOW, "%s", check.slow);
 }
 
 static void check_port(struct ibpm_link_search *search, uint32_t index)
@@ -208,9 +194,9 @@ static void check_port(struct ibpm_link_search *search, uint32_t index)
 			add(search, link, IBPM_LINK_DOWN, "no link");
 		return;
 	}
-	if (port->link.state != IBPM_PORT_ACTIVE)
+	if (ibpm_cable_state(search->fabric, port) != IBPM_PORT_ACTIVE)
 		add(search, link, IBPM_LINK_DOWN, "has a link, but is in state %s",
-		    ibpm_port_state_name(port->link.state));
+		    ibpm_port_state_name(ibpm_cable_state(search->fabric, port)));
 	if (search->baseline && !planned && !(has_peer && search->planned[port->peer]))
 		add(search, link, IBPM_LINK_NEW, "not in the baseline");
 	if (planned && !leads_to(port, planned->peer) && !leads_to(port, planned->end))

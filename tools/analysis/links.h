@@ -5,9 +5,8 @@
 
 #include <ibpm/snapshot.h>
 
-#include "tools/input/baseline.h"
-
-#define IBPM_FLAP_SPAN (6 * IBPM_HOUR)
+#include "common/analysis/flaps.h"
+#include "common/config/baseline.h"
 
 /* The most serious first. */
 enum ibpm_link_problem {

@@ -3,7 +3,7 @@
 #ifndef IBPM_ANALYSIS_TREES_H
 #define IBPM_ANALYSIS_TREES_H
 
-#include "tools/analysis/congestion.h"
+#include "common/analysis/congestion.h"
 
 struct ibpm_tree_port {
 	uint32_t index, peer, hops;

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "tools/analysis/rates.h"
+#include "common/analysis/rates.h"
 #include "tools/cli/follow.h"
 #include "tools/cli/live.h"
 

@@ -3,7 +3,7 @@
 #ifndef IBPM_OUTPUT_CHECKLIST_H
 #define IBPM_OUTPUT_CHECKLIST_H
 
-#include "tools/input/cable.h"
+#include "common/config/cable.h"
 #include "tools/output/messages.h"
 #include "tools/output/table.h"
 

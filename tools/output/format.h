@@ -3,8 +3,7 @@
 #ifndef IBPM_OUTPUT_FORMAT_H
 #define IBPM_OUTPUT_FORMAT_H
 
-#include <ibpm/sections.h>
-
+#include "common/snapshot/unread.h"
 #include "common/util/units.h"
 
 /* Three significant digits and a decimal prefix: "1.25 M" or, with unit "B", "1.25 MB". */
@@ -12,9 +11,6 @@ struct ibpm_short_text ibpm_format_quantity(double value, const char *unit);
 
 /* Local time, to the second. */
 struct ibpm_short_text ibpm_format_time(int64_t time_ns);
-
-/* Why a stale port was not read, in words. */
-const char *ibpm_format_unread(enum ibpm_unread reason);
 
 struct ibpm_long_text {
 	char text[1024];

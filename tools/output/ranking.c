@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/analysis/rates.h"
+#include "common/analysis/rates.h"
 #include "tools/output/messages.h"
 #include "tools/output/ranking.h"
 

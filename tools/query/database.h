@@ -10,7 +10,7 @@
 #define IBPM_QUERY_DATABASE_H
 
 #include "event_db_plugins/sqlite/samples/read.h"
-#include "tools/input/cable.h"
+#include "common/config/cable.h"
 #include "tools/input/times.h"
 
 struct ibpm_db {

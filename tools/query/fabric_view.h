@@ -4,7 +4,7 @@
 #ifndef IBPM_QUERY_FABRIC_VIEW_H
 #define IBPM_QUERY_FABRIC_VIEW_H
 
-#include "tools/analysis/congestion.h"
+#include "common/analysis/congestion.h"
 #include "tools/query/past.h"
 
 /* The arrays are indexed by port. */

@@ -3,7 +3,7 @@
 #ifndef IBPM_QUERY_PAST_H
 #define IBPM_QUERY_PAST_H
 
-#include "tools/analysis/rates.h"
+#include "common/analysis/rates.h"
 #include "tools/query/periods.h"
 
 /* What a row of the table `link` says. */

@@ -5,7 +5,7 @@
 
 #include <ibpm/snapshot.h>
 
-#include "tools/input/cable.h"
+#include "common/config/cable.h"
 
 /* The ports that ibpm_selection() chose. A NULL `chosen` means all ports. */
 struct ibpm_scope {

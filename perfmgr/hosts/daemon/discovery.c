@@ -12,6 +12,7 @@
 #define LEAST_PAUSE_NS IBPM_SECOND
 /* The pause after a survey is 9 times its length, so surveys take at most a tenth of the time. */
 #define PAUSE_FACTOR 9
+#define LOST_RAIL_PAUSE_NS (10 * IBPM_SECOND)
 #define LONGEST_SURVEY_NS (10 * IBPM_MINUTE)
 
 static void complain(struct ibpm_discovery *discovery, const char *text)
@@ -105,12 +106,19 @@ static void take(struct ibpm_discovery *discovery, const struct ibpm_survey *sur
 		ibpm_topology_destroy(topology);
 		return;
 	}
-	if (survey->unanswered_links || !is_settled(topology))
+	if (survey->unanswered_links || survey->down_ports || !is_settled(topology))
 		schedule_retry(discovery);
 	else
 		discovery->retry_ns = 0;
+	/* No reading shows that one of the host's own links has come back. */
+	discovery->most_ports = IBPM_MAX(discovery->most_ports, topology->port_count);
+	if (discovery->daemon->local && topology->port_count < discovery->most_ports)
+		discovery->retry_ns =
+			IBPM_MIN(IBPM_MAX(discovery->retry_ns, LEAST_PAUSE_NS), LOST_RAIL_PAUSE_NS);
 	discovery->has_topology = true;
 	discovery->unanswered_links = survey->unanswered_links;
+	if (survey->master_guid)
+		ibpm_manager_set_master(discovery->daemon->manager, survey->master_guid);
 	ibpm_daemon_adopt(discovery->daemon, topology);
 }
 

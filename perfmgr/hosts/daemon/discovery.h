@@ -23,6 +23,7 @@ struct ibpm_discovery {
 	int64_t retry_ns; /* the pause before a retry; 0 if none is needed */
 	bool has_topology;
 	bool unconfirmed;
+	uint32_t most_ports; /* that any survey has found */
 	uint32_t unanswered_links;
 	struct ibpm_error complaint;
 };

@@ -11,13 +11,19 @@
 #include "common/util/text.h"
 #include "perfmgr/hosts/daemon/ports.h"
 
+int ibpm_local_port_order(const void *left, const void *right)
+{
+	const struct ibpm_local_port *a = left, *b = right;
+	int order = strverscmp(a->device, b->device);
+
+	return order ? order : a->number - b->number;
+}
+
 static int by_preference(const void *left, const void *right)
 {
 	const struct ibpm_local_port *a = left, *b = right;
-	int order =
-		a->active == b->active ? strverscmp(a->device, b->device) : b->active - a->active;
 
-	return order ? order : a->number - b->number;
+	return a->active == b->active ? ibpm_local_port_order(a, b) : b->active - a->active;
 }
 
 static size_t add_device(const char *name, int number, struct ibpm_local_port *ports, size_t count)
@@ -35,6 +41,8 @@ static size_t add_device(const char *name, int number, struct ibpm_local_port *p
 			.number = i,
 			.guid = be64toh(port->port_guid),
 			.subnet_prefix = be64toh(port->gid_prefix),
+			.sm_lid = (uint16_t)port->sm_lid,
+			.linked = port->state > IBPM_PORT_DOWN,
 			.sm_sl = (uint8_t)port->sm_sl,
 			.active = port->state >= IBPM_PORT_ACTIVE,
 		};

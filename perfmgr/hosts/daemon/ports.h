@@ -17,12 +17,17 @@ struct ibpm_local_port {
 	uint64_t guid;
 	uint64_t subnet_prefix;
 	int number;
+	uint16_t sm_lid;
 	uint8_t sm_sl;
+	bool linked; /* in Init, Armed or Active */
 	bool active;
 };
 
 /* Lists up to IBPM_MAX_LOCAL_PORTS, active ones first. Returns how many; if 0, `error` says why. */
 size_t ibpm_local_ports(struct ibpm_port_choice choice, struct ibpm_local_port *ports,
 			struct ibpm_error *error);
+
+/* For qsort(): by device, and then by number. */
+int ibpm_local_port_order(const void *left, const void *right);
 
 #endif

@@ -102,12 +102,13 @@ static struct ibpm_topology *discover_fabric(struct ibpm_local_port *from,
 	return topology;
 }
 
-static bool has_lid(const struct ibpm_topology *topology, uint16_t lid)
+/* The GUID of the port with that LID, or 0. */
+static uint64_t owner_of_lid(const struct ibpm_topology *topology, uint16_t lid)
 {
-	for (uint32_t i = 0; i < topology->port_count; i++)
+	for (uint32_t i = 0; lid && i < topology->port_count; i++)
 		if (topology->ports[i].lid == lid)
-			return true;
-	return false;
+			return topology->ports[i].port_guid;
+	return 0;
 }
 
 /* A directed route of no hops, so nothing leaves the host. */
@@ -137,7 +138,9 @@ static int add_own_port(struct ibpm_topology *topology, struct ibpm_local_port *
 		return ibpm_fail(error, "cannot ask %s port %d about itself", own->device,
 				 own->number);
 	copy = describe_port(&port, &port, own->sm_sl);
-	if (has_lid(topology, copy.lid)) {
+	if (!own->active)
+		copy.lid = 0; /* it has none yet, or one that may be another port's by now */
+	if (owner_of_lid(topology, copy.lid)) {
 		ibpm_fail(error,
 			  "%s port %d is left out, as another port has its LID; give it an "
 			  "ibpmd of its own",
@@ -161,8 +164,10 @@ static struct ibpm_topology *describe_own_ports(struct ibpm_local_port *ports, s
 
 	if (!topology)
 		ibpm_fail(error, "out of memory");
-	for (size_t i = 0; topology && i < count && ports[i].active; i++) {
-		if (add_own_port(topology, &ports[i], error) < 0) {
+	/* The ports of one node must be adjacent, and in the order of their numbers. */
+	qsort(ports, count, sizeof(*ports), ibpm_local_port_order);
+	for (size_t i = 0; topology && i < count; i++) {
+		if (ports[i].linked && add_own_port(topology, &ports[i], error) < 0) {
 			ibpm_topology_destroy(topology);
 			return NULL;
 		}
@@ -178,15 +183,19 @@ int ibpm_survey_run(bool local, struct ibpm_port_choice choice, int fd)
 	struct ibpm_topology *topology = NULL;
 	bool failed;
 
-	if (count && !ports->active) {
+	/* A host's own ports can be described when they are down. The fabric cannot. */
+	if (count && !ports->active && !local) {
 		ibpm_fail(&survey.error, "%s port %d is not active yet", ports->device,
 			  ports->number);
 	} else if (count) {
 		survey.error.text[0] = '\0';
+		survey.subnet_prefix = ports->subnet_prefix;
+		for (size_t i = 0; local && i < count; i++)
+			survey.down_ports += !ports[i].linked;
 		topology = local ? describe_own_ports(ports, count, &survey.error)
 				 : discover_fabric(ports, &survey);
 		survey.result = topology ? IBPM_SURVEY_DONE : IBPM_SURVEY_FAILED;
-		survey.subnet_prefix = ports->subnet_prefix;
+		survey.master_guid = topology && !local ? owner_of_lid(topology, ports->sm_lid) : 0;
 	}
 	if (!topology)
 		return ibpm_write_all(fd, &survey, sizeof(survey)) < 0;

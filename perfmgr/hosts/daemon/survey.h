@@ -20,9 +20,11 @@ struct ibpm_survey {
 	enum ibpm_survey_result result;
 	struct ibpm_error error;   /* only a warning with IBPM_SURVEY_DONE */
 	uint32_t unanswered_links; /* links that are up, and whose far end did not answer */
+	uint32_t down_ports;	   /* of this host, with scope=local */
 	uint32_t node_count;
 	uint32_t port_count;
 	uint64_t subnet_prefix;
+	uint64_t master_guid; /* of the master subnet manager's port; 0 if it is not known */
 };
 
 /* Returns the exit status. */

@@ -122,14 +122,18 @@ static void announce_state(struct ibpm_opensm *adapter)
 {
 	uint8_t state = ibpm_opensm_observe(adapter);
 	const struct ibpm_sm_state_row row = { state };
-	const struct ibpm_table_rows table = { IBPM_SM_STATE_TABLE, IBPM_SM_STATE_VERSION, &row, 1,
-					       sizeof(row) };
+	const struct ibpm_table_rows table = {
+		IBPM_SM_STATE_TABLE, IBPM_SM_STATE_VERSION, &row, 1, sizeof(row), 0
+	};
 	struct ibpm_event event;
 
 	if (state == adapter->announced_state ||
 	    ibpm_manager_publish_table(adapter->manager, &table) < 0)
 		return;
 	adapter->announced_state = state;
+	if (state == IB_SMINFO_STATE_MASTER)
+		ibpm_manager_set_master(adapter->manager,
+					cl_ntoh64(adapter->osm->subn.sm_port_guid));
 	event = ibpm_event_make(IBPM_EVENT_SM_STATE, IBPM_INFO);
 	event.value = state;
 	ibpm_event_say(&event, "%s", state_name(state));

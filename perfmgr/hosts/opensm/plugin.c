@@ -117,6 +117,18 @@ static void hand_over_topology(struct ibpm_opensm *adapter, int64_t seen_ns)
 	ibpm_manager_offer_topology(adapter->manager, topology);
 }
 
+/* The next whole topology comes only after routing, which is too late for a dead switch. */
+static void hand_over_losses(struct ibpm_opensm *adapter)
+{
+	struct ibpm_topology *loss =
+		adapter->subnet_is_up ? ibpm_subnet_losses(adapter->osm) : NULL;
+
+	if (!loss)
+		return;
+	loss->time_ns = adapter->discovered_ns;
+	ibpm_manager_offer_topology(adapter->manager, loss);
+}
+
 static void report_trap(struct ibpm_opensm *adapter, const ib_mad_notice_attr_t *notice)
 {
 	struct ibpm_event event = ibpm_trap_event(notice);
@@ -157,6 +169,7 @@ static void report(void *context, osm_epi_event_id_t id, void *data)
 		/* It comes after discovery, and before the routing that may take minutes. */
 		adapter->discovered_ns = ibpm_wall_ns();
 		post(adapter, IBPM_EVENT_SM_SWEEP_DONE, "OpenSM finished a heavy sweep");
+		hand_over_losses(adapter);
 		break;
 	case OSM_EVENT_ID_UCAST_ROUTING_DONE:
 		post(adapter, IBPM_EVENT_ROUTING_DONE, "OpenSM finished unicast routing");

@@ -125,6 +125,30 @@ struct ibpm_topology *ibpm_subnet_copy(osm_opensm_t *osm)
 	return topology;
 }
 
+struct ibpm_topology *ibpm_subnet_losses(osm_opensm_t *osm)
+{
+	struct ibpm_topology *loss = NULL;
+	bool has_switch = false;
+	size_t count = 0;
+
+	cl_plock_acquire(&osm->lock);
+	FOR_EACH_NODE(node, osm) {
+		count += !node->discovery_count;
+		has_switch |= !node->discovery_count && node->sw;
+	}
+	if (has_switch)
+		loss = ibpm_topology_create(count, 0);
+	if (loss) {
+		loss->is_loss = true;
+		FOR_EACH_NODE(node, osm)
+			if (!node->discovery_count && loss->node_count < count)
+				loss->nodes[loss->node_count++].guid =
+					cl_ntoh64(osm_node_get_node_guid(node));
+	}
+	cl_plock_release(&osm->lock);
+	return loss;
+}
+
 /*
  * OpenSM updates its LID table before it tells any port. So if the table still gives the LID to
  * this port, an earlier reply from that LID came from this port.

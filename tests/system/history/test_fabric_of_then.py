@@ -117,7 +117,7 @@ def test_a_range_that_splits_a_drop_blames_no_restart(feed, past):
     assert drops(past, since=10) == [("dropped", 1, None)]
     feed("stale 1 0", "add 1 link_downed 1", "sweep 2")
     for since, until in (10, 225), (100, 240), (225, 240), (10, 240):
-        assert drops(past, since=since, until=until) == [("flapping", 1, 1)]
+        assert drops(past, since=since, until=until) == [("dropped", 1, 1)]
     assert drops(past, since=230, until=240) == []
 
 

@@ -3,7 +3,7 @@
 #ifndef IBPM_ANALYSIS_CONGESTION_H
 #define IBPM_ANALYSIS_CONGESTION_H
 
-#include "tools/analysis/rates.h"
+#include "common/analysis/rates.h"
 
 /* The sending side of a port. `wait` and `utilisation` run from 0 to 1, and are NAN if unknown. */
 struct ibpm_port_load {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <math.h>
 
-#include "tools/analysis/rates.h"
+#include "common/analysis/rates.h"
 
 struct ibpm_rates ibpm_rates_unknown(void)
 {

@@ -20,8 +20,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "tools/analysis/congestion.h"
-#include "tools/analysis/rates.h"
+#include "common/analysis/congestion.h"
+#include "common/analysis/rates.h"
 
 /* Headers and flow control keep a full link's data below its nominal rate. */
 #define FULL_UTILISATION 0.85

@@ -8,9 +8,10 @@
 
 #include "common/util/text.h"
 #include "common/util/units.h"
-#include "tools/input/baseline.h"
+#include "common/config/baseline.h"
 
 #define MAX_BYTES ((size_t)256 << 20) /* a million ports with the longest names */
+#define MAX_CABLES 500000U
 #define MAX_CELLS 64
 #define SEPARATORS ",;\t|"
 
@@ -175,6 +176,9 @@ static int add_cable(struct reader *reader)
 {
 	struct ibpm_baseline *baseline = reader->baseline;
 
+	if (baseline->count == MAX_CABLES)
+		return ibpm_fail(reader->error, "%s, line %u: a baseline may have up to %u cables",
+				 reader->path, baseline->lines.number, MAX_CABLES);
 	if (baseline->count == reader->room) {
 		struct ibpm_cable *more;
 

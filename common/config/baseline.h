@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The cables that a fabric should have, from a CSV file that a spreadsheet may have saved. */
-#ifndef IBPM_INPUT_BASELINE_H
-#define IBPM_INPUT_BASELINE_H
+#ifndef IBPM_CONFIG_BASELINE_H
+#define IBPM_CONFIG_BASELINE_H
 
 #include "common/util/lines.h"
-#include "tools/input/cable.h"
+#include "common/config/cable.h"
 
 struct ibpm_baseline {
 	struct ibpm_cable *cables;

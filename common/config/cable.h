@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* A cable and its ends, as a baseline, the database or a snapshot names them. */
-#ifndef IBPM_INPUT_CABLE_H
-#define IBPM_INPUT_CABLE_H
+#ifndef IBPM_CONFIG_CABLE_H
+#define IBPM_CONFIG_CABLE_H
 
 #include <stdint.h>
 
