@@ -23,7 +23,8 @@ dist_man_MANS = man/ibpm.1 man/ibpm.conf.5 man/ibpm-plugin.7
 nobase_dist_doc_DATA = README.md LICENSE $(dist_man_MANS) docs/accuracy.md docs/alerts.md \
 	docs/architecture.md docs/compatibility.md \
 	docs/dashboard.md docs/dashboard.png docs/database-faults.md \
-	docs/database.md docs/deploying.md docs/grafana.md docs/opensm.md docs/operating.md \
+	docs/database.md docs/deploying.md docs/grafana.md docs/incidents.md \
+	docs/notifications.md docs/opensm.md docs/operating.md \
 	docs/packages.md docs/performance.md docs/prometheus.md docs/snmp.md docs/windows.md
 dist_examples_DATA = etc/ibpm.conf event_db_plugins/qmap/qmap.c
 
@@ -40,6 +41,7 @@ include common/local.mk
 include perfmgr/local.mk
 include perfmgr/hosts/daemon/local.mk
 include etc/grafana/local.mk
+include event_db_plugins/notify/local.mk
 include event_db_plugins/prometheus/local.mk
 include event_db_plugins/qmap/local.mk
 include event_db_plugins/snmp/local.mk

@@ -20,6 +20,8 @@
 #define IBPM_MAX_WORDS 256
 #define IBPM_MAX_ANSWER (64 << 20)
 #define IBPM_NEEDS_PRIVILEGE "needs root, or the manager's user or group"
+/* An error that starts with this is about what the user typed. */
+#define IBPM_BAD_ARGUMENT "bad argument: "
 
 /* Connecting and binding both work even if run_dir's path is too long for a socket address. */
 int ibpm_socket_connect(int fd, const char *run_dir);

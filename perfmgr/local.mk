@@ -9,6 +9,23 @@ perfmgr_libcore_la_SOURCES = \
 	perfmgr/consumers/alerts/rules.h \
 	perfmgr/consumers/alerts/watch.c \
 	perfmgr/consumers/alerts/watch.h \
+	perfmgr/consumers/incidents/announce.c \
+	perfmgr/consumers/incidents/baseline_file.c \
+	perfmgr/consumers/incidents/baseline_file.h \
+	perfmgr/consumers/incidents/commands.c \
+	perfmgr/consumers/incidents/describe.c \
+	perfmgr/consumers/incidents/grouping.c \
+	perfmgr/consumers/incidents/incident.c \
+	perfmgr/consumers/incidents/incidents.c \
+	perfmgr/consumers/incidents/incidents.h \
+	perfmgr/consumers/incidents/internal.h \
+	perfmgr/consumers/incidents/inventory.c \
+	perfmgr/consumers/incidents/inventory.h \
+	perfmgr/consumers/incidents/maintenance.c \
+	perfmgr/consumers/incidents/maintenance.h \
+	perfmgr/consumers/incidents/storage.c \
+	perfmgr/consumers/incidents/symptoms.c \
+	perfmgr/consumers/incidents/table.c \
 	perfmgr/consumers/windows/storage.c \
 	perfmgr/consumers/windows/storage.h \
 	perfmgr/consumers/windows/windows.c \

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """A simulated fabric with the real OpenSM on it, for the tests, the demo and benchmarks."""
 from .daemon import Daemon
-from .fat_tree import fat_tree
+from .fat_tree import fat_tree, rail_optimised
 from .installation import Installation
 from .manager import SubnetManager
 from .process import HarnessError, wait_for
@@ -9,4 +9,4 @@ from .simulator import Simulator
 from .topology import Port, Topology
 
 __all__ = ["Daemon", "HarnessError", "Installation", "Port", "Simulator", "SubnetManager",
-           "Topology", "fat_tree", "wait_for"]
+           "Topology", "fat_tree", "rail_optimised", "wait_for"]

@@ -41,5 +41,29 @@ def fat_tree(leaves: int = 2, hosts_per_leaf: int = 4, spines: int = 2, pods: in
     return topology
 
 
+def rail_optimised(hosts: int = 4, rails: int = 8, spines: int = 2) -> Topology:
+    """GPU hosts `g1`..., each with an HCA on each of the leaves `rail1`...
+
+    The first host, `admin`, has a leaf of its own, so that any rail can fail under a subnet manager.
+    """
+    topology = Topology()
+
+    def cable(one: Node, other: Node) -> None:
+        topology.connect(topology.free_port(one), topology.free_port(other), speed="HDR")
+
+    leaves = [topology.add(f"rail{rail + 1}", "switch", hosts + spines) for rail in range(rails)]
+    leaves.append(topology.add("service", "switch", 2 + spines))
+    for name in ("admin", "standby"):
+        cable(topology.add(f"{name} HCA-1", "hca", 1), leaves[-1])
+    for host in range(hosts):
+        for rail in range(rails):
+            cable(topology.add(f"g{host + 1} HCA-{rail + 1}", "hca", 1), leaves[rail])
+    for spine in range(spines):
+        node = topology.add(f"spine{spine + 1}", "switch", len(leaves))
+        for leaf in leaves:
+            cable(leaf, node)
+    return topology
+
+
 def _numeral(index: int, count: int) -> str:
     return str(index + 1).zfill(max(2, len(str(count))))

@@ -233,6 +233,9 @@ class SubnetManager:
         events = self.json("db", "qmap", "dump")["events"]
         return [event for event in events if kind in (None, event["type"])]
 
+    def incidents(self, *words: Word) -> list[Row]:
+        return list(self.json("incidents", *words))
+
     def sql(self, query: str, *parameters: object) -> list[Row]:
         with closing(sqlite3.connect(f"{self.database.as_uri()}?mode=ro", PATIENCE,
                                      uri=True)) as connection:

@@ -135,6 +135,15 @@ def prometheus(folder: Path) -> Iterator[Endpoint]:
 
 
 @contextmanager
+def alertmanager(folder: Path) -> Iterator[Endpoint]:
+    """With the folder's alertmanager.yml, and no cluster."""
+    with _server("prometheus-alertmanager", folder, "--web.listen-address", "/-/ready",
+                 "--config.file=alertmanager.yml", "--storage.path=alerts",
+                 "--cluster.listen-address=") as endpoint:
+        yield endpoint
+
+
+@contextmanager
 def victoria_metrics(folder: Path) -> Iterator[Endpoint]:
     with _server("victoria-metrics", folder, "-httpListenAddr", "/health", "-storageDataPath=store",
                  "-search.latencyOffset=1ms", "-memory.allowedBytes=128MB") as endpoint:

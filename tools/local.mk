@@ -16,6 +16,8 @@ tools_ibpm_SOURCES = \
 	tools/cli/client.h \
 	tools/cli/follow.c \
 	tools/cli/follow.h \
+	tools/cli/incidents.c \
+	tools/cli/incidents.h \
 	tools/cli/live.c \
 	tools/cli/live.h \
 	tools/cli/main.c \
@@ -38,12 +40,19 @@ tools_ibpm_SOURCES = \
 	tools/commands/doctor/process.c \
 	tools/commands/doctor/process.h \
 	tools/commands/doctor/status.c \
+	tools/commands/doctor/stuck.c \
 	tools/commands/dump.c \
 	tools/commands/errors.c \
 	tools/commands/events.c \
-	tools/commands/health.c \
+	tools/commands/health/checks.c \
+	tools/commands/health/checks.h \
+	tools/commands/health/fabric.c \
+	tools/commands/health/health.c \
+	tools/commands/health/nodes.c \
 	tools/commands/history.c \
+	tools/commands/incidents.c \
 	tools/commands/links.c \
+	tools/commands/maintenance.c \
 	tools/commands/mark.c \
 	tools/commands/serve.c \
 	tools/commands/stat.c \
@@ -65,6 +74,8 @@ tools_ibpm_SOURCES = \
 	tools/output/format.h \
 	tools/output/messages.c \
 	tools/output/messages.h \
+	tools/output/nagios.c \
+	tools/output/nagios.h \
 	tools/output/ranking.c \
 	tools/output/ranking.h \
 	tools/output/rows.c \
@@ -89,6 +100,8 @@ tools_ibpm_SOURCES = \
 	tools/query/events.h \
 	tools/query/history.c \
 	tools/query/history.h \
+	tools/query/incidents.c \
+	tools/query/incidents.h \
 	tools/query/links.c \
 	tools/query/links.h \
 	tools/query/naming.c \

@@ -9,6 +9,7 @@
 struct ibpm_baseline {
 	struct ibpm_cable *cables;
 	size_t count;
+	bool is_partial; /* the cables that it lacks are expected too, once they have been seen */
 	struct ibpm_lines lines; /* holds the names */
 };
 

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/util/base.h"
@@ -81,6 +82,20 @@ static uint64_t word_at(const char *bytes)
 
 	memcpy(&word, bytes, sizeof(word));
 	return word;
+}
+
+/* The array doubles whenever `count` reaches a power of two, so it needs no capacity. */
+bool ibpm_grow(void *items, size_t count, size_t size)
+{
+	void *array;
+
+	if (count & (count - 1))
+		return true;
+	memcpy(&array, items, sizeof(array));
+	array = reallocarray(array, count ? 2 * count : 1, size);
+	if (array)
+		memcpy(items, &array, sizeof(array));
+	return array;
 }
 
 uint64_t ibpm_hash(uint64_t hash, const void *data, size_t size)

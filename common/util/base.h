@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Macros, error messages, clocks and a hash that every part uses. */
+/* Macros, error messages, clocks, growing arrays and a hash that every part uses. */
 #ifndef IBPM_UTIL_BASE_H
 #define IBPM_UTIL_BASE_H
 
@@ -47,6 +47,12 @@ IBPM_PRINTF(2) int ibpm_fail_because(struct ibpm_error *error, const char *forma
 int64_t ibpm_mono_ns(void);
 int64_t ibpm_wall_ns(void);
 struct timespec ibpm_timespec(int64_t ns);
+
+/*
+ * Makes room for the item at index `count` of an array that has only ever been sized by this
+ * function. `items` points to the array's pointer. If memory is short, leaves it and returns false.
+ */
+bool ibpm_grow(void *items, size_t count, size_t size);
 
 /* Finds accidental damage; it is no defence against forgery. Chain calls through `hash`. */
 uint64_t ibpm_hash(uint64_t hash, const void *data, size_t size);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -145,4 +146,42 @@ int ibpm_file_replace(const char *path, const char *writer, const struct iovec *
 	for (int i = 0; i < count && written; i++)
 		written = ibpm_write_all(draft.fd, parts[i].iov_base, parts[i].iov_len) == 0;
 	return ibpm_draft_close(&draft, written, durable, error);
+}
+
+int ibpm_file_print(const char *path, void (*print)(FILE *out, const void *context),
+		    const void *context, struct ibpm_error *error)
+{
+	struct ibpm_draft draft;
+	bool written = false;
+	FILE *out;
+	int fd;
+
+	if (ibpm_draft_open(&draft, path, "new", error) < 0)
+		return -1;
+	fd = fcntl(draft.fd, F_DUPFD_CLOEXEC, 0);
+	out = fd < 0 ? NULL : fdopen(fd, "w");
+	if (out) {
+		print(out, context);
+		written = !ferror(out);
+		written &= fclose(out) == 0;
+	} else {
+		ibpm_close(fd);
+	}
+	return ibpm_draft_close(&draft, written, true, error);
+}
+
+int ibpm_file_keep_aside(const char *path, struct ibpm_error *error)
+{
+	char suffix[32], aside[2 * NAME_MAX];
+	struct ibpm_error ignored;
+	struct ibpm_place place;
+
+	if (ibpm_place_open(&place, path, false, &ignored) < 0)
+		return -1;
+	snprintf(suffix, sizeof(suffix), ".damaged-%" PRId64, ibpm_wall_ns() / IBPM_MS);
+	snprintf(aside, sizeof(aside), "%s%s", place.name, suffix);
+	if (linkat(place.folder, place.name, place.folder, aside, 0) == 0)
+		ibpm_fail(error, "%s; kept as %s%s", error->text, path, suffix);
+	ibpm_place_close(&place);
+	return -1;
 }

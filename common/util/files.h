@@ -3,6 +3,7 @@
 #ifndef IBPM_UTIL_FILES_H
 #define IBPM_UTIL_FILES_H
 
+#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 
@@ -31,6 +32,15 @@ int ibpm_draft_close(struct ibpm_draft *draft, bool written, bool durable,
 /* Opens, writes and closes a draft, for contents that are in memory. */
 int ibpm_file_replace(const char *path, const char *writer, const struct iovec *parts, int count,
 		      bool durable, struct ibpm_error *error);
+/* The same, durably, for a text that `print` writes. */
+int ibpm_file_print(const char *path, void (*print)(FILE *out, const void *context),
+		    const void *context, struct ibpm_error *error);
+
+/*
+ * Keeps a damaged file under a second name, and adds that name to `error`. The file also stays in
+ * place, for what is good in it. Returns -1.
+ */
+int ibpm_file_keep_aside(const char *path, struct ibpm_error *error);
 
 /* True if the file differs from `seen`, which it updates. Zero `seen` first. `path` may be NULL. */
 bool ibpm_file_changed(const char *path, struct stat *seen);

@@ -6,6 +6,10 @@ global:
 
 rule_files:
   - rules.yml
+  - incident-rules.yml
+
+# With an Alertmanager, set up as in alertmanager.yml:
+# alerting: {alertmanagers: [{static_configs: [{targets: ["127.0.0.1:9093"]}]}]}
 
 scrape_configs:
   - job_name: ibpm

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <time.h>
 
+#include <ibpm/incidents.h>
 #include <ibpm/sections.h>
 
 #include "latest.h"
@@ -21,10 +22,29 @@ struct copy {
 struct latest {
 	pthread_mutex_t lock;
 	struct copy *copy;
+	struct copy *incidents;
 	bool was_standby; /* the manager has been standby since that snapshot */
 	unsigned sm_state;
 	struct event_counts counts;
 };
+
+static struct copy *make_copy(const void *bytes, size_t size)
+{
+	struct copy *copy = malloc(sizeof(*copy) + size);
+
+	if (copy) {
+		atomic_init(&copy->users, 1);
+		memcpy(copy->bytes, bytes, size);
+	}
+	return copy;
+}
+
+static struct copy *hold(struct copy *copy)
+{
+	if (copy)
+		atomic_fetch_add(&copy->users, 1);
+	return copy;
+}
 
 static void release(struct copy *copy)
 {
@@ -48,19 +68,17 @@ void ibpm_latest_destroy(struct latest *latest)
 	if (!latest)
 		return;
 	release(latest->copy);
+	release(latest->incidents);
 	pthread_mutex_destroy(&latest->lock);
 	free(latest);
 }
 
 int ibpm_latest_set_snapshot(struct latest *latest, const struct ibpm_snapshot *snapshot)
 {
-	struct copy *copy = malloc(sizeof(*copy) + snapshot->size), *before;
+	struct copy *copy = make_copy(snapshot, snapshot->size), *before;
 
 	if (!copy)
 		return -1;
-	atomic_init(&copy->users, 1);
-	memcpy(copy->bytes, snapshot, snapshot->size);
-
 	pthread_mutex_lock(&latest->lock);
 	before = latest->copy;
 	latest->copy = copy;
@@ -68,6 +86,19 @@ int ibpm_latest_set_snapshot(struct latest *latest, const struct ibpm_snapshot *
 	pthread_mutex_unlock(&latest->lock);
 	release(before);
 	return 0;
+}
+
+int ibpm_latest_set_incidents(struct latest *latest, const struct ibpm_state_table *table)
+{
+	bool is_known = ibpm_incidents_are_known(table);
+	struct copy *copy = is_known ? make_copy(table, table->size) : NULL, *before;
+
+	pthread_mutex_lock(&latest->lock);
+	before = latest->incidents;
+	latest->incidents = copy;
+	pthread_mutex_unlock(&latest->lock);
+	release(before);
+	return is_known && !copy ? -1 : 0;
 }
 
 static void set_sm_state(struct latest *latest, uint64_t state)
@@ -114,14 +145,15 @@ struct view ibpm_view_take(struct latest *latest)
 	bool was_standby;
 
 	pthread_mutex_lock(&latest->lock);
-	view.copy = latest->copy;
-	if (view.copy)
-		atomic_fetch_add(&view.copy->users, 1);
+	view.copy = hold(latest->copy);
+	view.incidents_copy = hold(latest->incidents);
 	view.sm_state = latest->sm_state;
 	view.counts = latest->counts;
 	was_standby = latest->was_standby;
 	pthread_mutex_unlock(&latest->lock);
 
+	if (view.incidents_copy)
+		view.incidents = (const void *)view.incidents_copy->bytes;
 	if (view.copy) {
 		view.snapshot = (const void *)view.copy->bytes;
 		view.age_ns = age_of(view.snapshot);
@@ -135,5 +167,6 @@ struct view ibpm_view_take(struct latest *latest)
 void ibpm_view_release(struct view *view)
 {
 	release(view->copy);
+	release(view->incidents_copy);
 	*view = (struct view){ 0 };
 }

@@ -20,6 +20,8 @@ struct event_counts {
 struct view {
 	const struct ibpm_snapshot *snapshot; /* NULL before the first */
 	struct copy *copy;
+	const struct ibpm_state_table *incidents; /* NULL while they are not known */
+	struct copy *incidents_copy;
 	int64_t age_ns; /* of the last sweep; negative if unknown */
 	bool fresh;
 	unsigned sm_state;
@@ -31,6 +33,8 @@ void ibpm_latest_destroy(struct latest *latest);
 
 /* Keeps a copy. -1 without the memory for it, and the one before stays. */
 int ibpm_latest_set_snapshot(struct latest *latest, const struct ibpm_snapshot *snapshot);
+/* Keeps a copy. -1 without the memory for it, and there are then none. */
+int ibpm_latest_set_incidents(struct latest *latest, const struct ibpm_state_table *table);
 void ibpm_latest_note_table(struct latest *latest, const struct ibpm_state_table *table);
 void ibpm_latest_note_event(struct latest *latest, const struct ibpm_event *event);
 

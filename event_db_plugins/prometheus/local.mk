@@ -6,6 +6,8 @@ event_db_plugins_prometheus_prometheus_la_SOURCES = \
 	event_db_plugins/prometheus/families.h \
 	event_db_plugins/prometheus/health.c \
 	event_db_plugins/prometheus/health.h \
+	event_db_plugins/prometheus/incidents.c \
+	event_db_plugins/prometheus/incidents.h \
 	event_db_plugins/prometheus/latest.c \
 	event_db_plugins/prometheus/latest.h \
 	event_db_plugins/prometheus/listener.c \
@@ -30,4 +32,5 @@ endif
 
 prometheus_examplesdir = $(examplesdir)/prometheus
 dist_prometheus_examples_DATA = etc/prometheus/prometheus.yml etc/prometheus/remote-write.yml \
-	etc/prometheus/rules.yml etc/prometheus/rules-test.yml
+	etc/prometheus/rules.yml etc/prometheus/rules-test.yml \
+	etc/prometheus/incident-rules.yml etc/prometheus/alertmanager.yml

@@ -4,10 +4,11 @@
 
 #include "families.h"
 #include "health.h"
+#include "incidents.h"
 #include "page.h"
 
 #define PIECE_SIZE (64 << 10)
-#define ROW_RESERVE (8 << 10) /* exceeds what any port writes for one family */
+#define ROW_RESERVE (8 << 10) /* exceeds what an incident writes, or a port for one family */
 #define GZIP_WINDOW (16 + MAX_WBITS)
 #define GZIP_MEMORY_LEVEL 8
 
@@ -15,6 +16,7 @@ struct page {
 	struct view view;
 	struct rows rows;
 	struct families families;
+	uint32_t incident; /* the next to write; they come before the families */
 	size_t family;
 	uint32_t row;
 	bool has_samples; /* the current family has had a sample */
@@ -31,6 +33,11 @@ struct page {
 static bool is_written(const struct page *page)
 {
 	return page->family == page->families.count;
+}
+
+static bool has_room(const struct page *page)
+{
+	return page->piece.length < PIECE_SIZE - ROW_RESERVE;
 }
 
 /* A family without samples gets no header either. */
@@ -51,8 +58,14 @@ static void write_row(struct page *page, const struct family *family, const stru
 
 static void write_next_piece(struct page *page)
 {
+	struct ibpm_incident incident;
+
 	page->piece.length = page->taken = 0;
-	while (!is_written(page) && page->piece.length < PIECE_SIZE - ROW_RESERVE) {
+	for (;
+	     has_room(page) && ibpm_incident_read(page->view.incidents, page->incident, &incident);
+	     page->incident++)
+		ibpm_put_incident(&page->piece, &incident);
+	while (!is_written(page) && has_room(page)) {
 		const struct family *family = &page->families.all[page->family];
 
 		if (page->row < page->rows.count) {
@@ -77,6 +90,8 @@ struct page *ibpm_page_create(struct latest *latest, const struct selection *sel
 	page->view = ibpm_view_take(latest);
 	page->piece = (struct text){ .bytes = page->bytes, .size = sizeof(page->bytes) };
 	ibpm_put_health(&page->piece, &page->view);
+	if (page->view.incidents)
+		ibpm_put_incident_counts(&page->piece, page->view.incidents);
 	if (page->view.fresh)
 		ibpm_families_list(&page->families, selection);
 	if (page->families.count && ibpm_rows_list(&page->rows, page->view.snapshot, selection) < 0)

@@ -35,6 +35,7 @@ static struct {
 	bool started;
 	bool closing;
 	struct rows *rows;
+	struct incidents *incidents;
 	struct view view;
 	struct outbox outbox;
 } agent = { .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER };
@@ -259,6 +260,17 @@ void agent_serve(struct rows *rows)
 	rows_destroy(before);
 }
 
+void agent_serve_incidents(struct incidents *incidents)
+{
+	struct incidents *before;
+
+	pthread_mutex_lock(&agent.lock);
+	before = agent.incidents;
+	agent.view.incidents = agent.incidents = incidents;
+	pthread_mutex_unlock(&agent.lock);
+	incidents_destroy(before);
+}
+
 void agent_notify(const struct ibpm_event *event)
 {
 	pthread_mutex_lock(&agent.lock);
@@ -297,4 +309,5 @@ void agent_close(void)
 	if (pthread_timedjoin_np(agent.thread, NULL, &deadline) != 0)
 		pthread_detach(agent.thread);
 	agent_serve(NULL);
+	agent_serve_incidents(NULL);
 }

@@ -30,6 +30,8 @@ int agent_open(const char *address, const struct path *root, unsigned notificati
 void agent_start(void);
 /* Takes ownership of `rows`, which may be NULL, and frees the previous rows. */
 void agent_serve(struct rows *rows);
+/* Likewise. */
+void agent_serve_incidents(struct incidents *incidents);
 void agent_notify(const struct ibpm_event *event);
 /* Lets the thread look for notifications that are due. */
 void agent_wake(void);

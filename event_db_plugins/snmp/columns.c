@@ -29,12 +29,6 @@ static uint64_t age_of(const struct ibpm_snapshot *snapshot)
 	return age_ns > 0 ? age_ns / NS_PER_SECOND : 0;
 }
 
-/* The MIB's enumerations have unknown(1), and then the snapshot's values. */
-static void set_enumeration(netsnmp_variable_list *to, unsigned value, unsigned last)
-{
-	set_integer(to, value <= last ? value + 1 : 1);
-}
-
 #define READER(name, setter, ...)                                            \
 	static void name(const struct cell *cell, netsnmp_variable_list *to) \
 	{                                                                    \
@@ -78,6 +72,23 @@ READER(port_stale, set_truth, port_of(cell)->stale)
 READER(port_time, set_date, port_of(cell)->time_ns)
 READER(port_epoch, set_identifier, port_of(cell)->epoch)
 READER(port_lower_bounds, set_counter_set, port_of(cell)->lower_bound)
+
+#define ROW (cell->incident.row)
+READER(incident_kind, set_enumeration, ROW.kind, IBPM_INCIDENT_KIND_COUNT - 1)
+READER(incident_severity, set_integer, ROW.severity + 1)
+READER(incident_state, set_enumeration, ROW.state, IBPM_INCIDENT_CLOSED)
+READER(incident_opened, set_date, ROW.opened_ns)
+READER(incident_guid, set_identifier, ROW.guid)
+READER(incident_port, set_gauge, ROW.port)
+READER(incident_name, set_text, cell->incident.node_name)
+READER(incident_peer_name, set_text, cell->incident.peer_name)
+READER(incident_links, set_gauge, ROW.links)
+READER(incident_host_count, set_gauge, ROW.host_count)
+READER(incident_hosts, set_text,
+       strlen(cell->incident.hosts) < IBPM_MESSAGE_SIZE ? cell->incident.hosts : "")
+READER(incident_message, set_text, cell->incident.message)
+READER(incident_note, set_text, cell->incident.note)
+READER(incident_muted, set_truth, ROW.flags &IBPM_INCIDENT_MUTED)
 
 READER(total, set_counter64,
        ibpm_port_totals(cell->snapshot, port_of(cell))[cell->column->rows - ROWS_COUNTER])
@@ -135,6 +146,21 @@ const struct column columns[] = {
 	{ ARC_LINKS, 6, ROWS_LINKS, port_width },
 	{ ARC_LINKS, 7, ROWS_LINKS, port_speed },
 	{ ARC_LINKS, 8, ROWS_LINKS, port_rate },
+
+	{ ARC_INCIDENTS, 2, 0, incident_kind },
+	{ ARC_INCIDENTS, 3, 0, incident_severity },
+	{ ARC_INCIDENTS, 4, 0, incident_state },
+	{ ARC_INCIDENTS, 5, 0, incident_opened },
+	{ ARC_INCIDENTS, 6, 0, incident_guid },
+	{ ARC_INCIDENTS, 7, 0, incident_port },
+	{ ARC_INCIDENTS, 8, 0, incident_name },
+	{ ARC_INCIDENTS, 9, 0, incident_peer_name },
+	{ ARC_INCIDENTS, 10, 0, incident_links },
+	{ ARC_INCIDENTS, 11, 0, incident_host_count },
+	{ ARC_INCIDENTS, 12, 0, incident_hosts },
+	{ ARC_INCIDENTS, 13, 0, incident_message },
+	{ ARC_INCIDENTS, 14, 0, incident_note },
+	{ ARC_INCIDENTS, 15, 0, incident_muted },
 	{ 0 },
 };
 /* clang-format on */

@@ -3,6 +3,7 @@
 #ifndef IBPM_SNMP_COLUMNS_H
 #define IBPM_SNMP_COLUMNS_H
 
+#include "incidents.h"
 #include "outbox.h"
 #include "rows.h"
 #include "values.h"
@@ -12,12 +13,13 @@ struct cell {
 	const struct outbox *outbox;
 	const struct column *column;
 	uint32_t record;
+	struct ibpm_incident incident; /* for ARC_INCIDENTS */
 };
 
 struct column {
 	uint8_t table;
 	uint8_t number;
-	uint8_t rows; /* enum row_set */
+	uint8_t rows; /* enum row_set; not for ARC_INCIDENTS */
 	void (*read)(const struct cell *cell, netsnmp_variable_list *to);
 };
 

@@ -9,6 +9,8 @@ event_db_plugins_snmp_snmp_la_SOURCES = \
 	event_db_plugins/snmp/agent.h \
 	event_db_plugins/snmp/columns.c \
 	event_db_plugins/snmp/columns.h \
+	event_db_plugins/snmp/incidents.c \
+	event_db_plugins/snmp/incidents.h \
 	event_db_plugins/snmp/lookup.c \
 	event_db_plugins/snmp/lookup.h \
 	event_db_plugins/snmp/netsnmp.h \

@@ -19,16 +19,40 @@ static void add_guid(struct path *path, uint64_t guid)
 		path_add(path, guid >> shift & 0xff);
 }
 
-/* Builds a cell's OID. These OIDs sort in the same order as the snapshot's records. */
+static uint32_t count_rows(const struct view *view, const struct column *column)
+{
+	if (column->table == ARC_INCIDENTS)
+		return view->incidents ? view->incidents->count : 0;
+	return view->rows ? view->rows->count[column->rows] : 0;
+}
+
+static struct cell cell_at(const struct view *view, const struct column *column, uint32_t row)
+{
+	struct cell cell = { .outbox = view->outbox, .column = column };
+
+	if (column->table == ARC_INCIDENTS) {
+		ibpm_incident_read(view->incidents->table, view->incidents->records[row],
+				   &cell.incident);
+	} else {
+		cell.snapshot = view->rows->snapshot;
+		cell.record = view->rows->records[column->rows][row];
+	}
+	return cell;
+}
+
+/* Builds a cell's OID. These OIDs sort in the same order as the records. */
 static void name_cell(const struct view *view, const struct column *column, uint32_t row,
 		      struct path *path)
 {
-	const struct ibpm_snapshot *snapshot = view->rows->snapshot;
-	uint32_t record = view->rows->records[column->rows][row];
+	const struct cell cell = cell_at(view, column, row);
+	const struct ibpm_snapshot *snapshot = cell.snapshot;
+	uint32_t record = cell.record;
 
 	name_column(view, column, path);
 	if (column->table == ARC_MANAGER) {
 		path_add(path, 0);
+	} else if (column->table == ARC_INCIDENTS) {
+		path_add(path, cell.incident.row.id);
 	} else if (column->table == ARC_NODES) {
 		add_guid(path, ibpm_snapshot_node(snapshot, record)->guid);
 	} else {
@@ -56,7 +80,7 @@ static bool find_row(const struct view *view, const struct column *column,
 		     const netsnmp_variable_list *variable, bool inclusive, struct path *path,
 		     uint32_t *row)
 {
-	uint32_t count = view->rows ? view->rows->count[column->rows] : 0;
+	uint32_t count = count_rows(view, column);
 	uint32_t low = 0, high = count;
 
 	while (low < high) {
@@ -78,8 +102,7 @@ static bool find_row(const struct view *view, const struct column *column,
 static void read_cell(const struct view *view, const struct column *column, uint32_t row,
 		      netsnmp_variable_list *to)
 {
-	const struct cell cell = { view->rows->snapshot, view->outbox, column,
-				   view->rows->records[column->rows][row] };
+	const struct cell cell = cell_at(view, column, row);
 
 	column->read(&cell, to);
 }

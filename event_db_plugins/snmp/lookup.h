@@ -7,7 +7,8 @@
 
 struct view {
 	struct path root;
-	const struct rows *rows; /* NULL before the first snapshot */
+	const struct rows *rows;	   /* NULL before the first snapshot */
+	const struct incidents *incidents; /* or NULL */
 	const struct outbox *outbox;
 };
 

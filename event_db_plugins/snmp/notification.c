@@ -11,6 +11,7 @@ enum notification {
 	LINK_CHANGED,
 	SM_STATE_CHANGED,
 	EVENTS_DROPPED,
+	INCIDENT_CHANGED,
 };
 
 enum field {
@@ -27,6 +28,9 @@ enum field {
 	FIELD_COUNTER,
 	FIELD_SM_STATE,
 	FIELD_COUNT,
+	FIELD_INCIDENT,
+	FIELD_INCIDENT_KIND,
+	FIELD_INCIDENT_STATE,
 };
 
 static enum notification notification_of(const struct ibpm_event *event)
@@ -44,6 +48,8 @@ static enum notification notification_of(const struct ibpm_event *event)
 		return LINK_CHANGED;
 	case IBPM_EVENT_SM_STATE:
 		return SM_STATE_CHANGED;
+	case IBPM_EVENT_INCIDENT:
+		return INCIDENT_CHANGED;
 	default:
 		return EVENTS_DROPPED;
 	}
@@ -61,6 +67,8 @@ static bool has_field(enum notification notification, enum field field)
 	case LINK_UP:
 	case LINK_CHANGED:
 		return field <= FIELD_PEER_NAME;
+	case INCIDENT_CHANGED:
+		return field <= FIELD_PEER_NAME || field >= FIELD_INCIDENT;
 	case SM_STATE_CHANGED:
 		return field == FIELD_SM_STATE;
 	default:
@@ -81,6 +89,17 @@ static const char *counter_of(const struct ibpm_event *event)
 		if (event->counters & IBPM_BIT(id))
 			return ibpm_counter(id)->name;
 	return "";
+}
+
+/* All zeros if the incident has left the table, as after a failover. */
+static struct ibpm_incident_row incident_of(const struct view *view, const struct ibpm_event *event)
+{
+	struct ibpm_incident incident;
+
+	return view->incidents &&
+			       ibpm_incident_find(view->incidents->table, event->value, &incident)
+		       ? incident.row
+		       : (struct ibpm_incident_row){ 0 };
 }
 
 static void set_field(netsnmp_variable_list *to, enum field field, const struct view *view,
@@ -118,7 +137,14 @@ static void set_field(netsnmp_variable_list *to, enum field field, const struct 
 		set_integer(to, (long)event->value + 1);
 		break;
 	case FIELD_COUNT:
+	case FIELD_INCIDENT:
 		set_gauge(to, event->value);
+		break;
+	case FIELD_INCIDENT_KIND:
+		set_enumeration(to, incident_of(view, event).kind, IBPM_INCIDENT_KIND_COUNT - 1);
+		break;
+	case FIELD_INCIDENT_STATE:
+		set_enumeration(to, incident_of(view, event).state, IBPM_INCIDENT_CLOSED);
 		break;
 	}
 }
@@ -147,7 +173,7 @@ netsnmp_variable_list *notification_create(const struct view *view, const struct
 	if (!snmp_varlist_add_variable(&list, snmp_trap_oid, COUNT(snmp_trap_oid), ASN_OBJECT_ID,
 				       path.arcs, path.length * sizeof(oid)))
 		return NULL;
-	for (enum field field = FIELD_FABRIC; field <= FIELD_COUNT; field++) {
+	for (enum field field = FIELD_FABRIC; field <= FIELD_INCIDENT_STATE; field++) {
 		if (!has_field(notification, field))
 			continue;
 		variable = add_field(&list, view, field);

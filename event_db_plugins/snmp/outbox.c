@@ -3,7 +3,8 @@
  * The rate limit is a token bucket that holds a minute's worth of notifications. Each one moves
  * paid_until_ns forward, and is dropped if that would end up more than a minute ahead. At 60 a
  * minute, each costs 1 s: of a burst of 100, the first 60 are queued and 40 are dropped, and after
- * that one a second gets through.
+ * that one a second gets through. Incidents have a bucket of their own, so that the link events of
+ * a dead switch cannot hide its incident.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -18,26 +19,28 @@
 #define NAME_WAIT_NS (2 * NS_PER_SECOND)
 
 /* Charges one notification to the rate limit, or returns false if the limit is used up. */
-static bool within_limit(struct outbox *outbox, int64_t now_ns)
+static bool within_limit(struct outbox *outbox, const struct ibpm_event *event, int64_t now_ns)
 {
-	int64_t from_ns = outbox->paid_until_ns > now_ns ? outbox->paid_until_ns : now_ns;
+	int64_t *paid_until_ns = &outbox->paid_until_ns[event->type == IBPM_EVENT_INCIDENT];
+	int64_t from_ns = *paid_until_ns > now_ns ? *paid_until_ns : now_ns;
 	int64_t until_ns = from_ns + MINUTE_NS / outbox->per_minute;
 
 	if (until_ns > now_ns + MINUTE_NS)
 		return false;
-	outbox->paid_until_ns = until_ns;
+	*paid_until_ns = until_ns;
 	return true;
 }
 
 void outbox_put(struct outbox *outbox, const struct ibpm_event *event, int64_t now_ns)
 {
-	if (!outbox->per_minute)
+	/* An incident event without an id only says that the manager left some out. */
+	if (!outbox->per_minute || (event->type == IBPM_EVENT_INCIDENT && !event->value))
 		return;
 	if (event->type == IBPM_EVENT_GAP)
 		outbox->dropped += event->value;
 	/* A storm of link events must not hide the failover that comes with it. */
 	else if (outbox->count < OUTBOX_SIZE &&
-		 (event->type == IBPM_EVENT_SM_STATE || within_limit(outbox, now_ns)))
+		 (event->type == IBPM_EVENT_SM_STATE || within_limit(outbox, event, now_ns)))
 		outbox->items[(outbox->head + outbox->count++) % OUTBOX_SIZE] =
 			(struct outbox_item){ *event, now_ns };
 	else

@@ -7,12 +7,12 @@
 
 #include "rows.h"
 
-/* Holds the largest burst that snmp.notifications allows. */
-#define OUTBOX_SIZE 1024
+/* Holds the largest bursts that snmp.notifications allows, of incidents and of other events. */
+#define OUTBOX_SIZE 2048
 
 struct outbox {
-	unsigned per_minute; /* 0 turns notifications off */
-	int64_t paid_until_ns;
+	unsigned per_minute;	  /* 0 turns notifications off */
+	int64_t paid_until_ns[2]; /* for other events, and for incidents */
 	int64_t next_summary_ns;
 	uint64_t sent;
 	uint64_t dropped;

@@ -19,6 +19,7 @@ static struct {
 	const char *address;
 	const char *root;
 	bool short_of_memory;
+	bool lacks_incidents;
 } self;
 
 static int parse_root(const char *text, struct path *root)
@@ -81,6 +82,14 @@ static void take_snapshot(__attribute__((unused)) void *context,
 	agent_serve(rows);
 }
 
+static void take_table(__attribute__((unused)) void *context, const struct ibpm_state_table *table)
+{
+	struct incidents *incidents = incidents_create(table);
+
+	self.lacks_incidents = !incidents;
+	agent_serve_incidents(incidents);
+}
+
 static void take_event(__attribute__((unused)) void *context, const struct ibpm_event *event)
 {
 	agent_notify(event);
@@ -110,8 +119,8 @@ static void show_fault(enum agent_state state)
 		snprintf(fault, sizeof(fault),
 			 "snmpd refuses to register %s; if another agent has it, change snmp.root",
 			 self.root);
-	else if (self.short_of_memory)
-		snprintf(fault, sizeof(fault), "out of memory: the tables are empty");
+	else if (self.short_of_memory || self.lacks_incidents)
+		snprintf(fault, sizeof(fault), "out of memory: some tables are empty");
 	self.host->set_fault(self.host, *fault ? fault : NULL);
 }
 
@@ -143,4 +152,6 @@ IBPM_EXPORT const struct ibpm_plugin ibpm_plugin = {
 	.flush = flush,
 	.close = snmp_plugin_close,
 	.flags = IBPM_PLUGIN_FACES_NETWORK | IBPM_PLUGIN_WANTS_TOPOLOGY,
+	.tables = (const char *const[]){ IBPM_INCIDENTS_TABLE, NULL },
+	.table = take_table,
 };

@@ -42,6 +42,11 @@ void set_counter64(netsnmp_variable_list *to, uint64_t value)
 	snmp_set_var_typed_value(to, ASN_COUNTER64, &halves, sizeof(halves));
 }
 
+void set_enumeration(netsnmp_variable_list *to, unsigned value, unsigned last)
+{
+	set_integer(to, value <= last ? value + 1 : 1);
+}
+
 void set_text(netsnmp_variable_list *to, const char *text)
 {
 	snmp_set_var_typed_value(to, ASN_OCTET_STR, text, strlen(text));

@@ -22,7 +22,8 @@ enum {
 	ARC_PORTS,
 	ARC_COUNTERS,
 	ARC_LINKS,
-	ARC_EVENT
+	ARC_EVENT,
+	ARC_INCIDENTS
 };
 
 struct path {
@@ -44,6 +45,8 @@ void set_gauge(netsnmp_variable_list *to, uint64_t value);
 /* A value above UINT32_MAX wraps around. */
 void set_counter32(netsnmp_variable_list *to, uint64_t value);
 void set_counter64(netsnmp_variable_list *to, uint64_t value);
+/* The MIB's enumerations have unknown(1), and then the values from 1 to `last`. */
+void set_enumeration(netsnmp_variable_list *to, unsigned value, unsigned last);
 void set_text(netsnmp_variable_list *to, const char *text);
 /* Eight octets, the most significant first. */
 void set_identifier(netsnmp_variable_list *to, uint64_t value);

@@ -48,6 +48,8 @@ event_db_plugins_sqlite_sqlite_la_SOURCES = \
 	event_db_plugins/sqlite/write/counts.h \
 	event_db_plugins/sqlite/write/errors.c \
 	event_db_plugins/sqlite/write/errors.h \
+	event_db_plugins/sqlite/write/incidents.c \
+	event_db_plugins/sqlite/write/incidents.h \
 	event_db_plugins/sqlite/write/port_cache.c \
 	event_db_plugins/sqlite/write/port_cache.h \
 	event_db_plugins/sqlite/write/rollup.c \

@@ -9,6 +9,7 @@
 #include "event_db_plugins/sqlite/file/owner.h"
 #include "event_db_plugins/sqlite/file/recovery.h"
 #include "event_db_plugins/sqlite/retention/retention.h"
+#include "event_db_plugins/sqlite/write/incidents.h"
 #include "event_db_plugins/sqlite/write/sweep.h"
 
 /* A batch of events must fit the part of a small WAL that is kept for them. */
@@ -28,6 +29,7 @@ struct plugin {
 	struct ibpm_sql_sweeps sweeps;
 	struct ibpm_sql_retention retention;
 	struct ibpm_sql_backlog backlog;
+	struct ibpm_sql_incidents incidents;
 
 	const struct ibpm_snapshot *newest;
 	/* The snapshot before `newest`, if it was stored and is still valid. */
@@ -74,6 +76,7 @@ static bool stay_connected(struct plugin *plugin)
 		report_fault(plugin, plugin->db->handle ? "write" : "open");
 	if (result > 0) {
 		ibpm_sql_port_cache_clear(&plugin->sweeps.cache);
+		ibpm_sql_incidents_start_again(&plugin->incidents);
 		plugin->newest_is_stored = false;
 	}
 	return result >= 0;
@@ -115,6 +118,14 @@ static int write_events(void *context)
 
 	return ibpm_sql_backlog_store(plugin->db, &plugin->backlog,
 				      most < INT_MAX ? (unsigned)most : INT_MAX);
+}
+
+static int write_incidents(void *context)
+{
+	struct plugin *plugin = context;
+
+	return ibpm_sql_incidents_store(plugin->db, &plugin->incidents,
+					ibpm_sql_wal_cap(&plugin->recovery.file) / 8);
 }
 
 static int prune(void *context)
@@ -172,6 +183,9 @@ static void store_events(struct plugin *plugin)
 	while (plugin->backlog.count && seconds_now() < deadline)
 		if (!try_to(plugin, "write", IBPM_SQL_PAYLOAD_EVENTS, write_events))
 			return;
+	while (plugin->incidents.waits && !plugin->standby && seconds_now() < deadline)
+		if (!try_to(plugin, "write", IBPM_SQL_PAYLOAD_EVENTS, write_incidents))
+			return;
 }
 
 static void acknowledge(struct plugin *plugin)
@@ -185,6 +199,7 @@ static void acknowledge(struct plugin *plugin)
 static void destroy(struct plugin *plugin)
 {
 	ibpm_sql_port_cache_clear(&plugin->sweeps.cache);
+	ibpm_sql_incidents_set(&plugin->incidents, NULL);
 	ibpm_sql_close(&plugin->recovery.file);
 	ibpm_sql_disown(&plugin->owner);
 	ibpm_sql_vfs_unregister(&plugin->recovery.file.vfs);
@@ -257,8 +272,13 @@ static void take_table(void *context, const struct ibpm_state_table *table)
 {
 	struct plugin *plugin = context;
 
-	plugin->has_sm_table = true;
-	set_sm_state(plugin, ibpm_sm_state_of(table));
+	if (strcmp(table->name, IBPM_SM_STATE_TABLE) == 0) {
+		plugin->has_sm_table = true;
+		set_sm_state(plugin, ibpm_sm_state_of(table));
+	} else if (ibpm_sql_incidents_set(&plugin->incidents, table) < 0) {
+		plugin->host->log(plugin->host, IBPM_ERROR,
+				  "out of memory for the incidents; their next change mends that");
+	}
 }
 
 static void take_event(void *context, const struct ibpm_event *event)
@@ -337,6 +357,6 @@ IBPM_EXPORT const struct ibpm_plugin ibpm_plugin = {
 	.flush = flush,
 	.close = close_plugin,
 	.flags = IBPM_PLUGIN_WANTS_TOPOLOGY | IBPM_PLUGIN_ACKNOWLEDGES,
-	.tables = (const char *const[]){ IBPM_SM_STATE_TABLE, NULL },
+	.tables = (const char *const[]){ IBPM_SM_STATE_TABLE, IBPM_INCIDENTS_TABLE, NULL },
 	.table = take_table,
 };

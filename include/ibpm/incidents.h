@@ -127,6 +127,29 @@ static inline bool ibpm_incident_read(const struct ibpm_state_table *table, uint
 	return true;
 }
 
+/* Reads the row with that id. False if there is none. */
+static inline bool ibpm_incident_find(const struct ibpm_state_table *table, uint64_t id,
+				      struct ibpm_incident *incident)
+{
+	uint32_t low = 0, high = table ? table->row_count : 0;
+
+	while (low < high && ibpm_incident_read(table, low + (high - low) / 2, incident)) {
+		if (incident->row.id == id)
+			return true;
+		if (incident->row.id < id)
+			low += (high - low) / 2 + 1;
+		else
+			high = low + (high - low) / 2;
+	}
+	return false;
+}
+
+/* `kinds` has IBPM_BIT() of each kind wanted. */
+static inline bool ibpm_incident_is_of(const struct ibpm_incident *incident, uint64_t kinds)
+{
+	return incident->row.kind < 64 && (kinds & IBPM_BIT(incident->row.kind));
+}
+
 /* Returns the number of the port at `index`, which must be below row.port_count. */
 static inline unsigned ibpm_incident_port(const struct ibpm_incident *incident, uint32_t index,
 					  uint64_t *guid)

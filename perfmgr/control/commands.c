@@ -92,7 +92,7 @@ static json_t *describe(struct ibpm_requests *requests, const struct ibpm_status
 	json_t *database = status->database[0] ? json_string(status->database) : NULL;
 
 	return json_pack(
-		"{s:s, s:s, s:i, s:s, s:s?, s:o, s:s, s:I, s:f, s:s?, s:I, s:I, s:I, s:o, s:o?, s:o, s:o}",
+		"{s:s, s:s, s:i, s:s, s:s?, s:o, s:s, s:I, s:f, s:s?, s:I, s:I, s:I, s:o, s:o?, s:o, s:o, s:o?}",
 		"version", PACKAGE_VERSION, "host", requests->adapter_name, "pid", (int)getpid(),
 		"state", status->state, "reason",
 		status->reason.text[0] ? status->reason.text : NULL, "faults",
@@ -102,7 +102,8 @@ static json_t *describe(struct ibpm_requests *requests, const struct ibpm_status
 		(json_int_t)snapshot->overruns, "ports", (json_int_t)snapshot->ports_linked,
 		"last_sweep", describe_sweep(status), "database", database, "plugins",
 		ibpm_hub_status(requests->hub, false), "consumers",
-		ibpm_hub_status(requests->hub, true));
+		ibpm_hub_status(requests->hub, true), "baseline",
+		status->baseline[0] ? json_string(status->baseline) : NULL);
 }
 
 static bool report_status(struct ibpm_requests *requests, struct ibpm_control_request *client)
@@ -174,6 +175,15 @@ static const struct command {
 	{ "mutes", 1, 1, true, call_built_in },
 	{ "mute", 3, IBPM_MAX_WORDS, false, call_built_in },
 	{ "unmute", 2, IBPM_MAX_WORDS, false, call_built_in },
+	{ "incidents", 1, IBPM_MAX_WORDS, true, call_built_in },
+	{ "ack", 4, IBPM_MAX_WORDS, false, call_built_in },
+	{ "unack", 4, IBPM_MAX_WORDS, false, call_built_in },
+	{ "maintenance", 1, 1, true, call_built_in },
+	{ "begin-maintenance", 5, IBPM_MAX_WORDS, false, call_built_in },
+	{ "end-maintenance", 2, IBPM_MAX_WORDS, false, call_built_in },
+	{ "forgotten", 1, 1, true, call_built_in },
+	{ "forget", 2, IBPM_MAX_WORDS, false, call_built_in },
+	{ "remember", 2, IBPM_MAX_WORDS, false, call_built_in },
 	{ "sweep", 1, 1, false, sweep },
 	{ "reload", 1, 1, false, reload },
 	{ "pause", 1, 1, false, pause_or_resume },

@@ -21,6 +21,7 @@ struct ibpm_status {
 	struct ibpm_error reason;
 	struct ibpm_error faults[5];
 	char database[2048]; /* empty without the sqlite plugin */
+	char baseline[2048]; /* the copy of the one in use; empty without that option */
 	bool clears;
 	uint64_t sweeps;
 	int64_t interval_ns;
@@ -35,6 +36,8 @@ struct ibpm_requests {
 	atomic_bool stopping;
 	atomic_bool paused;
 	atomic_bool lost_fabric; /* another subnet manager has been master */
+	/* The totals that this run began with, until the incidents take them. For free(). */
+	_Atomic(struct ibpm_snapshot *) restored;
 
 	pthread_mutex_t lock; /* for all below */
 	pthread_cond_t wake;

@@ -7,6 +7,7 @@
 
 #include "common/util/units.h"
 #include "common/window/window.h"
+#include "perfmgr/consumers/incidents/baseline_file.h"
 #include "perfmgr/manager/manager.h"
 #include "perfmgr/manager/setup.h"
 #include "perfmgr/manager/topology_feed.h"
@@ -293,6 +294,9 @@ static void show_status(struct ibpm_manager *manager)
 	if (ibpm_list_has(ibpm_option(manager->setup.options, "plugins"), "sqlite"))
 		snprintf(status->database, sizeof(status->database), "%s",
 			 ibpm_option(manager->setup.options, "sqlite.path"));
+	if (ibpm_option(manager->setup.options, "baseline"))
+		snprintf(status->baseline, sizeof(status->baseline), "%s/" IBPM_BASELINE_COPY,
+			 ibpm_option(manager->setup.options, "state_dir"));
 	if (manager->setup.has_options && manager->setup.fault.text[0])
 		ibpm_fail(&status->faults[4], "the last reload failed: %s",
 			  manager->setup.fault.text);
@@ -443,6 +447,7 @@ static void release(struct ibpm_manager *manager)
 	ibpm_topology_feed_release(&manager->feed);
 	ibpm_hub_destroy(manager->requests.hub);
 	ibpm_topology_queue_clear(&manager->requests.topologies);
+	free(manager->requests.restored);
 	free(manager);
 }
 

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "perfmgr/consumers/alerts/alerts.h"
+#include "perfmgr/consumers/incidents/incidents.h"
 #include "perfmgr/consumers/windows/windows.h"
 #include "perfmgr/control/commands.h"
 #include "perfmgr/isolation/frames.h"
@@ -19,7 +19,7 @@
  * These face the network. Loading them here just to read that flag would map their libraries into
  * the subnet manager.
  */
-#define ALWAYS_ISOLATED "snmp,prometheus"
+#define ALWAYS_ISOLATED "snmp,prometheus,notify"
 
 static void leave_run_dir(struct ibpm_setup *setup)
 {
@@ -96,16 +96,16 @@ int ibpm_setup_read_options(struct ibpm_setup *setup, bool again)
 }
 
 /* The options that a plugin may see. A reload restarts the plugin only if one of these changes. */
-static json_t *options_for(const json_t *options, const char *name)
+static json_t *options_for(const json_t *options, const struct ibpm_consumer_spec *spec)
 {
+	const char *more = spec->builtin == &ibpm_incidents ? IBPM_INCIDENT_OPTIONS : "";
 	json_t *own = json_object(), *value;
-	size_t length = strlen(name);
+	size_t length = strlen(spec->name);
 	const char *key;
 
 	json_object_foreach((json_t *)options, key, value) {
-		if (strcmp(key, "run_dir") != 0 && strcmp(key, "state_dir") != 0 &&
-		    strcmp(key, "user") != 0 &&
-		    (strncmp(key, name, length) != 0 || key[length] != '.'))
+		if (!ibpm_list_has("run_dir,state_dir,user", key) && !ibpm_list_has(more, key) &&
+		    (strncmp(key, spec->name, length) != 0 || key[length] != '.'))
 			continue;
 		if (json_object_set_nocheck(own, key, value) < 0) {
 			json_decref(own);
@@ -141,7 +141,8 @@ static size_t list_own_consumers(const struct ibpm_setup *setup, struct ibpm_con
 					       .builtin = &ibpm_table_files,
 					       .internal = true };
 	*spec++ = (struct ibpm_consumer_spec){ .name = "alerts",
-					       .builtin = &ibpm_alerts,
+					       .builtin = &ibpm_incidents,
+					       .context = setup->requests,
 					       .internal = true };
 	*spec++ = (struct ibpm_consumer_spec){ .name = "windows",
 					       .builtin = &ibpm_windows,
@@ -159,7 +160,7 @@ static int set_consumers(struct ibpm_setup *setup)
 	int result = specs ? 0 : -1;
 
 	for (size_t i = 0; i < count; i++) {
-		specs[i].options = options_for(setup->options, specs[i].name);
+		specs[i].options = options_for(setup->options, &specs[i]);
 		if (!specs[i].options)
 			result = -1;
 	}
@@ -192,6 +193,17 @@ static int ensure_socket(struct ibpm_setup *setup, struct ibpm_error *error)
 	return -1;
 }
 
+/* Without memory for this, what rose while the manager was away raises no alert. */
+static void offer_restored_totals(const struct ibpm_setup *setup)
+{
+	const struct ibpm_snapshot *totals = setup->collector->store.now;
+	struct ibpm_snapshot *copy = totals->port_count ? malloc(totals->size) : NULL;
+
+	if (copy)
+		memcpy(copy, totals, totals->size);
+	free(atomic_exchange(&setup->requests->restored, copy));
+}
+
 static int ensure_files(struct ibpm_setup *setup, struct ibpm_error *error)
 {
 	struct ibpm_collector *collector = setup->collector;
@@ -203,6 +215,8 @@ static int ensure_files(struct ibpm_setup *setup, struct ibpm_error *error)
 				      ibpm_option(setup->options, "state_dir"), setup->must_restore,
 				      error) < 0)
 		return -1;
+	if (setup->must_restore)
+		offer_restored_totals(setup);
 	setup->must_restore = false;
 	return 0;
 }

@@ -162,6 +162,37 @@ def test_local_scope_reads_only_its_own_port(simulator, opensm, new_daemon, atta
         assert "0x0000000000000000" not in daemon.try_ibpm(report).stdout
 
 
+def test_local_scope_sees_its_link_flap_go_and_come_back(simulator, opensm, new_daemon):
+    def kinds():
+        return sorted(row["kind"] for row in daemon.incidents())
+
+    daemon = new_daemon(scope="local", interval="200ms").start()
+    own = Port(daemon.host.guid, 1)
+    assert daemon.try_ibpm("health", "--expect-ports", "1").returncode == 0
+    simulator.set_counter(own, "link_downed", 12)
+    daemon.sweep()
+    assert kinds() == ["link_flapping"] and daemon.try_ibpm("health").returncode == 1
+    assert [row["problem"] for row in daemon.json("links")] == ["flapping"]
+
+    simulator.unlink(own)
+    daemon.wait_for(lambda: daemon.dump()[own]["state"] == "down")
+    assert kinds() == ["hosts_down", "link_flapping"]
+    assert [Port.of(event) for event in daemon.wait_for(lambda: daemon.events("link_down"))] == [own]
+    assert "0 of 1 ports" in daemon.try_ibpm("health", "n02", "--expect-ports", "1").stdout
+    simulator.relink(own)
+    daemon.wait_for(lambda: kinds() == ["link_flapping"] and not daemon.dump()[own]["stale"])
+
+
+def test_it_notices_another_master(simulator, opensm, new_manager, new_daemon):
+    daemon = new_daemon(discover_interval="1s").start()
+    assert "sm_changed" not in daemon.ibpm("incidents")
+    opensm.stop()
+    new_manager(options=NO_PLUGIN, host=simulator.topology.hosts()[4]).start(wait=False)
+    (incident,) = daemon.wait_for(
+        lambda: [row for row in daemon.incidents() if row["kind"] == "sm_changed"])
+    assert incident["node_name"] == "n05 HCA-1"
+
+
 def test_names_and_reloads(simulator, opensm, new_daemon, folder):
     port = simulator.topology.port("leaf01")
     names, config = folder / "it's a \"map\"", folder / "ibpm.conf"

@@ -43,7 +43,7 @@ def test_help_calls_a_length_of_time_a_duration(helps):
         return {option for done in helps.values()
                 for option in re.findall(rf"(?<!\w)(--?[a-z-]+) {value}\b", done.stdout)}
 
-    assert options_with("(?:TIME|INTERVAL)") == {"--since", "--until"}
+    assert options_with("(?:TIME|INTERVAL)") == {"--since", "--until", "--from"}
     assert options_with("DURATION") >= {"-i", "--interval", "--for", "--step"}
 
 

@@ -26,7 +26,8 @@ def configure(examples, folder, replacements):
         assert text.count(old) == 1
         text = text.replace(old, new)
     (folder / "prometheus.yml").write_text(text)
-    shutil.copy(examples / "rules.yml", folder)
+    for name in ("rules.yml", "incident-rules.yml"):
+        shutil.copy(examples / name, folder)
 
 
 def test_the_rules_pass_their_unit_tests(examples):

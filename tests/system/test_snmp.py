@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from incidents.faults import power_off, power_on
 from mib import Mib, camel
 from sim import Port, Simulator, fat_tree
 from sim.counters import COUNTERS
@@ -113,7 +114,7 @@ def test_the_mib_agrees_with_the_counter_table(mib, compile_c):
 
 
 def test_the_agent_serves_what_the_mib_declares(start, snmpd, mib):
-    start()
+    start().ibpm("ack", "--kind", "link_degraded", "--note", "EDR by design")
     walk = snmpd.try_tool("snmpbulkwalk", ROOT)
     assert walk.returncode == 0
     served = {(mib.name(oid), kind) for oid, kind in re.findall(r"(\S+) = ([\w-]+):", walk.stdout)}
@@ -355,3 +356,28 @@ def test_options_are_checked(installation, folder, setting, allowed):
 def test_the_module_exports_one_symbol(installation):
     symbols = output_of(["nm", "-D", "--defined-only", "-j", installation.lib / "ibpm/snmp.so"])
     assert [name for name in symbols.split() if not name.startswith("__odr")] == ["ibpm_plugin"]
+
+
+@pytest.mark.parametrize("topology", [fat_tree(speed="HDR")], ids=["HDR"])
+def test_a_dead_leaf_is_a_row_and_a_trap_that_its_links_cannot_crowd_out(notified, start, snmpd,
+                                                                         mib):
+    manager = start({"snmp.notifications": 2, "alerts.settle": "10ms"})
+    power_off(manager, "leaf02")
+    (fields,) = manager.wait_for(lambda: notified("ibpmIncidentChanged"))
+    assert [fields["Incident"], fields["NodeName"], *(
+        mib.label(f"ibpmEvent{name}", fields[name])
+        for name in ("Severity", "IncidentKind", "IncidentState"))] == [
+        1, b"leaf02", "error", "switchDown", "open"]
+    assert len(notified("ibpmLinkDown")) == 2
+
+    def column(name):
+        return snmpd.walk(mib.oid(f"ibpmIncident{name}"))
+
+    assert column("Hosts") == {mib.oid("ibpmIncidentHosts") + ".1": b"n[05-08]"}
+    assert list(column("Links").values()) == [6]
+    assert [mib.label("ibpmIncidentSeverity", value) for value in column("Severity").values()] == [
+        "critical"]
+    power_on(manager, "leaf02")
+    closed = manager.wait_for(lambda: notified("ibpmIncidentChanged")[1:])
+    assert mib.label("ibpmEventIncidentState", closed[0]["IncidentState"]) == "closed"
+    assert snmpd.get(mib.oid("ibpmIncidentLinks") + ".1").startswith("No Such Instance")

@@ -33,16 +33,9 @@ static int host_post(HOST, const struct ibpm_event *event)
 	return 0;
 }
 
-static void host_set_fault(HOST, const char *text)
-{
-	assert_null(text);
-}
+static const struct ibpm_host host = { .option = host_option, .log = host_log, .post = host_post };
 
-static const struct ibpm_host host = {
-	.option = host_option, .log = host_log, .post = host_post, .set_fault = host_set_fault
-};
-
-static void sweeps(void *alerts, unsigned times)
+static void sweeps(struct ibpm_alerts *alerts, unsigned times)
 {
 	while (times--) {
 		struct ibpm_snapshot *before = shown;
@@ -50,7 +43,8 @@ static void sweeps(void *alerts, unsigned times)
 		rig_sweeps(rig, 1);
 		shown = test_malloc(rig->collector.store.now->size);
 		memcpy(shown, rig->collector.store.now, rig->collector.store.now->size);
-		ibpm_alerts.snapshot(alerts, shown);
+		ibpm_alerts_update(alerts, before, shown);
+		assert_null(ibpm_alerts_fault(alerts));
 		test_free(before);
 	}
 }
@@ -58,45 +52,45 @@ static void sweeps(void *alerts, unsigned times)
 TEST(alerts_held_back_just_after_a_summary_are_in_the_next)
 {
 	struct device *devices[70];
-	void *alerts;
+	struct ibpm_alerts alerts;
 
 	for (size_t i = 0; i < IBPM_COUNT(devices); i++)
 		devices[i] = add(CONNECTX);
-	assert_int_equal(ibpm_alerts.open(&host, &alerts), 0);
-	sweeps(alerts, 1);
+	ibpm_alerts_init(&alerts, &host);
+	sweeps(&alerts, 1);
 	for (size_t i = 0; i < IBPM_COUNT(devices); i++) {
 		count(devices[i], IBPM_LINK_INTEGRITY_ERRORS, 1);
 		if (i == 59)
-			sweeps(alerts, 1);
+			sweeps(&alerts, 1);
 	}
 	assert_int_equal(announced, 50);
 	assert_int_equal(last_summary, 10);
-	sweeps(alerts, 200);
+	sweeps(&alerts, 200);
 	assert_int_equal(summaries, 2);
 	assert_int_equal(last_summary, 20);
-	ibpm_alerts.close(alerts);
+	ibpm_alerts_reset(&alerts);
 	test_free(shown);
 }
 
 TEST(two_readings_that_span_more_than_the_window_are_held_against_their_span)
 {
 	struct device *device = add(CONNECTX);
-	void *alerts;
+	struct ibpm_alerts alerts;
 
 	announced = 0;
 	shown = NULL;
 	rig->options = "ibpm.interval=50s";
-	assert_int_equal(ibpm_alerts.open(&host, &alerts), 0);
+	ibpm_alerts_init(&alerts, &host);
 	/* The limit is one a second. */
 	for (unsigned i = 0; i < 10; i++) {
 		count(device, IBPM_XMIT_DISCARDS, 45);
-		sweeps(alerts, 1);
+		sweeps(&alerts, 1);
 	}
 	assert_int_equal(announced, 0);
 	count(device, IBPM_XMIT_DISCARDS, 65);
-	sweeps(alerts, 1);
+	sweeps(&alerts, 1);
 	assert_int_equal(announced, 1);
-	ibpm_alerts.close(alerts);
+	ibpm_alerts_reset(&alerts);
 	test_free(shown);
 }
 

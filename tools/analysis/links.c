@@ -190,7 +190,8 @@ static void check_port(struct ibpm_link_search *search, uint32_t index)
 		return;
 	if (!is_up(port)) {
 		/* With a baseline it is either missing, or was taken out on purpose. */
-		if (!search->baseline)
+		if (!search->baseline || (search->baseline->is_partial && !planned &&
+					  !(has_peer && search->planned[port->peer])))
 			add(search, link, IBPM_LINK_DOWN, "no link");
 		return;
 	}

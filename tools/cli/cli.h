@@ -55,6 +55,11 @@ struct ibpm_command {
 	X(events) \
 	X(health) \
 	X(doctor) \
+	X(incidents) \
+	X(ack) \
+	X(unack) \
+	X(maintenance) \
+	X(forget) \
 	X(alerts) \
 	X(mute) \
 	X(unmute) \

@@ -12,6 +12,7 @@
 
 #define GREETING_MS 10000
 #define ANSWER_MS 330000 /* the manager gives up first */
+#define FETCH_MS 4000	 /* twice this is within the 10 s that Nagios allows */
 #define GLANCE_MS 300
 #define BUSY_TRIES 40
 #define BUSY_WAIT_US 50000
@@ -23,6 +24,7 @@ struct patience {
 };
 
 static const struct patience usual = { GREETING_MS, ANSWER_MS, BUSY_TRIES };
+static const struct patience some = { FETCH_MS, FETCH_MS, BUSY_TRIES };
 static const struct patience little = { GLANCE_MS, GLANCE_MS, 1 };
 
 static void set_timeout(int fd, long ms)
@@ -139,6 +141,12 @@ char *ibpm_client_try(const char *run_dir, const char *command, int count, char 
 	size_t size;
 
 	return exchange(run_dir, &usual, command, count, words, &size, error);
+}
+
+void *ibpm_client_fetch(const char *run_dir, const char *command, int count, char *const *words,
+			size_t *size, struct ibpm_error *error)
+{
+	return exchange(run_dir, &some, command, count, words, size, error);
 }
 
 char *ibpm_client_request(const char *run_dir, const char *command, int count, char *const *words,

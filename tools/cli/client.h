@@ -12,7 +12,11 @@
 char *ibpm_client_try(const char *run_dir, const char *command, int count, char *const *words,
 		      struct ibpm_error *error);
 
-/* The same, but exits on failure. `size` may be NULL. */
+/* The same for an answer of any bytes that is ready at once. It gives up after a few seconds. */
+void *ibpm_client_fetch(const char *run_dir, const char *command, int count, char *const *words,
+			size_t *size, struct ibpm_error *error);
+
+/* Like ibpm_client_try(), but exits on failure. `size` may be NULL. */
 char *ibpm_client_request(const char *run_dir, const char *command, int count, char *const *words,
 			  size_t *size);
 

@@ -174,6 +174,10 @@ int main(int argc, char **argv)
 	json_set_alloc_funcs(allocate_or_exit, free);
 	for (int i = 0; i < argc; i++)
 		most_options += strlen(argv[i]); /* one word can hold many letters */
+	/* Before parsing, which may fail on an earlier word. */
+	for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++)
+		if (strcmp(argv[i], "--nagios") == 0)
+			ibpm_die_as_nagios();
 	cli.arguments = ibpm_need(calloc((size_t)argc + 1, sizeof(*cli.arguments)));
 	cli.given = ibpm_need(calloc(most_options, sizeof(*cli.given)));
 	status = run(&cli, parse(&cli, argc, argv));

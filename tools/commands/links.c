@@ -5,6 +5,7 @@
 
 #include "common/util/files.h"
 #include "tools/cli/client.h"
+#include "tools/cli/incidents.h"
 #include "tools/cli/live.h"
 #include "tools/cli/time_range.h"
 #include "tools/output/buffer.h"
@@ -117,6 +118,39 @@ static const struct ibpm_snapshot *present_fabric(const struct ibpm_cli *cli, st
 	return stored->fabric;
 }
 
+/* The last good one of a manager that has the option `baseline`, or NULL. */
+static struct ibpm_baseline *read_managers_baseline(const struct ibpm_cli *cli)
+{
+	struct ibpm_error ignored;
+	json_t *status = ibpm_client_status(cli->run_dir, true, &ignored);
+	const char *path = json_string_value(json_object_get(status, "baseline"));
+	struct ibpm_baseline *baseline = path ? ibpm_baseline_read(path, &ignored) : NULL;
+
+	if (baseline)
+		baseline->is_partial = true;
+	json_decref(status);
+	return baseline;
+}
+
+/* A cable that is down or slow, and has no incident, is one that the manager was told to forget. */
+static void drop_forgotten(const struct ibpm_incidents *incidents,
+			   const struct ibpm_snapshot *fabric, struct ibpm_link_findings *findings)
+{
+	uint8_t *standings = ibpm_incidents_by_port(incidents, fabric, IBPM_CABLING_KINDS);
+	size_t kept = 0;
+
+	for (size_t i = 0; i < findings->count; i++) {
+		const struct ibpm_link_finding *link = &findings->items[i];
+
+		if (link->problem == IBPM_LINK_FLAPPING || link->problem >= IBPM_LINK_REBOOTED ||
+		    ibpm_standing_of(standings, fabric, link->cable.end) != IBPM_NO_INCIDENT ||
+		    ibpm_standing_of(standings, fabric, link->cable.peer) > IBPM_NO_INCIDENT)
+			findings->items[kept++] = *link;
+	}
+	findings->count = kept;
+	free(standings);
+}
+
 static void report_present(const struct ibpm_cli *cli, const struct ibpm_baseline *baseline)
 {
 	struct ibpm_error error;
@@ -126,8 +160,13 @@ static void report_present(const struct ibpm_cli *cli, const struct ibpm_baselin
 	const struct ibpm_snapshot *fabric = present_fabric(cli, range.db, &stored, &error);
 	bool *chosen = cli->count ? ibpm_select(fabric, cli->count, cli->arguments) : NULL;
 	int64_t *drops = range.db ? ibpm_query_drops(range.db, range.span, fabric, &error) : NULL;
+	struct ibpm_baseline *managers = NULL;
+	struct ibpm_incidents incidents = { 0 };
 	struct ibpm_link_findings findings;
+	struct ibpm_error ignored;
 
+	if (!baseline && ibpm_incidents_fetch(&incidents, cli, NULL, &ignored) == 0)
+		baseline = managers = read_managers_baseline(cli);
 	if (!drops) {
 		do_without_database(cli, &error);
 		ibpm_db_close(range.db);
@@ -135,11 +174,15 @@ static void report_present(const struct ibpm_cli *cli, const struct ibpm_baselin
 	}
 	if (ibpm_check_links(fabric, drops, baseline, &findings, &error) < 0)
 		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
+	if (incidents.table)
+		drop_forgotten(&incidents, fabric, &findings);
 	range.scope = (struct ibpm_scope){ fabric, chosen };
 	report(cli, &range, fabric, &findings, false);
 	range.scope.fabric = NULL; /* it is not the scope's to free */
 	ibpm_time_range_close(&range);
 	ibpm_past_release(&stored);
+	ibpm_incidents_release(&incidents);
+	ibpm_baseline_destroy(managers);
 	free(drops);
 }
 
@@ -178,10 +221,11 @@ const struct ibpm_command ibpm_links_command = {
 	.name = "links",
 	.usage = "[NODE[:PORT]...]",
 	.summary = "show links that are down, flapping, slow, narrow, missing or moved",
-	.help = "Shows a row for each problem of a cable. It is flapping if link_downed rose at both\n"
-		"ends in the last 6 hours, and rebooted if at one only. It is slow or narrow if both\n"
-		"ends support more, or the baseline has more. With --since or --until, shows what\n"
-		"was wrong at any moment of that time, with the cables and names of then.\n\n"
+	.help = "Shows a row for each problem of a cable. It is flapping if link_downed rose by 3 or\n"
+		"more at both ends in the last 6 hours, dropped if by less, and rebooted if at one end\n"
+		"only. It is slow or narrow if the baseline has more, or without one, both ends support\n"
+		"more. With --since or --until, shows what was wrong at any moment of that time, with\n"
+		"the cables and names of then.\n\n"
 		"Example: ibpm links --save cables.csv; ibpm links --baseline cables.csv\n",
 	.flags = flags,
 	.most_arguments = -1,

@@ -164,6 +164,18 @@ static int64_t parse_end(const char *text, int64_t since_ns, int64_t now_ns)
 	return to_unix_ns(&moment, since_ns);
 }
 
+int64_t ibpm_parse_start(const char *text, int64_t now_ns)
+{
+	int64_t ns = isalpha((unsigned char)text[strspn(text, "+0123456789. ")])
+			     ? ibpm_parse_duration(text + (*text == '+'))
+			     : -1;
+
+	if (ns >= 0)
+		return now_ns + IBPM_MIN(ns, IBPM_NEVER - now_ns);
+	/* Whoever types 22:00 at five past does not mean tomorrow. */
+	return parse_end(text, now_ns - IBPM_HOUR, now_ns);
+}
+
 /* "--since 03:15 --until 03:10" is more likely a slip than a day that has not ended. */
 static bool is_swapped(const char *until, struct ibpm_span span, int64_t now_ns)
 {

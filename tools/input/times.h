@@ -18,6 +18,10 @@ struct ibpm_span {
  */
 int64_t ibpm_parse_time(const char *text, int64_t now_ns);
 
+/* The same for a time that is to come: "2h" is from now, and "22:00" is the next,
+ * unless the last was within the hour. */
+int64_t ibpm_parse_start(const char *text, int64_t now_ns);
+
 /*
  * `since` and `until` may be NULL. Without `since`, the span starts usual_ns before `until` or now.
  * With `since`, a bare time of day in `until` means its first occurrence after `since`.

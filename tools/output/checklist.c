@@ -16,7 +16,7 @@ const char *ibpm_verdict_name(enum ibpm_verdict verdict)
 {
 	static const char *const names[] = { "ok", "unknown", "note", "problem" };
 
-	return names[verdict];
+	return names[IBPM_MIN(verdict, IBPM_VERDICT_PROBLEM)];
 }
 
 struct ibpm_checklist ibpm_checklist_create(enum ibpm_format format)
@@ -33,7 +33,7 @@ struct ibpm_checklist ibpm_checklist_create(enum ibpm_format format)
 int ibpm_checklist_finish(struct ibpm_checklist *list)
 {
 	ibpm_table_finish(list->table);
-	return list->has_problem ? IBPM_EXIT_FINDINGS : IBPM_EXIT_DONE;
+	return list->problems ? IBPM_EXIT_FINDINGS : IBPM_EXIT_DONE;
 }
 
 static void put_row(const struct ibpm_checklist *list, enum ibpm_verdict verdict,
@@ -52,27 +52,41 @@ void ibpm_check_begin(struct ibpm_checklist *list, const char *check)
 	list->worst_hidden = IBPM_VERDICT_OK;
 }
 
+/* The line begins with the first problem of the worst kind. */
+static void add_reason(struct ibpm_checklist *list, enum ibpm_verdict verdict, const char *message)
+{
+	if (verdict > list->worst)
+		snprintf(list->reasons[1], sizeof(list->reasons[1]), "%s", list->reasons[0]);
+	if (verdict > list->worst || list->problems == 1)
+		snprintf(list->reasons[verdict <= list->worst], sizeof(list->reasons[0]), "%s",
+			 message);
+	list->problems++;
+}
+
 void ibpm_check_say(struct ibpm_checklist *list, enum ibpm_verdict verdict, struct ibpm_end end,
 		    const char *format, ...)
 {
-	char message[1024];
+	char message[sizeof(list->reasons[0])];
 	va_list arguments;
 
-	list->has_problem |= verdict == IBPM_VERDICT_PROBLEM;
-	if (list->rows++ >= list->most_rows) {
-		list->worst_hidden = IBPM_MAX(list->worst_hidden, verdict);
-		return;
-	}
 	va_start(arguments, format);
 	vsnprintf(message, sizeof(message), format, arguments);
 	va_end(arguments);
-	put_row(list, verdict, end, message);
+	if (verdict >= IBPM_VERDICT_PROBLEM)
+		add_reason(list, verdict, message);
+	list->worst = IBPM_MAX(list->worst, verdict);
+	if (list->rows++ < list->most_rows)
+		put_row(list, verdict, end, message);
+	else
+		list->worst_hidden = IBPM_MAX(list->worst_hidden, verdict);
 }
 
 void ibpm_check_end(struct ibpm_checklist *list, const char *all_well, const char *command)
 {
 	char message[128];
 
+	if (!list->table)
+		return;
 	if (!list->rows)
 		put_row(list, IBPM_VERDICT_OK, IBPM_NO_END, all_well);
 	if (list->rows <= list->most_rows)

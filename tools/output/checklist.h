@@ -13,17 +13,23 @@ enum ibpm_verdict {
 	IBPM_VERDICT_UNKNOWN,
 	IBPM_VERDICT_NOTE,
 	IBPM_VERDICT_PROBLEM,
+	/* In a row these are problems too. Nagios tells them apart. */
+	IBPM_VERDICT_BLIND,
+	IBPM_VERDICT_CRITICAL,
 };
 
 #define IBPM_NO_END ((struct ibpm_end){ 0 })
 
+/* One that starts as zeros prints no rows, and only sums them up. */
 struct ibpm_checklist {
 	struct ibpm_table *table;
 	size_t most_rows; /* the most to show for one check */
 	const char *check;
 	size_t rows; /* rows of the current check, shown or not */
 	enum ibpm_verdict worst_hidden;
-	bool has_problem;
+	enum ibpm_verdict worst;
+	size_t problems;
+	char reasons[2][1024]; /* the messages of the worst problem, and of one other */
 };
 
 const char *ibpm_verdict_name(enum ibpm_verdict verdict);

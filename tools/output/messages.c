@@ -5,15 +5,22 @@
 
 #include "common/util/text.h"
 #include "tools/output/messages.h"
+#include "tools/output/nagios.h"
 
-__attribute__((format(printf, 1, 0))) static void say(const char *format, va_list arguments)
+static bool is_nagios_check;
+
+__attribute__((format(printf, 2, 0))) static void say(bool to_nagios, const char *format,
+						      va_list arguments)
 {
 	char text[2048];
 
 	vsnprintf(text, sizeof(text), format, arguments);
 	ibpm_text_clean(text, sizeof(text), text, sizeof(text));
 	fflush(stdout);
-	fprintf(stderr, "ibpm: %s\n", text);
+	if (to_nagios)
+		ibpm_nagios_print(IBPM_NAGIOS_UNKNOWN, text, NULL);
+	else
+		fprintf(stderr, "ibpm: %s\n", text);
 }
 
 void ibpm_warn(const char *format, ...)
@@ -21,7 +28,7 @@ void ibpm_warn(const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	say(format, arguments);
+	say(false, format, arguments);
 	va_end(arguments);
 }
 
@@ -30,9 +37,14 @@ void ibpm_die(enum ibpm_exit status, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	say(format, arguments);
+	say(is_nagios_check, format, arguments);
 	va_end(arguments);
-	exit((int)status);
+	exit(is_nagios_check ? IBPM_NAGIOS_UNKNOWN : (int)status);
+}
+
+void ibpm_die_as_nagios(void)
+{
+	is_nagios_check = true;
 }
 
 void *ibpm_need(void *memory)

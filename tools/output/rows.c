@@ -77,6 +77,71 @@ static const struct ibpm_column rise_columns[] = {
 	{ "last_time", "LAST", IBPM_AS_TIME },
 };
 
+void ibpm_add_incident_columns(struct ibpm_table *table, bool of_the_past)
+{
+	const struct ibpm_column columns[] = {
+		{ "id", "ID", IBPM_AS_NUMBER },
+		{ "kind", "KIND", IBPM_AS_TEXT },
+		{ "severity", "SEVERITY", IBPM_AS_TEXT },
+		{ "state", "STATE", IBPM_AS_TEXT },
+		{ "opened", "OPENED", IBPM_AS_TIME },
+		{ "closed", of_the_past ? "CLOSED" : NULL, IBPM_AS_TIME },
+		{ "guid", NULL, IBPM_AS_TEXT },
+		{ "port", NULL, IBPM_AS_NUMBER },
+		{ "node_name", NULL, IBPM_AS_TEXT },
+		{ "peer_name", NULL, IBPM_AS_TEXT },
+		{ "links", NULL, IBPM_AS_NUMBER },
+		{ "hosts", NULL, IBPM_AS_TEXT },
+		{ "message", NULL, IBPM_AS_TEXT },
+		{ "note", NULL, IBPM_AS_TEXT },
+		{ "peer_guid", NULL, IBPM_AS_TEXT },
+		{ "peer_port", NULL, IBPM_AS_NUMBER },
+		{ "host_count", NULL, IBPM_AS_NUMBER },
+		{ "muted", NULL, IBPM_AS_FLAG },
+		{ "maintenance", NULL, IBPM_AS_FLAG },
+		{ NULL, "MESSAGE", IBPM_AS_TEXT },
+	};
+
+	ibpm_table_add_columns(table, columns, IBPM_COUNT(columns));
+}
+
+static void put_unless_empty(struct ibpm_table *table, const char *text)
+{
+	ibpm_table_text(table, *text ? text : NULL);
+}
+
+void ibpm_put_incident(struct ibpm_table *table, const struct ibpm_incident *incident)
+{
+	const struct ibpm_incident_row *row = &incident->row;
+	bool muted = row->flags & IBPM_INCIDENT_MUTED;
+	bool planned = row->flags & IBPM_INCIDENT_IN_MAINTENANCE;
+	char line[1024];
+
+	ibpm_table_integer(table, (int64_t)row->id);
+	ibpm_table_text(table, ibpm_incident_kind_name(row->kind));
+	ibpm_table_text(table, ibpm_incident_severity_name(row->severity));
+	ibpm_table_text(table, ibpm_incident_state_name(row->state));
+	ibpm_table_integer(table, row->opened_ns);
+	ibpm_table_integer_if(table, row->closed_ns, row->closed_ns);
+	ibpm_table_guid(table, row->guid);
+	ibpm_table_integer_if(table, row->port, row->port);
+	put_unless_empty(table, incident->node_name);
+	put_unless_empty(table, incident->peer_name);
+	ibpm_table_integer(table, row->links);
+	ibpm_table_text(table, incident->hosts);
+	ibpm_table_text(table, incident->message);
+	put_unless_empty(table, incident->note);
+	ibpm_table_guid(table, row->peer_guid);
+	ibpm_table_integer_if(table, row->peer_port, row->peer_port);
+	ibpm_table_integer(table, row->host_count);
+	ibpm_table_integer(table, muted);
+	ibpm_table_integer(table, planned);
+	snprintf(line, sizeof(line), "%s%s%s%s%s%s", incident->message, muted ? " (muted)" : "",
+		 planned ? " (in maintenance)" : "", *incident->note ? " [" : "", incident->note,
+		 *incident->note ? "]" : "");
+	ibpm_table_text(table, line);
+}
+
 void ibpm_add_rise_columns(struct ibpm_table *table)
 {
 	ibpm_table_add_columns(table, rise_columns, IBPM_COUNT(rise_columns));

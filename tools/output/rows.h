@@ -29,6 +29,9 @@ void ibpm_put_point(struct ibpm_table *table, const struct ibpm_point *point);
 void ibpm_add_event_columns(struct ibpm_table *table);
 void ibpm_put_event(struct ibpm_table *table, const struct ibpm_stored_event *event);
 
+void ibpm_add_incident_columns(struct ibpm_table *table, bool of_the_past);
+void ibpm_put_incident(struct ibpm_table *table, const struct ibpm_incident *incident);
+
 void ibpm_add_rise_columns(struct ibpm_table *table);
 void ibpm_put_rise(struct ibpm_table *table, const struct ibpm_rise *rise);
 

@@ -55,7 +55,10 @@ static void describe_deleted(struct ibpm_warnings *warnings, const struct ibpm_c
 	};
 
 	for (int part = 0; part < IBPM_SQL_PARTS; part++)
-		if (coverage->deleted_ns[part])
+		if (coverage->deleted_ns[part] && part == IBPM_SQL_INCIDENTS)
+			SAY(warnings, "incidents that closed up to %s are not kept\n",
+			    TIME(coverage->deleted_ns[part]));
+		else if (coverage->deleted_ns[part])
 			SAY(warnings, "%s have been deleted up to %s\n", names[part],
 			    TIME(coverage->deleted_ns[part]));
 }

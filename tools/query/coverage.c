@@ -94,6 +94,12 @@ static int64_t most_missed(struct ibpm_db *db, struct ibpm_span span, int64_t ho
 	return ibpm_db_next(db, row) ? sqlite3_column_int64(row, 0) : 0;
 }
 
+/* A log has rows between sweeps too, and needs no port's readings. */
+static bool is_a_log(unsigned sources)
+{
+	return sources == IBPM_FROM_EVENTS || sources == IBPM_FROM_INCIDENTS;
+}
+
 static void find_deleted(struct ibpm_db *db, struct ibpm_span span, unsigned sources,
 			 struct ibpm_coverage *coverage)
 {
@@ -105,6 +111,7 @@ static void find_deleted(struct ibpm_db *db, struct ibpm_span span, unsigned sou
 		[IBPM_SQL_LAPSES] = IBPM_FROM_SAMPLES | IBPM_FROM_ERRORS,
 		[IBPM_SQL_HOLES] = ~0U,
 		[IBPM_SQL_NAMES] = ~0U,
+		[IBPM_SQL_INCIDENTS] = IBPM_FROM_INCIDENTS,
 	};
 	sqlite3_stmt *row =
 		ibpm_db_query(db, "SELECT part, time, id FROM horizon WHERE time > :since", &span);
@@ -115,9 +122,8 @@ static void find_deleted(struct ibpm_db *db, struct ibpm_span span, unsigned sou
 		/* Without an id, this is the time of version 1, which only counted them. */
 		if (part == IBPM_SQL_LAPSES && !sqlite3_column_int64(row, 2))
 			coverage->unnamed_ports =
-				sources == IBPM_FROM_EVENTS
-					? 0
-					: most_missed(db, span, ibpm_db_time_ns(row, 1));
+				is_a_log(sources) ? 0
+						  : most_missed(db, span, ibpm_db_time_ns(row, 1));
 		else if (part >= 0 && part < IBPM_SQL_PARTS && (needed_by[part] & sources))
 			coverage->deleted_ns[part] = ibpm_db_time_ns(row, 1);
 	}
@@ -131,14 +137,13 @@ static void check_ends(struct ibpm_db *db, struct ibpm_span span, const struct i
 		db, (struct ibpm_span){ span.since_ns, IBPM_MIN(span.until_ns, IBPM_NEVER - 1) });
 
 	/* Events come between sweeps too, and may outlast them. */
-	coverage->no_sweep =
-		!latest.stored.id && (sources != IBPM_FROM_EVENTS || !kept->span.until_ns);
+	coverage->no_sweep = !latest.stored.id && (!is_a_log(sources) || !kept->span.until_ns);
 	coverage->start_deleted = ibpm_sql_integer_of(
 		&db->sql, "SELECT 1 FROM horizon WHERE part = %d", IBPM_SQL_HOURS);
 	coverage->starts_early = span.since_ns < kept->span.since_ns -
 							 IBPM_MIN(kept->interval_ns, EARLY_NS) -
 							 IBPM_MS &&
-				 !(sources == IBPM_FROM_EVENTS && coverage->start_deleted);
+				 !(is_a_log(sources) && coverage->start_deleted);
 	if (latest.time_ns > now_ns + CLOCK_ERROR_NS)
 		coverage->future_ns = latest.time_ns;
 }
@@ -156,7 +161,7 @@ int ibpm_query_coverage(struct ibpm_db *db, struct ibpm_span span, const struct 
 		return ibpm_db_end(db, error);
 	find_holes(db, span, &kept, coverage);
 	find_deleted(db, span, sources, coverage);
-	if (sources != IBPM_FROM_EVENTS)
+	if (!is_a_log(sources))
 		find_missed_ports(db, span, scope, coverage);
 	if (sources & IBPM_FROM_ERRORS) {
 		struct ibpm_span wide = ibpm_span_of_rises(db, span);

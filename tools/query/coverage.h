@@ -12,6 +12,7 @@ enum ibpm_source {
 	IBPM_FROM_ERRORS = 2, /* summed over the span, not period by period */
 	IBPM_FROM_LINKS = 4,
 	IBPM_FROM_EVENTS = 8,
+	IBPM_FROM_INCIDENTS = 16,
 };
 
 #define IBPM_NAMED_GAPS 4

@@ -23,6 +23,18 @@ bool ibpm_scope_has(const struct ibpm_scope *scope, struct ibpm_end end)
 	return !scope->chosen;
 }
 
+bool ibpm_scope_has_incident(const struct ibpm_scope *scope, const struct ibpm_incident *incident)
+{
+	for (uint32_t i = 0; scope->chosen && i < incident->row.port_count; i++) {
+		struct ibpm_end end = { 0 };
+
+		end.port = ibpm_incident_port(incident, i, &end.guid);
+		if (ibpm_scope_has(scope, end))
+			return true;
+	}
+	return !scope->chosen;
+}
+
 void ibpm_scope_mark(const struct ibpm_scope *scope, const struct ibpm_snapshot *fabric,
 		     bool *flags)
 {

@@ -3,7 +3,7 @@
 #ifndef IBPM_QUERY_SCOPE_H
 #define IBPM_QUERY_SCOPE_H
 
-#include <ibpm/snapshot.h>
+#include <ibpm/incidents.h>
 
 #include "common/config/cable.h"
 
@@ -21,5 +21,6 @@ void ibpm_scope_mark(const struct ibpm_scope *scope, const struct ibpm_snapshot 
 
 /* Port 0 stands for any port of the node. */
 bool ibpm_scope_has(const struct ibpm_scope *scope, struct ibpm_end end);
+bool ibpm_scope_has_incident(const struct ibpm_scope *scope, const struct ibpm_incident *incident);
 
 #endif

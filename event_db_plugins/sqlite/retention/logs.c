@@ -25,6 +25,7 @@ static const struct log logs[IBPM_SQL_PARTS] = {
 	[IBPM_SQL_LAPSES] = { "lapse", 72, NULL },
 	[IBPM_SQL_HOLES] = { "hole", 64, NULL },
 	[IBPM_SQL_NAMES] = { "former_name", 128, NULL },
+	[IBPM_SQL_INCIDENTS] = { NULL, IBPM_SQL_INCIDENT_BYTES + IBPM_MESSAGE_SIZE, NULL },
 };
 
 static int64_t space_of(struct ibpm_sql *db, int part)
@@ -140,6 +141,26 @@ static bool trim_events(struct ibpm_sql *db, int64_t rows)
 	return true;
 }
 
+/* Open incidents stay, however old. */
+static bool trim_incidents(struct ibpm_sql *db, int64_t rows)
+{
+	int64_t last =
+		ibpm_sql_integer_of(db,
+				    "SELECT max(id) FROM (SELECT id FROM incident"
+				    " WHERE +time IS NOT NULL ORDER BY id LIMIT %" PRId64 ")",
+				    rows);
+
+	if (!last)
+		return false;
+	ibpm_sql_move_horizon(
+		db, IBPM_SQL_INCIDENTS, last,
+		"SELECT max(time) FROM (SELECT +time AS time FROM incident WHERE id <= ?2"
+		" UNION ALL SELECT time FROM horizon WHERE part = ?1)");
+	ibpm_sql_integer_of(
+		db, "DELETE FROM incident WHERE id <= %" PRId64 " AND +time IS NOT NULL", last);
+	return true;
+}
+
 static bool trim_link_events(struct ibpm_sql *db, int64_t rows)
 {
 	int64_t before = space_of(db, IBPM_SQL_EVENTS);
@@ -164,5 +185,7 @@ bool ibpm_sql_trim_log(struct ibpm_sql *db, int part, int64_t bytes, int64_t mos
 		return trim_events(db, rows);
 	if (part == IBPM_SQL_LINK_EVENTS)
 		return trim_link_events(db, rows);
+	if (part == IBPM_SQL_INCIDENTS)
+		return trim_incidents(db, rows);
 	return delete_oldest(db, part, log, INT64_MAX, rows);
 }

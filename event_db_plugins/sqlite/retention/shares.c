@@ -19,11 +19,11 @@
 /* The size of one sample in each tier, for a port with mixed packets at up to 400 Gb/s. */
 static const int sample_bytes[IBPM_SQL_TIERS] = { 35, 65, 65 };
 
-static const int percent[IBPM_SQL_PARTS] = {
-	[IBPM_SQL_SWEEPS] = 20, [IBPM_SQL_MINUTES] = 22, [IBPM_SQL_HOURS] = 43,
-	[IBPM_SQL_ERRORS] = 4,	[IBPM_SQL_EVENTS] = 3,	 [IBPM_SQL_LINK_EVENTS] = 2,
-	[IBPM_SQL_CHANGES] = 3, [IBPM_SQL_LAPSES] = 1,	 [IBPM_SQL_HOLES] = 1,
-	[IBPM_SQL_NAMES] = 1,
+static const int per_mille[IBPM_SQL_PARTS] = {
+	[IBPM_SQL_SWEEPS] = 200, [IBPM_SQL_MINUTES] = 220,  [IBPM_SQL_HOURS] = 430,
+	[IBPM_SQL_ERRORS] = 40,	 [IBPM_SQL_EVENTS] = 30,    [IBPM_SQL_LINK_EVENTS] = 20,
+	[IBPM_SQL_CHANGES] = 30, [IBPM_SQL_LAPSES] = 10,    [IBPM_SQL_HOLES] = 5,
+	[IBPM_SQL_NAMES] = 5,	 [IBPM_SQL_INCIDENTS] = 10,
 };
 
 struct ibpm_sql_shares ibpm_sql_divide(int64_t max_size, int64_t ports)
@@ -41,7 +41,7 @@ struct ibpm_sql_shares ibpm_sql_divide(int64_t max_size, int64_t ports)
 	history = shares.tables - EMPTY_BYTES - ports * PORT_BYTES;
 	shares.too_small = history < least || ports * SWEEP_BYTES > wal;
 	for (int part = 0; part < IBPM_SQL_PARTS; part++)
-		shares.parts[part] = (history < least ? least : history) / 100 * percent[part];
+		shares.parts[part] = (history < least ? least : history) / 1000 * per_mille[part];
 	return shares;
 }
 

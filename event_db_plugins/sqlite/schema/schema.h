@@ -17,6 +17,8 @@
 /* The same for a row of `error`, and of `error_batch`. */
 #define IBPM_SQL_ERROR_BYTES 18
 #define IBPM_SQL_BATCH_BYTES 96
+/* The same for an incident, without its texts and ports. */
+#define IBPM_SQL_INCIDENT_BYTES 200
 
 #define IBPM_SQL_QUOTE(text) #text
 #define IBPM_SQL_NUMBER(macro) IBPM_SQL_QUOTE(macro)
@@ -43,6 +45,7 @@ enum {
 	IBPM_SQL_LAPSES,
 	IBPM_SQL_HOLES,
 	IBPM_SQL_NAMES,
+	IBPM_SQL_INCIDENTS,
 	IBPM_SQL_PARTS
 };
 

@@ -40,6 +40,18 @@
 	" name TEXT);" \
 	"CREATE INDEX former_name_by_guid ON former_name(guid);" \
 	\
+	/* \
+	 * As in <ibpm/incidents.h>, whose id is `number` here. `time` is when it closed. `ports` is \
+	 * NULL if there are too many. write/incidents.c has the rest. \
+	 */ \
+	create " incident(id INTEGER PRIMARY KEY, number INTEGER, opened_ns INTEGER, hash INTEGER," \
+	" bytes INTEGER NOT NULL, kind INTEGER, severity INTEGER, state INTEGER, flags INTEGER," \
+	" links INTEGER, host_count INTEGER, opened REAL, time REAL, guid TEXT, port INTEGER," \
+	" peer_guid TEXT, peer_port INTEGER, node_name TEXT, peer_name TEXT, hosts TEXT," \
+	" message TEXT, note TEXT, ports BLOB);" \
+	"CREATE UNIQUE INDEX incident_by_number ON incident(number, opened_ns);" \
+	"CREATE INDEX incident_by_time ON incident(time);" \
+	\
 	/* A part lacks its rows up to this id and time. Part 0 has the start of all history. */ \
 	create " horizon(part INTEGER PRIMARY KEY, id INTEGER, time REAL);"
 
@@ -65,7 +77,11 @@ static const char writers_tables[] =
 	"ANALYZE sqlite_master;"
 	"INSERT INTO sqlite_stat1 VALUES('error', 'error', '1000000 10000 1 1');"
 
-	"INSERT INTO space VALUES(3, 0), (6, 0);"
+	"INSERT INTO space VALUES(3, 0), (6, 0), (10, 0);"
+	"CREATE TRIGGER incident_added AFTER INSERT ON incident"
+	" BEGIN UPDATE space SET bytes = bytes + new.bytes WHERE part = 10; END;"
+	"CREATE TRIGGER incident_gone AFTER DELETE ON incident"
+	" BEGIN UPDATE space SET bytes = bytes - old.bytes WHERE part = 10; END;"
 	"CREATE TRIGGER batch_added AFTER INSERT ON error_batch"
 	" BEGIN UPDATE space SET bytes = bytes + new.bytes WHERE part = 3; END;"
 	"CREATE TRIGGER batch_grown AFTER UPDATE OF bytes ON error_batch"
@@ -75,7 +91,8 @@ static const char writers_tables[] =
 	" DELETE FROM error WHERE batch = old.id; END;";
 
 _Static_assert(IBPM_SQL_HOURS == 2 && IBPM_SQL_ERRORS == 3 && IBPM_SQL_EVENTS == 4 && IBPM_SQL_CHANGES == 5 &&
-	       IBPM_SQL_LINK_EVENTS == 6 && IBPM_SQL_LAPSES == 7, "this SQL has them as numbers");
+	       IBPM_SQL_LINK_EVENTS == 6 && IBPM_SQL_LAPSES == 7 && IBPM_SQL_INCIDENTS == 10,
+	       "this SQL has them as numbers");
 
 /* What version 1 lacks, as far as its rows tell. A log whose first id is not 1 has been pruned. */
 static const char old_losses[] =
@@ -89,6 +106,7 @@ static const char old_losses[] =
 	"  (SELECT time FROM period WHERE period.id >= since ORDER BY period.id LIMIT 1) FROM change"
 	" WHERE id = (SELECT min(id) FROM change) AND id > 1;"
 	"INSERT INTO horizon SELECT 7, 0, time FROM period ORDER BY id DESC LIMIT 1;"
+	"INSERT INTO horizon SELECT 10, 0, time FROM period ORDER BY id DESC LIMIT 1;"
 
 	/* As write/unread.c does it. A merged period's own minute or hour is taken as read. */
 	"INSERT INTO hole SELECT NULL, id, last + step, time - length, 'stopped' FROM"

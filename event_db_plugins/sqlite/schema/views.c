@@ -4,7 +4,12 @@
  * the reader's query. Behind a GROUP BY, a condition such as `time = (SELECT ...)`
  * would no longer reach the indexes. A column that is a subquery costs nothing unless it is used.
  */
+#include <stdio.h>
+
+#include <ibpm/incidents.h>
+
 #include "common/util/base.h"
+#include "common/util/text.h"
 #include "event_db_plugins/sqlite/schema/samples_view.h"
 #include "event_db_plugins/sqlite/schema/views.h"
 
@@ -104,7 +109,27 @@ static const char other_views[] =
 
 	"CREATE VIEW sweeps AS SELECT time, duration_ns / 1e9 AS seconds, mads, ports,"
 	" ports_missed, interval_ns / 1e9 AS interval, epoch, id FROM sweep;";
+
+static const char incidents_view[] =
+	"CREATE VIEW incidents AS SELECT number AS id, CASE kind %sELSE 'unknown' END AS kind,"
+	" CASE severity WHEN 0 THEN 'info' WHEN 1 THEN 'warning' ELSE 'critical' END AS severity,"
+	" CASE state WHEN 1 THEN 'open' WHEN 2 THEN 'acknowledged' ELSE 'closed' END AS state,"
+	" opened, time AS closed, guid, port, node_name, peer_name, links, hosts, message, note,"
+	" peer_guid, peer_port, host_count, (flags & %d) != 0 AS muted,"
+	" (flags & %d) != 0 AS maintenance FROM incident;";
 /* clang-format on */
+
+static void create_incidents_view(struct ibpm_sql *db)
+{
+	char kinds[512] = "", sql[sizeof(incidents_view) + sizeof(kinds)];
+
+	for (unsigned kind = 1; kind < IBPM_INCIDENT_KIND_COUNT; kind++)
+		ibpm_text_append(kinds, sizeof(kinds), "WHEN %u THEN '%s' ", kind,
+				 ibpm_incident_kind_name(kind));
+	snprintf(sql, sizeof(sql), incidents_view, kinds, IBPM_INCIDENT_MUTED,
+		 IBPM_INCIDENT_IN_MAINTENANCE);
+	ibpm_sql_exec(db, sql);
+}
 
 void ibpm_sql_create_views(struct ibpm_sql *db)
 {
@@ -113,14 +138,16 @@ void ibpm_sql_create_views(struct ibpm_sql *db)
 	ibpm_sql_exec(db, port_rates_view);
 	ibpm_sql_exec(db, summary_views);
 	ibpm_sql_exec(db, other_views);
+	create_incidents_view(db);
 }
 
 void ibpm_sql_drop_views(struct ibpm_sql *db)
 {
 	static const char *const names[] = {
-		"ports",       "port_history",	"former_names", "links",	"private_samples",
-		"port_rates",  "current_rates", "node_rates",	"fabric_rates", "fabric_hca_rates",
-		"port_totals", "port_errors",	"unread",	"events",	"sweeps",
+		"ports",	   "port_history",     "former_names",	"links",
+		"private_samples", "port_rates",       "current_rates", "node_rates",
+		"fabric_rates",	   "fabric_hca_rates", "port_totals",	"port_errors",
+		"unread",	   "events",	       "sweeps",	"incidents",
 	};
 
 	for (size_t i = 0; i < IBPM_COUNT(names); i++)

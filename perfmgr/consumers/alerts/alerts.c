@@ -2,34 +2,20 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/snapshot/selection.h"
 #include "common/util/files.h"
 #include "common/util/units.h"
 #include "perfmgr/consumers/alerts/alerts.h"
-#include "perfmgr/consumers/alerts/mutes.h"
-#include "perfmgr/consumers/alerts/watch.h"
 #include "perfmgr/util/event.h"
-#include "perfmgr/util/throttle.h"
 
 /* Announcements are rate-limited, because a failing switch raises alerts on all its neighbours. */
 #define BURST 50
 #define PERIOD_NS (10 * IBPM_SECOND)
 #define MAX_MUTE_SECONDS (366 * 86400)
 
-struct alerts {
-	const struct ibpm_host *services;
-	const struct ibpm_snapshot *snapshot;
-	struct ibpm_watch watch;
-	struct ibpm_mutes mutes;
-	struct ibpm_throttle announcements;
-	struct ibpm_throttle summaries;
-	struct stat thresholds_file;
-	struct ibpm_error rules_fault;
-	struct ibpm_error mutes_fault;
-};
-
-static int64_t number(const struct alerts *alerts, const char *key)
+static int64_t number(const struct ibpm_alerts *alerts, const char *key)
 {
 	return ibpm_parse_count(alerts->services->option(alerts->services, key));
 }
@@ -42,12 +28,12 @@ static const struct ibpm_port *port_of(const struct ibpm_snapshot *snapshot,
 				  ibpm_snapshot_find(snapshot, watched->guid, watched->number));
 }
 
-static bool is_flap(const struct alerts *alerts, const struct ibpm_watched *watched)
+static bool is_flap(const struct ibpm_alerts *alerts, const struct ibpm_watched *watched)
 {
 	return alerts->watch.rules.by_counter[watched->counter].kind == IBPM_RULE_FLAPS;
 }
 
-static bool is_muted(const struct alerts *alerts, const struct ibpm_watched *watched,
+static bool is_muted(const struct ibpm_alerts *alerts, const struct ibpm_watched *watched,
 		     const struct ibpm_port *port)
 {
 	return ibpm_mutes_until(&alerts->mutes, port->guid, port->number) ||
@@ -55,8 +41,8 @@ static bool is_muted(const struct alerts *alerts, const struct ibpm_watched *wat
 		ibpm_mutes_until(&alerts->mutes, port->peer_guid, port->peer_number));
 }
 
-static void say_finding(struct ibpm_event *event, const struct alerts *alerts,
-			const struct ibpm_watched *watched)
+void ibpm_alerts_say(struct ibpm_event *event, const struct ibpm_alerts *alerts,
+		     const struct ibpm_watched *watched)
 {
 	const struct ibpm_rule *rule = &alerts->watch.rules.by_counter[watched->counter];
 	struct ibpm_short_text window = ibpm_format_duration((int64_t)(watched->seconds * 1e9));
@@ -67,15 +53,15 @@ static void say_finding(struct ibpm_event *event, const struct alerts *alerts,
 			IBPM_MIN((double)watched->count / watched->limit * rule->limit * 100, 100),
 			window.text);
 	else if (rule->kind == IBPM_RULE_FLAPS)
-		ibpm_event_say(event, "flapping: link_downed +%" PRIu64 " at both ends in %s",
-			       watched->count, window.text);
+		ibpm_event_say(event, "flapping: link_downed +%" PRIu64 " in %s", watched->count,
+			       window.text);
 	else
 		ibpm_event_say(event, "%s +%" PRIu64 " in %s, over the limit of %" PRIu64,
 			       ibpm_counter(watched->counter)->name, watched->count, window.text,
 			       (uint64_t)watched->limit);
 }
 
-static void announce(const struct alerts *alerts, const struct ibpm_event *event)
+static void announce(const struct ibpm_alerts *alerts, const struct ibpm_event *event)
 {
 	alerts->services->log(alerts->services, event->severity, event->message);
 	alerts->services->post(alerts->services, event);
@@ -87,7 +73,7 @@ static void announce(const struct alerts *alerts, const struct ibpm_event *event
  */
 static void report(void *context, struct ibpm_watched *watched, const struct ibpm_port *port)
 {
-	struct alerts *alerts = context;
+	struct ibpm_alerts *alerts = context;
 	struct ibpm_event event;
 
 	if (watched->raised == watched->announced ||
@@ -102,7 +88,7 @@ static void report(void *context, struct ibpm_watched *watched, const struct ibp
 	event.counters = IBPM_BIT(watched->counter);
 	ibpm_event_say(&event, watched->raised ? "raised: " : "cleared: ");
 	if (watched->raised)
-		say_finding(&event, alerts, watched);
+		ibpm_alerts_say(&event, alerts, watched);
 	else
 		ibpm_event_say(&event, "%s has been quiet for %s",
 			       ibpm_counter(watched->counter)->name,
@@ -112,7 +98,7 @@ static void report(void *context, struct ibpm_watched *watched, const struct ibp
 	announce(alerts, &event);
 }
 
-static uint64_t count_unannounced(const struct alerts *alerts)
+static uint64_t count_unannounced(const struct ibpm_alerts *alerts)
 {
 	const struct ibpm_snapshot *snapshot = alerts->snapshot;
 	uint64_t count = 0;
@@ -126,7 +112,7 @@ static uint64_t count_unannounced(const struct alerts *alerts)
 	return count;
 }
 
-static void summarise(struct alerts *alerts)
+static void summarise(struct ibpm_alerts *alerts)
 {
 	struct ibpm_event event = ibpm_event_make(IBPM_EVENT_ALERT, IBPM_WARNING);
 
@@ -144,7 +130,7 @@ static void summarise(struct alerts *alerts)
 	announce(alerts, &event);
 }
 
-static void follow_thresholds(struct alerts *alerts, bool first)
+static void follow_thresholds(struct ibpm_alerts *alerts, bool first)
 {
 	const char *path = alerts->services->option(alerts->services, "alerts.thresholds");
 
@@ -157,32 +143,27 @@ static void follow_thresholds(struct alerts *alerts, bool first)
 				&alerts->rules_fault);
 }
 
-static void show_fault(const struct alerts *alerts)
+const char *ibpm_alerts_fault(const struct ibpm_alerts *alerts)
 {
-	const char *fault = alerts->watch.overflowed
-				    ? "over 65,536 counters are rising, and some raise no alert"
-				    : NULL;
-
+	if (alerts->rules_fault.text[0])
+		return alerts->rules_fault.text;
 	if (alerts->mutes_fault.text[0])
-		fault = alerts->mutes_fault.text;
-	alerts->services->set_fault(alerts->services,
-				    alerts->rules_fault.text[0] ? alerts->rules_fault.text : fault);
+		return alerts->mutes_fault.text;
+	return alerts->watch.overflowed ? "over 65,536 counters are rising, and some raise no alert"
+					: NULL;
 }
 
-static void alerts_snapshot(void *context, const struct ibpm_snapshot *snapshot)
+void ibpm_alerts_update(struct ibpm_alerts *alerts, const struct ibpm_snapshot *before,
+			const struct ibpm_snapshot *snapshot)
 {
-	struct alerts *alerts = context;
-	const struct ibpm_snapshot *before = alerts->snapshot;
-
 	alerts->snapshot = snapshot;
 	ibpm_mutes_follow_clock(&alerts->mutes);
 	follow_thresholds(alerts, false);
 	ibpm_watch_update(&alerts->watch, before, snapshot);
 	summarise(alerts);
-	show_fault(alerts);
 }
 
-static void list_alerts(const struct alerts *alerts)
+static void list_alerts(const struct ibpm_alerts *alerts)
 {
 	ibpm_answer(
 		alerts->services,
@@ -197,7 +178,7 @@ static void list_alerts(const struct alerts *alerts)
 			continue;
 		port = port_of(snapshot, watched);
 		peer = ibpm_port_peer(snapshot, port);
-		say_finding(&finding, alerts, watched);
+		ibpm_alerts_say(&finding, alerts, watched);
 		ibpm_answer(alerts->services,
 			    IBPM_GUID "\t%u\t%s\t%s\t%u\t%s\t%" PRId64 "\t%d\t%s\n", port->guid,
 			    port->number, ibpm_port_name(snapshot, port),
@@ -207,7 +188,7 @@ static void list_alerts(const struct alerts *alerts)
 	}
 }
 
-static void list_mutes(const struct alerts *alerts)
+static void list_mutes(const struct ibpm_alerts *alerts)
 {
 	const struct ibpm_snapshot *snapshot = alerts->snapshot;
 
@@ -228,8 +209,8 @@ static void list_mutes(const struct alerts *alerts)
 	}
 }
 
-static int set_mutes(struct alerts *alerts, int64_t seconds, int count, const char *const *nodes,
-		     struct ibpm_error *error)
+static int set_mutes(struct ibpm_alerts *alerts, int64_t seconds, int count,
+		     const char *const *nodes, struct ibpm_error *error)
 {
 	bool *chosen;
 	int result;
@@ -237,7 +218,7 @@ static int set_mutes(struct alerts *alerts, int64_t seconds, int count, const ch
 	if (seconds < 0 || seconds > MAX_MUTE_SECONDS)
 		return ibpm_fail(error, "a mute may last up to a year");
 	if (!alerts->snapshot)
-		return ibpm_fail(error, "there has been no sweep yet; `ibpm status` says why");
+		return ibpm_fail(error, IBPM_NOT_SWEPT);
 	chosen = ibpm_selection(alerts->snapshot, count, nodes, error);
 	if (!chosen)
 		return -1;
@@ -249,59 +230,49 @@ static int set_mutes(struct alerts *alerts, int64_t seconds, int count, const ch
 	return result;
 }
 
-static int alerts_command(void *context, int count, const char *const *words)
+int ibpm_alerts_command(struct ibpm_alerts *alerts, int count, const char *const *words,
+			struct ibpm_error *error)
 {
-	struct alerts *alerts = context;
-	struct ibpm_error error;
-	int result = 0;
-
 	ibpm_mutes_follow_clock(&alerts->mutes);
-	if (strcmp(words[2], "alerts") == 0)
-		list_alerts(alerts);
-	else if (strcmp(words[2], "mutes") == 0)
-		list_mutes(alerts);
-	else if (strcmp(words[2], "mute") == 0)
-		result =
-			set_mutes(alerts, ibpm_parse_count(words[3]), count - 4, words + 4, &error);
-	else
-		result = set_mutes(alerts, 0, count - 3, words + 3, &error);
-	if (result < 0)
-		ibpm_answer(alerts->services, "%s", error.text);
-	return result;
+	if (strcmp(words[0], "mute") == 0)
+		return set_mutes(alerts, ibpm_parse_count(words[1]), count - 2, words + 2, error);
+	if (strcmp(words[0], "unmute") == 0)
+		return set_mutes(alerts, 0, count - 1, words + 1, error);
+	(strcmp(words[0], "alerts") == 0 ? list_alerts : list_mutes)(alerts);
+	return 0;
 }
 
-static int alerts_open(const struct ibpm_host *services, void **context)
+void ibpm_alerts_load_mutes(struct ibpm_alerts *alerts, bool is_master)
 {
-	struct alerts *alerts = calloc(1, sizeof(*alerts));
+	const char *own = alerts->services->option(alerts->services, "state_dir");
+	const char *shared = alerts->services->option(alerts->services, "shared_dir");
+	struct ibpm_mutes *mutes = &alerts->mutes;
+	int result = ibpm_mutes_load(mutes, shared ? shared : own, &alerts->mutes_fault);
 
-	if (!alerts) {
-		services->set_fault(services, "out of memory");
-		return -1;
+	if (shared && access(mutes->path, F_OK) < 0) {
+		result = ibpm_mutes_load(mutes, own, &alerts->mutes_fault);
+		if (is_master && ibpm_mutes_move(mutes, shared, &alerts->mutes_fault) < 0)
+			result = -1;
 	}
-	alerts->services = services;
+	if (result == 0)
+		alerts->mutes_fault.text[0] = '\0';
+}
+
+void ibpm_alerts_init(struct ibpm_alerts *alerts, const struct ibpm_host *services)
+{
+	*alerts = (struct ibpm_alerts){ .services = services };
 	alerts->watch = (struct ibpm_watch){ .quiet_ns = number(alerts, "alerts.quiet"),
 					     .report = report,
 					     .context = alerts };
 	follow_thresholds(alerts, true);
-	if (ibpm_mutes_load(&alerts->mutes, services->option(services, "state_dir"),
-			    &alerts->mutes_fault) == 0)
-		alerts->mutes_fault.text[0] = '\0';
-	show_fault(alerts);
-	*context = alerts;
-	return 0;
 }
 
-static void alerts_close(void *context)
+void ibpm_alerts_reset(struct ibpm_alerts *alerts)
 {
-	struct alerts *alerts = context;
-
 	free(alerts->watch.entries);
 	free(alerts->mutes.entries);
-	free(alerts);
+	alerts->watch.entries = NULL;
+	alerts->mutes.entries = NULL;
+	alerts->watch.count = alerts->mutes.count = 0;
+	alerts->snapshot = NULL;
 }
-
-const struct ibpm_plugin ibpm_alerts = {
-	IBPM_PLUGIN_HEADER,	   .events = IBPM_BIT(IBPM_EVENT_SWEEP),
-	.open = alerts_open,	   .snapshot = alerts_snapshot,
-	.command = alerts_command, .close = alerts_close,
-};

@@ -31,34 +31,19 @@ static bool parse(char *line, struct ibpm_mute *mute)
 	       mute->until < INT64_MAX / IBPM_SECOND && (!*line || *line == ' ');
 }
 
-/* Keeps a damaged file under a second name. It also stays in place, for its good lines. */
-static int keep_aside(const struct ibpm_mutes *mutes, struct ibpm_error *error)
-{
-	char suffix[32], aside[2 * NAME_MAX];
-	struct ibpm_error ignored;
-	struct ibpm_place place;
-
-	if (ibpm_place_open(&place, mutes->path, false, &ignored) < 0)
-		return -1;
-	snprintf(suffix, sizeof(suffix), ".damaged-%" PRId64, ibpm_wall_ns() / IBPM_MS);
-	snprintf(aside, sizeof(aside), "%s%s", place.name, suffix);
-	if (linkat(place.folder, place.name, place.folder, aside, 0) == 0)
-		ibpm_fail(error, "%s; kept as %s%s", error->text, mutes->path, suffix);
-	ibpm_place_close(&place);
-	return -1;
-}
-
-int ibpm_mutes_load(struct ibpm_mutes *mutes, const char *state_dir, struct ibpm_error *error)
+int ibpm_mutes_load(struct ibpm_mutes *mutes, const char *folder, struct ibpm_error *error)
 {
 	struct ibpm_lines lines;
 	int result = 0;
 	char *line;
 
-	snprintf(mutes->path, sizeof(mutes->path), "%s/mutes", state_dir);
+	free(mutes->entries);
+	*mutes = (struct ibpm_mutes){ 0 };
+	snprintf(mutes->path, sizeof(mutes->path), "%s/mutes", folder);
 	mutes->loaded_ns = ibpm_mono_ns();
 	mutes->clock_offset_ns = ibpm_wall_ns() - mutes->loaded_ns;
 	if (ibpm_lines_open(&lines, mutes->path, (size_t)MAX_MUTES * 1024, error) < 0)
-		return errno == ENOENT ? 0 : keep_aside(mutes, error);
+		return errno == ENOENT ? 0 : ibpm_file_keep_aside(mutes->path, error);
 	mutes->entries = calloc(MAX_MUTES, sizeof(*mutes->entries));
 	if (!mutes->entries)
 		result = ibpm_fail(error, "out of memory for %s", mutes->path);
@@ -71,7 +56,7 @@ int ibpm_mutes_load(struct ibpm_mutes *mutes, const char *state_dir, struct ibpm
 	ibpm_lines_close(&lines);
 	if (mutes->entries)
 		qsort(mutes->entries, mutes->count, sizeof(*mutes->entries), compare);
-	return result < 0 ? keep_aside(mutes, error) : 0;
+	return result < 0 ? ibpm_file_keep_aside(mutes->path, error) : 0;
 }
 
 int64_t ibpm_mutes_until(const struct ibpm_mutes *mutes, uint64_t guid, unsigned number)
@@ -81,7 +66,10 @@ int64_t ibpm_mutes_until(const struct ibpm_mutes *mutes, uint64_t guid, unsigned
 		mutes->count ? bsearch(&key, mutes->entries, mutes->count, sizeof(key), compare)
 			     : NULL;
 
-	return mute && mute->until > ibpm_wall_ns() / IBPM_SECOND ? mute->until : 0;
+	/* By the wall clock as last followed, so that a step since then ends none. */
+	return mute && mute->until > (ibpm_mono_ns() + mutes->clock_offset_ns) / IBPM_SECOND
+		       ? mute->until
+		       : 0;
 }
 
 static int save(const char *path, const struct ibpm_mute *entries, size_t count,
@@ -101,6 +89,12 @@ static int save(const char *path, const struct ibpm_mute *entries, size_t count,
 	result = ibpm_file_replace(path, "new", parts, 2, true, error);
 	free(text);
 	return result;
+}
+
+int ibpm_mutes_move(struct ibpm_mutes *mutes, const char *folder, struct ibpm_error *error)
+{
+	snprintf(mutes->path, sizeof(mutes->path), "%s/mutes", folder);
+	return mutes->count ? save(mutes->path, mutes->entries, mutes->count, error) : 0;
 }
 
 static void move_ends(struct ibpm_mutes *mutes, int64_t step_ns)

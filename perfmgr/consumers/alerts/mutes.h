@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Ports whose alerts are not announced, kept in state_dir/mutes as lines of "GUID PORT UNTIL". */
+/* Ports of which nothing is announced, kept in a file `mutes` as lines of "GUID PORT UNTIL". */
 #ifndef IBPM_CONSUMERS_ALERTS_MUTES_H
 #define IBPM_CONSUMERS_ALERTS_MUTES_H
 
@@ -27,7 +27,9 @@ struct ibpm_mutes {
 };
 
 /* A bad line makes this fail and keep the file aside, but the good lines are still loaded. */
-int ibpm_mutes_load(struct ibpm_mutes *mutes, const char *state_dir, struct ibpm_error *error);
+int ibpm_mutes_load(struct ibpm_mutes *mutes, const char *folder, struct ibpm_error *error);
+/* Saves them in another folder, now and from now on. */
+int ibpm_mutes_move(struct ibpm_mutes *mutes, const char *folder, struct ibpm_error *error);
 
 /* Moves the mutes' ends with any step of the wall clock, so that each lasts as long as it was to.
  */

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "common/analysis/flaps.h"
 #include "common/util/lines.h"
 #include "common/util/units.h"
 #include "perfmgr/consumers/alerts/rules.h"
@@ -39,7 +40,7 @@ void ibpm_rules_default(struct ibpm_rules *rules, unsigned wait_percent)
 		[IBPM_SYMBOL_ERRORS] = { IBPM_RULE_BIT_ERRORS, 0, BIT_ERROR_WINDOW_NS },
 		[IBPM_RCV_ERRORS] = { IBPM_RULE_BIT_ERRORS, 0, BIT_ERROR_WINDOW_NS },
 		[IBPM_LINK_RECOVERIES] = { IBPM_RULE_COUNT, 4, IBPM_MINUTE },
-		[IBPM_LINK_DOWNED] = { IBPM_RULE_FLAPS, 2, 6 * IBPM_HOUR },
+		[IBPM_LINK_DOWNED] = { IBPM_RULE_FLAPS, IBPM_BEARABLE_FLAPS, IBPM_FLAP_SPAN },
 		[IBPM_XMIT_DISCARDS] = { IBPM_RULE_COUNT, 60, IBPM_MINUTE },
 		[IBPM_LINK_INTEGRITY_ERRORS] = { IBPM_RULE_COUNT, 0, IBPM_MINUTE },
 		[IBPM_BUFFER_OVERRUNS] = { IBPM_RULE_COUNT, 0, IBPM_MINUTE },

@@ -13,7 +13,7 @@ struct ibpm_rule {
 		IBPM_RULE_COUNT,
 		IBPM_RULE_BIT_ERRORS, /* the limit follows from the link's rate */
 		IBPM_RULE_WAIT,	      /* `limit` is a share of the link's time */
-		IBPM_RULE_FLAPS,      /* a count, of the rises that both ends had */
+		IBPM_RULE_FLAPS,      /* a count, as ibpm_count_flaps() makes it */
 	} kind;
 	double limit;
 	int64_t window_ns;

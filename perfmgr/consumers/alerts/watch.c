@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include <ibpm/cable.h>
+#include <ibpm/sections.h>
 
+#include "common/analysis/flaps.h"
 #include "perfmgr/consumers/alerts/watch.h"
 
 #define MAX_ENTRIES 65536 /* 11 MB */
@@ -23,8 +25,8 @@ static int compare(const void *left, const void *right)
 	return a->number != b->number ? a->number - b->number : a->counter - b->counter;
 }
 
-static struct ibpm_watched *find(const struct ibpm_watch *watch, uint64_t guid, unsigned number,
-				 unsigned counter)
+struct ibpm_watched *ibpm_watch_find(const struct ibpm_watch *watch, uint64_t guid, unsigned number,
+				     unsigned counter)
 {
 	const struct ibpm_watched key = { .guid = guid, .number = number, .counter = counter };
 
@@ -92,7 +94,7 @@ static void note_rise(struct ibpm_watch *watch, struct list *fresh, const struct
 	if (rule->kind == IBPM_RULE_WAIT &&
 	    (seconds <= 0 || (double)rise <= ibpm_rule_limit(rule, port, seconds)))
 		return;
-	watched = find(watch, port->guid, port->number, id);
+	watched = ibpm_watch_find(watch, port->guid, port->number, id);
 	if (!watched && (watched = add(watch, fresh)))
 		*watched = (struct ibpm_watched){ .guid = port->guid,
 						  .number = port->number,
@@ -104,11 +106,29 @@ static void note_rise(struct ibpm_watch *watch, struct list *fresh, const struct
 	}
 	watched->rises[watched->slot % IBPM_WATCH_SLOTS] += rise;
 	watched->rose = true;
+	watch->unsaved |= id == IBPM_LINK_DOWNED;
 	/* The oldest rise began an interval before its slot, which may be outside the window. */
 	if (watched->interval <= 0 || seconds < watched->interval)
 		watched->interval = (float)seconds;
 	span = watched->interval + window * oldest_age(watched) / IBPM_WATCH_SLOTS;
 	watched->seconds = (float)IBPM_MAX(IBPM_MAX(seconds, window), span);
+}
+
+/* After a reboot the monotonic clock cannot tell, and the rises may be those of weeks. */
+static double seconds_between(const struct ibpm_port *was, const struct ibpm_port *port)
+{
+	double seconds = ibpm_port_seconds(was, port);
+
+	return seconds > 0 || !was->time_ns || port->time_ns <= was->time_ns
+		       ? seconds
+		       : (double)(port->time_ns - was->time_ns) / 1e9;
+}
+
+static bool is_restart(const struct ibpm_watch *watch, const struct ibpm_snapshot *before,
+		       const struct ibpm_snapshot *now, const struct ibpm_port *port, unsigned id)
+{
+	return watch->rules.by_counter[id].kind == IBPM_RULE_FLAPS && watch->hints.is_restart &&
+	       watch->hints.is_restart(watch->hints.context, before, now, port);
 }
 
 static void note_rises(struct ibpm_watch *watch, struct list *fresh,
@@ -126,9 +146,9 @@ static void note_rises(struct ibpm_watch *watch, struct list *fresh,
 			uint64_t total = ibpm_port_totals(now, port)[id],
 				 old = ibpm_port_totals(before, was)[id];
 
-			if (total > old)
+			if (total > old && !is_restart(watch, before, now, port, id))
 				note_rise(watch, fresh, port, id, total - old,
-					  ibpm_port_seconds(was, port), now->mono_ns);
+					  seconds_between(was, port), now->mono_ns);
 		}
 	}
 }
@@ -150,19 +170,57 @@ static void take_in(struct ibpm_watch *watch, const struct list *fresh)
 	qsort(entries, watch->count, sizeof(*entries), compare);
 }
 
-/* A host that reboots forgets its own count, so only a bad link has rises at both ends. */
+/* A port that is only down, or late, will count its drops when it is read again. */
+static bool counts_drops(const struct ibpm_snapshot *now, uint32_t index)
+{
+	const uint64_t counter = IBPM_BIT(IBPM_LINK_DOWNED);
+
+	return index != IBPM_NO_PORT && (ibpm_snapshot_port(now, index)->valid & counter) &&
+	       !(ibpm_port_stuck(now, index) & counter) &&
+	       ibpm_port_unread(now, index) != IBPM_UNREAD_IGNORED;
+}
+
+/* A cable's flaps are judged at one end, and are 0 at the other. */
 static uint64_t count_flaps(const struct ibpm_watch *watch, struct ibpm_watched *watched,
 			    const struct ibpm_snapshot *now, uint32_t index)
 {
-	const struct ibpm_port *port = ibpm_snapshot_port(now, index),
-			       *peer = ibpm_port_peer(now, port);
+	const struct ibpm_port *port = ibpm_snapshot_port(now, index);
 	const struct ibpm_watched *other =
-		peer ? find(watch, peer->guid, peer->number, watched->counter) : NULL;
+		ibpm_watch_find(watch, port->peer_guid, port->peer_number, watched->counter);
 
-	if (!other || !ibpm_port_stands_for_cable(now, index))
+	if (!counts_drops(now, port->peer))
+		return (uint64_t)ibpm_count_flaps((int64_t)sum(watched), -1);
+	if (!other || !counts_drops(now, index) || !ibpm_port_stands_for_cable(now, index))
 		return 0;
 	watched->rose |= other->rose;
-	return IBPM_MIN(sum(watched), sum(other));
+	return (uint64_t)ibpm_count_flaps((int64_t)sum(watched), (int64_t)sum(other));
+}
+
+/* A switch still counts the errors that came just before a link died. */
+static double limit_of(const struct ibpm_watch *watch, const struct ibpm_watched *watched,
+		       const struct ibpm_port *port)
+{
+	const struct ibpm_rule *rule = &watch->rules.by_counter[watched->counter];
+	struct ibpm_port copy = *port;
+
+	if (port->link.state <= IBPM_PORT_DOWN && rule->kind == IBPM_RULE_BIT_ERRORS &&
+	    watch->hints.recall_link)
+		watch->hints.recall_link(watch->hints.context, &copy);
+	return ibpm_rule_limit(rule, &copy, watched->seconds);
+}
+
+static void raise_alert(struct ibpm_watch *watch, struct ibpm_watched *watched,
+			const struct ibpm_snapshot *now, const struct ibpm_port *port)
+{
+	if (!watched->raised) {
+		watched->raised = watched->while_down = watch->unsaved = true;
+		watched->raised_time_ns = now->time_ns;
+		watched->times_over = 0;
+	}
+	watched->while_down &= port->link.state <= IBPM_PORT_DOWN;
+	watched->times_over += watched->times_over < UINT8_MAX;
+	watched->over_ns = now->mono_ns;
+	watch->report(watch->context, watched, port);
 }
 
 static void judge(struct ibpm_watch *watch, struct ibpm_watched *watched,
@@ -181,18 +239,15 @@ static void judge(struct ibpm_watch *watch, struct ibpm_watched *watched,
 	port = ibpm_snapshot_port(now, index);
 	count = rule->kind == IBPM_RULE_FLAPS ? count_flaps(watch, watched, now, index)
 					      : sum(watched);
-	limit = ibpm_rule_limit(rule, port, watched->seconds);
+	limit = limit_of(watch, watched, port);
 	if (watched->rose && rule->kind != IBPM_RULE_NONE && (double)count > limit) {
-		if (!watched->raised)
-			watched->raised_time_ns = now->time_ns;
-		watched->raised = true;
-		watched->over_ns = now->mono_ns;
 		watched->count = count;
 		watched->limit = limit;
-		watch->report(watch->context, watched, port);
+		raise_alert(watch, watched, now, port);
 	} else if (watched->raised && now->mono_ns - watched->over_ns >= watch->quiet_ns &&
 		   !(port->stale && port->link.state > IBPM_PORT_DOWN)) { /* unread is not quiet */
 		watched->raised = false;
+		watch->unsaved = true;
 		watch->report(watch->context, watched, port);
 	}
 }
@@ -217,4 +272,32 @@ void ibpm_watch_update(struct ibpm_watch *watch, const struct ibpm_snapshot *bef
 		if (watch->entries[i].raised || sum(&watch->entries[i]))
 			watch->entries[kept++] = watch->entries[i];
 	watch->count = kept;
+}
+
+void ibpm_watched_rises(const struct ibpm_watched *watched, uint64_t rises[IBPM_WATCH_SLOTS])
+{
+	for (unsigned i = 0; i < IBPM_WATCH_SLOTS; i++)
+		rises[i] = watched->rises[(watched->slot + 1 + i) % IBPM_WATCH_SLOTS];
+}
+
+int ibpm_watch_restore(struct ibpm_watch *watch, const struct ibpm_watched *saved, int64_t mono_ns,
+		       int64_t age_ns)
+{
+	const struct ibpm_rule *rule = &watch->rules.by_counter[saved->counter];
+	int64_t slots_passed = slot_at(rule, IBPM_MAX(age_ns, 0));
+	struct ibpm_watched *entry;
+
+	if (watch->count == MAX_ENTRIES ||
+	    (watch->count && compare(&watch->entries[watch->count - 1], saved) >= 0))
+		return 0;
+	if (!ibpm_grow(&watch->entries, watch->count, sizeof(*saved)))
+		return -1;
+	entry = &watch->entries[watch->count++];
+	*entry = *saved;
+	entry->over_ns = mono_ns;
+	entry->slot = slot_at(rule, mono_ns);
+	for (int64_t i = 0; i < IBPM_WATCH_SLOTS; i++)
+		entry->rises[(entry->slot + 1 + i) % IBPM_WATCH_SLOTS] =
+			slots_passed < IBPM_WATCH_SLOTS - i ? saved->rises[i + slots_passed] : 0;
+	return 0;
 }

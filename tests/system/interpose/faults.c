@@ -17,7 +17,6 @@
 
 #include "mad.h"
 
-#define METHOD_SET 2
 #define CLASS_PORT_INFO 1
 #define PORT_COUNTERS_EXTENDED 0x1d
 #define REDIRECTED_QP 77

@@ -7,7 +7,10 @@
 
 #include <infiniband/umad.h>
 
+#define CLASS_SM 0x01
+#define CLASS_SM_DIRECTED 0x81
 #define CLASS_PERFORMANCE 4
+#define METHOD_SET 2
 
 enum {
 	MAD_CLASS = 1,

@@ -11,8 +11,6 @@
 
 #include "mad.h"
 
-#define CLASS_SM 0x01
-#define CLASS_SM_DIRECTED 0x81
 #define SMP_DATA_SIZE 64
 
 static void rewrite(uint8_t *data)

@@ -24,5 +24,7 @@ void ibpm_doctor_folder(struct ibpm_findings *findings, const char *key, const c
 void ibpm_doctor_disk(struct ibpm_findings *findings, const char *path);
 /* Whether another tool clears counters. */
 void ibpm_doctor_clearing(struct ibpm_findings *findings, const struct ibpm_cli *cli);
+/* Whether any counter is stuck. */
+void ibpm_doctor_stuck(struct ibpm_findings *findings, const struct ibpm_cli *cli);
 
 #endif

@@ -44,6 +44,7 @@ static int run(const struct ibpm_cli *cli)
 	if (status) {
 		ibpm_doctor_status(&findings, status);
 		ibpm_doctor_disk(&findings, cli->run_dir);
+		ibpm_doctor_stuck(&findings, cli);
 	} else {
 		check_no_answer(&findings, cli, &error);
 	}
@@ -66,7 +67,7 @@ const struct ibpm_command ibpm_doctor_command = {
 	.name = "doctor",
 	.usage = "",
 	.summary = "find why nothing is being collected, and say what to do",
-	.help = "Checks the manager, its folders and disks, and whether another tool clears counters.\n"
+	.help = "Checks the manager, its folders and disks, and whether counters are stuck or cleared.\n"
 		"If no manager answers, checks its options and process, and whether OpenSM can load the\n"
 		"plugin. It only reads, and sees most as root. Exits with 1 if a row says `problem`.\n\n"
 		"Example: ibpm doctor --opensm-config /etc/opensm/opensm.conf\n",

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The incidents that were open at some moment of a span. */
+#ifndef IBPM_QUERY_INCIDENTS_H
+#define IBPM_QUERY_INCIDENTS_H
+
+#include "tools/query/database.h"
+#include "tools/query/scope.h"
+
+/* Oldest first. Each has the state that it was last stored in. */
+int ibpm_query_incidents(struct ibpm_db *db, struct ibpm_span span, const struct ibpm_scope *scope,
+			 void (*each)(void *context, const struct ibpm_incident *incident),
+			 void *context, struct ibpm_error *error);
+
+#endif
