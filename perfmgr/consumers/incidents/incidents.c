@@ -197,16 +197,24 @@ static void note_standby(struct consumer *consumer)
 		stand_by(consumer);
 }
 
+static void note_master(struct consumer *consumer, const struct ibpm_state_table *table)
+{
+	struct ibpm_master_row master;
+
+	if (!ibpm_state_table_row(table, 0, &master, sizeof(master)) ||
+	    master.port_guid == consumer->master_guid)
+		return;
+	consumer->master_guid = master.port_guid;
+	consumer->tracker.is_current = false;
+}
+
 static void take_table(void *context, const struct ibpm_state_table *table)
 {
 	struct consumer *consumer = context;
 	int state = ibpm_sm_state_of(table);
-	struct ibpm_master_row master;
 
-	if (state < 0) {
-		if (strcmp(table->name, IBPM_MASTER_TABLE) == 0 &&
-		    ibpm_state_table_row(table, 0, &master, sizeof(master)))
-			consumer->master_guid = master.port_guid;
+	if (strcmp(table->name, IBPM_MASTER_TABLE) == 0) {
+		note_master(consumer, table);
 		return;
 	}
 	consumer->is_master = state == IBPM_SM_MASTER;

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """What the tests of incidents do to a fabric, and how they hear of it."""
 import json
+import re
 
 PORT_COUNTERS = 0x12
 
@@ -63,13 +64,13 @@ def only(manager, kind, *words):
 
 
 def announced(manager, count):
-    """Waits for that many incident events, and returns all as `VERB KIND`."""
+    """Waits for that many announcements in the log, and returns all as `CHANGE KIND`."""
     def changes():
-        return [" ".join(event["message"].replace(":", "").split()[2:4])
-                for event in manager.events("incident")]
+        return re.findall(r"incident \d+ (\w+): (\w+)", manager.log())
 
     manager.wait_for(lambda: len(changes()) >= count, f"{count} announcements")
-    return changes()
+    manager.ibpm("alerts")  # answered only after the round that logged them
+    return [" ".join(change) for change in changes()]
 
 
 def health(manager, *words):

@@ -81,7 +81,7 @@ def test_a_failover_keeps_all_and_finds_the_switch_that_the_standby_never_saw(
     first.ibpm("maintenance", "spine2:9", "--for", "1d")
     told = [first.json(command) for command in ("incidents", "mute", "maintenance")]
     second.start(wait=False).wait_for_log("Entering STANDBY")
-    second.wait_for(lambda: "standby" in second.try_ibpm("incidents").stderr)
+    second.wait_for(lambda: "standby" in second.try_ibpm("health", "g1").stdout)
     assert health(second, "--nagios") == 3
 
     first.die_before(second)
