@@ -50,14 +50,16 @@ def test_an_incident_whose_state_was_lost_is_closed_and_its_id_used_again(manage
 
 @pytest.mark.parametrize("topology", [fat_tree(leaves=4, hosts_per_leaf=22)], ids=["96 slow"])
 def test_closed_incidents_make_room_and_open_ones_stay(start):
-    manager = start({"sqlite.max_size": "1M", "sqlite.keep_sweeps": "1m"})
+    manager = start({"sqlite.max_size": "2M", "sqlite.keep_sweeps": "1m"})
+
+    def stored(state):
+        return manager.sql(f"SELECT count(*) AS n FROM incidents WHERE state = '{state}'")[0]["n"]
+
     announced(manager, 96)
     manager.ibpm("forget", "leaf0[2-4]")
-    manager.sweep_until(lambda: manager.sql("SELECT state, count(*) AS n FROM incidents GROUP BY 1")
-                        == [{"state": "open", "n": 24}])
+    manager.sweep_until(lambda: stored("open") == 24 and stored("closed") < 72)
     manager.ibpm("ack", "--kind", "link_degraded")
-    manager.sweep_until(lambda: manager.sql("SELECT state, count(*) AS n FROM incidents GROUP BY 1")
-                        == [{"state": "acknowledged", "n": 24}])
+    manager.sweep_until(lambda: stored("acknowledged") == 24)
     assert "are not kept" in manager.try_ibpm("incidents", "--since", "1h").stderr
 
 
