@@ -250,8 +250,7 @@ static int start_plugin(void *context)
 		notify->host->set_fault(notify->host, refusal.text);
 		return -1;
 	}
-	/* Say so now, and not in the night. The program may yet be mended, so the plugin goes on.
-	 */
+	/* Say so now, not in the night. The program may yet be mended, so the plugin goes on. */
 	if (path && access(path, X_OK) < 0)
 		ibpm_fail_errno(&notify->run_fault, "notify.exec: user %u cannot run %s",
 				(unsigned)geteuid(), path);

@@ -5,8 +5,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import (Benchmark, Figure, Run, dashboard, database, hold, migration, readers, reroute,
-                   scrape, snmp, soak, storm, subnet, sweeps)
+from bench import (Benchmark, Figure, Run, dashboard, database, hold, incidents, migration, readers,
+                   reroute, scrape, snmp, soak, storm, subnet, sweeps)
 from bench.stopwatch import PLACEMENTS
 from sim import Installation
 
@@ -17,6 +17,8 @@ BENCHMARKS: dict[str, Benchmark] = {
     "real": sweeps.real,
     "subnet": subnet.full_subnet,
     "reroute": reroute.link_failure,
+    "loss": incidents.full_subnet,
+    "pages": incidents.simulated,
     "hold": hold.one_second,
     "soak": soak.many_sweeps,
     "db-large": database.large_fabric,
@@ -31,7 +33,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "scrape-sim": scrape.simulated,
     "snmp": snmp.bulk_walk,
 }
-QUICK = ("tree-192", "tree-11k", "subnet", "db-day", "reports", "scrape")
+QUICK = ("tree-192", "tree-11k", "subnet", "loss", "db-day", "reports", "scrape")
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -15,24 +15,12 @@
 #define HOSTS_PER_LEAF 35
 #define SWITCH_PORTS (2 * HOSTS_PER_LEAF)
 
-/* Starts from one node for each port, and joins those after the hosts into switches. */
 static void build_tree(struct fabric *fabric, uint32_t leaves)
 {
 	uint32_t hosts = leaves * HOSTS_PER_LEAF, spines = leaves / 2;
 
 	fabric_resize(fabric, 4 * hosts, 1);
-	fabric->now->node_count = hosts + leaves + spines;
-	for (uint32_t i = 0; i < 3 * hosts; i++) {
-		struct ibpm_port *port = &fabric_port(fabric, hosts + i)->port;
-		struct ibpm_node *node = fabric_node(fabric, hosts + i / SWITCH_PORTS);
-
-		node->type = IBPM_NODE_SWITCH;
-		node->first_port = hosts + i - i % SWITCH_PORTS;
-		node->port_count = node->last_port = SWITCH_PORTS;
-		port->node = hosts + i / SWITCH_PORTS;
-		port->guid = port->port_guid = node->guid;
-		port->number = (uint8_t)(i % SWITCH_PORTS + 1);
-	}
+	fabric_make_switches(fabric, hosts, SWITCH_PORTS);
 	for (uint32_t i = 0; i < hosts; i++) {
 		uint32_t down = hosts + i / HOSTS_PER_LEAF * SWITCH_PORTS + i % HOSTS_PER_LEAF;
 		uint32_t spine = 3 * hosts + i % spines * SWITCH_PORTS + i / spines;

@@ -148,6 +148,22 @@ void fabric_resize(struct fabric *fabric, uint32_t ports, uint32_t ports_per_nod
 	free(old.now);
 }
 
+void fabric_make_switches(const struct fabric *fabric, uint32_t first, uint32_t switch_ports)
+{
+	for (uint32_t i = 0; first + i < fabric->now->port_count; i++) {
+		struct ibpm_port *port = &fabric_port(fabric, first + i)->port;
+		struct ibpm_node *node = fabric_node(fabric, first + i / switch_ports);
+
+		node->type = IBPM_NODE_SWITCH;
+		node->first_port = first + i - i % switch_ports;
+		node->port_count = node->last_port = (uint8_t)switch_ports;
+		port->node = first + i / switch_ports;
+		port->guid = port->port_guid = node->guid;
+		port->number = (uint8_t)(i % switch_ports + 1);
+		fabric->now->node_count = port->node + 1;
+	}
+}
+
 /* xorshift64, so that every run is the same. */
 static uint64_t random_below(struct fabric *fabric, uint64_t limit)
 {

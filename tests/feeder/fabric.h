@@ -28,6 +28,8 @@ void fabric_resize(struct fabric *fabric, uint32_t ports, uint32_t ports_per_nod
 void fabric_adopt(struct fabric *fabric, const char *path);
 struct fabric_port *fabric_port(const struct fabric *fabric, uint32_t index);
 struct ibpm_node *fabric_node(const struct fabric *fabric, uint32_t index);
+/* Of a fabric with one node for each port, joins the ports from `first` on into switches. */
+void fabric_make_switches(const struct fabric *fabric, uint32_t first, uint32_t switch_ports);
 void fabric_connect(const struct fabric *fabric, uint32_t index, uint32_t peer_index);
 /* Lets one interval pass, then reads every port that is not stale. */
 void fabric_sweep(struct fabric *fabric);

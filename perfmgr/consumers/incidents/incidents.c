@@ -19,7 +19,8 @@ struct consumer {
 	struct tracker tracker;
 	struct ibpm_requests *requests;
 	struct ibpm_baseline_file baseline;
-	uint64_t topology;  /* the one that the inventory fits; 0 if it fits none */
+	uint64_t topology; /* the one that the inventory fits, if `has_topology` */
+	bool has_topology;
 	uint64_t published; /* a hash of the last table; 0 if that said nothing */
 
 	bool is_master;
@@ -97,13 +98,14 @@ static int update_inventory(struct consumer *consumer)
 	struct tracker *tracker = &consumer->tracker;
 	const struct ibpm_baseline_file *file = &consumer->baseline;
 
-	if (consumer->topology == (tracker->snapshot->topology | 1))
+	if (consumer->has_topology && consumer->topology == tracker->snapshot->topology)
 		return 0;
-	consumer->topology = 0;
+	consumer->has_topology = false;
 	if (ibpm_inventory_update(&tracker->inventory, tracker->snapshot, file->baseline,
 				  file->hash != tracker->baseline_hash) < 0)
 		return -1;
-	consumer->topology = tracker->snapshot->topology | 1;
+	consumer->topology = tracker->snapshot->topology;
+	consumer->has_topology = true;
 	tracker->baseline_hash = file->hash;
 	tracker->unsaved = true;
 	FOR_EACH_INCIDENT(incident, tracker)
@@ -127,8 +129,7 @@ static int follow_master(struct consumer *consumer)
 	return 0;
 }
 
-/* Without the memory to judge, it says nothing rather than something old. Returns as save() does.
- */
+/* Short of memory, it says nothing rather than something old. Returns as save() does. */
 static int judge(struct consumer *consumer)
 {
 	struct tracker *tracker = &consumer->tracker;
@@ -150,7 +151,7 @@ static void follow_baseline(struct consumer *consumer)
 {
 	if (!ibpm_baseline_file_follow(&consumer->baseline, consumer->tracker.services))
 		return;
-	consumer->topology = 0;
+	consumer->has_topology = false;
 	consumer->tracker.is_current = false;
 }
 
@@ -183,7 +184,7 @@ static void stand_by(struct consumer *consumer)
 {
 	ibpm_tracker_reset(&consumer->tracker);
 	consumer->tracker.is_current = false;
-	consumer->topology = 0;
+	consumer->has_topology = false;
 	consumer->save_fault.text[0] = '\0';
 	ibpm_alerts_load_mutes(&consumer->tracker.alerts, false);
 	publish_nothing(consumer);

@@ -193,8 +193,7 @@ int ibpm_open_sm_changed(struct tracker *tracker, uint64_t port_guid);
 
 /* announce.c */
 
-/* Sets states and flags, and marks the changes that are due to be announced. True if any changed.
- */
+/* Sets states and flags, and marks what is due to be announced. True if anything changed. */
 bool ibpm_review_incidents(struct tracker *tracker);
 /* Logs and posts the changes that are marked. */
 void ibpm_announce_incidents(struct tracker *tracker);

@@ -22,8 +22,8 @@ PLACEMENTS = {"apart": (_CORES[-1:], _CORES[:-1] or _CORES), "together": (_CORES
 class Record(ctypes.Structure):
     """The start of record.h's."""
     _fields_ = [(name, ctypes.c_int64) for name in (
-        "mads", "first_mad_ns", "events", "last_event_ns", "heavy_sweep_ns", "subnet_up_ns",
-        "in_heavy_sweep", "holds", "longest_hold_ns", "heap")]
+        "mads", "first_mad_ns", "events", "last_event_ns", "heavy_sweep_ns", "discovered_ns",
+        "subnet_up_ns", "in_heavy_sweep", "holds", "longest_hold_ns", "heap")]
 
 
 def _compiled(run: Run, source: str, output: str) -> Path:

@@ -54,6 +54,9 @@ static void report(void *context, osm_epi_event_id_t id, __attribute__((unused))
 		record->in_heavy_sweep = 1;
 		if (!record->heavy_sweep_ns)
 			record->heavy_sweep_ns = now_ns();
+	} else if (id == OSM_EVENT_ID_HEAVY_SWEEP_DONE) {
+		if (!record->discovered_ns)
+			record->discovered_ns = now_ns();
 	} else if (id == OSM_EVENT_ID_SUBNET_UP) {
 		record->in_heavy_sweep = 0;
 		if (!record->subnet_up_ns)

@@ -18,7 +18,8 @@ struct record {
 	int64_t first_mad_ns;
 	_Atomic int64_t events;
 	int64_t last_event_ns;
-	int64_t heavy_sweep_ns; /* these two keep the first time since they were set to 0 */
+	int64_t heavy_sweep_ns; /* these three keep the first time since they were set to 0 */
+	int64_t discovered_ns;
 	int64_t subnet_up_ns;
 	int64_t in_heavy_sweep;
 	_Atomic int64_t holds;
