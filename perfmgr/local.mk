@@ -14,6 +14,7 @@ perfmgr_libcore_la_SOURCES = \
 	perfmgr/consumers/incidents/baseline_file.h \
 	perfmgr/consumers/incidents/commands.c \
 	perfmgr/consumers/incidents/describe.c \
+	perfmgr/consumers/incidents/forgetting.c \
 	perfmgr/consumers/incidents/grouping.c \
 	perfmgr/consumers/incidents/incident.c \
 	perfmgr/consumers/incidents/incidents.c \
@@ -23,6 +24,9 @@ perfmgr_libcore_la_SOURCES = \
 	perfmgr/consumers/incidents/inventory.h \
 	perfmgr/consumers/incidents/maintenance.c \
 	perfmgr/consumers/incidents/maintenance.h \
+	perfmgr/consumers/incidents/owners.c \
+	perfmgr/consumers/incidents/sharing.c \
+	perfmgr/consumers/incidents/sharing.h \
 	perfmgr/consumers/incidents/storage.c \
 	perfmgr/consumers/incidents/symptoms.c \
 	perfmgr/consumers/incidents/table.c \

@@ -9,6 +9,10 @@
 
 #include "common/util/paths.h"
 
+/* In state_dir: what the notify plugin has passed on, and a copy of the master's shared_dir. */
+#define IBPM_NOTIFICATIONS_FILE "notifications"
+#define IBPM_SHARED_COPY "shared"
+
 /* Returns a regular file's bytes and a final NUL; the caller frees them. Never waits on a FIFO. */
 char *ibpm_file_read(const char *path, size_t limit, size_t *size, struct ibpm_error *error);
 

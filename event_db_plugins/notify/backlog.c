@@ -7,10 +7,11 @@
 #include <unistd.h>
 
 #include "backlog.h"
-#include "common/util/paths.h"
+#include "common/util/files.h"
+#include "common/util/units.h"
 
-#define FILE_NAME "notifications"
 #define FIRST_LINE_SIZE 21
+#define MOST_FILE_SIZE ((size_t)64 << 20)
 
 static json_t *text_or_null(const char *text)
 {
@@ -61,6 +62,14 @@ static json_int_t id_of(const struct notice *notice)
 	return json_integer_value(json_object_get(notice->incident, "id"));
 }
 
+static struct ibpm_short_text id_text(uint64_t id)
+{
+	struct ibpm_short_text text;
+
+	snprintf(text.text, sizeof(text.text), "%" PRIu64, id);
+	return text;
+}
+
 static unsigned severity_of(const struct notice *notice)
 {
 	const char *name = json_string_value(json_object_get(notice->incident, "severity"));
@@ -98,7 +107,10 @@ int backlog_open(struct backlog *backlog, const char *state_dir, struct ibpm_err
 {
 	char path[PATH_MAX];
 
-	snprintf(path, sizeof(path), "%s/" FILE_NAME, state_dir);
+	snprintf(path, sizeof(path), "%s/" IBPM_NOTIFICATIONS_FILE, state_dir);
+	snprintf(backlog->inherited, sizeof(backlog->inherited),
+		 "%s/" IBPM_SHARED_COPY "/" IBPM_NOTIFICATIONS_FILE, state_dir);
+	backlog->opened_ns = ibpm_wall_ns();
 	backlog->fd = ibpm_open(path, O_RDWR | O_CREAT | O_NOFOLLOW, 0600, error);
 	if (backlog->fd < 0)
 		return ibpm_fail_because(error, "a restart will notify again: cannot open %s",
@@ -129,8 +141,9 @@ int backlog_save(const struct backlog *backlog, struct ibpm_error *error)
 	if (!text || pwrite(backlog->fd, text, (size_t)length, FIRST_LINE_SIZE) != length ||
 	    ftruncate(backlog->fd, FIRST_LINE_SIZE + length) < 0)
 		result = ibpm_fail_errno(
-			error, "a restart may notify again: cannot write the file " FILE_NAME
-			       " in state_dir");
+			error,
+			"a restart may notify again: cannot write the file " IBPM_NOTIFICATIONS_FILE
+			" in state_dir");
 	free(text);
 	return result;
 }
@@ -143,27 +156,60 @@ void backlog_close(struct backlog *backlog)
 	ibpm_close(backlog->fd);
 }
 
+/* The stamps that the last master has passed on, by id, or NULL. What still waited is not there. */
+static json_t *read_inherited(const struct backlog *backlog)
+{
+	struct ibpm_error ignored;
+	size_t size, index;
+	char *text = ibpm_file_read(backlog->inherited, MOST_FILE_SIZE, &size, &ignored);
+	json_t *all = text && size > FIRST_LINE_SIZE
+			      ? json_loads(text + FIRST_LINE_SIZE, JSON_DISABLE_EOF_CHECK, NULL)
+			      : NULL;
+	json_t *entry, *seen = json_incref(json_object_get(all, "seen"));
+
+	json_array_foreach(json_object_get(all, "waiting"), index, entry) {
+		const struct notice notice = { .incident = json_array_get(entry, 1) };
+
+		json_object_del(seen, id_text((uint64_t)id_of(&notice)).text);
+	}
+	json_decref(all);
+	free(text);
+	return seen;
+}
+
+/* Whoever has just turned notifications on needs none of what is over. */
+static bool is_wanted(const struct backlog *backlog, const json_t *inherited,
+		      const struct ibpm_incident_row *row)
+{
+	return backlog->seen || inherited || row->state == IBPM_INCIDENT_OPEN ||
+	       row->announced_ns > backlog->opened_ns;
+}
+
+static bool has_stamp(const json_t *stamps, const struct ibpm_incident_row *row)
+{
+	return json_integer_value(json_object_get(stamps, id_text(row->id).text)) ==
+	       row->announced_ns;
+}
+
 int backlog_compare(struct backlog *backlog, const struct ibpm_state_table *table,
 		    void (*take)(void *context, const struct ibpm_incident *incident),
 		    void *context)
 {
-	json_t *seen = json_object();
+	json_t *seen = json_object(), *inherited = read_inherited(backlog);
 	struct ibpm_incident incident;
+	const struct ibpm_incident_row *row = &incident.row;
 	int result = seen ? 0 : -1;
 
 	for (uint32_t i = 0; seen && ibpm_incident_read(table, i, &incident); i++) {
-		int64_t stamp = incident.row.announced_ns;
-		char id[24];
-
-		if (!stamp)
+		if (!row->announced_ns)
 			continue;
-		snprintf(id, sizeof(id), "%" PRIu64, incident.row.id);
-		result |= json_object_set_new(seen, id, json_integer(stamp));
-		/* Whoever has just turned notifications on needs none of what is over. */
-		if (stamp != json_integer_value(json_object_get(backlog->seen, id)) &&
-		    (backlog->seen || incident.row.state == IBPM_INCIDENT_OPEN))
+		result |= json_object_set_new(seen, id_text(row->id).text,
+					      json_integer(row->announced_ns));
+		if (!has_stamp(backlog->seen, row) && !has_stamp(inherited, row) &&
+		    is_wanted(backlog, inherited, row))
 			take(context, &incident);
 	}
+	json_decref(inherited);
 	if (seen) {
 		json_decref(backlog->seen);
 		backlog->seen = seen;

@@ -8,6 +8,7 @@
 #define IBPM_NOTIFY_BACKLOG_H
 
 #include <jansson.h>
+#include <limits.h>
 
 #include <ibpm/incidents.h>
 
@@ -29,6 +30,8 @@ struct backlog {
 	struct notice notices[BACKLOG_SIZE]; /* oldest first */
 	size_t count;
 	uint64_t dropped;
+	int64_t opened_ns;	  /* since 1970 */
+	char inherited[PATH_MAX]; /* the last master's file, if there is a shared_dir */
 };
 
 /* Works on without the file if this fails, or without its contents if they are damaged. */
@@ -36,7 +39,7 @@ int backlog_open(struct backlog *backlog, const char *state_dir, struct ibpm_err
 int backlog_save(const struct backlog *backlog, struct ibpm_error *error);
 void backlog_close(struct backlog *backlog);
 
-/* Calls `take` for each incident that has been announced since the last table. */
+/* Calls `take` for each incident whose last change no master has taken up, or passed on. */
 int backlog_compare(struct backlog *backlog, const struct ibpm_state_table *table,
 		    void (*take)(void *context, const struct ibpm_incident *incident),
 		    void *context);

@@ -20,6 +20,8 @@
 #define LAST_RETRY_NS IBPM_MINUTE
 /* Twice this is within the time that the manager gives a plugin to stop. */
 #define STOP_NS (700 * IBPM_MS)
+/* A subnet manager that has stopped being master finds the next one within this time. */
+#define ALONE_NS (3 * IBPM_SECOND)
 /* A manager that has incidents sends their table at its start. */
 #define FIRST_TABLE_NS (5 * IBPM_SECOND)
 
@@ -30,6 +32,11 @@ struct notify {
 	unsigned retries;
 	bool to_syslog;
 	int64_t table_due_ns; /* 0 once one has come */
+
+	char fabric[IBPM_NAME_SIZE];
+	bool is_master;
+	int64_t alone_ns; /* monotonic: since when it has been neither master nor standby; or 0 */
+	struct ibpm_incident alone; /* its state is 0 until that has been notified */
 
 	struct backlog backlog;
 	struct run run;
@@ -86,17 +93,62 @@ static void take_change(void *context, const struct ibpm_incident *incident)
 			  BACKLOG_SIZE);
 }
 
-static void take_table(void *context, const struct ibpm_state_table *table)
+/*
+ * A subnet manager whose own link dies is no longer master, and so no incident can say it. This
+ * notice, with the id 0, does for notify what an alert on ibpm_fresh does for Prometheus.
+ */
+static void report_alone(struct notify *notify, enum ibpm_incident_state state)
 {
-	struct notify *notify = context;
+	int64_t now_ns = ibpm_wall_ns();
+	bool is_over = state == IBPM_INCIDENT_CLOSED;
 
+	notify->alone = (struct ibpm_incident){
+		.row = { .opened_ns = is_over ? notify->alone.row.opened_ns : now_ns,
+			 .closed_ns = is_over ? now_ns : 0,
+			 .announced_ns = now_ns,
+			 .kind = IBPM_INCIDENT_SM_CHANGED,
+			 .severity = IBPM_ERROR,
+			 .state = state },
+		.fabric = notify->fabric,
+		.node_name = "",
+		.peer_name = "",
+		.hosts = "",
+		.note = "",
+		.message = "the subnet manager is no longer master and sees no other, so ibpm sees "
+			   "nothing: its own link or switch may be down",
+	};
+	take_change(notify, &notify->alone);
+}
+
+static void take_sm_state(struct notify *notify, int state)
+{
+	bool is_settled = state == IBPM_SM_MASTER || state == IBPM_SM_STANDBY;
+
+	if (is_settled || notify->is_master)
+		notify->alone_ns = is_settled ? 0 : ibpm_mono_ns();
+	if (is_settled && notify->alone.row.state == IBPM_INCIDENT_OPEN)
+		report_alone(notify, IBPM_INCIDENT_CLOSED);
+	notify->is_master = state == IBPM_SM_MASTER;
+}
+
+static void take_incidents(struct notify *notify, const struct ibpm_state_table *table)
+{
 	notify->table_due_ns = 0;
 	if (!ibpm_incidents_are_known(table))
 		return;
+	snprintf(notify->fabric, sizeof(notify->fabric), "%s", ibpm_incidents_fabric(table));
 	notify->is_unsaved |= !notify->backlog.seen;
 	if (backlog_compare(&notify->backlog, table, take_change, notify) < 0)
 		ibpm_fail(&notify->run_fault, "out of memory for the incidents");
 	save(notify);
+}
+
+static void take_table(void *context, const struct ibpm_state_table *table)
+{
+	if (strcmp(table->name, IBPM_SM_STATE_TABLE) == 0)
+		take_sm_state(context, ibpm_sm_state_of(table));
+	else
+		take_incidents(context, table);
 }
 
 static bool has_failed_notice(const struct backlog *backlog)
@@ -190,6 +242,9 @@ static void flush(void *context)
 {
 	struct notify *notify = context;
 
+	if (notify->alone_ns && ibpm_mono_ns() - notify->alone_ns >= ALONE_NS &&
+	    notify->alone.row.state != IBPM_INCIDENT_OPEN)
+		report_alone(notify, IBPM_INCIDENT_OPEN);
 	if (notify->program.path)
 		deliver(notify);
 	show_status(notify);
@@ -265,6 +320,6 @@ IBPM_EXPORT const struct ibpm_plugin ibpm_plugin = {
 	.flush = flush,
 	.close = close_plugin,
 	.flags = IBPM_PLUGIN_FACES_NETWORK,
-	.tables = (const char *const[]){ IBPM_INCIDENTS_TABLE, NULL },
+	.tables = (const char *const[]){ IBPM_INCIDENTS_TABLE, IBPM_SM_STATE_TABLE, NULL },
 	.table = take_table,
 };

@@ -3,7 +3,7 @@
  * The state table "incidents": those that are open, and those that closed in the last hour, by
  * rising id. Ids and names of kinds and states never change. Later releases may add kinds.
  *
- *   header | rows | the rows' texts and lists of ports
+ *   header | rows | the fabric's name | the rows' texts and lists of ports
  *
  * Read a row with ibpm_incident_read(), which checks its own bounds.
  */
@@ -125,6 +125,14 @@ static inline bool ibpm_incident_read(const struct ibpm_state_table *table, uint
 	incident->message = ibpm_incident_text(bytes, size, row->message);
 	incident->note = ibpm_incident_text(bytes, size, row->note);
 	return true;
+}
+
+/* The fabric's name, also in a table without rows. The incidents must be known. */
+static inline const char *ibpm_incidents_fabric(const struct ibpm_state_table *table)
+{
+	size_t rows_end = table->header_size + (size_t)table->row_count * table->row_stride;
+
+	return ibpm_incident_text((const char *)table + rows_end, table->size - rows_end, 0);
 }
 
 /* Reads the row with that id. False if there is none. */

@@ -30,6 +30,13 @@ struct ibpm_status {
 	struct ibpm_phases phases;
 };
 
+/* Between the incidents and the copier of shared_dir. Times say when a state was saved. */
+struct ibpm_sharing {
+	_Atomic int64_t known_ns;   /* the master needs none up to this one; 0 on a standby */
+	_Atomic int64_t fetched_ns; /* the local copy of shared_dir */
+	atomic_bool has_looked;	    /* at shared_dir, whatever came of it */
+};
+
 struct ibpm_requests {
 	struct ibpm_hub *hub;
 	const char *adapter_name;
@@ -38,6 +45,7 @@ struct ibpm_requests {
 	atomic_bool lost_fabric; /* another subnet manager has been master */
 	/* The totals that this run began with, until the incidents take them. For free(). */
 	_Atomic(struct ibpm_snapshot *) restored;
+	struct ibpm_sharing sharing;
 
 	pthread_mutex_t lock; /* for all below */
 	pthread_cond_t wake;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "perfmgr/consumers/incidents/incidents.h"
+#include "perfmgr/consumers/incidents/sharing.h"
 #include "perfmgr/consumers/windows/windows.h"
 #include "perfmgr/control/commands.h"
 #include "perfmgr/isolation/frames.h"
@@ -14,7 +15,7 @@
 #include "perfmgr/persist/saver.h"
 #include "perfmgr/persist/table_files.h"
 
-#define BUILT_IN_CONSUMERS 4
+#define BUILT_IN_CONSUMERS 5
 /*
  * These face the network. Loading them here just to read that flag would map their libraries into
  * the subnet manager.
@@ -98,7 +99,9 @@ int ibpm_setup_read_options(struct ibpm_setup *setup, bool again)
 /* The options that a plugin may see. A reload restarts the plugin only if one of these changes. */
 static json_t *options_for(const json_t *options, const struct ibpm_consumer_spec *spec)
 {
-	const char *more = spec->builtin == &ibpm_incidents ? IBPM_INCIDENT_OPTIONS : "";
+	const char *more = spec->builtin == &ibpm_incidents ? IBPM_INCIDENT_OPTIONS
+			   : spec->builtin == &ibpm_sharer  ? "shared_dir"
+							    : "";
 	json_t *own = json_object(), *value;
 	size_t length = strlen(spec->name);
 	const char *key;
@@ -144,6 +147,11 @@ static size_t list_own_consumers(const struct ibpm_setup *setup, struct ibpm_con
 					       .builtin = &ibpm_incidents,
 					       .context = setup->requests,
 					       .internal = true };
+	if (ibpm_option(setup->options, "shared_dir"))
+		*spec++ = (struct ibpm_consumer_spec){ .name = "shared_dir",
+						       .builtin = &ibpm_sharer,
+						       .context = &setup->requests->sharing,
+						       .internal = true };
 	*spec++ = (struct ibpm_consumer_spec){ .name = "windows",
 					       .builtin = &ibpm_windows,
 					       .context = setup->requests,

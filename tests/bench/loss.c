@@ -79,8 +79,8 @@ static void lose(bool (*is_lost)(uint32_t node))
 	for (uint32_t i = 0; i < fabric.now->port_count; i++) {
 		struct ibpm_port *port = &fabric_port(&fabric, i)->port;
 
-		port->stale = is_lost(port->node) ||
-			      is_lost(fabric_port(&fabric, port->peer)->port.node);
+		port->stale =
+			is_lost(port->node) || is_lost(fabric_port(&fabric, port->peer)->port.node);
 		port->link.state = port->stale ? IBPM_PORT_DOWN : IBPM_PORT_ACTIVE;
 	}
 	fabric.now->topology++;

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Text, units and host lists. */
+#include <stdlib.h>
+
 #include "common/util/hostlist.h"
 #include "common/util/text.h"
 #include "common/util/units.h"
@@ -90,6 +92,31 @@ TEST(bad_host_lists_name_their_fault)
 	assert_contains(expanded("n[1-999999999][1-999999999]"), "100,000");
 }
 
+static const char *written(const char *names)
+{
+	static char list[200];
+	const char *all[16];
+	char *copy = strdup(names), *rest = copy;
+	FILE *out = fmemopen(list, sizeof(list), "w");
+	size_t count = 0;
+
+	while (rest)
+		all[count++] = strsep(&rest, " ");
+	fprintf(out, " has %zu", ibpm_hostlist_write(out, all, count));
+	fclose(out);
+	free(copy);
+	return list;
+}
+
+TEST(host_lists_are_written_short_and_keep_their_zeros)
+{
+	assert_string_equal(written("n10 n08 login n09 n08"), "login,n[08-10] has 4");
+	assert_string_equal(written("g9 g10 g12"), "g[9-10,12] has 3");
+	assert_string_equal(written("r1n1 r1n2 r2n1"), "r1n[1-2],r2n1 has 3");
+	assert_string_equal(expanded(strtok((char *)written("n1 n02 n3 n003"), " ")),
+			    "n1 n3 n02 n003 ");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -100,6 +127,7 @@ int main(void)
 		cmocka_unit_test(sizes_are_powers_of_1024),
 		cmocka_unit_test(durations_are_shown_briefly),
 		cmocka_unit_test(host_lists_expand_in_order),
+		cmocka_unit_test(host_lists_are_written_short_and_keep_their_zeros),
 		cmocka_unit_test(bad_host_lists_name_their_fault),
 	};
 

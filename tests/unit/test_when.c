@@ -99,6 +99,16 @@ TEST(a_span_keeps_its_ends_together)
 	assert_int_equal(ibpm_parse_span(&span, "03:15", "03:10", IBPM_HOUR, NOW, &error), -1);
 }
 
+TEST(a_start_lies_ahead_unless_it_has_just_passed)
+{
+	assert_int_equal(ibpm_parse_start("2h", NOW), NOW + 2 * IBPM_HOUR);
+	assert_int_equal(ibpm_parse_start("22:00", NOW), NOW + 10 * IBPM_HOUR);
+	assert_int_equal(ibpm_parse_start("06:00", NOW), NOW + 18 * IBPM_HOUR);
+	assert_int_equal(ibpm_parse_start("11:30", NOW), NOW - 30 * IBPM_MINUTE);
+	assert_int_equal(ibpm_parse_start("2026-03-30T10:00Z", NOW), NOW + IBPM_DAY);
+	assert_true(ibpm_parse_start("soon", NOW) < 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -107,6 +117,7 @@ int main(void)
 		cmocka_unit_test(a_date_is_local_unless_it_has_a_zone),
 		cmocka_unit_test(the_unclear_and_the_impossible_are_refused),
 		cmocka_unit_test(a_span_keeps_its_ends_together),
+		cmocka_unit_test(a_start_lies_ahead_unless_it_has_just_passed),
 	};
 
 	setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3", 1);

@@ -23,6 +23,7 @@ int ibpm_incidents_fetch(struct ibpm_incidents *incidents, const struct ibpm_cli
 			       ? ibpm_selection(fabric, cli->count,
 						(const char *const *)cli->arguments, error)
 			       : NULL;
+	struct ibpm_incident incident;
 	size_t size;
 	/* The manager also knows the nodes that left before it became master. */
 	void *answer =
@@ -39,12 +40,18 @@ int ibpm_incidents_fetch(struct ibpm_incidents *incidents, const struct ibpm_cli
 		return ibpm_fail(error, "the manager's incidents are not readable");
 	}
 	incidents->table = answer;
+	/* Once for all, since a dead switch's list of ports may be the whole fabric's. */
+	incidents->in_scope =
+		ibpm_need(calloc((size_t)incidents->table->row_count + 1, sizeof(bool)));
+	for (uint32_t i = 0; ibpm_incident_read(answer, i, &incident); i++)
+		incidents->in_scope[i] = ibpm_scope_has_incident(&incidents->scope, &incident);
 	return 0;
 }
 
 void ibpm_incidents_release(struct ibpm_incidents *incidents)
 {
 	free(incidents->table);
+	free(incidents->in_scope);
 	free((void *)incidents->scope.chosen);
 }
 
@@ -52,7 +59,7 @@ bool ibpm_incidents_next(const struct ibpm_incidents *incidents, uint32_t *at,
 			 struct ibpm_incident *incident)
 {
 	while (ibpm_incident_read(incidents->table, (*at)++, incident))
-		if (ibpm_scope_has_incident(&incidents->scope, incident))
+		if (incidents->in_scope[*at - 1])
 			return true;
 	return false;
 }

@@ -18,6 +18,7 @@
 struct ibpm_incidents {
 	struct ibpm_state_table *table; /* NULL if the manager gave none */
 	struct ibpm_scope scope;	/* of the NODE arguments, if the snapshot knows them all */
+	bool *in_scope;			/* for each row */
 };
 
 /*

@@ -242,18 +242,17 @@ int ibpm_alerts_command(struct ibpm_alerts *alerts, int count, const char *const
 	return 0;
 }
 
-void ibpm_alerts_load_mutes(struct ibpm_alerts *alerts, bool is_master)
+void ibpm_alerts_load_mutes(struct ibpm_alerts *alerts, const char *folder, bool is_master)
 {
 	const char *own = alerts->services->option(alerts->services, "state_dir");
-	const char *shared = alerts->services->option(alerts->services, "shared_dir");
 	struct ibpm_mutes *mutes = &alerts->mutes;
-	int result = ibpm_mutes_load(mutes, shared ? shared : own, &alerts->mutes_fault);
+	int result = ibpm_mutes_load(mutes, folder, &alerts->mutes_fault);
+	bool is_own = strcmp(folder, own) == 0;
 
-	if (shared && access(mutes->path, F_OK) < 0) {
+	if (!is_own && access(mutes->path, F_OK) < 0)
 		result = ibpm_mutes_load(mutes, own, &alerts->mutes_fault);
-		if (is_master && ibpm_mutes_move(mutes, shared, &alerts->mutes_fault) < 0)
-			result = -1;
-	}
+	else if (!is_own && is_master)
+		result |= ibpm_mutes_move(mutes, own, &alerts->mutes_fault);
 	if (result == 0)
 		alerts->mutes_fault.text[0] = '\0';
 }

@@ -28,8 +28,8 @@ struct ibpm_alerts {
 void ibpm_alerts_init(struct ibpm_alerts *alerts, const struct ibpm_host *services);
 /* Leaves no alert, no mute and no snapshot. The alerts can be used again. */
 void ibpm_alerts_reset(struct ibpm_alerts *alerts);
-/* Reads the mutes of shared_dir, or else those of state_dir, which only a master passes on. */
-void ibpm_alerts_load_mutes(struct ibpm_alerts *alerts, bool is_master);
+/* Reads the folder's mutes, or if it has none, state_dir's. A master makes them its own. */
+void ibpm_alerts_load_mutes(struct ibpm_alerts *alerts, const char *folder, bool is_master);
 
 /* `before` may be NULL. `snapshot` must last until the next call or reset. */
 void ibpm_alerts_update(struct ibpm_alerts *alerts, const struct ibpm_snapshot *before,

@@ -39,7 +39,7 @@ int ibpm_mutes_load(struct ibpm_mutes *mutes, const char *folder, struct ibpm_er
 
 	free(mutes->entries);
 	*mutes = (struct ibpm_mutes){ 0 };
-	snprintf(mutes->path, sizeof(mutes->path), "%s/mutes", folder);
+	snprintf(mutes->path, sizeof(mutes->path), "%s/" IBPM_MUTES_FILE, folder);
 	mutes->loaded_ns = ibpm_mono_ns();
 	mutes->clock_offset_ns = ibpm_wall_ns() - mutes->loaded_ns;
 	if (ibpm_lines_open(&lines, mutes->path, (size_t)MAX_MUTES * 1024, error) < 0)
@@ -93,8 +93,8 @@ static int save(const char *path, const struct ibpm_mute *entries, size_t count,
 
 int ibpm_mutes_move(struct ibpm_mutes *mutes, const char *folder, struct ibpm_error *error)
 {
-	snprintf(mutes->path, sizeof(mutes->path), "%s/mutes", folder);
-	return mutes->count ? save(mutes->path, mutes->entries, mutes->count, error) : 0;
+	snprintf(mutes->path, sizeof(mutes->path), "%s/" IBPM_MUTES_FILE, folder);
+	return save(mutes->path, mutes->entries, mutes->count, error);
 }
 
 static void move_ends(struct ibpm_mutes *mutes, int64_t step_ns)

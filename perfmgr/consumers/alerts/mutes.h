@@ -9,12 +9,13 @@
 
 #include "common/util/base.h"
 
+#define IBPM_MUTES_FILE "mutes"
+
 struct ibpm_mute {
 	uint64_t guid;
 	unsigned number;
 	int64_t until; /* seconds since 1970 */
-	/* It was read at the start, when the wall clock may have been wrong, so no step moves it.
-	 */
+	/* It was read at the start, when the clock may have been wrong, so no step moves it. */
 	bool is_fixed;
 };
 
@@ -31,8 +32,7 @@ int ibpm_mutes_load(struct ibpm_mutes *mutes, const char *folder, struct ibpm_er
 /* Saves them in another folder, now and from now on. */
 int ibpm_mutes_move(struct ibpm_mutes *mutes, const char *folder, struct ibpm_error *error);
 
-/* Moves the mutes' ends with any step of the wall clock, so that each lasts as long as it was to.
- */
+/* Moves the mutes' ends with any step of the wall clock, so that each keeps its length. */
 void ibpm_mutes_follow_clock(struct ibpm_mutes *mutes);
 
 /* When the port's mute ends, or 0 if it is not muted now. */

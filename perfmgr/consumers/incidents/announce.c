@@ -30,31 +30,24 @@ struct cover {
 	const struct ibpm_maintenance_window *window;
 };
 
-/* A node that is not known is no switch, and not present. */
-static const struct ibpm_node *node_at(const struct tracker *tracker, struct ibpm_port_id id)
+static bool is_present(const struct tracker *tracker, struct ibpm_port_id id)
 {
-	static const struct ibpm_node unknown;
 	const struct ibpm_inventory *inventory = &tracker->inventory;
 	uint32_t index = ibpm_inventory_find(inventory, id.guid, id.number);
 
-	return index == IBPM_NO_PORT ? &unknown : ibpm_node_of(inventory, &inventory->ports[index]);
+	return index != IBPM_NO_PORT && ibpm_node_of(inventory, &inventory->ports[index])->present;
 }
 
 /* Work on a switch also explains all that is behind it, and work on a root all its victims. */
 static bool must_be_covered(const struct tracker *tracker, const struct incident *incident,
 			    const struct member *member)
 {
-	const struct ibpm_node *here, *there;
-
 	if (incident->row.kind == IBPM_INCIDENT_CONGESTION)
 		return member->port.guid == incident->row.guid &&
 		       member->port.number == incident->row.port;
 	if (incident->row.kind != IBPM_INCIDENT_SWITCH_DOWN)
 		return true;
-	here = node_at(tracker, member->port);
-	there = node_at(tracker, member->peer);
-	return here->present != there->present &&
-	       (here->present ? there : here)->type == IBPM_NODE_SWITCH;
+	return is_present(tracker, member->port) != is_present(tracker, member->peer);
 }
 
 /* Whether all of the incident is muted, or in maintenance, by either end of each cable. */
@@ -111,16 +104,16 @@ static int64_t hold_ns(const struct tracker *tracker, const struct incident *inc
 {
 	if (incident->row.kind == IBPM_INCIDENT_SWITCH_DOWN)
 		return tracker->settle_ns / 3;
-	/* One missed sweep wakes nobody. */
-	if (incident->row.kind == IBPM_INCIDENT_PORT_UNREAD)
-		return IBPM_MIN(tracker->settle_ns + tracker->snapshot->interval_ns,
-				IBPM_YOUNG_SETTLES * tracker->settle_ns);
 	return tracker->settle_ns * (incident->is_remainder ? REMAINDER_SETTLES : 1);
 }
 
 /* An incident that keeps growing is announced all the same. */
 static bool has_settled(const struct tracker *tracker, const struct incident *incident)
 {
+	/* One missed sweep wakes nobody. */
+	if (incident->row.kind == IBPM_INCIDENT_PORT_UNREAD &&
+	    incident->first_sweep == tracker->snapshot->sweep)
+		return false;
 	return tracker->mono_ns - incident->grew_ns >= hold_ns(tracker, incident) ||
 	       tracker->mono_ns - incident->first_grew_ns >=
 		       IBPM_YOUNG_SETTLES * tracker->settle_ns;

@@ -205,7 +205,7 @@ static int list_forgotten(const struct command *command)
 	for (uint32_t i = 0; i < tracker->inventory.port_count; i++) {
 		const struct ibpm_known_port *port = &tracker->inventory.ports[i];
 
-		if (!port->forgotten)
+		if (!port->forgotten || (!port->linked && !ibpm_may_be_down(port)))
 			continue;
 		answer_port(tracker, (struct ibpm_port_id){ port->guid, port->number });
 		ibpm_answer(tracker->services, "\t%d\n", port->linked);
@@ -213,24 +213,21 @@ static int list_forgotten(const struct command *command)
 	return 0;
 }
 
-static int set_forgotten(const struct command *command, enum ibpm_forgotten forgotten)
+static int forget(const struct command *command)
+{
+	return ibpm_forget(command->tracker, command->chosen) < 0
+		       ? ibpm_fail(command->error, "out of memory")
+		       : 1;
+}
+
+static int remember(const struct command *command)
 {
 	const struct ibpm_inventory *inventory = &command->tracker->inventory;
 
 	for (uint32_t i = 0; i < inventory->port_count; i++)
 		if (command->chosen[i])
-			inventory->ports[i].forgotten = forgotten;
+			inventory->ports[i].forgotten = IBPM_NOT_FORGOTTEN;
 	return 1;
-}
-
-static int forget(const struct command *command)
-{
-	return set_forgotten(command, IBPM_FORGOTTEN);
-}
-
-static int remember(const struct command *command)
-{
-	return set_forgotten(command, IBPM_NOT_FORGOTTEN);
 }
 
 /* The control thread has checked the number of words. */
@@ -260,8 +257,12 @@ int ibpm_tracker_command(struct tracker *tracker, int count, const char *const *
 
 	while (at < IBPM_COUNT(commands) && strcmp(commands[at].name, words[0]) != 0)
 		at++;
-	if (at == IBPM_COUNT(commands))
-		return ibpm_alerts_command(&tracker->alerts, count, words, error);
+	if (at == IBPM_COUNT(commands)) {
+		result = ibpm_alerts_command(&tracker->alerts, count, words, error);
+		/* A change of the mutes makes this folder the one that was saved last. */
+		tracker->unsaved |= result == 0 && count > 1;
+		return result;
+	}
 	if (!tracker->is_current)
 		return ibpm_fail(error, tracker->snapshot ? "out of memory for the incidents"
 							  : IBPM_NOT_SWEPT);

@@ -9,7 +9,8 @@
  *   - While its incident is young and nobody has acknowledged it. The rails of a host go one by
  *     one, and rail_down gives way to hosts_down.
  *   - When its incident no longer explains it. A switch comes back without one of its hosts, and
- *     switch_down leaves a hosts_down behind.
+ *     switch_down leaves a hosts_down behind. If that host has an incident already, the cable goes
+ *     there, and that is no news.
  *
  * So a rail that has been down for a week keeps its own incident while its host reboots.
  */
@@ -62,11 +63,9 @@ static void update_evidence(struct tracker *tracker, struct incident *incident,
 {
 	unsigned kind = incident->row.kind;
 
-	if (kind == IBPM_INCIDENT_CONGESTION || kind == IBPM_INCIDENT_PORT_UNREAD) {
+	if (kind == IBPM_INCIDENT_CONGESTION)
 		member->evidence = evidence;
-		return;
-	}
-	if (!(evidence & ~member->evidence))
+	if (kind == IBPM_INCIDENT_PORT_UNREAD || !(evidence & ~member->evidence))
 		return;
 	/* Errors from before a link died are news, though nothing is worse for them. */
 	if (!ibpm_kind_is_down(kind))
@@ -77,10 +76,11 @@ static void update_evidence(struct tracker *tracker, struct incident *incident,
 	tracker->unsaved = true;
 }
 
-static void leave(struct tracker *tracker, struct incident *incident, struct member *member)
+/* A port that only an overrun had missed, and that now fails to answer, has a fault of its own. */
+static bool has_own_fault(const struct member *member, const struct symptom *symptom)
 {
-	member->active = false;
-	tracker->unsaved = incident->needs_hosts = true;
+	return symptom->kind == IBPM_INCIDENT_PORT_UNREAD && !symptom->only_keeps &&
+	       member->evidence == IBPM_IS_OVERRUN && !symptom->evidence;
 }
 
 static void find_owners(const struct grouping *grouping, struct incident *incident)
@@ -96,8 +96,9 @@ static void find_owners(const struct grouping *grouping, struct incident *incide
 		index = ibpm_member_index(tracker, member);
 		symptom = index == IBPM_NO_PORT ? NULL : &grouping->symptoms[index];
 		if (!symptom || !symptom->kind || symptom->owner ||
+		    has_own_fault(member, symptom) ||
 		    (symptom->only_keeps && ibpm_is_settling(incident))) {
-			leave(tracker, incident, member);
+			ibpm_leave(tracker, incident, member);
 			continue;
 		}
 		symptom->owner = incident;
@@ -134,7 +135,10 @@ static int take_in_hosts(const struct grouping *grouping)
 		if (host == IBPM_NO_PORT)
 			continue;
 		hosts[host].lost_switch = true;
-		hosts[host].lost_it_lately |= is_loose(tracker, &grouping->symptoms[i]);
+		/* Work on one rail's switch does not explain the death of a host. */
+		hosts[host].lost_it_lately |=
+			is_loose(tracker, &grouping->symptoms[i]) &&
+			!ibpm_is_in_maintenance(tracker, &inventory->ports[i]);
 	}
 	for (uint32_t i = 0; i < inventory->port_count; i++) {
 		struct symptom *symptom = &grouping->symptoms[i];
@@ -285,27 +289,16 @@ static bool makes_worse(const struct symptom *symptom, bool was_member)
 static int move(struct tracker *tracker, uint32_t index, struct symptom *symptom,
 		struct incident *to)
 {
-	const struct ibpm_known_port *port = &tracker->inventory.ports[index];
-	const struct ibpm_port_id id = { port->guid, port->number };
-	struct member *earlier = ibpm_member_find(to, id);
-	struct member *member = earlier ? earlier : ibpm_member_add(to);
 	struct incident *from = symptom->owner;
+	int was_member = ibpm_hand_over(tracker, index, symptom, to);
 
-	if (!member)
+	if (was_member < 0)
 		return -1;
-	*member = (struct member){
-		id, { port->peer_guid, port->peer_number }, symptom->evidence, true
-	};
-	if (makes_worse(symptom, earlier))
+	if (makes_worse(symptom, was_member))
 		note_worse(tracker, to);
-	tracker->unsaved = to->needs_hosts = true;
-	symptom->owner = to;
-	if (!from) {
+	if (!from)
 		to->is_remainder = false;
-		return 0;
-	}
-	leave(tracker, from, ibpm_member_find(from, id));
-	if (takes_in(to->row.kind, from->row.kind))
+	else if (takes_in(to->row.kind, from->row.kind))
 		from->merged_into = to->row.id;
 	return 0;
 }
@@ -377,7 +370,8 @@ static int group_symptom(const struct grouping *grouping, enum ibpm_incident_kin
 	FOR_EACH_INCIDENT(incident, tracker)
 		if (ibpm_is_open(incident) && has_same_symptom(incident->row.kind, first_kind))
 			find_owners(grouping, incident);
-	if (ibpm_kind_is_down(first_kind) && take_in_hosts(grouping) < 0)
+	if (ibpm_kind_is_down(first_kind) &&
+	    (ibpm_pass_on_cables(tracker, grouping->symptoms) < 0 || take_in_hosts(grouping) < 0))
 		return -1;
 	for (uint32_t i = 0; i < ports; i++) {
 		grouping->symptoms[i].moves = may_move(tracker, &grouping->symptoms[i]);

@@ -39,6 +39,7 @@ struct incident *ibpm_incident_open(struct tracker *tracker, enum ibpm_incident_
 		.state = IBPM_INCIDENT_OPEN,
 		.flags = IBPM_INCIDENT_SETTLING,
 	};
+	incident->first_sweep = tracker->snapshot->sweep;
 	incident->began_ns = incident->grew_ns = incident->first_grew_ns = tracker->mono_ns;
 	tracker->unsaved = true;
 	return incident;
@@ -89,8 +90,8 @@ void ibpm_tracker_reset(struct tracker *tracker)
 	tracker->incidents = NULL;
 	tracker->count = 0;
 	tracker->snapshot = NULL;
-	tracker->master_guid = tracker->baseline_hash = 0;
-	memset(tracker->saved_cables, 0, sizeof(tracker->saved_cables));
+	tracker->saved_ns = 0;
+	tracker->master_guid = tracker->baseline_hash = tracker->saved_cables = 0;
 	ibpm_inventory_clear(&tracker->inventory);
 	ibpm_maintenance_clear(&tracker->maintenance);
 	ibpm_alerts_reset(&tracker->alerts);

@@ -5,7 +5,9 @@
  */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "common/util/files.h"
 #include "common/util/text.h"
 #include "common/util/units.h"
 #include "perfmgr/consumers/incidents/baseline_file.h"
@@ -14,6 +16,8 @@
 #include "perfmgr/control/requests.h"
 
 #define SAVE_RETRY_NS (5 * IBPM_SECOND)
+/* How long a new master waits for a first look at shared_dir. */
+#define SHARED_WAIT_NS (2 * IBPM_SECOND)
 
 struct consumer {
 	struct tracker tracker;
@@ -27,6 +31,7 @@ struct consumer {
 	bool was_standby; /* since the last incident that said so */
 	uint64_t master_guid;
 
+	char shared_copy[PATH_MAX]; /* empty without shared_dir */
 	struct ibpm_error load_fault;
 	struct ibpm_error save_fault;
 	int64_t save_retry_ns;
@@ -61,7 +66,6 @@ static int publish(struct consumer *consumer)
 	return result;
 }
 
-/* Returns -1 if what has changed is in no folder. */
 static int save(struct consumer *consumer)
 {
 	struct tracker *tracker = &consumer->tracker;
@@ -76,7 +80,7 @@ static int save(struct consumer *consumer)
 		consumer->save_fault.text[0] = '\0';
 	consumer->save_retry_ns = tracker->mono_ns + SAVE_RETRY_NS;
 	tracker->unsaved = tracker->alerts.watch.unsaved = false;
-	return result < 0 ? -1 : 0;
+	return result;
 }
 
 /* Saving comes first, so that nothing is announced twice if the manager is killed. */
@@ -155,6 +159,76 @@ static void follow_baseline(struct consumer *consumer)
 	consumer->tracker.is_current = false;
 }
 
+static const char *newest_folder(const struct consumer *consumer)
+{
+	const struct ibpm_host *services = consumer->tracker.services;
+	const char *own = services->option(services, "state_dir");
+	struct ibpm_error ignored;
+
+	return *consumer->shared_copy && ibpm_saved_at(consumer->shared_copy, &ignored) >
+						 ibpm_saved_at(own, &ignored)
+		       ? consumer->shared_copy
+		       : own;
+}
+
+static void load(struct consumer *consumer, const struct ibpm_snapshot *snapshot,
+		 const char *folder)
+{
+	struct tracker *tracker = &consumer->tracker;
+
+	ibpm_tracker_reset(tracker);
+	tracker->snapshot = snapshot;
+	tracker->is_current = consumer->has_topology = false;
+	consumer->load_fault.text[0] = '\0';
+	ibpm_tracker_load(tracker, folder, &consumer->load_fault);
+	ibpm_alerts_load_mutes(&tracker->alerts, folder, true);
+}
+
+static void take_over(struct consumer *consumer, const struct ibpm_snapshot *snapshot)
+{
+	const struct ibpm_sharing *sharing = &consumer->requests->sharing;
+	int64_t deadline_ns = ibpm_mono_ns() + SHARED_WAIT_NS;
+
+	while (*consumer->shared_copy && !sharing->has_looked && ibpm_mono_ns() < deadline_ns)
+		usleep(2000);
+	load(consumer, snapshot, newest_folder(consumer));
+}
+
+/* Whether the last master's state has come only after this one had begun without it. */
+static bool has_late_state(const struct consumer *consumer)
+{
+	const struct ibpm_sharing *sharing = &consumer->requests->sharing;
+
+	return *consumer->shared_copy && consumer->tracker.snapshot &&
+	       sharing->fetched_ns > sharing->known_ns;
+}
+
+/* `before` may be NULL. */
+static void judge_snapshot(struct consumer *consumer, const struct ibpm_snapshot *before)
+{
+	struct tracker *tracker = &consumer->tracker;
+
+	follow_baseline(consumer);
+	tracker->alerts.watch.hints = update_inventory(consumer) == 0
+					      ? ibpm_inventory_hints(&tracker->inventory)
+					      : (struct ibpm_watch_hints){ 0 };
+	ibpm_alerts_update(&tracker->alerts, before, tracker->snapshot);
+	judge(consumer);
+}
+
+/* Only once, since two masters that share the folder would otherwise take turns for ever. */
+static void take_late_state(struct consumer *consumer)
+{
+	struct tracker *tracker = &consumer->tracker;
+
+	tracker->services->log(tracker->services, IBPM_WARNING,
+			       "shared_dir has the last master's incidents; they replace those "
+			       "found since this manager took over");
+	load(consumer, tracker->snapshot, consumer->shared_copy);
+	judge_snapshot(consumer, tracker->snapshot);
+	consumer->requests->sharing.known_ns = INT64_MAX;
+}
+
 static void take_snapshot(void *context, const struct ibpm_snapshot *snapshot)
 {
 	struct consumer *consumer = context;
@@ -162,19 +236,17 @@ static void take_snapshot(void *context, const struct ibpm_snapshot *snapshot)
 	const struct ibpm_snapshot *before = tracker->snapshot;
 	struct ibpm_snapshot *restored = atomic_exchange(&consumer->requests->restored, NULL);
 
-	if (consumer->is_master) {
-		read_clocks(tracker);
+	read_clocks(tracker);
+	if (consumer->is_master && before) {
 		tracker->snapshot = snapshot;
-		if (!before) {
-			ibpm_tracker_load(tracker, &consumer->load_fault);
-			ibpm_alerts_load_mutes(&tracker->alerts, true);
-		}
-		follow_baseline(consumer);
-		tracker->alerts.watch.hints = update_inventory(consumer) == 0
-						      ? ibpm_inventory_hints(&tracker->inventory)
-						      : (struct ibpm_watch_hints){ 0 };
-		ibpm_alerts_update(&tracker->alerts, before ? before : restored, snapshot);
-		judge(consumer);
+		judge_snapshot(consumer, before);
+	} else if (consumer->is_master) {
+		int64_t loaded_ns;
+
+		take_over(consumer, snapshot);
+		loaded_ns = IBPM_MAX(tracker->saved_ns, 1);
+		judge_snapshot(consumer, restored);
+		consumer->requests->sharing.known_ns = loaded_ns;
 	}
 	free(restored);
 }
@@ -182,11 +254,11 @@ static void take_snapshot(void *context, const struct ibpm_snapshot *snapshot)
 /* Nothing is saved here: every change has been, and the next master may be writing already. */
 static void stand_by(struct consumer *consumer)
 {
+	consumer->requests->sharing.known_ns = 0;
 	ibpm_tracker_reset(&consumer->tracker);
-	consumer->tracker.is_current = false;
-	consumer->has_topology = false;
+	consumer->tracker.is_current = consumer->has_topology = false;
 	consumer->save_fault.text[0] = '\0';
-	ibpm_alerts_load_mutes(&consumer->tracker.alerts, false);
+	ibpm_alerts_load_mutes(&consumer->tracker.alerts, newest_folder(consumer), false);
 	publish_nothing(consumer);
 }
 
@@ -252,7 +324,9 @@ static void flush(void *context)
 
 	read_clocks(tracker);
 	follow_baseline(consumer);
-	if (tracker->is_current)
+	if (has_late_state(consumer))
+		take_late_state(consumer);
+	else if (tracker->is_current)
 		show(consumer, false);
 	else if (tracker->snapshot)
 		judge(consumer);
@@ -268,8 +342,12 @@ static int run_command(void *context, int count, const char *const *words)
 	int result;
 
 	read_clocks(tracker);
+	if (!tracker->snapshot && *consumer->shared_copy)
+		ibpm_alerts_load_mutes(&tracker->alerts, newest_folder(consumer), false);
 	result = ibpm_tracker_command(tracker, count - 2, words + 2, &error);
 	tracker->unsaved |= result > 0;
+	if (result > 0)
+		consumer->load_fault.text[0] = '\0';
 	if (result > 0 && judge(consumer) < 0)
 		result = ibpm_fail(&error, "that holds only until the manager stops: %s",
 				   consumer->save_fault.text);
@@ -292,6 +370,9 @@ static int open_consumer(const struct ibpm_host *services, void **context)
 	consumer->is_master = true; /* ibpmd has no state, and sweeps all the same */
 	consumer->tracker.services = services;
 	consumer->tracker.settle_ns = ibpm_parse_count(services->option(services, "alerts.settle"));
+	if (services->option(services, "shared_dir"))
+		snprintf(consumer->shared_copy, PATH_MAX, "%s/" IBPM_SHARED_COPY,
+			 services->option(services, "state_dir"));
 	ibpm_alerts_init(&consumer->tracker.alerts, services);
 	stand_by(consumer);
 	follow_baseline(consumer);

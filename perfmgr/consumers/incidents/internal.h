@@ -25,12 +25,20 @@
 #define IBPM_IS_ROOT 1U
 #define IBPM_IS_OVERRUN 1U
 
+/* What has gone at the ends of a cable that is down. These bits are stored. */
+enum {
+	IBPM_SWITCH_HERE = 1,
+	IBPM_SWITCH_THERE = 2,
+	IBPM_WHOLE_HOST = 4
+};
+
 struct member {
 	struct ibpm_port_id port; /* for a symptom of a cable, the end that stands for it */
 	struct ibpm_port_id peer;
 	/* A new bit means that it got worse. For most kinds, a mask of the counters involved. */
 	uint32_t evidence;
-	bool active; /* it still has the symptom */
+	bool active;   /* it still has the symptom */
+	uint8_t cause; /* what had gone when it joined: the switches, or else the host */
 };
 
 struct incident {
@@ -54,6 +62,7 @@ struct incident {
 	uint8_t announced_state;	/* 0 if no manager has announced it */
 	int64_t began_ns;		/* monotonic; 0 if it is from before this run */
 	int64_t grew_ns, first_grew_ns; /* the latest growth, and the first that is still news */
+	uint64_t first_sweep;
 	const char *change;	/* a word for the change that is about to be announced, or NULL */
 	uint64_t merged_into;	/* the id of the incident that took its members */
 	uint32_t first_symptom; /* for grouping.c */
@@ -77,8 +86,8 @@ struct tracker {
 	bool is_current; /* the inventory and the incidents fit the snapshot */
 	bool unsaved;
 	int64_t saved_ns;
-	uint64_t saved_cables[2]; /* a hash of what each folder's file has */
-	int64_t announced_ns;	  /* the latest of any incident */
+	uint64_t saved_cables; /* a hash of what the file has */
+	int64_t announced_ns;  /* the latest of any incident */
 	struct ibpm_throttle events;
 };
 
@@ -142,6 +151,7 @@ struct symptom {
 	/* Symptoms of one kind that share an anchor have one cause. 0 is no anchor. */
 	uint32_t anchors[2];
 	uint8_t kind;	 /* 0 if the port does not have the symptom */
+	uint8_t gone;	 /* like a member's cause, but all that has gone now */
 	bool only_keeps; /* it keeps an incident open, and opens none */
 	bool moves;	 /* grouping may give it another owner */
 };
@@ -171,13 +181,32 @@ int ibpm_find_symptoms(struct tracker *tracker, enum ibpm_incident_kind kind,
 		       struct symptom *symptoms);
 /* Notes for each alert on xmit_wait that has just risen where its congestion starts. */
 int ibpm_find_wait_roots(struct tracker *tracker);
-/* Ends the forgetting of ports that have been away and work again. */
-void ibpm_review_forgotten(struct tracker *tracker);
+bool ibpm_is_active(const struct tracker *tracker, const struct ibpm_known_port *port);
+/* Whether the last sweep should have read the port, and did not. It must be in the snapshot. */
+bool ibpm_is_missed(const struct tracker *tracker, const struct ibpm_known_port *port);
 /* The first node of the host at either end of the cable, or IBPM_NO_PORT if it has no HCA. */
 uint32_t ibpm_host_of_cable(const struct ibpm_inventory *inventory, uint32_t index);
+/* By either end of its cable. */
+bool ibpm_is_in_maintenance(const struct tracker *tracker, const struct ibpm_known_port *port);
 bool ibpm_is_miscabled(const struct ibpm_known_port *port);
 /* The cable's entry in the baseline, if it is cabled that way. */
 const struct ibpm_cable *ibpm_plan_of_cable(const struct ibpm_known_port *port);
+
+/* forgetting.c */
+
+/* Forgets the `chosen` known ports. Fails without memory. */
+int ibpm_forget(struct tracker *tracker, const bool *chosen);
+/* Ends the forgetting of ports that work again. */
+void ibpm_review_forgotten(struct tracker *tracker);
+
+/* owners.c */
+
+void ibpm_leave(struct tracker *tracker, struct incident *incident, struct member *member);
+/* For the known port at `index`. Returns whether it was a member before, or -1 without memory. */
+int ibpm_hand_over(struct tracker *tracker, uint32_t index, struct symptom *symptom,
+		   struct incident *to);
+/* Where two faults shared a cable and the first has ended, the second takes it. */
+int ibpm_pass_on_cables(struct tracker *tracker, struct symptom *symptoms);
 
 /* grouping.c */
 
@@ -209,9 +238,14 @@ int ibpm_encode_incidents(const struct tracker *tracker, const bool *chosen,
 
 /* storage.c */
 
+#define IBPM_CABLES_FILE "cables"
+#define IBPM_INCIDENTS_FILE "incidents"
+#define IBPM_MOST_SAVED_BYTES ((size_t)512 << 20)
+
+/* When the folder's incidents were saved; 0 if it has none, and -1 if they cannot be read. */
+int64_t ibpm_saved_at(const char *folder, struct ibpm_error *error);
 /* Fills an empty tracker. After a failure it has what could be read. */
-int ibpm_tracker_load(struct tracker *tracker, struct ibpm_error *error);
-/* Returns 0, or 1 if only one of state_dir and shared_dir could be written, or -1. */
+int ibpm_tracker_load(struct tracker *tracker, const char *folder, struct ibpm_error *error);
 int ibpm_tracker_save(struct tracker *tracker, struct ibpm_error *error);
 
 /* commands.c */

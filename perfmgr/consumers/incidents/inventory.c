@@ -133,7 +133,8 @@ static int take_seen_ports(struct ibpm_inventory *inventory, const struct ibpm_s
 						  .peer_number = seen->peer_number,
 						  .speed = seen->link.speed,
 						  .forgotten = port->forgotten,
-						  .linked = linked };
+						  .linked = linked,
+						  .was_planned = port->was_planned };
 	}
 	sort_ports(inventory);
 	return 0;
@@ -236,6 +237,18 @@ static void drop_empty_sockets(struct ibpm_inventory *inventory, bool all)
 	find_peers(inventory);
 }
 
+/* A baseline that has lost working cables may be a file that is still being written. */
+static bool looks_cut_short(const struct ibpm_inventory *inventory)
+{
+	for (uint32_t i = 0; i < inventory->port_count; i++) {
+		const struct ibpm_known_port *port = &inventory->ports[i];
+
+		if (port->linked && port->was_planned && !port->planned)
+			return true;
+	}
+	return false;
+}
+
 /* Joins ports and nodes, and drops the nodes that have no port. */
 static void attach_ports(struct ibpm_inventory *inventory)
 {
@@ -313,6 +326,7 @@ int ibpm_inventory_update(struct ibpm_inventory *inventory, const struct ibpm_sn
 	sort_ports(inventory);
 	sort_nodes(inventory);
 	for (uint32_t i = 0; i < inventory->port_count; i++) {
+		inventory->ports[i].was_planned = inventory->ports[i].planned;
 		inventory->ports[i].planned = NULL;
 		inventory->ports[i].now = IBPM_NO_PORT;
 		inventory->ports[i].linked = false;
@@ -321,7 +335,7 @@ int ibpm_inventory_update(struct ibpm_inventory *inventory, const struct ibpm_sn
 	    take_baseline(inventory, baseline) < 0)
 		return -1;
 	find_peers(inventory);
-	drop_empty_sockets(inventory, baseline && is_new);
+	drop_empty_sockets(inventory, baseline && is_new && !looks_cut_short(inventory));
 	attach_ports(inventory);
 	return join_hosts(inventory);
 }
@@ -416,7 +430,8 @@ static bool dropped_briefly(const struct ibpm_snapshot *before, const struct ibp
 	return drops && drops <= MOST_DROPS_IN_RESTART;
 }
 
-/* Several cables do not fail in the same sweep, so a host that drops all of them has restarted. */
+/* Several cables do not fail in the same sweep, so a host that drops all that work has restarted.
+ */
 static bool is_restart(void *context, const struct ibpm_snapshot *before,
 		       const struct ibpm_snapshot *now, const struct ibpm_port *port)
 {
@@ -433,10 +448,13 @@ static bool is_restart(void *context, const struct ibpm_snapshot *before,
 		const struct ibpm_node *node = &inventory->nodes[at].node;
 
 		for (uint32_t i = node->first_port; i < node->first_port + node->port_count; i++) {
-			if (!dropped_briefly(before, now,
-					     ibpm_peer_of(inventory, &inventory->ports[i])))
+			const struct ibpm_known_port *end =
+				ibpm_peer_of(inventory, &inventory->ports[i]);
+
+			if (dropped_briefly(before, now, end))
+				cables++;
+			else if (inventory->ports[i].linked)
 				return false;
-			cables++;
 		}
 		at = inventory->nodes[at].next_of_host;
 	} while (at != hca->node);

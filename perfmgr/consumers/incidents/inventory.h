@@ -13,8 +13,11 @@
 /* These values are stored. */
 enum ibpm_forgotten {
 	IBPM_NOT_FORGOTTEN,
-	IBPM_FORGOTTEN,		 /* and it still works */
+	IBPM_FORGOTTEN,		 /* and it still works, but is to be unplugged */
 	IBPM_FORGOTTEN_AND_GONE, /* if it works again, it is no longer forgotten */
+	/* It had a link and a fault when it was forgotten. Losing the link is still an incident. */
+	IBPM_FORGOTTEN_FAULT,
+	IBPM_FORGOTTEN_UNREAD, /* likewise, until it is read */
 };
 
 struct ibpm_known_port {
@@ -30,6 +33,7 @@ struct ibpm_known_port {
 	uint8_t speed;
 	uint8_t forgotten;
 	bool linked;
+	bool was_planned; /* before the last update */
 };
 
 struct ibpm_known_node {
@@ -56,7 +60,8 @@ struct ibpm_known_port *ibpm_inventory_add_port(struct ibpm_inventory *inventory
 /*
  * Takes in the snapshot's topology. An empty inventory also takes its ports that are down.
  * `baseline` may be NULL, and must last until the next call. If it `is_new`, the cables that it
- * lacks and that are down are dropped. After a failure, call this again before anything else.
+ * lacks and that are down are dropped, unless it looks cut short. After a failure, call this again
+ * before anything else.
  */
 int ibpm_inventory_update(struct ibpm_inventory *inventory, const struct ibpm_snapshot *snapshot,
 			  const struct ibpm_baseline *baseline, bool is_new);
@@ -78,6 +83,11 @@ static inline const struct ibpm_node *ibpm_node_of(const struct ibpm_inventory *
 						   const struct ibpm_known_port *port)
 {
 	return &inventory->nodes[port->node].node;
+}
+
+static inline bool ibpm_may_be_down(const struct ibpm_known_port *port)
+{
+	return port && port->forgotten && port->forgotten < IBPM_FORGOTTEN_FAULT;
 }
 
 /* NULL if the other end is not known. */

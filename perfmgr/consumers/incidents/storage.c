@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * Two files outlast the manager: `cables` has the inventory, and `incidents` all the rest. Both go
- * to state_dir, and then to shared_dir. A new master reads the folder that was written last, so an
- * outage of shared_dir loses nothing on the host that it struck.
+ * Two files in state_dir outlast the manager: `cables` has the inventory, and `incidents` all the
+ * rest. sharing.h says how they reach the next master.
  *
  * A line is a word and its fields, with tabs between them. Numbers are hexadecimal. A later version
  * may add fields at a line's end, and lines with new words. One function serves to write and to
@@ -21,10 +20,6 @@
 #include "perfmgr/consumers/incidents/internal.h"
 
 #define FORMAT_VERSION 1
-#define CABLES_FILE "cables"
-#define INCIDENTS_FILE "incidents"
-#define MAX_FILE_SIZE ((size_t)512 << 20)
-#define FOLDERS 2
 
 /* One line, which is written if there is an `out`, and otherwise read. */
 struct line {
@@ -114,7 +109,7 @@ static void port_fields(struct line *line, struct ibpm_known_port *port)
 	BYTE(line, port->peer_number);
 	NUMBER(line, port->bytes_per_s, INT64_MAX);
 	BYTE(line, port->speed);
-	NUMBER(line, port->forgotten, IBPM_FORGOTTEN_AND_GONE);
+	NUMBER(line, port->forgotten, IBPM_FORGOTTEN_UNREAD);
 }
 
 static void header_fields(struct line *line, struct tracker *tracker)
@@ -163,6 +158,7 @@ static void member_fields(struct line *line, struct member *member)
 	port_id_fields(line, &member->peer);
 	NUMBER(line, member->evidence, UINT32_MAX);
 	FLAG(line, member->active);
+	BYTE(line, member->cause);
 }
 
 static void window_fields(struct line *line, struct ibpm_maintenance_window *window)
@@ -207,7 +203,7 @@ static void write_cables(FILE *out, const void *context)
 	const struct ibpm_inventory *inventory = context;
 	struct line line = { .out = out };
 
-	fprintf(out, "ibpm " CABLES_FILE " %d", FORMAT_VERSION);
+	fprintf(out, "ibpm " IBPM_CABLES_FILE " %d", FORMAT_VERSION);
 	for (uint32_t i = 0; i < inventory->node_count; i++)
 		node_fields(begin(&line, "node"), &inventory->nodes[i].node);
 	for (uint32_t i = 0; i < inventory->port_count; i++)
@@ -233,7 +229,7 @@ static void write_incidents(FILE *out, const void *context)
 	struct tracker *tracker = (struct tracker *)context;
 	struct line line = { .out = out };
 
-	fprintf(out, "ibpm " INCIDENTS_FILE " %d", FORMAT_VERSION);
+	fprintf(out, "ibpm " IBPM_INCIDENTS_FILE " %d", FORMAT_VERSION);
 	header_fields(begin(&line, "saved"), tracker);
 	FOR_EACH_INCIDENT(incident, tracker) {
 		incident_fields(begin(&line, "incident"), incident);
@@ -393,7 +389,7 @@ static int read_file(struct tracker *tracker, const char *folder, const char *na
 
 	snprintf(path, sizeof(path), "%s/%s", folder, name);
 	snprintf(first, sizeof(first), "ibpm %s %d", name, FORMAT_VERSION);
-	rest = all = ibpm_file_read(path, MAX_FILE_SIZE, &size, &cause);
+	rest = all = ibpm_file_read(path, IBPM_MOST_SAVED_BYTES, &size, &cause);
 	if (!all && errno == ENOENT)
 		return 0;
 	if (!all) {
@@ -415,40 +411,31 @@ static int read_file(struct tracker *tracker, const char *folder, const char *na
 	return ibpm_file_keep_aside(path, error);
 }
 
-/* When the folder's incidents were saved, or 0. */
-static int64_t saved_at(const char *folder)
+int64_t ibpm_saved_at(const char *folder, struct ibpm_error *error)
 {
 	char path[PATH_MAX], start[128] = "";
-	struct ibpm_error ignored;
 	const char *header;
+	ssize_t length;
 	int fd;
 
-	snprintf(path, sizeof(path), "%s/" INCIDENTS_FILE, folder);
-	fd = ibpm_open(path, O_RDONLY, 0, &ignored);
+	snprintf(path, sizeof(path), "%s/" IBPM_INCIDENTS_FILE, folder);
+	fd = ibpm_open(path, O_RDONLY | O_NONBLOCK, 0, error);
 	if (fd < 0)
-		return 0;
-	header = read(fd, start, sizeof(start) - 1) > 0 ? strstr(start, "\nsaved\t") : NULL;
+		return errno == ENOENT ? 0 : ibpm_fail_because(error, "cannot read %s", path);
+	length = read(fd, start, sizeof(start) - 1);
+	if (length < 0)
+		ibpm_fail_errno(error, "cannot read %s", path);
 	ibpm_close(fd);
-	return header ? strtoll(header + strlen("\nsaved\t"), NULL, 16) : 0;
+	header = strstr(start, "\nsaved\t");
+	if (!header)
+		return length < 0 ? -1 : 0;
+	return IBPM_MAX(strtoll(header + strlen("\nsaved\t"), NULL, 16), 0);
 }
 
-static const char *folder_at(const struct tracker *tracker, unsigned index)
+int ibpm_tracker_load(struct tracker *tracker, const char *folder, struct ibpm_error *error)
 {
-	return tracker->services->option(tracker->services, index ? "shared_dir" : "state_dir");
-}
-
-int ibpm_tracker_load(struct tracker *tracker, struct ibpm_error *error)
-{
-	const char *own = folder_at(tracker, 0), *shared = folder_at(tracker, 1);
-	bool is_inherited = shared && saved_at(shared) > saved_at(own);
-	int result = read_file(tracker, is_inherited ? shared : own, CABLES_FILE, error) |
-		     read_file(tracker, is_inherited ? shared : own, INCIDENTS_FILE, error);
-
-	/* The other master's own plugins have passed these changes on. */
-	FOR_EACH_INCIDENT(incident, tracker)
-		if (is_inherited)
-			incident->row.announced_ns = 0;
-	return result;
+	return read_file(tracker, folder, IBPM_CABLES_FILE, error) |
+	       read_file(tracker, folder, IBPM_INCIDENTS_FILE, error);
 }
 
 static uint64_t hash_of_cables(const struct ibpm_inventory *inventory)
@@ -469,31 +456,19 @@ static uint64_t hash_of_cables(const struct ibpm_inventory *inventory)
 	return hash;
 }
 
-static int save_in(struct tracker *tracker, unsigned index, uint64_t cables,
-		   struct ibpm_error *error)
-{
-	const char *folder = folder_at(tracker, index);
-	char path[PATH_MAX];
-
-	if (index && ibpm_make_folder(folder, error) < 0)
-		return ibpm_fail_because(error, "shared_dir=%s: cannot create it", folder);
-	snprintf(path, sizeof(path), "%s/" CABLES_FILE, folder);
-	if ((tracker->saved_cables[index] != cables || access(path, F_OK) < 0) &&
-	    ibpm_file_print(path, write_cables, &tracker->inventory, error) < 0)
-		return -1;
-	tracker->saved_cables[index] = cables;
-	snprintf(path, sizeof(path), "%s/" INCIDENTS_FILE, folder);
-	return ibpm_file_print(path, write_incidents, tracker, error);
-}
-
 int ibpm_tracker_save(struct tracker *tracker, struct ibpm_error *error)
 {
+	const char *folder = tracker->services->option(tracker->services, "state_dir");
 	uint64_t cables = hash_of_cables(&tracker->inventory);
-	unsigned folders = folder_at(tracker, 1) ? FOLDERS : 1, failed = 0;
+	char path[PATH_MAX];
 
 	/* It must rise even if this host's clock is behind the last master's. */
 	tracker->saved_ns = IBPM_MAX(tracker->wall_ns, tracker->saved_ns + 1);
-	for (unsigned i = 0; i < folders; i++)
-		failed += save_in(tracker, i, cables, error) < 0;
-	return failed == folders ? -1 : failed > 0;
+	snprintf(path, sizeof(path), "%s/" IBPM_CABLES_FILE, folder);
+	if ((tracker->saved_cables != cables || access(path, F_OK) < 0) &&
+	    ibpm_file_print(path, write_cables, &tracker->inventory, error) < 0)
+		return -1;
+	tracker->saved_cables = cables;
+	snprintf(path, sizeof(path), "%s/" IBPM_INCIDENTS_FILE, folder);
+	return ibpm_file_print(path, write_incidents, tracker, error);
 }

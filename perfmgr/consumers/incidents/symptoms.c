@@ -35,6 +35,11 @@ static bool is_forgotten(const struct ibpm_inventory *inventory, const struct ib
 	return port->forgotten || (peer && peer->forgotten);
 }
 
+static bool is_given_up(const struct ibpm_inventory *inventory, const struct ibpm_known_port *port)
+{
+	return ibpm_may_be_down(port) || ibpm_may_be_down(ibpm_peer_of(inventory, port));
+}
+
 static bool has_link(const struct ibpm_inventory *inventory, const struct ibpm_known_port *port)
 {
 	const struct ibpm_known_port *peer = ibpm_peer_of(inventory, port);
@@ -42,7 +47,7 @@ static bool has_link(const struct ibpm_inventory *inventory, const struct ibpm_k
 	return port->linked && (!peer || peer->linked);
 }
 
-static bool is_active(const struct tracker *tracker, const struct ibpm_known_port *port)
+bool ibpm_is_active(const struct tracker *tracker, const struct ibpm_known_port *port)
 {
 	return has_link(&tracker->inventory, port) &&
 	       ibpm_cable_state(tracker->snapshot,
@@ -61,7 +66,7 @@ uint32_t ibpm_host_of_cable(const struct ibpm_inventory *inventory, uint32_t ind
 		       : IBPM_NO_PORT;
 }
 
-static bool is_in_maintenance(const struct tracker *tracker, const struct ibpm_known_port *port)
+bool ibpm_is_in_maintenance(const struct tracker *tracker, const struct ibpm_known_port *port)
 {
 	const struct ibpm_port_id ends[] = { { port->guid, port->number },
 					     { port->peer_guid, port->peer_number } };
@@ -90,17 +95,21 @@ static struct symptom classify_loss(const struct tracker *tracker, uint32_t inde
 	uint32_t there = dead_switch_anchor(inventory, ibpm_peer_of(inventory, port));
 	uint32_t host = ibpm_host_of_cable(inventory, index);
 	bool is_host_down = host != IBPM_NO_PORT && !live_hosts[host];
+	uint8_t gone = (here ? IBPM_SWITCH_HERE : 0) | (there ? IBPM_SWITCH_THERE : 0) |
+		       (is_host_down ? IBPM_WHOLE_HOST : 0);
 
 	/* The leaves of a rack are not cabled to each other, but their hosts join them. */
 	if (here || there)
 		return (struct symptom){
 			.kind = IBPM_INCIDENT_SWITCH_DOWN,
+			.gone = gone,
 			.anchors = { here,
 				     is_host_down ? ibpm_node_anchor(inventory, host) : there }
 		};
 	if (is_host_down)
 		return (struct symptom){ .kind = IBPM_INCIDENT_HOSTS_DOWN,
-					 .anchors = { is_in_maintenance(tracker, port)
+					 .gone = gone,
+					 .anchors = { ibpm_is_in_maintenance(tracker, port)
 							      ? IBPM_ANCHOR_MAINTENANCE
 							      : IBPM_ANCHOR_FABRIC } };
 	if (host != IBPM_NO_PORT)
@@ -143,12 +152,12 @@ static int find_losses(const struct tracker *tracker, struct symptom *symptoms)
 		const struct ibpm_known_port *port = &inventory->ports[i];
 
 		/* A planned port whose peer is cabled elsewhere is the sign of a miscabling. */
-		if (!stands_for_cable(inventory, i) || is_forgotten(inventory, port) ||
+		if (!stands_for_cable(inventory, i) || is_given_up(inventory, port) ||
 		    (!port->linked && port->peer_guid && port->peer == IBPM_NO_PORT))
 			continue;
 		if (!has_link(inventory, port))
 			symptoms[i] = classify_loss(tracker, i, live_hosts);
-		else if (!is_active(tracker, port))
+		else if (!ibpm_is_active(tracker, port))
 			symptoms[i].kind = IBPM_INCIDENT_LINK_DOWN;
 	}
 	free(live_hosts);
@@ -201,7 +210,7 @@ static void find_alerts(const struct tracker *tracker, enum ibpm_incident_kind k
 		if (index == IBPM_NO_PORT)
 			continue;
 		is_up = has_link(inventory, &inventory->ports[index]);
-		if (!is_up && is_forgotten(inventory, &inventory->ports[index]))
+		if (!is_up && is_given_up(inventory, &inventory->ports[index]))
 			continue;
 		/* The errors of a dead link are part of the incident that says that it is down. */
 		if (kind == IBPM_INCIDENT_CONGESTION)
@@ -265,8 +274,10 @@ static struct symptom check_cabling(const struct tracker *tracker,
 				 .anchors = { here, there } };
 }
 
-static bool is_failure_to_read(enum ibpm_unread reason)
+bool ibpm_is_missed(const struct tracker *tracker, const struct ibpm_known_port *port)
 {
+	enum ibpm_unread reason = ibpm_port_unread(tracker->snapshot, port->now);
+
 	return reason == IBPM_UNREAD_UNKNOWN || reason >= IBPM_UNREAD_NO_LID;
 }
 
@@ -280,7 +291,7 @@ static struct symptom check_reading(const struct tracker *tracker,
 		return (struct symptom){ 0 };
 	return (struct symptom){
 		.kind = IBPM_INCIDENT_PORT_UNREAD,
-		.only_keeps = !is_failure_to_read(reason),
+		.only_keeps = !ibpm_is_missed(tracker, port),
 		.evidence = is_overrun ? IBPM_IS_OVERRUN : 0,
 		.anchors = { is_overrun ? IBPM_ANCHOR_FABRIC
 					: ibpm_node_anchor(&tracker->inventory, port->node) },
@@ -317,7 +328,7 @@ static void check_all(const struct tracker *tracker, enum ibpm_incident_kind kin
 			    ? port->forgotten
 			    : !stands_for_cable(inventory, i) || is_forgotten(inventory, port))
 			continue;
-		if (is_active(tracker, port))
+		if (ibpm_is_active(tracker, port))
 			symptoms[i] = check(tracker, port);
 		else if (!is_forgotten(inventory, port))
 			symptoms[i] = (struct symptom){ .kind = kind, .only_keeps = true };
@@ -390,24 +401,4 @@ int ibpm_find_wait_roots(struct tracker *tracker)
 	}
 	free(congestion);
 	return 0;
-}
-
-void ibpm_review_forgotten(struct tracker *tracker)
-{
-	for (uint32_t i = 0; i < tracker->inventory.port_count; i++) {
-		struct ibpm_known_port *port = &tracker->inventory.ports[i];
-		enum ibpm_forgotten was = port->forgotten;
-		enum ibpm_unread reason;
-
-		if (!was)
-			continue;
-		reason = port->linked ? ibpm_port_unread(tracker->snapshot, port->now)
-				      : IBPM_UNREAD_DOWN;
-		if (!is_active(tracker, port) || is_failure_to_read(reason))
-			port->forgotten = IBPM_FORGOTTEN_AND_GONE;
-		else if (was == IBPM_FORGOTTEN_AND_GONE &&
-			 (!reason || reason == IBPM_UNREAD_IGNORED))
-			port->forgotten = IBPM_NOT_FORGOTTEN;
-		tracker->unsaved |= port->forgotten != was;
-	}
 }

@@ -30,18 +30,19 @@ def cables(topology, ports):
     return sorted({min(port, topology.peer(port)) for port in ports})
 
 
-def power_off(manager, *names):
-    at_once(manager, manager.simulator.unlink,
-            cables(manager.topology, ports_of(manager.topology, *names)))
+def cables_of(topology, names, but):
+    left_out = cables(topology, ports_of(topology, *but))
+    return [port for port in cables(topology, ports_of(topology, *names)) if port not in left_out]
+
+
+def power_off(manager, *names, but=()):
+    """The cables of the nodes in `but` are out already."""
+    at_once(manager, manager.simulator.unlink, cables_of(manager.topology, names, but))
 
 
 def power_on(manager, *names, but=()):
     """The cables of the nodes in `but` stay out."""
-    topology = manager.topology
-    left_out = cables(topology, ports_of(topology, *but))
-    at_once(manager, manager.simulator.relink,
-            [port for port in cables(topology, ports_of(topology, *names))
-             if port not in left_out])
+    at_once(manager, manager.simulator.relink, cables_of(manager.topology, names, but))
 
 
 def pull(manager, *ports):

@@ -95,6 +95,24 @@ def test_a_cable_outside_the_baseline_is_expected_until_that_changes(topology, s
     assert planned.json("links") == []
 
 
+def test_a_baseline_that_is_half_written_closes_nothing(planned, file):
+    good = file.read_text()
+    power_off(planned, "leaf03")
+    planned.ibpm("ack", "--kind", "switch_down", "--note", "PSU")
+    before = planned.incidents()
+    for text in ("".join(good.splitlines(True)[:3]), good):
+        replace(file, text)
+        planned.sweep()
+        assert planned.incidents() == before
+
+
+def test_a_slow_cable_that_is_forgotten_is_still_missed_when_it_goes(topology, manager):
+    manager.ibpm("forget", "n02")
+    assert manager.incidents() == []
+    pull(manager, topology.port("n02 HCA-1"))
+    assert kinds(manager) == ["hosts_down"] and manager.json("links")[0]["problem"] == "down"
+
+
 def test_a_bad_baseline_names_its_line_and_the_last_good_one_stays(planned, file):
     good = file.read_text()
     header, first, *rest = good.splitlines(True)

@@ -120,6 +120,52 @@ def test_a_switch_that_returns_without_a_host_leaves_that_host_down(manager):
                                      "opened hosts_down"]
 
 
+def test_of_two_switches_that_share_a_cable_the_first_to_return_closes_its_incident(manager):
+    power_off(manager, "leaf02")
+    manager.ibpm("ack", "1", "--note", "PSU")
+    power_off(manager, "spine02", but=["leaf02"])
+    manager.ibpm("ack", "2")
+    power_on(manager, "leaf02", but=["spine02"])
+    incident = only(manager, "switch_down")
+    assert [incident[key] for key in ("id", "node_name", "links", "state", "note")] == [
+        2, "spine02", 3, "acknowledged", None]
+
+
+@GPUS
+@pytest.mark.parametrize("first, second, kind, links", [
+    ("g1", "rail1", "switch_down", 6), ("rail1", "g1", "hosts_down", 8)])
+def test_a_host_and_a_switch_that_share_a_cable_likewise(manager, first, second, kind, links):
+    power_off(manager, first)
+    manager.ibpm("ack", "1")
+    power_off(manager, second, but=[first])
+    manager.ibpm("ack", "2")
+    power_on(manager, first, but=[second])
+    incident = only(manager, kind)
+    assert (incident["id"], incident["links"], incident["state"]) == (2, links, "acknowledged")
+
+
+@GPUS
+def test_a_host_that_dies_during_work_on_one_of_its_switches_is_not_hidden(start):
+    manager = start(PATIENT)
+    manager.ibpm("maintenance", "rail1", "--for", "8h")
+    power_off(manager, "rail1")
+    power_off(manager, "g1", but=["rail1"])
+    assert {row["kind"]: row["state"] for row in manager.incidents("g1")} == {
+        "switch_down": "acknowledged", "hosts_down": "open"}
+
+
+@GPUS
+def test_a_host_with_a_dead_rail_that_reboots_is_no_flapping_link(topology, simulator, start):
+    manager = start({"ignore_hcas": "on"})
+    dead, *rest = ports_of(topology, "g1")
+    pull(manager, dead)
+    for reboots in (1, 2, 3):
+        for port in rest:
+            simulator.set_counter(topology.peer(port), "link_downed", reboots)
+        manager.sweep()
+    only(manager, "rail_down")
+
+
 @GPUS
 def test_one_rail_is_rail_down_and_keeps_its_incident_over_a_reboot(topology, manager):
     rail = topology.port("g2 HCA-3")

@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from incidents.faults import PORT_COUNTERS, announced, health, kinds, only, plug, pull
+from incidents.faults import (PORT_COUNTERS, announced, health, kinds, only, plug, power_off,
+                              power_on, pull)
 from sim import Port, fat_tree
 from sim.metrics import Endpoint
 
@@ -153,8 +154,21 @@ def test_a_port_without_an_agent_has_its_cause_and_can_be_forgotten(topology, si
     manager.sweep()
     assert manager.incidents() == [] and health(manager) == health(manager, "n06") == 0
 
+    power_off(manager, "n06")
+    only(manager, "hosts_down")
+    power_on(manager, "n06")
+    assert manager.incidents() == []
     simulator.set_error_rate(silent, 0)
     manager.sweep_until(lambda: manager.json("forget") == [])
+
+
+def test_one_missed_reading_neither_pages_nor_drains(topology, simulator, manager):
+    simulator.set_error_rate(topology.port("n06 HCA-1"), 100, PORT_COUNTERS)
+    manager.sweep()
+    only(manager, "port_unread")
+    assert health(manager, "n06") == 0 and announced(manager, 0) == []
+    manager.sweep()
+    assert announced(manager, 1) == ["opened port_unread"] and health(manager, "n06") == 1
 
 
 def test_a_silent_switch_is_one_incident(topology, simulator, manager):

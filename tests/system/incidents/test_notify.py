@@ -11,7 +11,7 @@ import pytest
 
 from incidents.faults import Pager, announced, power_off, power_on, pull
 from incidents.listeners import mail_server, webhook
-from sim import fat_tree
+from sim import fat_tree, wait_for
 from sim.metrics import Endpoint, alertmanager, prometheus
 
 
@@ -130,6 +130,17 @@ def test_a_plugin_that_could_page_nobody_says_so_at_once(start, keys, cause):
     wait_for_fault(start({"plugins": "notify", **keys}), cause)
 
 
+def test_the_death_of_the_subnet_managers_own_leaf_is_paged(topology, simulator, start, pager):
+    manager = start({**pager.keys, "fabric": "hall2"})
+    for change, count in ((simulator.unlink, 1), (simulator.relink, 2)):
+        change(topology.port("n01 HCA-1"))
+        manager.console("resweep heavy")
+        pager.changes(manager, count)
+    assert [(page["id"], page["state"], page["kind"], page["severity"], page["fabric"])
+            for page in pager.pages()[:2]] == [
+        (0, state, "sm_changed", "critical", "hall2") for state in ("open", "closed")]
+
+
 def with_a_hostile_leaf():
     fabric = fat_tree(speed="HDR")
     leaf = fabric.add("<!channel> $(id) é'\\", "switch", 1)
@@ -181,13 +192,16 @@ def test_the_mail_example(page_with):
 
 
 @pytest.mark.slow
-def test_prometheus_and_alertmanager_page_once_for_a_dead_leaf(examples, start, folder):
+def test_alertmanager_pages_once_for_a_dead_leaf_also_over_a_restart(examples, start, folder):
     def install(name, replacements):
         text = (examples / "prometheus" / name).read_text()
         for old, new in replacements.items():
             assert old in text
             text = text.replace(old, new)
         (folder / name).write_text(text)
+
+    def incidents():
+        return [post for post in posts if post["groupLabels"]["alertname"] != "IbpmNotSweeping"]
 
     with Endpoint() as endpoint, webhook() as (url, posts):
         manager = start({"plugins": "prometheus", "prometheus.listen": endpoint.address})
@@ -202,9 +216,15 @@ def test_prometheus_and_alertmanager_page_once_for_a_dead_leaf(examples, start, 
                 manager.wait_for(lambda: scraper.promql("infiniband_switch_port_state", "port"))
                 power_off(manager, "leaf02")
                 manager.wait_for(lambda: posts and "InfinibandLinkDown" in router.get("/api/v2/alerts"))
-                manager.ibpm("ack", "1")
-                manager.wait_for(lambda: len(posts) > 1)
-    assert [[(alert["status"], alert["labels"]) for alert in post["alerts"]] for post in posts] == [
+                manager.stop()
+                wait_for(lambda: scraper.promql("max_over_time(up[3s]) == 0", "job"))
+                assert scraper.promql('ALERTS{alertname="IbpmIncident"}', "id")
+                manager.start().ibpm("ack", "1")
+                manager.wait_for(lambda: len(incidents()) > 1)
+    assert incidents()[0]["alerts"][0]["annotations"]["summary"] == (
+        "switch_down at leaf02; see incident 1 in `ibpm incidents`")
+    assert [[(alert["status"], alert["labels"]) for alert in post["alerts"]]
+            for post in incidents()] == [
         [(status, {"alertname": "IbpmIncident", "fabric": "hall1", "id": "1", "kind": "switch_down",
-                   "node_name": "leaf02", "severity": "critical"})]
+                   "severity": "critical"})]
         for status in ("firing", "resolved")]

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * A preload that holds up the subnet manager's Sets while the file HOLD_FILE exists. Discovery needs
- * only Gets, so this stands for a long configuration and routing after it.
+ * A preload that holds up the subnet manager's Sets while the file HOLD_FILE exists. Discovery
+ * needs only Gets, so this stands for a long configuration and routing after it.
  */
 #include <dlfcn.h>
 #include <stdlib.h>

@@ -4,11 +4,35 @@
  * touches those nodes, or if it cannot tell. A full disk under the database must not drain a
  * cluster, and neither must a job that congests it.
  */
+#include <ibpm/sections.h>
+
 #include "tools/commands/health/checks.h"
+
+/* One missed reading is not the node's fault, and nor is a sweep that ran out of time. */
+static bool is_silent(const struct ibpm_health *health)
+{
+	const bool *chosen = health->incidents.scope.chosen;
+	struct ibpm_incident incident;
+	bool has_lasted = false;
+
+	for (uint32_t at = 0; ibpm_incidents_next(&health->incidents, &at, &incident);)
+		has_lasted |= incident.row.kind == IBPM_INCIDENT_PORT_UNREAD &&
+			      incident.row.state != IBPM_INCIDENT_CLOSED &&
+			      !(incident.row.flags & IBPM_INCIDENT_SETTLING);
+	for (uint32_t i = 0; chosen && i < health->snapshot->port_count; i++) {
+		enum ibpm_unread reason = chosen[i] ? ibpm_port_unread(health->snapshot, i) : 0;
+
+		if (reason && reason != IBPM_UNREAD_OVERRUN &&
+		    (has_lasted || !ibpm_snapshot_port(health->snapshot, i)->time_ns))
+			return true;
+	}
+	return false;
+}
 
 static void check_nodes(struct ibpm_health *health)
 {
-	const uint64_t others = IBPM_BIT(IBPM_INCIDENT_CONGESTION);
+	const uint64_t others = IBPM_BIT(IBPM_INCIDENT_CONGESTION) |
+				(is_silent(health) ? 0 : IBPM_BIT(IBPM_INCIDENT_PORT_UNREAD));
 	char all_well[64];
 
 	ibpm_check_begin(&health->list, "data");
