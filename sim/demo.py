@@ -25,6 +25,7 @@ LONGEST_LISTING = 24
 
 QUESTIONS = {
     "Is all well?": "health",
+    "What is wrong, one line for each cause?": "incidents",
     "Which cable has errors?": "errors",
     "Which links flap, or are degraded?": "links",
     "Where does the congestion start?": "congestion",
@@ -94,6 +95,7 @@ def show_hints(manager: SubnetManager, address: str, with_console: bool) -> None
 == The simulated fabric keeps running. In another terminal, try:
     export PATH={programs}:$PATH IBPM_RUN_DIR={manager.run_dir}
     ibpm health
+    ibpm incidents
     ibpm top
     ibpm stat -c 5
     ibpm events --follow

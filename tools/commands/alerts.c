@@ -97,7 +97,7 @@ const struct ibpm_command ibpm_mute_command = {
 	.name = "mute",
 	.usage = "[NODE[:PORT]... --for DURATION]",
 	.summary = "keep a known bad port's alerts quiet for a time",
-	.help = "Its alerts stay out of the log and the events; its counts are kept as ever. A mute\n"
+	.help = "Its alerts and incidents are not announced; its counts are kept as ever. A mute\n"
 		"survives a restart, and " IBPM_NEEDS_PRIVILEGE ".\n"
 		"With no argument, lists the mutes.\n\n"
 		"Example: ibpm mute leaf02:3 --for 2d\n",

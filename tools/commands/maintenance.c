@@ -95,7 +95,8 @@ const struct ibpm_command ibpm_forget_command = {
 	.usage = "[NODE[:PORT]...]",
 	.summary = "say that a node or port is gone for good",
 	.help = "That it is down, unread, stuck or slow is no longer an incident. Its history stays. If\n"
-		"it has been away and works again, it is watched as before.\n"
+		"it has been away and works again, it is watched as before. If it has a link and a\n"
+		"fault now, losing the link is still an incident.\n"
 		"It " IBPM_NEEDS_PRIVILEGE ".\n"
 		"With no argument, lists the forgotten ports.\n\n"
 		"Example: ibpm forget 'n[97-99]' leaf02:17\n",

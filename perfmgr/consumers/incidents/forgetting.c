@@ -78,6 +78,7 @@ void ibpm_review_forgotten(struct tracker *tracker)
 
 		if (was)
 			port->forgotten = next_state(tracker, port);
-		tracker->unsaved |= port->forgotten != was;
+		if (port->forgotten != was)
+			tracker->unsaved = tracker->has_new_cables = true;
 	}
 }

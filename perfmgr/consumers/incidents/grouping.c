@@ -44,11 +44,6 @@ static unsigned most_at_once(enum ibpm_incident_kind kind)
 	return ibpm_kind_is_down(kind) || kind == IBPM_INCIDENT_PORT_UNREAD ? 10 : 100;
 }
 
-static bool has_same_symptom(unsigned kind, unsigned other)
-{
-	return kind == other || (ibpm_kind_is_down(kind) && ibpm_kind_is_down(other));
-}
-
 static void note_worse(struct tracker *tracker, struct incident *incident)
 {
 	incident->acknowledged = false;
@@ -368,7 +363,7 @@ static int group_symptom(const struct grouping *grouping, enum ibpm_incident_kin
 	if (ibpm_find_symptoms(tracker, first_kind, grouping->symptoms) < 0)
 		return -1;
 	FOR_EACH_INCIDENT(incident, tracker)
-		if (ibpm_is_open(incident) && has_same_symptom(incident->row.kind, first_kind))
+		if (ibpm_is_open(incident) && ibpm_has_same_symptom(incident->row.kind, first_kind))
 			find_owners(grouping, incident);
 	if (ibpm_kind_is_down(first_kind) &&
 	    (ibpm_pass_on_cables(tracker, grouping->symptoms) < 0 || take_in_hosts(grouping) < 0))
@@ -380,7 +375,7 @@ static int group_symptom(const struct grouping *grouping, enum ibpm_incident_kin
 	IBPM_FOR_EACH_BIT(kind, moving_kinds)
 		result |= group_kind(grouping, kind);
 	FOR_EACH_INCIDENT(incident, tracker)
-		if (ibpm_is_open(incident) && has_same_symptom(incident->row.kind, first_kind))
+		if (ibpm_is_open(incident) && ibpm_has_same_symptom(incident->row.kind, first_kind))
 			result |= finish(tracker, incident);
 	return result;
 }
@@ -397,7 +392,9 @@ int ibpm_group_symptoms(struct tracker *tracker)
 
 	for (unsigned kind = IBPM_INCIDENT_LINK_DOWN;
 	     !result && kind <= IBPM_INCIDENT_COUNTER_STUCK; kind++)
-		result = group_symptom(&grouping, kind);
+		if (ibpm_needs_look(tracker, kind))
+			result = group_symptom(&grouping, kind);
+	tracker->has_new_cables &= result < 0;
 	free(grouping.symptoms);
 	free(grouping.groups);
 	return result;

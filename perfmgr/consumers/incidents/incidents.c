@@ -111,7 +111,7 @@ static int update_inventory(struct consumer *consumer)
 	consumer->topology = tracker->snapshot->topology;
 	consumer->has_topology = true;
 	tracker->baseline_hash = file->hash;
-	tracker->unsaved = true;
+	tracker->unsaved = tracker->has_new_cables = true;
 	FOR_EACH_INCIDENT(incident, tracker)
 		incident->needs_hosts = true;
 	return 0;
@@ -345,9 +345,10 @@ static int run_command(void *context, int count, const char *const *words)
 	if (!tracker->snapshot && *consumer->shared_copy)
 		ibpm_alerts_load_mutes(&tracker->alerts, newest_folder(consumer), false);
 	result = ibpm_tracker_command(tracker, count - 2, words + 2, &error);
-	tracker->unsaved |= result > 0;
-	if (result > 0)
+	if (result > 0) {
+		tracker->unsaved = tracker->has_new_cables = true;
 		consumer->load_fault.text[0] = '\0';
+	}
 	if (result > 0 && judge(consumer) < 0)
 		result = ibpm_fail(&error, "that holds only until the manager stops: %s",
 				   consumer->save_fault.text);

@@ -83,7 +83,8 @@ struct tracker {
 	uint64_t master_guid;
 	uint64_t baseline_hash; /* of the baseline that the inventory was last pruned for */
 
-	bool is_current; /* the inventory and the incidents fit the snapshot */
+	bool is_current;     /* the inventory and the incidents fit the snapshot */
+	bool has_new_cables; /* they, or what is forgotten, changed since the last grouping */
 	bool unsaved;
 	int64_t saved_ns;
 	uint64_t saved_cables; /* a hash of what the file has */
@@ -104,6 +105,11 @@ struct tracker {
 static inline bool ibpm_kind_is_down(unsigned kind)
 {
 	return kind >= IBPM_INCIDENT_SWITCH_DOWN && kind <= IBPM_INCIDENT_LINK_DOWN;
+}
+
+static inline bool ibpm_has_same_symptom(unsigned kind, unsigned other)
+{
+	return kind == other || (ibpm_kind_is_down(kind) && ibpm_kind_is_down(other));
 }
 
 /* The other kinds are about both ends of a cable. */
@@ -179,6 +185,8 @@ static inline uint32_t ibpm_node_anchor(const struct ibpm_inventory *inventory, 
  */
 int ibpm_find_symptoms(struct tracker *tracker, enum ibpm_incident_kind kind,
 		       struct symptom *symptoms);
+/* False if looking for that kind's symptoms would change nothing, as after most sweeps. */
+bool ibpm_needs_look(const struct tracker *tracker, enum ibpm_incident_kind kind);
 /* Notes for each alert on xmit_wait that has just risen where its congestion starts. */
 int ibpm_find_wait_roots(struct tracker *tracker);
 bool ibpm_is_active(const struct tracker *tracker, const struct ibpm_known_port *port);

@@ -274,11 +274,14 @@ static struct symptom check_cabling(const struct tracker *tracker,
 				 .anchors = { here, there } };
 }
 
+static bool is_failure(enum ibpm_unread reason)
+{
+	return reason == IBPM_UNREAD_UNKNOWN || reason >= IBPM_UNREAD_NO_LID;
+}
+
 bool ibpm_is_missed(const struct tracker *tracker, const struct ibpm_known_port *port)
 {
-	enum ibpm_unread reason = ibpm_port_unread(tracker->snapshot, port->now);
-
-	return reason == IBPM_UNREAD_UNKNOWN || reason >= IBPM_UNREAD_NO_LID;
+	return is_failure(ibpm_port_unread(tracker->snapshot, port->now));
 }
 
 static struct symptom check_reading(const struct tracker *tracker,
@@ -291,7 +294,7 @@ static struct symptom check_reading(const struct tracker *tracker,
 		return (struct symptom){ 0 };
 	return (struct symptom){
 		.kind = IBPM_INCIDENT_PORT_UNREAD,
-		.only_keeps = !ibpm_is_missed(tracker, port),
+		.only_keeps = !is_failure(reason),
 		.evidence = is_overrun ? IBPM_IS_OVERRUN : 0,
 		.anchors = { is_overrun ? IBPM_ANCHOR_FABRIC
 					: ibpm_node_anchor(&tracker->inventory, port->node) },
@@ -351,6 +354,36 @@ int ibpm_find_symptoms(struct tracker *tracker, enum ibpm_incident_kind kind,
 	else
 		find_alerts(tracker, kind, symptoms);
 	return 0;
+}
+
+static bool has_open(const struct tracker *tracker, enum ibpm_incident_kind kind)
+{
+	FOR_EACH_INCIDENT(incident, tracker)
+		if (ibpm_is_open(incident) && ibpm_has_same_symptom(incident->row.kind, kind))
+			return true;
+	return false;
+}
+
+static bool has_blind_port(const struct ibpm_snapshot *snapshot, enum ibpm_incident_kind kind)
+{
+	for (uint32_t i = 0; i < snapshot->port_count; i++)
+		if (kind == IBPM_INCIDENT_COUNTER_STUCK ? ibpm_port_stuck(snapshot, i) != 0
+							: is_failure(ibpm_port_unread(snapshot, i)))
+			return true;
+	return false;
+}
+
+bool ibpm_needs_look(const struct tracker *tracker, enum ibpm_incident_kind kind)
+{
+	if (tracker->has_new_cables)
+		return true;
+	if (kind == IBPM_INCIDENT_LINK_DEGRADED || kind == IBPM_INCIDENT_LINK_MISCABLED)
+		return false;
+	if (has_open(tracker, kind))
+		return true;
+	if (ibpm_kind_is_of_one_port(kind))
+		return has_blind_port(tracker->snapshot, kind);
+	return !ibpm_kind_is_down(kind) && tracker->alerts.watch.count;
 }
 
 static bool needs_root(const struct ibpm_watched *watched)
