@@ -2,9 +2,10 @@
 #include "tools/query/incidents.h"
 
 static const char sql[] =
-	"SELECT number, kind, severity, state, flags, opened, time, guid, port, peer_guid, peer_port,"
-	" links, host_count, node_name, peer_name, hosts, message, note, ports FROM incident"
-	" WHERE opened <= :until AND (time IS NULL OR time > :since) ORDER BY opened, number";
+	"SELECT number, kind, severity, state, flags, opened_ns, time, guid, port, peer_guid,"
+	" peer_port, links, host_count, node_name, peer_name, hosts, message, note, ports"
+	" FROM incident WHERE opened <= :until AND (time IS NULL OR time > :since)"
+	" ORDER BY opened, number";
 
 enum {
 	NUMBER,
@@ -40,7 +41,7 @@ static struct ibpm_incident read_incident(sqlite3_stmt *row)
 
 	return (struct ibpm_incident){
 		.row = { .id = (uint64_t)sqlite3_column_int64(row, NUMBER),
-			 .opened_ns = ibpm_db_time_ns(row, OPENED),
+			 .opened_ns = sqlite3_column_int64(row, OPENED),
 			 .closed_ns = ibpm_db_time_ns(row, CLOSED),
 			 .guid = end.guid,
 			 .peer_guid = peer.guid,
