@@ -44,7 +44,7 @@ def fat_tree(leaves: int = 2, hosts_per_leaf: int = 4, spines: int = 2, pods: in
 def rail_optimised(hosts: int = 4, rails: int = 8, spines: int = 2) -> Topology:
     """GPU hosts `g1`..., each with an HCA on each of the leaves `rail1`...
 
-    The first host, `admin`, has a leaf of its own, so that any rail can fail under a subnet manager.
+    The first host, `admin`, has a leaf of its own, so that any rail can fail under an OpenSM.
     """
     topology = Topology()
 

@@ -87,15 +87,15 @@ static uint64_t word_at(const char *bytes)
 /* The array doubles whenever `count` reaches a power of two, so it needs no capacity. */
 bool ibpm_grow(void *items, size_t count, size_t size)
 {
-	void *array;
+	void *array, *grown;
 
 	if (count & (count - 1))
 		return true;
 	memcpy(&array, items, sizeof(array));
-	array = reallocarray(array, count ? 2 * count : 1, size);
-	if (array)
-		memcpy(items, &array, sizeof(array));
-	return array;
+	grown = reallocarray(array, count ? 2 * count : 1, size);
+	if (grown)
+		memcpy(items, &grown, sizeof(grown));
+	return grown;
 }
 
 uint64_t ibpm_hash(uint64_t hash, const void *data, size_t size)

@@ -150,7 +150,7 @@ static int run_program(const struct program *program, const struct notice *notic
 		       struct ibpm_error *error)
 {
 	int input = make_input(notice), output[2];
-	pid_t pid;
+	pid_t pid = 0;
 
 	if (input < 0 || pipe2(output, O_CLOEXEC) < 0)
 		return ibpm_fail_errno(error, "cannot prepare its input and output");

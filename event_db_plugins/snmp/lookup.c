@@ -44,11 +44,14 @@ static struct cell cell_at(const struct view *view, const struct column *column,
 static void name_cell(const struct view *view, const struct column *column, uint32_t row,
 		      struct path *path)
 {
-	const struct cell cell = cell_at(view, column, row);
-	const struct ibpm_snapshot *snapshot = cell.snapshot;
-	uint32_t record = cell.record;
+	const struct ibpm_snapshot *snapshot;
+	struct cell cell;
+	uint32_t record;
 
 	name_column(view, column, path);
+	cell = cell_at(view, column, row);
+	snapshot = cell.snapshot;
+	record = cell.record;
 	if (column->table == ARC_MANAGER) {
 		path_add(path, 0);
 	} else if (column->table == ARC_INCIDENTS) {

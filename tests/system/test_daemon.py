@@ -177,7 +177,7 @@ def test_local_scope_sees_its_link_flap_go_and_come_back(simulator, opensm, new_
     simulator.unlink(own)
     daemon.wait_for(lambda: daemon.dump()[own]["state"] == "down")
     assert kinds() == ["hosts_down", "link_flapping"]
-    assert [Port.of(event) for event in daemon.wait_for(lambda: daemon.events("link_down"))] == [own]
+    assert list(map(Port.of, daemon.wait_for(lambda: daemon.events("link_down")))) == [own]
     assert "0 of 1 ports" in daemon.try_ibpm("health", "n02", "--expect-ports", "1").stdout
     simulator.relink(own)
     daemon.wait_for(lambda: kinds() == ["link_flapping"] and not daemon.dump()[own]["stale"])

@@ -113,8 +113,7 @@ TEST(host_lists_are_written_short_and_keep_their_zeros)
 	assert_string_equal(written("n10 n08 login n09 n08"), "login,n[08-10] has 4");
 	assert_string_equal(written("g9 g10 g12"), "g[9-10,12] has 3");
 	assert_string_equal(written("r1n1 r1n2 r2n1"), "r1n[1-2],r2n1 has 3");
-	assert_string_equal(expanded(strtok((char *)written("n1 n02 n3 n003"), " ")),
-			    "n1 n3 n02 n003 ");
+	assert_string_equal(written("n1 n02 n3 n003"), "n[1,3,02,003] has 4");
 }
 
 int main(void)

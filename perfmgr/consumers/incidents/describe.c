@@ -528,8 +528,9 @@ static void write_message(const struct tracker *tracker, struct incident *incide
 					   .incident = incident,
 					   .member = choose_member(incident) };
 
-	description.port = find_port(&tracker->inventory, description.member->port);
-	if (!sayers[incident->row.kind](&description))
+	if (description.member)
+		description.port = find_port(&tracker->inventory, description.member->port);
+	if (!description.port || !sayers[incident->row.kind](&description))
 		return;
 	if (incident->row.kind != IBPM_INCIDENT_SWITCH_DOWN)
 		set_subject(&description);

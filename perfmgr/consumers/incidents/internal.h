@@ -93,7 +93,7 @@ struct tracker {
 };
 
 #define FOR_EACH_INCIDENT(incident, tracker)                                             \
-	for (struct incident **incident##_at = (tracker)->incidents, *incident;          \
+	for (struct incident **incident##_at = (tracker)->incidents, *(incident);        \
 	     incident##_at && incident##_at < (tracker)->incidents + (tracker)->count && \
 	     ((incident) = *incident##_at, true);                                        \
 	     incident##_at++)

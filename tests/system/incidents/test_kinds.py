@@ -22,7 +22,7 @@ def drop(simulator, manager, ends, times):
 
 
 def test_one_reseat_is_shown_and_is_no_problem_and_three_are_flapping(topology, simulator, manager,
-                                                                     port):
+                                                                      port):
     for times in (1, 2):
         drop(simulator, manager, (port, topology.peer(port)), times)
         assert [row["problem"] for row in manager.json("links")] == ["dropped"]

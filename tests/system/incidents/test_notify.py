@@ -110,7 +110,7 @@ def test_syslog_gets_what_is_severe_enough(start, compile_c, folder):
     file = folder / "syslog"
     file.touch(0o666)
     file.chmod(0o666)
-    manager = start({"plugins": "qmap,notify", "notify.syslog": "on", "notify.severity": "critical"},
+    manager = start({"plugins": "notify", "notify.syslog": "on", "notify.severity": "critical"},
                     environment={"SYSLOG_FILE": str(file)},
                     preloads=[compile_c("interpose/syslog_file.c", "syslog_file.so")])
     power_off(manager, "n02")
@@ -211,11 +211,13 @@ def test_alertmanager_pages_once_for_a_dead_leaf_also_over_a_restart(examples, s
         install("incident-rules.yml", {})
         with alertmanager(folder) as router:
             install("prometheus.yml", {"127.0.0.1:9315": endpoint.address, "30s": "500ms",
-                                       "# alerting:": "alerting:", "127.0.0.1:9093": router.address})
+                                       "# alerting:": "alerting:",
+                                       "127.0.0.1:9093": router.address})
             with prometheus(folder) as scraper:
                 manager.wait_for(lambda: scraper.promql("infiniband_switch_port_state", "port"))
                 power_off(manager, "leaf02")
-                manager.wait_for(lambda: posts and "InfinibandLinkDown" in router.get("/api/v2/alerts"))
+                manager.wait_for(incidents)
+                manager.wait_for(lambda: "InfinibandLinkDown" in router.get("/api/v2/alerts"))
                 manager.stop()
                 wait_for(lambda: scraper.promql("max_over_time(up[3s]) == 0", "job"))
                 assert scraper.promql('ALERTS{alertname="IbpmIncident"}', "id")

@@ -17,7 +17,7 @@ def restart(manager, how):
 
 
 @pytest.mark.parametrize("how", ["stop", "kill", "reload"])
-def test_ids_states_and_notes_stay_and_nobody_is_paged_again(topology, simulator, start, pager, how):
+def test_ids_states_and_notes_stay_and_nothing_pages_again(topology, simulator, start, pager, how):
     manager = start(pager.keys)
     simulator.set_counter(topology.port("leaf01", 2), "symbol_errors", 500)
     power_off(manager, "leaf02")

@@ -10,7 +10,8 @@ from incidents.faults import cables_of
 from sim.installation import SOURCE
 
 
-@pytest.fixture(params=sorted(SOURCE.glob("tests/fixtures/incidents-*")), ids=lambda path: path.name)
+@pytest.fixture(params=sorted(SOURCE.glob("tests/fixtures/incidents-*")),
+                ids=lambda path: path.name)
 def stored(request):
     return request.param
 

@@ -15,7 +15,8 @@ void ibpm_health_begin(struct ibpm_health *health)
 	const struct ibpm_cli *cli = health->cli;
 	bool is_line = ibpm_flag(cli, "nagios") || (cli->count && cli->format == IBPM_FORMAT_TABLE);
 
-	health->list = is_line ? (struct ibpm_checklist){ 0 } : ibpm_checklist_create(cli->format);
+	if (!is_line)
+		health->list = ibpm_checklist_create(cli->format);
 }
 
 static enum ibpm_verdict verdict_of(const struct ibpm_incident *incident, uint64_t as_notes)
