@@ -40,28 +40,29 @@ static struct cell cell_at(const struct view *view, const struct column *column,
 	return cell;
 }
 
-/* Builds a cell's OID. These OIDs sort in the same order as the records. */
-static void name_cell(const struct view *view, const struct column *column, uint32_t row,
-		      struct path *path)
+static void add_place(struct path *path, const struct ibpm_snapshot *snapshot,
+		      const struct column *column, uint32_t record)
 {
-	const struct ibpm_snapshot *snapshot;
-	struct cell cell;
-	uint32_t record;
-
-	name_column(view, column, path);
-	cell = cell_at(view, column, row);
-	snapshot = cell.snapshot;
-	record = cell.record;
-	if (column->table == ARC_MANAGER) {
-		path_add(path, 0);
-	} else if (column->table == ARC_INCIDENTS) {
-		path_add(path, cell.incident.row.id);
-	} else if (column->table == ARC_NODES) {
+	if (column->table == ARC_NODES) {
 		add_guid(path, ibpm_snapshot_node(snapshot, record)->guid);
 	} else {
 		add_guid(path, ibpm_snapshot_port(snapshot, record)->guid);
 		path_add(path, ibpm_snapshot_port(snapshot, record)->number);
 	}
+}
+
+/* Builds a cell's OID. These OIDs sort in the same order as the records. */
+static void name_cell(const struct view *view, const struct column *column, uint32_t row,
+		      struct path *path)
+{
+	name_column(view, column, path);
+	if (column->table == ARC_MANAGER)
+		path_add(path, 0);
+	else if (column->table == ARC_INCIDENTS)
+		path_add(path, cell_at(view, column, row).incident.row.id);
+	else
+		add_place(path, view->rows->snapshot, column,
+			  view->rows->records[column->rows][row]);
 }
 
 static int compare(const struct path *path, const netsnmp_variable_list *variable)
