@@ -33,7 +33,6 @@ static const char *const field_names[FIELDS] = { "guid",      "port",	   "node_n
 struct reader {
 	const char *path;
 	struct ibpm_baseline *baseline;
-	size_t room;
 	char separator;
 	int columns[FIELDS]; /* -1 for a column that the file lacks */
 	char *cells[MAX_CELLS];
@@ -179,15 +178,8 @@ static int add_cable(struct reader *reader)
 	if (baseline->count == MAX_CABLES)
 		return ibpm_fail(reader->error, "%s, line %u: a baseline may have up to %u cables",
 				 reader->path, baseline->lines.number, MAX_CABLES);
-	if (baseline->count == reader->room) {
-		struct ibpm_cable *more;
-
-		reader->room = 2 * reader->room + 64;
-		more = reallocarray(baseline->cables, reader->room, sizeof(*more));
-		if (!more)
-			return ibpm_fail(reader->error, "out of memory");
-		baseline->cables = more;
-	}
+	if (!ibpm_grow(&baseline->cables, baseline->count, sizeof(*baseline->cables)))
+		return ibpm_fail(reader->error, "out of memory");
 	return read_cable(reader, &baseline->cables[baseline->count++]);
 }
 

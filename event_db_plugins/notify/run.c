@@ -129,8 +129,7 @@ static int watch(pid_t pid, int output_fd, int64_t timeout_ns, struct ibpm_error
 	while (!(ended = waitpid(pid, &status, WNOHANG)) && !is_cancelled &&
 	       ibpm_mono_ns() < deadline_ns)
 		read_output(&output, output.fd < 0 ? 1 : POLL_MS, last_line, sizeof(last_line));
-	/* What a program that succeeds leaves running, such as a mailer's queue run, is its affair.
-	 */
+	/* A program that succeeds may leave something running, such as a mailer's queue run. */
 	if (ended > 0 && WIFEXITED(status) && WEXITSTATUS(status) == 0)
 		return 0;
 	kill_descendants(pid);
@@ -169,9 +168,7 @@ static _Noreturn void supervise(const struct program *program, const struct noti
 
 	sigaction(SIGTERM, &(struct sigaction){ .sa_handler = cancel }, NULL);
 	backlog_lock_for_run(backlog_fd);
-	/* The manager must see its socket close when the plugin dies, and the program must not have
-	 * it.
-	 */
+	/* Or the manager's socket would stay open when the plugin dies. */
 	for (int fd = STDERR_FILENO + 1; fd < DESCRIPTORS; fd++)
 		if (fd != backlog_fd && fd != report)
 			close(fd);

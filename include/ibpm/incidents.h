@@ -58,7 +58,7 @@ struct ibpm_incident_row {
 	uint64_t id;
 	int64_t opened_ns; /* since 1970 */
 	int64_t closed_ns; /* 0 until it closes */
-	/* When this manager last announced it, or 0. Each new value is one change to pass on. */
+	/* When a master last announced it, or 0. Each new value is one change to pass on. */
 	int64_t announced_ns;
 	uint64_t guid; /* of the node that it is mainly about, or 0 */
 	uint64_t peer_guid;

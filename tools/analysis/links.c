@@ -26,7 +26,7 @@ struct ibpm_link_search {
 	uint32_t index;			   /* of the port that is being checked */
 	int64_t time_ns;		   /* when what is found there began */
 	struct entry *entries;
-	size_t count, room;
+	size_t count;
 	bool failed;
 };
 
@@ -101,15 +101,9 @@ static void add(struct ibpm_link_search *search, struct ibpm_link_finding findin
 	finding.problem = problem;
 	if (renew(search, &finding))
 		return;
-	if (search->count == search->room) {
-		void *more = reallocarray(search->entries, 2 * search->room + 64, sizeof(*entry));
-
-		if (!more) {
-			search->failed = true;
-			return;
-		}
-		search->entries = more;
-		search->room = 2 * search->room + 64;
+	if (!ibpm_grow(&search->entries, search->count, sizeof(*entry))) {
+		search->failed = true;
+		return;
 	}
 	finding.since_ns = search->time_ns;
 	finding.times = search->time_ns != 0;

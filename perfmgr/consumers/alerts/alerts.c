@@ -61,7 +61,7 @@ void ibpm_alerts_say(struct ibpm_event *event, const struct ibpm_alerts *alerts,
 			       (uint64_t)watched->limit);
 }
 
-static void announce(const struct ibpm_alerts *alerts, const struct ibpm_event *event)
+void ibpm_alerts_announce(const struct ibpm_alerts *alerts, const struct ibpm_event *event)
 {
 	alerts->services->log(alerts->services, event->severity, event->message);
 	alerts->services->post(alerts->services, event);
@@ -95,7 +95,7 @@ static void report(void *context, struct ibpm_watched *watched, const struct ibp
 			       ibpm_format_duration(alerts->watch.quiet_ns).text);
 	ibpm_event_say(&event, ": ");
 	ibpm_event_set_link(&event, alerts->snapshot, port);
-	announce(alerts, &event);
+	ibpm_alerts_announce(alerts, &event);
 }
 
 static uint64_t count_unannounced(const struct ibpm_alerts *alerts)
@@ -127,7 +127,7 @@ static void summarise(struct ibpm_alerts *alerts)
 		       "%" PRIu64
 		       " more alerts are raised and not announced; `ibpm alerts` lists all",
 		       event.value);
-	announce(alerts, &event);
+	ibpm_alerts_announce(alerts, &event);
 }
 
 static void follow_thresholds(struct ibpm_alerts *alerts, bool first)

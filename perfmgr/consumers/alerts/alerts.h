@@ -37,6 +37,8 @@ void ibpm_alerts_update(struct ibpm_alerts *alerts, const struct ibpm_snapshot *
 /* NULL if all is well. */
 const char *ibpm_alerts_fault(const struct ibpm_alerts *alerts);
 
+/* Logs and posts the event. */
+void ibpm_alerts_announce(const struct ibpm_alerts *alerts, const struct ibpm_event *event);
 /* Adds what a raised alert found to the event's message. */
 void ibpm_alerts_say(struct ibpm_event *event, const struct ibpm_alerts *alerts,
 		     const struct ibpm_watched *watched);

@@ -32,10 +32,9 @@ struct cover {
 
 static bool is_present(const struct tracker *tracker, struct ibpm_port_id id)
 {
-	const struct ibpm_inventory *inventory = &tracker->inventory;
-	uint32_t index = ibpm_inventory_find(inventory, id.guid, id.number);
+	const struct ibpm_known_port *port = ibpm_known_port_at(&tracker->inventory, id);
 
-	return index != IBPM_NO_PORT && ibpm_node_of(inventory, &inventory->ports[index])->present;
+	return port && ibpm_node_of(&tracker->inventory, port)->present;
 }
 
 /* Work on a switch also explains all that is behind it, and work on a root all its victims. */
@@ -200,12 +199,6 @@ bool ibpm_review_incidents(struct tracker *tracker)
 	return changed || tracker->count != count;
 }
 
-static void post(const struct tracker *tracker, const struct ibpm_event *event)
-{
-	tracker->services->log(tracker->services, event->severity, event->message);
-	tracker->services->post(tracker->services, event);
-}
-
 static void announce(const struct tracker *tracker, const struct incident *incident)
 {
 	const struct ibpm_incident_row *row = &incident->row;
@@ -219,7 +212,7 @@ static void announce(const struct tracker *tracker, const struct incident *incid
 	event.value = row->id;
 	ibpm_event_say(&event, "incident %" PRIu64 " %s: %s: %s", row->id, incident->change,
 		       ibpm_incident_kind_name(row->kind), incident->message);
-	post(tracker, &event);
+	ibpm_alerts_announce(&tracker->alerts, &event);
 }
 
 void ibpm_announce_incidents(struct tracker *tracker)
@@ -238,5 +231,5 @@ void ibpm_announce_incidents(struct tracker *tracker)
 	ibpm_event_say(&summary, "%u more incidents have changed; `ibpm incidents` lists all",
 		       tracker->events.held_back);
 	tracker->events.held_back = 0;
-	post(tracker, &summary);
+	ibpm_alerts_announce(&tracker->alerts, &summary);
 }

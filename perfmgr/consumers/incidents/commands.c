@@ -113,13 +113,10 @@ static int unack(const struct command *command)
 
 static void answer_port(const struct tracker *tracker, struct ibpm_port_id id)
 {
-	const struct ibpm_inventory *inventory = &tracker->inventory;
-	uint32_t index = ibpm_inventory_find(inventory, id.guid, id.number);
+	const struct ibpm_known_port *port = ibpm_known_port_at(&tracker->inventory, id);
 
 	ibpm_answer(tracker->services, IBPM_GUID "\t%u\t%s", id.guid, id.number,
-		    index == IBPM_NO_PORT
-			    ? ""
-			    : ibpm_node_of(inventory, &inventory->ports[index])->name);
+		    port ? ibpm_node_of(&tracker->inventory, port)->name : "");
 }
 
 static int list_maintenance(const struct command *command)

@@ -33,35 +33,6 @@ static const char *plural(size_t count)
 	return count == 1 ? "" : "s";
 }
 
-static const struct ibpm_known_port *find_port(const struct ibpm_inventory *inventory,
-					       struct ibpm_port_id id)
-{
-	uint32_t index = ibpm_inventory_find(inventory, id.guid, id.number);
-
-	return index == IBPM_NO_PORT ? NULL : &inventory->ports[index];
-}
-
-static bool counts(const struct incident *incident, const struct member *member)
-{
-	return member->active || !ibpm_is_open(incident);
-}
-
-/* Sets a flag for each node at an end of the incident's cables. */
-static void mark_nodes(const struct ibpm_inventory *inventory, const struct incident *incident,
-		       bool *nodes)
-{
-	FOR_EACH_MEMBER(member, incident) {
-		const struct ibpm_known_port *port =
-			counts(incident, member) ? find_port(inventory, member->port) : NULL;
-
-		if (!port)
-			continue;
-		nodes[port->node] = true;
-		if (port->peer != IBPM_NO_PORT && !ibpm_kind_is_of_one_port(incident->row.kind))
-			nodes[inventory->ports[port->peer].node] = true;
-	}
-}
-
 /* Cuts a list after a whole entry, so that what is left is still a list. */
 static void cut_list(char *list, size_t most)
 {
@@ -106,7 +77,7 @@ static int list_hosts(const struct ibpm_inventory *inventory, struct incident *i
 	int result = -1;
 
 	if (nodes && hosts && names) {
-		mark_nodes(inventory, incident, nodes);
+		ibpm_mark_nodes(inventory, incident, nodes);
 		for (uint32_t i = 0; i < inventory->node_count; i++) {
 			if (!nodes[i] || inventory->nodes[i].node.type != IBPM_NODE_HCA)
 				continue;
@@ -200,7 +171,7 @@ static void say_last_errors(struct description *description)
 	FOR_EACH_MEMBER(member, description->incident) {
 		if (!member->active || !member->evidence)
 			continue;
-		description->port = find_port(description->inventory, member->port);
+		description->port = ibpm_known_port_at(description->inventory, member->port);
 		SAY(description, "; errors came before the loss");
 		if (description->incident->row.links > 1) {
 			SAY(description, " of ");
@@ -231,7 +202,8 @@ static const struct ibpm_node *find_first_switch(const struct description *descr
 	for (size_t at = 0; seen && at < 2 * description->incident->member_count; at++) {
 		const struct member *member = &description->incident->members[at / 2];
 		const struct ibpm_known_port *port =
-			member->active ? find_port(inventory, at % 2 ? member->peer : member->port)
+			member->active ? ibpm_known_port_at(inventory,
+							    at % 2 ? member->peer : member->port)
 				       : NULL;
 		const struct ibpm_known_port *peer = port ? ibpm_peer_of(inventory, port) : NULL;
 		bool borders = peer && ibpm_node_of(inventory, peer)->present;
@@ -394,8 +366,9 @@ static bool say_miscabled(struct description *description)
 	SAY(description, " is miscabled: the baseline has ");
 	say_port(description, port);
 	SAY(description, " to ");
-	say_port(description, find_port(inventory, (struct ibpm_port_id){ planned.guid,
-									  (uint8_t)planned.port }));
+	say_port(description,
+		 ibpm_known_port_at(inventory,
+				    (struct ibpm_port_id){ planned.guid, (uint8_t)planned.port }));
 	say_others(description, "link");
 	return true;
 }
@@ -529,7 +502,8 @@ static void write_message(const struct tracker *tracker, struct incident *incide
 					   .member = choose_member(incident) };
 
 	if (description.member)
-		description.port = find_port(&tracker->inventory, description.member->port);
+		description.port =
+			ibpm_known_port_at(&tracker->inventory, description.member->port);
 	if (!description.port || !sayers[incident->row.kind](&description))
 		return;
 	if (incident->row.kind != IBPM_INCIDENT_SWITCH_DOWN)
@@ -546,7 +520,7 @@ int ibpm_describe(struct tracker *tracker, struct incident *incident)
 
 	row->links = 0;
 	FOR_EACH_MEMBER(member, incident)
-		row->links += counts(incident, member);
+		row->links += ibpm_member_counts(incident, member);
 	if ((incident->needs_hosts || !incident->hosts) &&
 	    list_hosts(&tracker->inventory, incident) < 0)
 		return -1;

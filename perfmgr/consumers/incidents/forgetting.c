@@ -6,30 +6,6 @@
 
 #include "perfmgr/consumers/incidents/internal.h"
 
-/* Sets a flag for each node that has a working link in an open incident. */
-static void mark_faulty_nodes(const struct tracker *tracker, bool *nodes)
-{
-	const struct ibpm_inventory *inventory = &tracker->inventory;
-
-	FOR_EACH_INCIDENT(incident, tracker) {
-		if (!ibpm_is_open(incident) || ibpm_kind_is_down(incident->row.kind))
-			continue;
-		FOR_EACH_MEMBER(member, incident) {
-			uint32_t index =
-				member->active ? ibpm_member_index(tracker, member) : IBPM_NO_PORT;
-			const struct ibpm_known_port *port;
-
-			if (index == IBPM_NO_PORT)
-				continue;
-			port = &inventory->ports[index];
-			nodes[port->node] = true;
-			if (port->peer != IBPM_NO_PORT &&
-			    !ibpm_kind_is_of_one_port(incident->row.kind))
-				nodes[inventory->ports[port->peer].node] = true;
-		}
-	}
-}
-
 int ibpm_forget(struct tracker *tracker, const bool *chosen)
 {
 	const struct ibpm_inventory *inventory = &tracker->inventory;
@@ -37,7 +13,9 @@ int ibpm_forget(struct tracker *tracker, const bool *chosen)
 
 	if (!faulty)
 		return -1;
-	mark_faulty_nodes(tracker, faulty);
+	FOR_EACH_INCIDENT(incident, tracker)
+		if (ibpm_is_open(incident) && !ibpm_kind_is_down(incident->row.kind))
+			ibpm_mark_nodes(inventory, incident, faulty);
 	for (uint32_t i = 0; i < inventory->port_count; i++) {
 		struct ibpm_known_port *port = &inventory->ports[i];
 

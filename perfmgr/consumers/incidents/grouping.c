@@ -88,7 +88,8 @@ static void find_owners(const struct grouping *grouping, struct incident *incide
 
 		if (!member->active)
 			continue;
-		index = ibpm_member_index(tracker, member);
+		index = ibpm_inventory_find(&tracker->inventory, member->port.guid,
+					    member->port.number);
 		symptom = index == IBPM_NO_PORT ? NULL : &grouping->symptoms[index];
 		if (!symptom || !symptom->kind || symptom->owner ||
 		    has_own_fault(member, symptom) ||

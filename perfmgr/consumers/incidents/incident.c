@@ -118,3 +118,20 @@ void ibpm_members_sort(struct incident *incident)
 		      ibpm_port_id_order);
 	incident->sorted_count = incident->member_count;
 }
+
+void ibpm_mark_nodes(const struct ibpm_inventory *inventory, const struct incident *incident,
+		     bool *nodes)
+{
+	FOR_EACH_MEMBER(member, incident) {
+		const struct ibpm_known_port *port =
+			ibpm_member_counts(incident, member)
+				? ibpm_known_port_at(inventory, member->port)
+				: NULL;
+
+		if (!port)
+			continue;
+		nodes[port->node] = true;
+		if (port->peer != IBPM_NO_PORT && !ibpm_kind_is_of_one_port(incident->row.kind))
+			nodes[inventory->ports[port->peer].node] = true;
+	}
+}

@@ -128,9 +128,19 @@ static inline bool ibpm_is_settling(const struct incident *incident)
 	return incident->row.flags & IBPM_INCIDENT_SETTLING;
 }
 
-static inline uint32_t ibpm_member_index(const struct tracker *tracker, const struct member *member)
+/* A closed incident has all the members that it ever had. */
+static inline bool ibpm_member_counts(const struct incident *incident, const struct member *member)
 {
-	return ibpm_inventory_find(&tracker->inventory, member->port.guid, member->port.number);
+	return member->active || !ibpm_is_open(incident);
+}
+
+/* NULL if the port is not known. */
+static inline const struct ibpm_known_port *
+ibpm_known_port_at(const struct ibpm_inventory *inventory, struct ibpm_port_id id)
+{
+	uint32_t index = ibpm_inventory_find(inventory, id.guid, id.number);
+
+	return index == IBPM_NO_PORT ? NULL : &inventory->ports[index];
 }
 
 /* incident.c */
@@ -148,6 +158,9 @@ void ibpm_tracker_reset(struct tracker *tracker);
 struct member *ibpm_member_find(const struct incident *incident, struct ibpm_port_id port);
 struct member *ibpm_member_add(struct incident *incident);
 void ibpm_members_sort(struct incident *incident);
+/* Sets a flag for each known node that the incident affects. */
+void ibpm_mark_nodes(const struct ibpm_inventory *inventory, const struct incident *incident,
+		     bool *nodes);
 
 /* symptoms.c */
 
