@@ -26,7 +26,7 @@ nobase_dist_doc_DATA = README.md LICENSE $(dist_man_MANS) docs/accuracy.md docs/
 	docs/database.md docs/deploying.md docs/grafana.md docs/incidents.md \
 	docs/notifications.md docs/opensm.md docs/operating.md \
 	docs/packages.md docs/performance.md docs/prometheus.md docs/snmp.md docs/windows.md
-dist_examples_DATA = etc/ibpm.conf event_db_plugins/qmap/qmap.c
+dist_examples_DATA = event_db_plugins/qmap/qmap.c
 
 bin_PROGRAMS =
 check_PROGRAMS =
@@ -40,6 +40,7 @@ EXTRA_DIST =
 include common/local.mk
 include perfmgr/local.mk
 include perfmgr/hosts/daemon/local.mk
+include etc/local.mk
 include etc/grafana/local.mk
 include event_db_plugins/notify/local.mk
 include event_db_plugins/prometheus/local.mk
