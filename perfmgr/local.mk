@@ -72,8 +72,12 @@ perfmgr_libcore_la_SOURCES = \
 	perfmgr/mad/channel.h \
 	perfmgr/mad/codec.c \
 	perfmgr/mad/codec.h \
+	perfmgr/mad/devices.c \
+	perfmgr/mad/devices.h \
 	perfmgr/mad/engine.c \
 	perfmgr/mad/engine.h \
+	perfmgr/mad/smps.c \
+	perfmgr/mad/smps.h \
 	perfmgr/mad/transport.h \
 	perfmgr/mad/umad.c \
 	perfmgr/manager/adapter.h \
@@ -83,6 +87,8 @@ perfmgr_libcore_la_SOURCES = \
 	perfmgr/manager/manager.h \
 	perfmgr/manager/setup.c \
 	perfmgr/manager/setup.h \
+	perfmgr/manager/speed_check.c \
+	perfmgr/manager/speed_check.h \
 	perfmgr/manager/topology_feed.c \
 	perfmgr/manager/topology_feed.h \
 	perfmgr/persist/folder_lock.c \
@@ -102,6 +108,7 @@ perfmgr_libcore_la_SOURCES = \
 	perfmgr/store/store.h \
 	perfmgr/store/tally.c \
 	perfmgr/store/tally.h \
+	perfmgr/sweep/fec.c \
 	perfmgr/sweep/internal.h \
 	perfmgr/sweep/notices.c \
 	perfmgr/sweep/notices.h \

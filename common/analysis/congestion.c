@@ -271,7 +271,7 @@ static struct ibpm_port_load load_of(const struct ibpm_snapshot *snapshot,
 		.node = port->node,
 		.peer = port->link.state != IBPM_PORT_DOWN ? port->peer : IBPM_NO_PORT,
 		.node_type = ibpm_snapshot_node(snapshot, port->node)->type,
-		.wait = ibpm_wait_share(port, xmit_wait_per_s),
+		.wait = ibpm_wait_share(snapshot, port, xmit_wait_per_s),
 		.utilisation = ibpm_link_share(port, xmit_bytes_per_s),
 	};
 }

@@ -49,7 +49,8 @@ double ibpm_link_share(const struct ibpm_port *port, double bytes_per_s)
 	return share > 1 ? 1 : share;
 }
 
-double ibpm_wait_share(const struct ibpm_port *port, double ticks_per_s)
+double ibpm_wait_share(const struct ibpm_snapshot *snapshot, const struct ibpm_port *port,
+		       double ticks_per_s)
 {
-	return ibpm_link_share(port, ticks_per_s * ibpm_port_wait_bytes(port));
+	return ibpm_link_share(port, ticks_per_s * ibpm_wait_bytes(snapshot, port));
 }

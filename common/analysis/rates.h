@@ -27,6 +27,8 @@ struct ibpm_rates ibpm_rates_unknown(void);
 
 /* Return a share of the link's capacity, from 0 to 1; NAN if the capacity or rate is unknown. */
 double ibpm_link_share(const struct ibpm_port *port, double bytes_per_s);
-double ibpm_wait_share(const struct ibpm_port *port, double ticks_per_s); /* an estimate */
+/* An estimate, unless the device has given port->tick. */
+double ibpm_wait_share(const struct ibpm_snapshot *snapshot, const struct ibpm_port *port,
+		       double ticks_per_s);
 
 #endif

@@ -53,6 +53,8 @@ static void read_setting(struct ibpm_opensm_conf *conf, const char *key, const c
 	else if (strcmp(key, "perfmgr_max_outstanding_queries") == 0)
 		read_number(&settings->max_outstanding_queries, value, UINT32_MAX,
 			    MAX_OUTSTANDING_QUERIES);
+	else if (strcmp(key, "transaction_timeout") == 0)
+		read_number(&settings->transaction_timeout_ms, value, UINT32_MAX, 0);
 	else if (strcmp(key, "node_name_map_name") == 0)
 		snprintf(settings->node_name_map, sizeof(settings->node_name_map), "%s", value);
 	else if (strcmp(key, "guid") == 0)
@@ -119,6 +121,7 @@ void ibpm_opensm_settings_follow(struct ibpm_opensm_settings *settings,
 	FOLLOW(redir);
 	FOLLOW(sweep_time_s);
 	FOLLOW(max_outstanding_queries);
+	FOLLOW(transaction_timeout_ms);
 	FOLLOW(node_name_map);
 #undef FOLLOW
 }

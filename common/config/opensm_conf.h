@@ -6,6 +6,7 @@
 #include "common/util/base.h"
 
 #define IBPM_OPENSM_LINE_LIMIT 1022
+#define IBPM_OPENSM_TIMEOUT_MS 200 /* its default */
 
 /* OpenSM's own options, from which some of ibpm's take their defaults. */
 struct ibpm_opensm_settings {
@@ -14,6 +15,7 @@ struct ibpm_opensm_settings {
 	bool redir;
 	uint64_t sweep_time_s;
 	uint64_t max_outstanding_queries;
+	uint64_t transaction_timeout_ms;
 	char node_name_map[IBPM_OPENSM_LINE_LIMIT + 1];
 };
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <arpa/inet.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,6 +35,18 @@ NORMALISER(as_duration)
 NORMALISER(as_size)
 {
 	return in_range(key, ibpm_parse_size(value), to);
+}
+
+/* As OpenSM reads its m_key, so that a value can be copied from there. */
+NORMALISER(as_secret_key)
+{
+	char *end;
+	uint64_t number;
+
+	errno = 0;
+	number = strtoull(value, &end, 0);
+	snprintf(to, IBPM_VALUE_SIZE, "%" PRIu64, number);
+	return *value >= '0' && *value <= '9' && !*end && !errno;
 }
 
 static bool one_of(const char *const *words, size_t count, const char *value, size_t *index)
@@ -185,10 +198,15 @@ const struct ibpm_key ibpm_keys[] = {
 	{ "max_outstanding", "64", as_count, "1 to 256", 1, IBPM_MAX_OUTSTANDING },
 	{ "max_per_node", "2", as_count, "1 to 64", 1, 64 },
 	/* Stopping waits for the MADs in flight. */
-	{ "timeout", "200ms", as_duration, "1ms to 2s", IBPM_MS, 2 * IBPM_SECOND },
+	{ "timeout", "200ms", as_duration, "1ms to 2s", IBPM_MS, IBPM_MAX_TIMEOUT_NS },
 	{ "retries", "1", as_count, "0 to 10", 0, 10 },
+	{ "max_reply_time", "1s", as_duration, "1ms to 2s", IBPM_MS, IBPM_MAX_TIMEOUT_NS },
+	/* VL15 has no flow control. OpenSM itself keeps 4 in flight. */
+	{ "max_smps", "2", as_count, "1 to 4", 1, 4 },
+	{ "m_key", NULL, as_secret_key, "a number of up to 64 bits, such as 0x1234", 0, 0 },
 	{ "poll_budget", "2000", as_count, "0 to 100000", 0, 100000 },
 	{ "switch_sums", "on", as_switch, ON_OR_OFF },
+	{ "switch_port0", "off", as_switch, ON_OR_OFF },
 	{ "ignore_hcas", "off", as_switch, ON_OR_OFF },
 	{ "redirect", "on", as_switch, ON_OR_OFF },
 	{ "fabric", NULL, as_name, "a name of up to 127 bytes", 0, 127 },
@@ -257,6 +275,8 @@ void ibpm_option_show(const char *name, const char *value, char *to)
 	if (key->normalise == as_duration || key->normalise == as_size)
 		show_in_steps(ibpm_parse_count(value), key->normalise == as_size ? sizes : times,
 			      to);
+	else if (key->normalise == as_secret_key)
+		snprintf(to, IBPM_VALUE_SIZE, "(hidden)");
 	else
 		snprintf(to, IBPM_VALUE_SIZE, "%s",
 			 key->normalise == as_plugins && !*value ? "none" : value);

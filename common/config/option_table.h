@@ -7,6 +7,7 @@
 
 #define IBPM_VALUE_SIZE 1024
 #define IBPM_DEFAULT_RUN_DIR "/run/ibpm"
+#define IBPM_MAX_TIMEOUT_NS (2 * IBPM_SECOND)
 #define IBPM_MAX_OUTSTANDING 256
 
 struct ibpm_key;

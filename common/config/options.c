@@ -216,6 +216,10 @@ static void read_opensm(struct reader *reader, const struct ibpm_opensm_settings
 	uint64_t outstanding = (uint64_t)ibpm_option_number(reader->options, "max_outstanding");
 
 	inherit_name_map(reader, opensm->node_name_map);
+	if (opensm->transaction_timeout_ms &&
+	    opensm->transaction_timeout_ms != IBPM_OPENSM_TIMEOUT_MS)
+		inherit(reader, "timeout", "transaction_timeout", "%" PRIu64 "ms",
+			IBPM_MIN(opensm->transaction_timeout_ms, IBPM_MAX_TIMEOUT_NS / IBPM_MS));
 	if (!opensm->perfmgr)
 		return;
 	inherit(reader, "interval", "perfmgr_sweep_time_s", "%" PRIu64 "s",

@@ -2,6 +2,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include <ibpm/sections.h>
+
 #include "common/snapshot/check.h"
 
 /* Released files and plugins rely on these sizes, so they must never change. */
@@ -76,6 +78,9 @@ static bool records_are_sound(const struct ibpm_snapshot *snapshot)
 			return false;
 		ports += node->port_count;
 	}
+	for (uint32_t i = 0; i < ibpm_port0_count(snapshot); i++)
+		if (!ibpm_snapshot_port_is_sound(snapshot, snapshot->port_count + i))
+			return false;
 	return ports == snapshot->port_count;
 }
 

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include <ibpm/sections.h>
+
 #include "common/snapshot/selection.h"
 #include "common/util/hostlist.h"
 #include "common/util/text.h"
@@ -34,6 +36,7 @@ struct selection {
 	bool *chosen;
 	int64_t number;
 	bool port_found;
+	bool with_port0;
 	struct ibpm_error *error; /* once this has text, nothing more is done */
 };
 
@@ -73,11 +76,24 @@ static void index_nodes(struct selection *selection)
 	qsort(selection->entries, snapshot->node_count, sizeof(struct entry), by_host_then_name);
 }
 
-static void choose_port(struct selection *selection, uint32_t index)
+static void choose_index(struct selection *selection, uint32_t index)
 {
 	if (selection->number == ANY_PORT ||
 	    selection->number == ibpm_snapshot_port(selection->snapshot, index)->number)
 		selection->chosen[index] = selection->port_found = true;
+}
+
+static void choose_port(struct selection *selection, uint32_t index)
+{
+	const struct ibpm_snapshot *snapshot = selection->snapshot;
+	uint32_t port0 =
+		selection->with_port0
+			? ibpm_port0_find(snapshot, ibpm_snapshot_port(snapshot, index)->guid)
+			: IBPM_NO_PORT;
+
+	choose_index(selection, index);
+	if (port0 != IBPM_NO_PORT)
+		choose_index(selection, port0);
 }
 
 static void list_candidates(const struct selection *selection, const char *name,
@@ -249,7 +265,14 @@ static bool choose_ports(struct selection *selection, const char *text, bool by_
 	snprintf(node, sizeof(node), "%.*s", (int)(colon - text), text);
 	if (!choose_node(selection, node, by_name))
 		return false;
-	if (!selection->port_found && !selection->error->text[0])
+	if (selection->port_found || selection->error->text[0])
+		return true;
+	if (!selection->number)
+		ibpm_fail(
+			selection->error,
+			"\"%s\" has no port 0 here; `ibpm dump` shows that of a managed switch, with the option switch_port0",
+			node);
+	else
 		ibpm_fail(selection->error, "\"%s\" has never had a link on port %s", node,
 			  colon + 1);
 	return true;
@@ -274,15 +297,18 @@ static void choose_listed(void *context, const char *text)
 		ibpm_fail(selection->error, "no node has the name, GUID or LID \"%s\"", text);
 }
 
-bool *ibpm_selection(const struct ibpm_snapshot *snapshot, int count, const char *const *arguments,
-		     struct ibpm_error *error)
+static bool *select_ports(const struct ibpm_snapshot *snapshot, int count,
+			  const char *const *arguments, bool with_port0, struct ibpm_error *error)
 {
-	struct selection selection = { .snapshot = snapshot, .error = error };
+	struct selection selection = { .snapshot = snapshot,
+				       .with_port0 = with_port0,
+				       .error = error };
+	size_t size = (size_t)snapshot->port_count + (with_port0 ? ibpm_port0_count(snapshot) : 0);
 
 	error->text[0] = '\0';
-	selection.chosen = calloc(snapshot->port_count + 1, sizeof(bool));
+	selection.chosen = calloc(size + 1, sizeof(bool));
 	if (selection.chosen && !count)
-		return memset(selection.chosen, true, snapshot->port_count);
+		return memset(selection.chosen, true, size);
 	selection.entries = calloc(snapshot->node_count + 1, sizeof(struct entry));
 	if (selection.chosen && selection.entries)
 		index_nodes(&selection);
@@ -297,4 +323,16 @@ bool *ibpm_selection(const struct ibpm_snapshot *snapshot, int count, const char
 		return selection.chosen;
 	free(selection.chosen);
 	return NULL;
+}
+
+bool *ibpm_selection(const struct ibpm_snapshot *snapshot, int count, const char *const *arguments,
+		     struct ibpm_error *error)
+{
+	return select_ports(snapshot, count, arguments, false, error);
+}
+
+bool *ibpm_selection_with_port0(const struct ibpm_snapshot *snapshot, int count,
+				const char *const *arguments, struct ibpm_error *error)
+{
+	return select_ports(snapshot, count, arguments, true, error);
 }

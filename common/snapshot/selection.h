@@ -13,6 +13,9 @@
  */
 bool *ibpm_selection(const struct ibpm_snapshot *snapshot, int count, const char *const *arguments,
 		     struct ibpm_error *error);
+/* The same, with further flags for the switches' port 0s: see ibpm_port0_count(). */
+bool *ibpm_selection_with_port0(const struct ibpm_snapshot *snapshot, int count,
+				const char *const *arguments, struct ibpm_error *error);
 
 /* The host in a node's name: "n01" of "n01 HCA-1", and "sw3" of "MF0;sw3:MQM8700/U1". */
 void ibpm_host_name(const char *node_name, char host[IBPM_NAME_SIZE]);

@@ -15,6 +15,8 @@ const char *ibpm_format_unread(enum ibpm_unread reason)
 		[IBPM_UNREAD_BAD_ANSWER] = "its agent gave no usable counters",
 		[IBPM_UNREAD_LID_MOVED] = "its LID could not be confirmed as its own",
 		[IBPM_UNREAD_OVERRUN] = "the last sweep ran out of time before it",
+		[IBPM_UNREAD_NOT_SENT] = "this host could not send MADs to it",
+		[IBPM_UNREAD_NOT_ACTIVE] = "its link is not active",
 	};
 
 	return reasons[reason];

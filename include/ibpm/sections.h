@@ -26,6 +26,7 @@ enum ibpm_section_id {
 	IBPM_SECTION_TIMES = 1, /* one struct ibpm_times */
 	IBPM_SECTION_UNREAD,	/* a byte for each port: enum ibpm_unread */
 	IBPM_SECTION_STUCK,	/* a uint64_t for each port: a mask of counters */
+	IBPM_SECTION_PORT0,	/* a port's record for some switches: see ibpm_port0_count() */
 };
 
 struct ibpm_times {
@@ -46,28 +47,72 @@ enum ibpm_unread {
 	IBPM_UNREAD_BAD_ANSWER,
 	IBPM_UNREAD_LID_MOVED,
 	IBPM_UNREAD_OVERRUN,
+	IBPM_UNREAD_NOT_SENT,
+	IBPM_UNREAD_NOT_ACTIVE,
 	IBPM_UNREAD_COUNT
 };
+
+/* False if there is no such section, or it does not fit. */
+static inline bool ibpm_section_find(const struct ibpm_snapshot *snapshot, uint32_t id,
+				     struct ibpm_section *section)
+{
+	for (size_t at = sizeof(*snapshot); at + sizeof(*section) <= snapshot->header_size;
+	     at += sizeof(*section)) {
+		memcpy(section, (const char *)snapshot + at, sizeof(*section));
+		if (section->id == id && section->offset <= snapshot->size &&
+		    (uint64_t)section->count * section->stride <= snapshot->size - section->offset)
+			return true;
+	}
+	return false;
+}
 
 /* Copies one record, as ibpm_record_copy() does. False if there is no such section or record. */
 static inline bool ibpm_section_read(const struct ibpm_snapshot *snapshot, uint32_t id,
 				     uint32_t index, void *record, size_t size)
 {
-	const char *bytes = (const char *)snapshot;
 	struct ibpm_section section;
 
-	for (size_t at = sizeof(*snapshot); at + sizeof(section) <= snapshot->header_size;
-	     at += sizeof(section)) {
-		memcpy(&section, bytes + at, sizeof(section));
-		if (section.id != id || index >= section.count || section.offset > snapshot->size ||
-		    (uint64_t)section.count * section.stride > snapshot->size - section.offset)
-			continue;
-		ibpm_record_copy(record, size,
-				 bytes + section.offset + (size_t)index * section.stride,
-				 section.stride);
-		return true;
+	if (!ibpm_section_find(snapshot, id, &section) || index >= section.count)
+		return false;
+	ibpm_record_copy(record, size,
+			 (const char *)snapshot + section.offset + (size_t)index * section.stride,
+			 section.stride);
+	return true;
+}
+
+/*
+ * With the option switch_port0, how many switches have a record for port 0, their management port.
+ * These follow the other ports, sorted by GUID. So every function that takes a port's index also
+ * takes the indexes from port_count up to port_count plus this.
+ */
+static inline uint32_t ibpm_port0_count(const struct ibpm_snapshot *snapshot)
+{
+	struct ibpm_section section;
+
+	if (!ibpm_section_find(snapshot, IBPM_SECTION_PORT0, &section) ||
+	    section.stride != snapshot->port_stride ||
+	    section.offset !=
+		    snapshot->port_offset + (uint64_t)snapshot->port_count * section.stride)
+		return 0;
+	return section.count;
+}
+
+/* The index of a switch's port 0, or IBPM_NO_PORT. */
+static inline uint32_t ibpm_port0_find(const struct ibpm_snapshot *snapshot, uint64_t guid)
+{
+	uint32_t low = snapshot->port_count, high = low + ibpm_port0_count(snapshot);
+
+	while (low < high) {
+		uint32_t middle = low + (high - low) / 2;
+
+		if (ibpm_snapshot_port(snapshot, middle)->guid == guid)
+			return middle;
+		if (ibpm_snapshot_port(snapshot, middle)->guid < guid)
+			low = middle + 1;
+		else
+			high = middle;
 	}
-	return false;
+	return IBPM_NO_PORT;
 }
 
 /* Zeros for what the snapshot does not say. */
@@ -134,8 +179,9 @@ static inline uint64_t ibpm_port_stuck(const struct ibpm_snapshot *snapshot, uin
 static inline const char *ibpm_unread_name(enum ibpm_unread reason)
 {
 	static const char *const names[IBPM_UNREAD_COUNT] = {
-		NULL,	  "unknown",   "down",	     "ignored",	  "new",    "restart",
-		"no_lid", "no_answer", "bad_answer", "lid_moved", "overrun"
+		NULL,	   "unknown",  "down",	    "ignored",	  "new",
+		"restart", "no_lid",   "no_answer", "bad_answer", "lid_moved",
+		"overrun", "not_sent", "not_active"
 	};
 
 	return names[reason < IBPM_UNREAD_COUNT ? reason : IBPM_UNREAD_UNKNOWN];

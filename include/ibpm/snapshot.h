@@ -254,15 +254,49 @@ static inline struct ibpm_sample ibpm_port_sample(const struct ibpm_snapshot *sn
 }
 
 /*
- * About how many bytes the port could have sent in one count of xmit_wait. If the device gave no
- * tick, the usual one for switches of its speed is assumed. Switches from HDR on count 8 bytes for
- * the whole port; all others count for each lane.
+ * About how many bytes the port could have sent in one count of xmit_wait. That depends on the
+ * chip, not on the link's speed: those with a tick of 8, such as Quantum, count 8 bytes for the
+ * whole port, and all others count for each lane. If the device gave no tick, the chip is guessed
+ * from the link's speed. ibpm_wait_bytes() makes a better guess.
  */
 static inline unsigned ibpm_port_wait_bytes(const struct ibpm_port *port)
 {
-	if (port->link.speed >= IBPM_SPEED_HDR && (!port->tick || port->tick == 8))
+	bool has_hdr = port->link.speed >= IBPM_SPEED_HDR;
+	unsigned tick = port->tick ? port->tick : has_hdr ? 8 : 32;
+
+	return tick == 8 ? 8 : tick * port->link.width;
+}
+
+/* The tick of the chips for which it is published, or 0. */
+static inline unsigned ibpm_node_usual_tick(const struct ibpm_node *node)
+{
+	if (node->vendor_id != 0x2c9)
+		return 0;
+	switch (node->device_id) {
+	case 0xc738: /* SwitchX */
+	case 0xcb20: /* Switch-IB */
+	case 0xcf08: /* Switch-IB 2 */
+		return 32;
+	case 0xd2f0: /* Quantum */
+	case 0xd2f2: /* Quantum-2 */
+	case 0x1021: /* ConnectX-7 */
 		return 8;
-	return (port->tick ? port->tick : 32U) * port->link.width;
+	default:
+		return 0;
+	}
+}
+
+/* As ibpm_port_wait_bytes(), but knows a chip by its model. It is an estimate if port->tick is 0.
+ */
+static inline unsigned ibpm_wait_bytes(const struct ibpm_snapshot *snapshot,
+				       const struct ibpm_port *port)
+{
+	struct ibpm_port assumed = *port;
+
+	if (!port->tick)
+		assumed.tick =
+			(uint16_t)ibpm_node_usual_tick(ibpm_snapshot_node(snapshot, port->node));
+	return ibpm_port_wait_bytes(&assumed);
 }
 
 static inline const char *ibpm_node_type_name(unsigned type)

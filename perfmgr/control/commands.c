@@ -66,14 +66,15 @@ static json_t *describe_sweep(const struct ibpm_status *status)
 
 	if (!status->sweeps)
 		return json_null();
-	return json_pack("{s:f, s:f, s:f, s:I, s:I, s:I, s:I, s:b, s:o}", "time",
+	return json_pack("{s:f, s:f, s:f, s:I, s:I, s:I, s:I, s:b, s:o, s:I}", "time",
 			 (double)snapshot->time_ns / 1e9, "age",
 			 (double)(ibpm_mono_ns() - snapshot->mono_ns) / 1e9, "seconds",
 			 (double)snapshot->duration_ns / 1e9, "mads", (json_int_t)snapshot->mads,
 			 "ports_missed", (json_int_t)snapshot->ports_missed, "silent_nodes",
 			 (json_int_t)status->last.silent_nodes, "window",
 			 (json_int_t)status->last.window, "overrun", status->last.overrun, "phases",
-			 describe_phases(&status->phases));
+			 describe_phases(&status->phases), "unsent",
+			 (json_int_t)status->last.unsent);
 }
 
 static json_t *describe_faults(const struct ibpm_status *status)

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "perfmgr/mad/channel.h"
+#include "perfmgr/topology/topology.h"
 
 #define SLOT_BITS 9
 #define MAX_BUSY_REPLIES 3
@@ -10,7 +11,6 @@
 /* The kernel reports timeouts. Our own, later deadline covers sends that fail with no report. */
 #define DEADLINE_MARGIN_NS IBPM_SECOND
 #define ANSWERS_PER_GROWTH 16
-#define FULL_MEMBER 0x8000
 
 _Static_assert(IBPM_SLOTS <= 1 << SLOT_BITS, "a TID names its slot");
 
@@ -26,28 +26,73 @@ static void set_due(struct ibpm_channel *channel, struct ibpm_slot *slot, int64_
 	channel->next_due_ns = IBPM_MIN(channel->next_due_ns, due_ns);
 }
 
-/* Retries are ours, not the kernel's: each has a new TID, so a late reply matches nothing. */
-static void send_slot(struct ibpm_channel *channel, struct ibpm_slot *slot)
+static bool is_slow(const struct ibpm_channel *channel, uint16_t lid)
 {
-	struct ibpm_transport *transport = channel->transport;
-	enum ibpm_transfer transfer = IBPM_TRANSFER_NOTHING;
-	int64_t wait_ns = BUSY_REST_NS;
+	return channel->slow_lids[lid / 8] >> lid % 8 & 1;
+}
+
+static void set_slow(struct ibpm_channel *channel, uint16_t lid, bool slow)
+{
+	channel->slow_lids[lid / 8] &= ~(1U << lid % 8);
+	channel->slow_lids[lid / 8] |= (unsigned)slow << lid % 8;
+}
+
+static int64_t timeout_of_try(const struct ibpm_channel *channel, const struct ibpm_slot *slot)
+{
+	const struct ibpm_channel_limits *limits = &channel->limits;
+	int64_t waited_ns = slot->losses * limits->timeout_ns;
+
+	if (!slot->losses && is_slow(channel, slot->first_lid))
+		return IBPM_MAX(limits->timeout_ns, limits->max_reply_ns);
+	/* Another question follows a Set or a no_retry one, and that one waits. */
+	if (slot->losses < limits->retries || slot->question.set || slot->question.no_retry)
+		return limits->timeout_ns;
+	return IBPM_MAX(limits->timeout_ns, limits->max_reply_ns - waited_ns);
+}
+
+static enum ibpm_transfer transmit(struct ibpm_channel *channel, const struct ibpm_slot *slot,
+				   int64_t timeout_ns)
+{
 	uint8_t mad[IBPM_MAD_SIZE];
 
-	slot->tid = ++channel->sequence << SLOT_BITS | (uint32_t)(slot - channel->slots);
+	if (channel->broken || !ibpm_lid_is_unicast(slot->to.lid)) {
+		errno = EDESTADDRREQ;
+		return IBPM_TRANSFER_NOTHING;
+	}
 	ibpm_mad_encode(channel->spec.codec, mad, &slot->question, slot->tid);
-	if (!channel->broken)
-		transfer = transport->send(transport, &slot->to, mad, channel->limits.timeout_ns);
-	if (transfer == IBPM_TRANSFER_BROKEN)
-		channel->broken = errno;
+	return channel->transport->send(channel->transport, &slot->to, mad, timeout_ns);
+}
+
+/* Retries are ours, not the kernel's, so that they can be called off. */
+static void send_try(struct ibpm_channel *channel, struct ibpm_slot *slot)
+{
+	int64_t timeout_ns = timeout_of_try(channel, slot);
+	enum ibpm_transfer transfer = transmit(channel, slot, timeout_ns);
+	int64_t wait_ns = BUSY_REST_NS, now;
+
 	slot->state = IBPM_SLOT_UNSENT;
 	if (transfer == IBPM_TRANSFER_DONE) {
 		slot->state = IBPM_SLOT_SENT;
 		channel->sent++;
-		wait_ns = channel->limits.timeout_ns + DEADLINE_MARGIN_NS;
+		wait_ns = timeout_ns + DEADLINE_MARGIN_NS;
+	} else if (transfer == IBPM_TRANSFER_BROKEN) {
+		channel->broken = errno;
+	} else if (!channel->broken) {
+		channel->unsent++;
+		channel->send_error = errno;
 	}
-	slot->sent_ns = ibpm_channel_now(channel);
-	set_due(channel, slot, slot->sent_ns + wait_ns);
+	now = ibpm_channel_now(channel);
+	if (!slot->sent_ns)
+		slot->sent_ns = now;
+	set_due(channel, slot, now + wait_ns);
+}
+
+/* With a new transaction id, so that no reply to an earlier try counts. */
+static void send_slot(struct ibpm_channel *channel, struct ibpm_slot *slot)
+{
+	slot->tid = ++channel->sequence << SLOT_BITS | (uint32_t)(slot - channel->slots);
+	slot->sent_ns = 0;
+	send_try(channel, slot);
 }
 
 /* Sends a waiting question. False if the limits on MADs in flight have no room for it. */
@@ -124,11 +169,15 @@ static bool finish(struct ibpm_channel *channel, struct ibpm_slot *slot, enum ib
 		.from = slot->to,
 		.data = channel->packet.mad + channel->spec.codec->data_offset,
 		.sent_ns = slot->sent_ns,
+		.was_repeated = slot->losses || slot->busy_replies,
 		.mono_ns = ibpm_channel_now(channel),
 	};
 	channel->last_ns = answer->mono_ns;
 	if (result == IBPM_ANSWERED)
 		adjust_window(channel, slot->losses, answer->mono_ns);
+	set_slow(channel, slot->first_lid,
+		 result != IBPM_TIMED_OUT && result != IBPM_NOT_SENT && slot->sent_ns &&
+			 answer->mono_ns - slot->sent_ns > channel->limits.timeout_ns);
 	return true;
 }
 
@@ -137,14 +186,16 @@ static bool may_resend(const struct ibpm_channel *channel, const struct ibpm_slo
 	return !slot->question.set && !channel->give_up && !channel->broken;
 }
 
+/* `send` is send_try or send_slot. */
 static bool retry_or_finish(struct ibpm_channel *channel, struct ibpm_slot *slot,
+			    void (*send)(struct ibpm_channel *, struct ibpm_slot *),
 			    enum ibpm_result result, struct ibpm_answer *answer)
 {
 	if (!may_resend(channel, slot) || slot->losses >= channel->limits.retries ||
 	    slot->question.no_retry)
 		return finish(channel, slot, result, answer);
 	slot->losses++;
-	send_slot(channel, slot);
+	send(channel, slot);
 	return false;
 }
 
@@ -160,9 +211,7 @@ static bool follow_redirect(struct ibpm_channel *channel, struct ibpm_slot *slot
 	    !channel->spec.codec->redirect(channel->packet.mad + channel->spec.codec->data_offset,
 					   &to, &pkey))
 		return false;
-	index = transport->pkey_index(transport, pkey | FULL_MEMBER);
-	if (index < 0)
-		index = transport->pkey_index(transport, pkey);
+	index = ibpm_find_partition(transport, pkey);
 	if (index < 0)
 		return false;
 	to.pkey_index = (uint16_t)index;
@@ -183,7 +232,7 @@ static bool take_packet(struct ibpm_channel *channel, struct ibpm_answer *answer
 	    slot->tid != tid)
 		return false;
 	if (packet->timed_out)
-		return retry_or_finish(channel, slot, IBPM_TIMED_OUT, answer);
+		return retry_or_finish(channel, slot, send_try, IBPM_TIMED_OUT, answer);
 	/* The kernel matches a reply without looking at who sent it. */
 	switch (packet->lid == slot->to.lid
 			? ibpm_mad_classify(channel->spec.codec, packet, slot->question.attribute)
@@ -193,7 +242,7 @@ static bool take_packet(struct ibpm_channel *channel, struct ibpm_answer *answer
 	case IBPM_REPLY_UNSUPPORTED:
 		return finish(channel, slot, IBPM_UNSUPPORTED, answer);
 	case IBPM_REPLY_GARBLED:
-		return retry_or_finish(channel, slot, IBPM_REFUSED, answer);
+		return retry_or_finish(channel, slot, send_slot, IBPM_REFUSED, answer);
 	case IBPM_REPLY_REDIRECT:
 		if (follow_redirect(channel, slot))
 			return false;
@@ -211,9 +260,18 @@ static bool take_packet(struct ibpm_channel *channel, struct ibpm_answer *answer
 	return finish(channel, slot, IBPM_REFUSED, answer);
 }
 
+static enum ibpm_result overdue_result(const struct ibpm_channel *channel,
+				       const struct ibpm_slot *slot)
+{
+	if (channel->broken || slot->state == IBPM_SLOT_RESTING)
+		return IBPM_REFUSED;
+	return slot->state == IBPM_SLOT_SENT ? IBPM_TIMED_OUT : IBPM_NOT_SENT;
+}
+
 /*
  * Handles the slots that are due. A sent one times out only if `queue_empty`: its reply may be
- * waiting to be read, however long this thread was held up.
+ * waiting to be read, however long this thread was held up. Its retry gets a new transaction id,
+ * since the kernel may still hold the old one and would refuse it.
  */
 static bool expire(struct ibpm_channel *channel, bool queue_empty, struct ibpm_answer *answer)
 {
@@ -229,8 +287,7 @@ static bool expire(struct ibpm_channel *channel, bool queue_empty, struct ibpm_a
 			set_due(channel, slot, slot->due_ns);
 		} else if (slot->state == IBPM_SLOT_RESTING && may_resend(channel, slot)) {
 			send_slot(channel, slot);
-		} else if (retry_or_finish(channel, slot,
-					   sent && !channel->broken ? IBPM_TIMED_OUT : IBPM_REFUSED,
+		} else if (retry_or_finish(channel, slot, send_slot, overdue_result(channel, slot),
 					   answer)) {
 			channel->next_due_ns = now; /* the rest have not been looked at */
 			return true;

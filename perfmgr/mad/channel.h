@@ -7,6 +7,13 @@
  *                       |  ^
  *                       v  | after a pause
  *              RESTING (busy reply) or UNSENT (the send failed)
+ *
+ * The kernel drops a reply whose request has timed out. So a retry keeps its transaction id, and
+ * the last try waits longer. With a timeout of 200 ms, one retry and a max_reply_ns of 1 s:
+ *
+ *   0 ms   the first try
+ *   200    the second; from here on a reply to either one counts
+ *   1000   the question has timed out
  */
 #ifndef IBPM_MAD_CHANNEL_H
 #define IBPM_MAD_CHANNEL_H
@@ -26,6 +33,7 @@ enum ibpm_priority {
 
 struct ibpm_channel_limits {
 	int64_t timeout_ns;
+	int64_t max_reply_ns; /* how long a slow agent may take */
 	unsigned retries;
 	unsigned max_outstanding;
 	unsigned max_probes;   /* in flight on top of max_outstanding */
@@ -36,7 +44,8 @@ struct ibpm_channel_limits {
 enum ibpm_result {
 	IBPM_ANSWERED,
 	IBPM_UNSUPPORTED,
-	IBPM_REFUSED, /* there was nothing to use: an error status, or it could not be sent */
+	IBPM_REFUSED, /* there was nothing to use: an error status, or it was called off */
+	IBPM_NOT_SENT,
 	IBPM_TIMED_OUT,
 };
 
@@ -45,7 +54,8 @@ struct ibpm_answer {
 	enum ibpm_result result;
 	struct ibpm_address from; /* after any redirects */
 	const uint8_t *data;	  /* valid until the callback returns */
-	int64_t sent_ns;	  /* of the last try */
+	int64_t sent_ns;	  /* of the first try that this may be the reply to */
+	bool was_repeated;	  /* after a timeout or a busy reply */
 	int64_t mono_ns;
 };
 
@@ -83,6 +93,8 @@ struct ibpm_channel {
 	bool give_up; /* send nothing more, and end each question as soon as possible */
 	int broken;   /* errno, once the device is gone */
 	uint64_t sent;
+	uint32_t unsent; /* tries that the transport refused */
+	int send_error;	 /* errno of the last of those */
 	int64_t last_ns; /* of the last answer */
 	/* How many slots the owner should use now. It shrinks when MADs are lost. */
 	unsigned window;
@@ -96,13 +108,18 @@ struct ibpm_channel {
 	struct ibpm_packet packet;
 	struct ibpm_slot slots[IBPM_SLOTS];
 	uint8_t in_flight_by_lid[UINT16_MAX + 1];
+	/* A bit for each LID whose last reply was late. A retry would only add to its queue. */
+	uint8_t slow_lids[(UINT16_MAX + 1) / 8];
 };
 
 void ibpm_channel_set_limits(struct ibpm_channel *channel,
 			     const struct ibpm_channel_limits *limits);
 /* For owners that do not number their slots themselves. -1 if none is free. */
 int ibpm_channel_free_slot(const struct ibpm_channel *channel);
-/* Exactly one answer will follow, from ibpm_engine_wait. A Set is never sent twice. */
+/*
+ * Exactly one answer will follow, from ibpm_engine_wait. A Set is never sent twice, and nothing is
+ * sent to a LID that is not unicast.
+ */
 void ibpm_channel_ask(struct ibpm_channel *channel, unsigned slot, const struct ibpm_address *to,
 		      const struct ibpm_question *question);
 

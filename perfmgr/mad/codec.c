@@ -22,9 +22,9 @@ void ibpm_mad_encode(const struct ibpm_codec *codec, uint8_t *mad,
 	mad[1] = codec->class;
 	mad[2] = codec->class_version;
 	mad[3] = question->set ? METHOD_SET : METHOD_GET;
-	ibpm_put16(mad + 12, tid >> 16);
-	ibpm_put16(mad + 14, tid);
+	ibpm_put32(mad + 12, tid);
 	ibpm_put16(mad + 16, question->attribute);
+	ibpm_put32(mad + 20, question->modifier);
 	if (codec->encode)
 		codec->encode(mad, question);
 }

@@ -11,7 +11,9 @@ struct ibpm_question {
 	uint16_t attribute;
 	uint8_t port;
 	bool no_retry; /* a lost one is not asked again */
-	uint64_t set;  /* what a Set changes, as the codec understands it; 0 for a Get */
+	uint32_t modifier;
+	uint64_t key; /* M_Key, for subnet management */
+	uint64_t set; /* what a Set changes, as the codec understands it; 0 for a Get */
 };
 
 struct ibpm_codec {
@@ -52,10 +54,21 @@ static inline uint32_t ibpm_get32(const uint8_t *at)
 	return (uint32_t)ibpm_get16(at) << 16 | ibpm_get16(at + 2);
 }
 
+static inline uint64_t ibpm_get64(const uint8_t *at)
+{
+	return (uint64_t)ibpm_get32(at) << 32 | ibpm_get32(at + 4);
+}
+
 static inline void ibpm_put16(uint8_t *at, unsigned value)
 {
 	at[0] = (uint8_t)(value >> 8);
 	at[1] = (uint8_t)value;
+}
+
+static inline void ibpm_put32(uint8_t *at, uint32_t value)
+{
+	ibpm_put16(at, value >> 16);
+	ibpm_put16(at + 2, value);
 }
 
 #endif

@@ -92,6 +92,21 @@ bool ibpm_engine_is_busy(const struct ibpm_engine *engine)
 	return false;
 }
 
+uint32_t ibpm_engine_take_unsent(struct ibpm_engine *engine, int *cause)
+{
+	uint32_t count = 0;
+
+	for (unsigned i = 0; i < engine->count; i++) {
+		struct ibpm_channel *channel = engine->channels[i];
+
+		if (channel->unsent)
+			*cause = channel->send_error;
+		count += channel->unsent;
+		channel->unsent = 0;
+	}
+	return count;
+}
+
 int ibpm_engine_broken(const struct ibpm_engine *engine)
 {
 	for (unsigned i = 0; i < engine->count; i++)

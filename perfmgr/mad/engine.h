@@ -32,6 +32,8 @@ int64_t ibpm_engine_wait(struct ibpm_engine *engine, int64_t until_ns);
 void ibpm_engine_give_up(struct ibpm_engine *engine, bool give_up);
 
 bool ibpm_engine_is_busy(const struct ibpm_engine *engine);
+/* How many MADs could not be sent since the last call. `cause` gets the errno of one. */
+uint32_t ibpm_engine_take_unsent(struct ibpm_engine *engine, int *cause);
 /* errno once a channel's device is gone, else 0. */
 int ibpm_engine_broken(const struct ibpm_engine *engine);
 

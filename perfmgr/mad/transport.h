@@ -6,6 +6,12 @@
 #include "common/util/base.h"
 
 #define IBPM_MAD_SIZE 256
+#define IBPM_DEFAULT_PKEY 0x7fff
+#define IBPM_FULL_MEMBER 0x8000 /* a bit of a P_Key */
+#define IBPM_NO_DEFAULT_PKEY \
+	"this host's port has no P_Key of the default partition, 0xffff or 0x7fff"
+#define IBPM_LIMITED_PKEY \
+	"this host's port is a limited member of the default partition, so only full members answer it"
 
 struct ibpm_address {
 	uint32_t qp;
@@ -23,7 +29,7 @@ struct ibpm_packet {
 
 enum ibpm_transfer {
 	IBPM_TRANSFER_DONE,
-	IBPM_TRANSFER_NOTHING, /* none came in time, or this one could not be sent */
+	IBPM_TRANSFER_NOTHING, /* none came in time; or it could not be sent, and errno says why */
 	IBPM_TRANSFER_BROKEN,  /* the device is gone; errno says how */
 };
 
@@ -41,6 +47,14 @@ struct ibpm_transport {
 	int64_t (*wall_ns)(struct ibpm_transport *transport);
 	void (*close)(struct ibpm_transport *transport);
 };
+
+/* The index of a partition's P_Key, as a full member or else a limited one, or -1. */
+static inline int ibpm_find_partition(struct ibpm_transport *transport, uint16_t pkey)
+{
+	int index = transport->pkey_index(transport, pkey | IBPM_FULL_MEMBER);
+
+	return index >= 0 ? index : transport->pkey_index(transport, pkey & ~IBPM_FULL_MEMBER);
+}
 
 /* Opens a umad port and a performance management agent on the local port with this GUID. */
 struct ibpm_transport *ibpm_umad_open(uint64_t port_guid, struct ibpm_error *error);

@@ -10,19 +10,20 @@
 
 #include <infiniband/umad.h>
 
+#include "perfmgr/mad/devices.h"
 #include "perfmgr/mad/transport.h"
 
 #define SUBNET_CLASS 0x01
 #define PERF_CLASS 0x04
 #define WELL_KNOWN_QKEY ((int)0x80010000)
 #define MAX_PKEYS 256
-#define CLOSE_WAIT_NS (500 * IBPM_MS)
+#define CLOSE_WAIT_NS IBPM_SECOND
 #define MANY_UNANSWERED 32
 #define GATHER_NS 20000
 
 struct umad {
 	struct ibpm_transport transport;
-	char device[UMAD_CA_NAME_LEN];
+	char device[IBPM_DEVICE_NAME_SIZE];
 	int port_number;
 	int port;
 	int agent;
@@ -40,10 +41,10 @@ static int whole_ms(int64_t ns)
 
 static enum ibpm_transfer failed(struct umad *umad, int cause)
 {
+	errno = cause;
 	if (cause != EIO && cause != ENODEV && cause != ENXIO && cause != EBADF)
 		return IBPM_TRANSFER_NOTHING;
 	umad->broken = true;
-	errno = cause;
 	return IBPM_TRANSFER_BROKEN;
 }
 
@@ -89,8 +90,9 @@ static enum ibpm_transfer receive_mad(struct ibpm_transport *transport, struct i
 	int wait_ms = let_replies_gather(umad, whole_ms(wait_ns));
 	int result = umad_recv(umad->port, umad->buffer, &length, wait_ms);
 
+	/* A signal gives -EIO too, which must not pass for a lost device. */
 	if (result < 0)
-		return failed(umad, -result);
+		return failed(umad, errno == EINTR ? EINTR : -result);
 	umad->unanswered -= umad->unanswered > 0;
 	packet->length = (size_t)IBPM_MAX(IBPM_MIN(length, IBPM_MAD_SIZE), 0);
 	packet->lid = be16toh(umad_get_mad_addr(umad->buffer)->lid);
@@ -148,41 +150,48 @@ static void close_port(struct ibpm_transport *transport)
 	free(umad);
 }
 
-static bool device_has_port(struct umad *umad, const char *device, uint64_t port_guid)
+/*
+ * An XDR adapter has two devices with one port GUID: one sends only SMPs, and the other, which has
+ * no SMI, all other MADs.
+ */
+static int find_port(struct umad *umad, uint64_t port_guid, bool for_smps, struct ibpm_error *error)
 {
-	__be64 guids[UMAD_CA_MAX_PORTS + 1];
-	int count = umad_get_ca_portguids(device, guids, IBPM_COUNT(guids));
+	size_t count;
+	struct ibpm_device_port *ports = ibpm_device_ports(&count);
+	const struct ibpm_device_port *best = NULL;
 
-	for (int i = 0; i < count; i++) {
-		if (be64toh(guids[i]) == port_guid) {
-			snprintf(umad->device, sizeof(umad->device), "%s", device);
-			umad->port_number = i;
-			return true;
-		}
+	if (!ports)
+		return ibpm_fail_errno(error, "cannot list the InfiniBand devices");
+	for (const struct ibpm_device_port *port = ports; port < ports + count; port++)
+		if (port->guid == port_guid &&
+		    (!best || (port->has_smi == for_smps && best->has_smi != for_smps)))
+			best = port;
+	if (best) {
+		snprintf(umad->device, sizeof(umad->device), "%s", best->device);
+		umad->port_number = best->number;
 	}
-	return false;
+	free(ports);
+	return umad->device[0] ? 0
+			       : ibpm_fail(error, "no local port has GUID " IBPM_GUID, port_guid);
 }
 
 static int open_port(struct umad *umad, uint64_t port_guid, int class, struct ibpm_error *error)
 {
-	char devices[UMAD_MAX_DEVICES][UMAD_CA_NAME_LEN];
-	int count = umad_get_cas_names(devices, UMAD_MAX_DEVICES), found = 0;
-
-	while (found < count && !device_has_port(umad, devices[found], port_guid))
-		found++;
-	if (found >= count)
-		return ibpm_fail(error, "no local port has GUID " IBPM_GUID, port_guid);
+	if (find_port(umad, port_guid, class == SUBNET_CLASS, error) < 0)
+		return -1;
 	umad->port = umad_open_port(umad->device, umad->port_number);
 	if (umad->port < 0) {
-		errno = -umad->port;
+		/* -EIO stands for any failure of open(), whose reason is still in errno. */
+		if (umad->port != -EIO)
+			errno = -umad->port;
 		return ibpm_fail_errno(error, "cannot open %s port %d", umad->device,
 				       umad->port_number);
 	}
 	fcntl(umad_get_fd(umad->port), F_SETFD, FD_CLOEXEC);
+	/* The result is -EPERM for every failure; errno has the kernel's reason. */
 	umad->agent = umad_register(umad->port, class, 1, 0, NULL);
 	if (umad->agent >= 0)
 		return 0;
-	errno = -umad->agent;
 	ibpm_fail_errno(error, "cannot register on %s port %d", umad->device, umad->port_number);
 	umad_close_port(umad->port);
 	return -1;

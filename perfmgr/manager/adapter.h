@@ -27,9 +27,11 @@ struct ibpm_adapter_ops {
 			    struct ibpm_error *error);
 	/* Why no MAD may be sent now, or NULL. Only called once the options are good. */
 	const char *(*idle_reason)(void *context);
-	struct ibpm_transport *(*open_transport)(void *context, struct ibpm_error *error);
-	/* Optional: adds channels of its own, each time that the transport has been opened. */
-	int (*add_channels)(void *context, struct ibpm_engine *engine, struct ibpm_error *error);
+	struct ibpm_transport *(*open_transport)(void *context, bool for_smps,
+						 struct ibpm_error *error);
+	/* Optional: for one that sends SMPs itself. Called each time that the transport is opened.
+	 */
+	int (*use_smps)(void *context, struct ibpm_smps *smps, struct ibpm_error *error);
 	/* `generation` is that of the topology in use. */
 	enum ibpm_lid_owner (*check_lid)(void *context, uint64_t generation, uint64_t port_guid,
 					 uint16_t lid);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +21,8 @@ int ibpm_collector_init(struct ibpm_collector *collector, struct ibpm_log *log,
 {
 	*collector = (struct ibpm_collector){ .log = log,
 					      .hooks = *hooks,
+					      .smps = { &collector->engine, hooks->open_smps,
+							hooks->sink.context },
 					      .saver.lock = PTHREAD_MUTEX_INITIALIZER };
 	return ibpm_store_init(&collector->store, 0, 0, ibpm_sweeper_note_size());
 }
@@ -234,12 +237,15 @@ static void cleared(void *context, uint32_t index)
 
 int ibpm_collector_set_transport(struct ibpm_collector *collector, struct ibpm_transport *transport)
 {
-	const struct ibpm_sweeper_hooks hooks = {
-		{ post, collector }, check_lid, prepare_clear, cleared
-	};
+	const struct ibpm_sweeper_hooks hooks = { { post, collector },
+						  check_lid,
+						  prepare_clear,
+						  cleared,
+						  collector->smps.open ? &collector->smps : NULL };
 
 	ibpm_sweeper_destroy(collector->sweeper);
 	ibpm_engine_close(&collector->engine);
+	ibpm_smps_closed(&collector->smps);
 	collector->configured = false;
 	collector->sweeper = transport ? ibpm_sweeper_create(&collector->store, &collector->engine,
 							     transport, &hooks)
@@ -256,6 +262,7 @@ void ibpm_collector_set_options(struct ibpm_collector *collector, const json_t *
 	collector->settings = (struct ibpm_sweep_settings){
 		.limits = {
 			.timeout_ns = ibpm_option_number(options, "timeout"),
+			.max_reply_ns = ibpm_option_number(options, "max_reply_time"),
 			.retries = (unsigned)ibpm_option_number(options, "retries"),
 			.max_outstanding = (unsigned)ibpm_option_number(options, "max_outstanding"),
 			.max_probes = IBPM_MAX_PROBES,
@@ -268,6 +275,9 @@ void ibpm_collector_set_options(struct ibpm_collector *collector, const json_t *
 		.switch_sums = ibpm_option_is(options, "switch_sums", "on"),
 	};
 	ibpm_collector_set_interval(collector, ibpm_option_number(options, "interval"));
+	ibpm_smps_set_limits(&collector->smps, &collector->settings.limits,
+			     (unsigned)ibpm_option_number(options, "max_smps"));
+	collector->with_port0 = ibpm_option_is(options, "switch_port0", "on");
 }
 
 void ibpm_collector_set_interval(struct ibpm_collector *collector, int64_t interval_ns)
@@ -295,6 +305,8 @@ int ibpm_collector_set_topology(struct ibpm_collector *collector,
 	ibpm_collector_drain(collector);
 	/* Even if no port has changed, the local P_Keys may have. */
 	collector->configured = false;
+	collector->smps.m_key = topology->m_key;
+	collector->store.with_port0 = collector->with_port0;
 	result = ibpm_store_set_topology(&collector->store, topology, names, &collector->hooks.sink,
 					 error);
 	collector->topology_ns += ibpm_mono_ns() - began_ns;
@@ -308,17 +320,44 @@ void ibpm_collector_show_topology(struct ibpm_collector *collector)
 		publish(collector);
 }
 
-static bool configure(struct ibpm_collector *collector)
+int ibpm_collector_configure(struct ibpm_collector *collector, struct ibpm_error *error)
 {
 	int64_t began_ns;
 
 	if (collector->configured)
-		return true;
+		return 0;
 	began_ns = ibpm_mono_ns();
 	collector->configured =
-		ibpm_sweeper_configure(collector->sweeper, &collector->settings) == 0;
+		ibpm_sweeper_configure(collector->sweeper, &collector->settings, error) == 0;
 	collector->topology_ns += ibpm_mono_ns() - began_ns;
-	return collector->configured;
+	return collector->configured ? 0 : -1;
+}
+
+/* For those who cannot report a failure. The manager's next round does. */
+static bool configure(struct ibpm_collector *collector)
+{
+	struct ibpm_error ignored;
+
+	return ibpm_collector_configure(collector, &ignored) == 0;
+}
+
+static void look_for_own_fault(struct ibpm_collector *collector, struct ibpm_sweep_result *result)
+{
+	struct ibpm_transport *transport = collector->transport;
+	struct ibpm_error fault = { "" };
+	int cause = 0;
+
+	result->unsent = ibpm_engine_take_unsent(&collector->engine, &cause);
+	errno = cause;
+	if (result->ports_missed && result->unsent)
+		ibpm_fail_errno(&fault, "this host could not send some MADs");
+	else if (result->silent_nodes &&
+		 transport->pkey_index(transport, IBPM_DEFAULT_PKEY | IBPM_FULL_MEMBER) < 0)
+		ibpm_fail(&fault, IBPM_LIMITED_PKEY);
+	else if (collector->smps.fault.text[0])
+		ibpm_fail(&fault, "no port can be asked for its FEC mode or speed: %s",
+			  collector->smps.fault.text);
+	ibpm_log_fault(collector->log, &collector->send_fault, fault.text[0] ? fault.text : NULL);
 }
 
 /* Trouble is logged when it begins and ends, not on every sweep. */
@@ -345,6 +384,7 @@ static void end_sweep(struct ibpm_collector *collector, int64_t began_ns)
 	struct ibpm_transport *transport = collector->transport;
 	struct ibpm_snapshot *now = collector->store.now;
 
+	look_for_own_fault(collector, &result);
 	log_changes(collector, &result);
 	collector->last = result;
 	collector->overruns += result.overrun;
@@ -425,8 +465,8 @@ int ibpm_collector_read(struct ibpm_collector *collector, const bool *wanted,
 	struct ibpm_transport *transport = collector->transport;
 	bool finished;
 
-	if (!configure(collector))
-		return ibpm_fail(error, "out of memory for a sweep");
+	if (ibpm_collector_configure(collector, error) < 0)
+		return -1;
 	ibpm_sweeper_begin(collector->sweeper, true, wanted);
 	finished = work_until(collector, transport->mono_ns(transport) + THOROUGH_SWEEP_NS);
 	ibpm_collector_drain(collector);
@@ -472,8 +512,8 @@ int ibpm_collector_sweep(struct ibpm_collector *collector, bool thorough, struct
 	bool *left = NULL;
 	int result = 0;
 
-	if (!configure(collector))
-		return ibpm_fail(error, "out of memory for a sweep");
+	if (ibpm_collector_configure(collector, error) < 0)
+		return -1;
 	if (thorough)
 		allowed_ns = IBPM_MAX(allowed_ns, THOROUGH_SWEEP_NS);
 	asked_ns = ibpm_mono_ns();

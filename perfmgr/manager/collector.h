@@ -16,6 +16,8 @@ struct ibpm_collector_hooks {
 	enum ibpm_lid_owner (*check_lid)(void *context, uint64_t port_guid, uint16_t lid);
 	/* Asked many times a second while MADs go out, and before each Set. */
 	bool (*may_send)(void *context);
+	/* Optional: opens a transport for SMPs. */
+	struct ibpm_transport *(*open_smps)(void *context, struct ibpm_error *error);
 	/* Optional: called now and then in a long sweep. It may set a new topology. */
 	void (*follow_topology)(void *context);
 	/* Optional: the snapshot that consumers were last given, or NULL. */
@@ -33,6 +35,7 @@ struct ibpm_collector {
 	struct ibpm_store store;
 	struct ibpm_state *state;
 	struct ibpm_engine engine;
+	struct ibpm_smps smps;
 	struct ibpm_transport *transport; /* of the sweeper's channel */
 	struct ibpm_sweeper *sweeper;
 	struct ibpm_sweep_settings settings;
@@ -40,9 +43,11 @@ struct ibpm_collector {
 	struct ibpm_phases phases; /* of the last sweep */
 	int64_t topology_ns;	   /* spent on topologies since then */
 	struct ibpm_error file_fault;
-	struct ibpm_error set_aside; /* the last damaged file */
+	struct ibpm_error send_fault; /* why ports were missed, if the cause is on this host */
+	struct ibpm_error set_aside;  /* the last damaged file */
 	struct ibpm_saver_folders saver;
 	uint32_t overruns;
+	bool with_port0;
 	bool has_swept; /* since the totals were restored */
 	bool topology_unshown;
 	bool configured; /* the sweeper knows the store's ports and the settings */
@@ -75,7 +80,10 @@ void ibpm_collector_show_topology(struct ibpm_collector *collector);
 /* Begins a new epoch after another SM was master, unless this epoch has no reading yet. */
 void ibpm_collector_break_epoch(struct ibpm_collector *collector, const char *why);
 
-/* The next three need open files and a transport. */
+/* The next four need open files and a transport. */
+
+/* Fails if no sweep can be made. The others call this themselves. */
+int ibpm_collector_configure(struct ibpm_collector *collector, struct ibpm_error *error);
 
 /*
  * Sweeps, and writes the snapshot file. Returns 1 if consumers may see the sweep, 0 if it was

@@ -168,6 +168,13 @@ static bool link_events_wait(void *context)
 	return ibpm_hub_link_events_wait(((struct ibpm_manager *)context)->requests.hub);
 }
 
+static struct ibpm_transport *open_smps(void *context, struct ibpm_error *error)
+{
+	const struct ibpm_setup *setup = &((struct ibpm_manager *)context)->setup;
+
+	return setup->ops->open_transport(setup->context, true, error);
+}
+
 static int ensure_transport(struct ibpm_manager *manager, struct ibpm_error *error)
 {
 	struct ibpm_collector *collector = &manager->collector;
@@ -182,14 +189,13 @@ static int ensure_transport(struct ibpm_manager *manager, struct ibpm_error *err
 		errno = cause;
 		return ibpm_fail_errno(error, "the umad device is lost");
 	}
-	transport = manager->setup.ops->open_transport(manager->setup.context, error);
+	transport = manager->setup.ops->open_transport(manager->setup.context, false, error);
 	if (!transport)
 		return -1;
 	if (ibpm_collector_set_transport(collector, transport) < 0)
 		return ibpm_fail(error, "out of memory for the sweeper");
-	if (manager->setup.ops->add_channels &&
-	    manager->setup.ops->add_channels(manager->setup.context, &collector->engine, error) <
-		    0) {
+	if (manager->setup.ops->use_smps &&
+	    manager->setup.ops->use_smps(manager->setup.context, &collector->smps, error) < 0) {
 		ibpm_collector_set_transport(collector, NULL);
 		return -1;
 	}
@@ -220,7 +226,10 @@ static int prepare(struct ibpm_manager *manager, struct ibpm_error *reason)
 	}
 	if (manager->interval_ns != manager->collector.settings.interval_ns)
 		ibpm_collector_set_interval(&manager->collector, manager->interval_ns);
-	return ensure_transport(manager, reason) < 0 ? -1 : 1;
+	if (ensure_transport(manager, reason) < 0 ||
+	    ibpm_collector_configure(&manager->collector, reason) < 0)
+		return -1;
+	return 1;
 }
 
 static void set_state(struct ibpm_manager *manager, const char *state, const char *reason)
@@ -283,7 +292,7 @@ static void show_status(struct ibpm_manager *manager)
 		.state = manager->state,
 		.reason = manager->reason,
 		.faults = { collector->file_fault, collector->set_aside, manager->feed.names_fault,
-			    manager->sweep_fault },
+			    manager->sweep_fault, collector->send_fault },
 		.clears = collector->settings.clear,
 		.sweeps = manager->sweeps,
 		.interval_ns = manager->interval_ns,
@@ -298,7 +307,7 @@ static void show_status(struct ibpm_manager *manager)
 		snprintf(status->baseline, sizeof(status->baseline), "%s/" IBPM_BASELINE_COPY,
 			 ibpm_option(manager->setup.options, "state_dir"));
 	if (manager->setup.has_options && manager->setup.fault.text[0])
-		ibpm_fail(&status->faults[4], "the last reload failed: %s",
+		ibpm_fail(&status->faults[5], "the last reload failed: %s",
 			  manager->setup.fault.text);
 }
 
@@ -407,6 +416,7 @@ static int64_t run_round(struct ibpm_manager *manager)
 		manager->last_began_ns = 0;
 		return IBPM_NEVER;
 	}
+	ibpm_speed_check_ask(&manager->feed.speeds, &manager->collector.smps);
 	due_ns = manager->last_began_ns ? manager->last_began_ns + manager->interval_ns : 0;
 	if (pending.wants_sweep || ibpm_mono_ns() >= due_ns) {
 		sweep(manager, &pending);
@@ -459,6 +469,7 @@ struct ibpm_manager *ibpm_manager_create(const struct ibpm_adapter_ops *ops, voi
 		.sink = { post, manager },
 		.check_lid = check_lid,
 		.may_send = may_send,
+		.open_smps = open_smps,
 		.follow_topology = follow_topology_in_sweep,
 		.last_shown = last_shown,
 		.link_events_wait = link_events_wait,

@@ -13,10 +13,12 @@ void ibpm_topology_feed_set_topology(struct ibpm_topology_feed *feed,
 	if (!topology->is_loss) {
 		ibpm_topology_destroy(feed->topology);
 		feed->topology = topology;
+		ibpm_speed_check_begin(&feed->speeds, topology);
 		return;
 	}
 	if (feed->topology) {
 		ibpm_topology_remove(feed->topology, topology);
+		ibpm_speed_check_rewind(&feed->speeds);
 		feed->topology->time_ns = topology->time_ns;
 		feed->topology->skipped += topology->skipped;
 	}
@@ -71,6 +73,7 @@ int ibpm_topology_feed_update(struct ibpm_topology_feed *feed, struct ibpm_colle
 	char prefix[32];
 
 	follow_name_map(feed, ibpm_option(options, "node_name_map"), collector->log);
+	feed->changed |= ibpm_speed_check_take_news(&feed->speeds);
 	if (!feed->changed || !feed->topology)
 		return 0;
 	if (feed->topology->skipped)

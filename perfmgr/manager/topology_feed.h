@@ -6,11 +6,13 @@
 #include <sys/stat.h>
 
 #include "perfmgr/manager/collector.h"
+#include "perfmgr/manager/speed_check.h"
 
 struct ibpm_topology_feed {
 	struct ibpm_topology *topology;
 	uint64_t generation; /* of the topology that the store has */
 	bool changed;
+	struct ibpm_speed_check speeds;
 	struct ibpm_name_map *names;
 	struct stat names_file;
 	struct ibpm_error names_fault;

@@ -33,10 +33,10 @@ void ibpm_saved_encode(const struct ibpm_store *store, const struct ibpm_snapsho
 	saved->has_newer_records = shown != store->now;
 	parts[0] = (struct iovec){ (void *)shown, shown->size };
 	parts[1] = (struct iovec){ saved, sizeof(*saved) };
-	parts[2] = (struct iovec){ store->raws, store->now->port_count * sizeof(*store->raws) };
+	parts[2] = (struct iovec){ store->raws, store->record_count * sizeof(*store->raws) };
 	parts[3] = (struct iovec){ store->records,
 				   saved->has_newer_records
-					   ? store->now->port_count * sizeof(*store->records)
+					   ? store->record_count * sizeof(*store->records)
 					   : 0 };
 	saved->checksum = checksum(parts);
 }
@@ -92,7 +92,7 @@ static bool split(struct iovec file, struct ibpm_saved *saved, struct iovec part
 	const struct ibpm_snapshot *snapshot = file.iov_base;
 	char *after = (char *)file.iov_base + snapshot->size;
 	size_t rest = file.iov_len - snapshot->size;
-	uint64_t raws, records;
+	uint64_t count = snapshot->port_count + ibpm_port0_count(snapshot), raws, records;
 
 	if (rest < SAVED_SIZE_1)
 		return false;
@@ -102,9 +102,8 @@ static bool split(struct iovec file, struct ibpm_saved *saved, struct iovec part
 	ibpm_record_copy(saved, sizeof(*saved), after, saved->size);
 	rest -= saved->size;
 
-	raws = (uint64_t)saved->raw_stride * snapshot->port_count;
-	records = saved->has_newer_records ? (uint64_t)snapshot->port_stride * snapshot->port_count
-					   : 0;
+	raws = (uint64_t)saved->raw_stride * count;
+	records = saved->has_newer_records ? snapshot->port_stride * count : 0;
 	if (raws + records > rest)
 		return false;
 	parts[0] = (struct iovec){ file.iov_base, snapshot->size };
@@ -126,14 +125,15 @@ int ibpm_saved_decode(struct ibpm_store *store, size_t note_size, struct ibpm_sa
 	errno = EBADMSG;
 	if (!split(file, saved, parts))
 		return ibpm_fail(error, "it is damaged or cut short");
-	if (ibpm_store_init(store, snapshot->node_count, snapshot->port_count, note_size) < 0) {
+	if (ibpm_store_init_with_port0s(store, snapshot->node_count, snapshot->port_count,
+					ibpm_port0_count(snapshot), note_size) < 0) {
 		errno = ENOMEM;
 		return ibpm_fail(error, "out of memory");
 	}
 	ibpm_store_copy_header(store, snapshot);
 	for (uint32_t i = 0; i < snapshot->node_count; i++)
 		store->nodes[i] = *ibpm_snapshot_node(snapshot, i);
-	for (uint32_t i = 0; i < snapshot->port_count; i++) {
+	for (uint32_t i = 0; i < store->record_count; i++) {
 		const struct ibpm_port *port = ibpm_snapshot_port(snapshot, i);
 		const char *newer =
 			(const char *)parts[3].iov_base + (size_t)i * snapshot->port_stride;

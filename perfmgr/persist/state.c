@@ -166,7 +166,7 @@ static int adopt_newest(struct ibpm_state *state, struct ibpm_store *store, stru
 	state->saved.link_events_wait = best->saved.link_events_wait;
 	if (!same_boot) /* long past on any monotonic clock */
 		store->times->fresh_until_ns = 1;
-	for (uint32_t i = 0; i < store->now->port_count; i++) {
+	for (uint32_t i = 0; i < store->record_count; i++) {
 		struct ibpm_port *port = &store->records[i].port;
 
 		port->stale = 1;

@@ -76,7 +76,7 @@ static void post_link(const struct ibpm_snapshot *before, const struct ibpm_port
 
 	if (!works(after, port) ||
 	    (stayed && was->link.width == port->link.width &&
-	     was->link.speed == port->link.speed) ||
+	     (was->link.speed == port->link.speed || !was->link.speed)) ||
 	    !is_reporting_end(after, index))
 		return;
 	event = make_event(after, stayed ? IBPM_EVENT_LINK_CHANGED : IBPM_EVENT_LINK_UP, IBPM_INFO);

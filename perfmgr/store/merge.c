@@ -7,8 +7,6 @@
 #include "perfmgr/store/changes.h"
 #include "perfmgr/store/store.h"
 
-#define AGGREGATION_NODE "Mellanox Technologies Aggregation Node"
-
 struct merge {
 	const struct ibpm_store *old;
 	const struct ibpm_topology *topology;
@@ -17,6 +15,7 @@ struct merge {
 	bool keep_unlinked;
 	uint32_t node_count;
 	uint32_t port_count;
+	uint32_t port0_count;
 };
 
 static void describe_node(struct ibpm_node *node, const struct ibpm_topology_node *seen,
@@ -30,13 +29,10 @@ static void describe_node(struct ibpm_node *node, const struct ibpm_topology_nod
 		.guid = seen->guid,
 		.device_id = seen->device_id,
 		.vendor_id = seen->vendor_id,
-		.type = seen->type,
+		.type = ibpm_topology_node_type(seen),
 		.present = 1,
 		.last_port = seen->last_port,
 	};
-	if (seen->type == IBPM_NODE_HCA &&
-	    strncmp(seen->description, AGGREGATION_NODE, strlen(AGGREGATION_NODE)) == 0)
-		node->type = IBPM_NODE_AGGREGATION;
 	if (mapped)
 		ibpm_text_clean(name, sizeof(name), mapped, strlen(mapped));
 	else
@@ -45,17 +41,13 @@ static void describe_node(struct ibpm_node *node, const struct ibpm_topology_nod
 	memcpy(node->name, trimmed, strlen(trimmed));
 }
 
-/* `known` indexes the old store, or is IBPM_NO_PORT. `seen` is NULL if the port has no link now. */
-static void add_port(struct merge *merge, uint64_t guid, uint32_t known,
-		     const struct ibpm_topology_port *seen)
+/* `known` indexes the old store, or is IBPM_NO_PORT for a port that is new. */
+static struct ibpm_port *carry_over(const struct merge *merge, uint32_t index, uint64_t guid,
+				    uint32_t known)
 {
-	uint32_t index = merge->port_count++;
 	struct ibpm_store *new = merge->new;
-	struct ibpm_port *port;
+	struct ibpm_port *port = &new->records[index].port;
 
-	if (!new)
-		return;
-	port = &new->records[index].port;
 	port->stale = 1;
 	if (known != IBPM_NO_PORT) {
 		new->records[index] = merge->old->records[known];
@@ -67,20 +59,70 @@ static void add_port(struct merge *merge, uint64_t guid, uint32_t known,
 	}
 	port->guid = guid;
 	port->node = merge->node_count;
+	return port;
+}
+
+/* A speed in doubt may be too low. It stays as it was, or else unknown, until the port is asked. */
+static struct ibpm_link link_of(const struct ibpm_port *was, const struct ibpm_topology_port *seen)
+{
+	struct ibpm_link link = seen->link;
+
+	if (!seen->speed_in_doubt)
+		return link;
+	if (was->link.speed && was->link.state == link.state && was->link.width == link.width &&
+	    was->peer_guid == seen->peer_guid &&
+	    (link.speed < IBPM_SPEED_FDR || link.speed == was->link.speed))
+		return was->link;
+	if (link.speed < IBPM_SPEED_FDR)
+		link.bytes_per_s = link.speed = 0;
+	return link;
+}
+
+/* `seen` is NULL if the port has no link now. */
+static void add_port(struct merge *merge, uint64_t guid, uint32_t known,
+		     const struct ibpm_topology_port *seen)
+{
+	uint32_t index = merge->port_count++;
+	struct ibpm_store *new = merge->new;
+	struct ibpm_port *port;
+
+	if (!new)
+		return;
+	port = carry_over(merge, index, guid, known);
 	if (!seen) {
 		port->link.state = IBPM_PORT_DOWN;
 		port->link.bytes_per_s = port->link.width = port->link.speed = 0;
 		return;
 	}
-	if (!ibpm_port_is_up(port))
+	if (seen->link.state > port->link.state)
 		new->unread[index] = ibpm_unread_after_link_up(new->unread[index]);
+	port->link = link_of(port, seen);
 	port->port_guid = seen->port_guid;
 	port->peer_guid = seen->peer_guid;
-	port->link = seen->link;
-	port->lid = seen->lid;
+	port->lid = ibpm_lid_is_unicast(seen->lid) ? seen->lid : 0;
 	port->sl = seen->sl;
 	port->number = seen->number;
 	port->peer_number = seen->peer_number;
+}
+
+/* Like its other ports, a switch that has left keeps its port 0. */
+static void add_port0(struct merge *merge, uint64_t guid, const struct ibpm_topology_node *seen)
+{
+	uint32_t known = ibpm_port0_find(merge->old->now, guid), index;
+	struct ibpm_store *new = merge->new;
+	struct ibpm_port *port;
+	uint8_t state = seen ? IBPM_PORT_ACTIVE : IBPM_PORT_DOWN;
+
+	if (known == IBPM_NO_PORT && !(seen && seen->has_port0))
+		return;
+	index = merge->port0_count++;
+	if (!new)
+		return;
+	index += new->now->port_count;
+	port = carry_over(merge, index, guid, known);
+	if (state > port->link.state)
+		new->unread[index] = IBPM_UNREAD_NEW;
+	port->link.state = state;
 }
 
 static void add_ports(struct merge *merge, uint64_t guid, const struct ibpm_node *known,
@@ -122,6 +164,8 @@ static void add_node(struct merge *merge, uint64_t guid, const struct ibpm_node 
 		node->first_port = first_port;
 		node->port_count = (uint16_t)(merge->port_count - first_port);
 	}
+	if (merge->old->with_port0)
+		add_port0(merge, guid, seen);
 	merge->node_count++;
 }
 
@@ -132,7 +176,7 @@ static void add_nodes(struct merge *merge)
 	const struct ibpm_topology_node *seen = merge->topology->nodes;
 	const struct ibpm_topology_node *seen_end = seen + merge->topology->node_count;
 
-	merge->node_count = merge->port_count = 0;
+	merge->node_count = merge->port_count = merge->port0_count = 0;
 	while (known < known_end || seen < seen_end) {
 		uint64_t guid = seen == seen_end || (known < known_end && known->guid < seen->guid)
 					? known->guid
@@ -144,6 +188,13 @@ static void add_nodes(struct merge *merge)
 	}
 }
 
+static void copy_address(struct ibpm_port *to, const struct ibpm_port *from)
+{
+	to->port_guid = from->port_guid;
+	to->lid = from->lid;
+	to->sl = from->sl;
+}
+
 /* A switch answers for its ports that are down too, at whatever LID it has now. */
 static void share_switch_address(struct ibpm_store *store, const struct ibpm_node *node)
 {
@@ -152,10 +203,8 @@ static void share_switch_address(struct ibpm_store *store, const struct ibpm_nod
 
 	while (up < node->port_count && !ibpm_port_is_up(&records[up].port))
 		up++;
-	for (unsigned i = 0; up < node->port_count && i < node->port_count; i++) {
-		records[i].port.lid = records[up].port.lid;
-		records[i].port.sl = records[up].port.sl;
-	}
+	for (unsigned i = 0; up < node->port_count && i < node->port_count; i++)
+		copy_address(&records[i].port, &records[up].port);
 }
 
 static void finish(struct ibpm_store *store)
@@ -166,9 +215,12 @@ static void finish(struct ibpm_store *store)
 		if (store->nodes[i].type == IBPM_NODE_SWITCH)
 			share_switch_address(store, &store->nodes[i]);
 	now->topology = ibpm_hash(0, store->nodes, now->node_count * sizeof(*store->nodes));
-	for (uint32_t i = 0; i < now->port_count; i++) {
+	for (uint32_t i = 0; i < store->record_count; i++) {
 		struct ibpm_port *port = &store->records[i].port;
 
+		if (i >= now->port_count)
+			copy_address(port,
+				     &store->records[store->nodes[port->node].first_port].port);
 		port->peer = ibpm_snapshot_find(now, port->peer_guid, port->peer_number);
 		now->topology = ibpm_hash(now->topology, port, offsetof(struct ibpm_port, stale));
 	}
@@ -178,7 +230,7 @@ int ibpm_store_set_topology(struct ibpm_store *store, const struct ibpm_topology
 			    const struct ibpm_name_map *names, const struct ibpm_event_sink *sink,
 			    struct ibpm_error *error)
 {
-	struct merge merge = { store, topology, names, NULL, true, 0, 0 };
+	struct merge merge = { store, topology, names, NULL, true, 0, 0, 0 };
 	struct ibpm_store new;
 
 	add_nodes(&merge);
@@ -188,7 +240,8 @@ int ibpm_store_set_topology(struct ibpm_store *store, const struct ibpm_topology
 	}
 	if (merge.port_count > IBPM_MAX_PORTS)
 		return ibpm_fail(error, "the fabric has more than %u ports", IBPM_MAX_PORTS);
-	if (ibpm_store_init(&new, merge.node_count, merge.port_count, store->note_size) < 0)
+	if (ibpm_store_init_with_port0s(&new, merge.node_count, merge.port_count, merge.port0_count,
+					store->note_size) < 0)
 		return ibpm_fail(error, "out of memory for %u ports", merge.port_count);
 	merge.new = &new;
 	add_nodes(&merge);

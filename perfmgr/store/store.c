@@ -4,27 +4,32 @@
 
 #include "perfmgr/store/store.h"
 
-#define SECTIONS 3
+#define SECTIONS 4
 
-int ibpm_store_init(struct ibpm_store *store, uint32_t nodes, uint32_t ports, size_t note_size)
+int ibpm_store_init_with_port0s(struct ibpm_store *store, uint32_t nodes, uint32_t ports,
+				uint32_t port0s, size_t note_size)
 {
+	uint32_t records = ports + port0s;
 	size_t node_offset = sizeof(*store->now) + SECTIONS * sizeof(struct ibpm_section);
 	size_t port_offset = node_offset + nodes * sizeof(*store->nodes);
-	size_t times_offset = port_offset + ports * sizeof(*store->records);
+	size_t port0_offset = port_offset + ports * sizeof(*store->records);
+	size_t times_offset = port0_offset + port0s * sizeof(*store->records);
 	size_t stuck_offset = times_offset + sizeof(*store->times);
-	size_t unread_offset = stuck_offset + ports * sizeof(*store->stuck);
-	size_t size = unread_offset + ((size_t)ports + 7) / 8 * 8;
+	size_t unread_offset = stuck_offset + records * sizeof(*store->stuck);
+	size_t size = unread_offset + ((size_t)records + 7) / 8 * 8;
 	const struct ibpm_section sections[SECTIONS] = {
 		{ IBPM_SECTION_TIMES, 1, sizeof(*store->times), 0, times_offset },
-		{ IBPM_SECTION_UNREAD, ports, sizeof(*store->unread), 0, unread_offset },
-		{ IBPM_SECTION_STUCK, ports, sizeof(*store->stuck), 0, stuck_offset },
+		{ IBPM_SECTION_UNREAD, records, sizeof(*store->unread), 0, unread_offset },
+		{ IBPM_SECTION_STUCK, records, sizeof(*store->stuck), 0, stuck_offset },
+		{ IBPM_SECTION_PORT0, port0s, sizeof(*store->records), 0, port0_offset },
 	};
 
 	*store = (struct ibpm_store){
 		.now = calloc(1, size),
-		.raws = calloc((size_t)ports + 1, sizeof(*store->raws)),
-		.notes = calloc((size_t)ports + 1, note_size),
+		.raws = calloc((size_t)records + 1, sizeof(*store->raws)),
+		.notes = calloc((size_t)records + 1, note_size),
 		.note_size = note_size,
+		.record_count = records,
 	};
 	if (!store->now || !store->raws || !store->notes) {
 		ibpm_store_release(store);
@@ -46,10 +51,15 @@ int ibpm_store_init(struct ibpm_store *store, uint32_t nodes, uint32_t ports, si
 	memcpy(store->now->magic, IBPM_SNAPSHOT_MAGIC, sizeof(store->now->magic));
 	store->nodes = mempcpy(store->now + 1, sections, sizeof(sections));
 	store->records = (struct ibpm_record *)(store->nodes + nodes);
-	store->times = (struct ibpm_times *)(store->records + ports);
+	store->times = (struct ibpm_times *)(store->records + records);
 	store->stuck = (uint64_t *)(store->times + 1);
-	store->unread = (uint8_t *)(store->stuck + ports);
+	store->unread = (uint8_t *)(store->stuck + records);
 	return 0;
+}
+
+int ibpm_store_init(struct ibpm_store *store, uint32_t nodes, uint32_t ports, size_t note_size)
+{
+	return ibpm_store_init_with_port0s(store, nodes, ports, 0, note_size);
 }
 
 void ibpm_store_release(struct ibpm_store *store)
@@ -85,7 +95,7 @@ static enum ibpm_unread take_reading(struct ibpm_record *record, const struct ib
 	}
 	port = ibpm_snapshot_port(last, was);
 	memcpy((char *)record + start, (const char *)port + start, size);
-	if (ibpm_port_is_up(&record->port) && !ibpm_port_is_up(port))
+	if (record->port.link.state > port->link.state)
 		return ibpm_unread_after_link_up(ibpm_port_unread(last, was));
 	return ibpm_port_unread(last, was);
 }
@@ -103,12 +113,14 @@ struct ibpm_snapshot *ibpm_store_with_readings(const struct ibpm_store *store,
 	memcpy(shown, store->now, store->now->size);
 	records = (void *)((char *)shown + shown->port_offset);
 	stuck = (void *)((char *)shown + ((char *)store->stuck - (char *)store->now));
-	unread = (uint8_t *)(stuck + shown->port_count);
-	for (uint32_t i = 0; i < shown->port_count; i++) {
+	unread = (uint8_t *)(stuck + store->record_count);
+	for (uint32_t i = 0; i < store->record_count; i++) {
 		struct ibpm_port *port = &records[i].port;
 
 		if (last) {
-			uint32_t was = ibpm_snapshot_find(last, port->guid, port->number);
+			uint32_t was = port->number
+					       ? ibpm_snapshot_find(last, port->guid, port->number)
+					       : ibpm_port0_find(last, port->guid);
 
 			unread[i] = take_reading(&records[i], last, was);
 			stuck[i] = ibpm_port_stuck(last, was);

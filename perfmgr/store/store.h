@@ -9,6 +9,7 @@
 #include <ibpm/sections.h>
 
 #include "common/config/name_map.h"
+#include "common/snapshot/unread.h"
 #include "perfmgr/store/tally.h"
 #include "perfmgr/topology/topology.h"
 #include "perfmgr/util/event.h"
@@ -18,7 +19,7 @@ struct ibpm_record {
 	uint64_t totals[IBPM_COUNTER_COUNT];
 };
 
-/* All arrays but `nodes` have one entry for each port. */
+/* All arrays but `nodes` have one entry for each port, and then one for each port 0. */
 struct ibpm_store {
 	struct ibpm_snapshot *now;
 	struct ibpm_node *nodes;     /* within `now` */
@@ -29,6 +30,8 @@ struct ibpm_store {
 	struct ibpm_raw *raws;
 	char *notes; /* the sweeper's own; they start as zeros and follow their port */
 	size_t note_size;
+	uint32_t record_count; /* of ports and port 0s */
+	bool with_port0;       /* whether the next topology gives switches a record for port 0 */
 	/* Ports have been read, or marked stale, since the last sweep ended. Nobody is to see that
 	 * yet. */
 	bool is_ahead;
@@ -36,6 +39,9 @@ struct ibpm_store {
 
 /* Makes a zeroed store with that many nodes and ports. */
 int ibpm_store_init(struct ibpm_store *store, uint32_t nodes, uint32_t ports, size_t note_size);
+/* The same, with records for the port 0 of some switches too. */
+int ibpm_store_init_with_port0s(struct ibpm_store *store, uint32_t nodes, uint32_t ports,
+				uint32_t port0s, size_t note_size);
 void ibpm_store_release(struct ibpm_store *store);
 
 /* Copies the times, and those fields of the header that do not describe the layout. */
@@ -63,7 +69,8 @@ struct ibpm_outcome ibpm_store_add(struct ibpm_store *store, uint32_t index,
 /* Why a stale port is unread once its link has come up. A fault from before still stands. */
 static inline enum ibpm_unread ibpm_unread_after_link_up(enum ibpm_unread before)
 {
-	return before >= IBPM_UNREAD_NO_LID ? before : IBPM_UNREAD_NEW;
+	return before != IBPM_UNREAD_UNKNOWN && ibpm_unread_is_failure(before) ? before
+									       : IBPM_UNREAD_NEW;
 }
 
 static inline bool ibpm_port_is_up(const struct ibpm_port *port)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Shared by the sweeper's own files: targets.c, visit.c, sums.c, polls.c and sweeper.c. */
+/* Shared by the sweeper's own files: targets.c, visit.c, sums.c, polls.c, fec.c and sweeper.c. */
 #ifndef IBPM_SWEEP_INTERNAL_H
 #define IBPM_SWEEP_INTERNAL_H
 
@@ -9,7 +9,10 @@
 /* After this many failures in a row, an attribute is left alone until the hourly ClassPortInfo. */
 #define IBPM_MAX_FAILURES 3
 
-/* One agent at one LID: a switch, or one port of any other node. */
+/* In a target's `number`. It sorts after the switch itself. */
+#define IBPM_PORT0_TARGET UINT8_MAX
+
+/* One agent at one LID: a switch, its port 0, or one port of any other node. */
 struct ibpm_target {
 	uint64_t guid;
 	uint8_t number; /* 0 for a switch */
@@ -38,6 +41,7 @@ struct ibpm_target {
 		uint8_t ability_failures;
 		uint8_t details_failures[IBPM_DETAILS_COUNT];
 		uint8_t fec_failures;
+		uint8_t fec_mode_failures;
 		uint8_t tick_failures;
 		uint8_t sum_failures;
 		/* Sums in a row that were too low. After IBPM_MAX_FAILURES, none is asked for. */
@@ -63,6 +67,10 @@ struct ibpm_port_notes {
 	bool has_causes[IBPM_DETAILS_COUNT];
 	uint16_t causes[IBPM_DETAILS_COUNT][IBPM_PMA_MAX_CAUSES];
 	uint8_t tick_speed; /* the link's speed when its tick was asked for, plus 1 */
+	uint8_t fec_speed;  /* likewise for its FEC mode; 0 when that must be asked for again */
+	uint8_t fec_layout; /* enum ibpm_fec_layout: of the last reading */
+	uint8_t fec_next_layout; /* as the port last said */
+	bool fec_queued;
 	struct ibpm_port_notices notices;
 	/* The port's totals at the end of the last sweep that read it. */
 	struct ibpm_sample swept;
@@ -98,6 +106,7 @@ struct ibpm_visit {
 	bool wide_only; /* it leaves out the narrow counters */
 	bool answered;
 	bool timed_out;
+	bool not_sent;
 	bool lid_moved;
 	bool sent_clear;
 	bool waited; /* xmit_wait rose */
@@ -137,6 +146,10 @@ struct ibpm_sweeper {
 	int64_t next_poll_ns;
 	struct ibpm_throttle poll_budget;
 
+	struct ibpm_queue fec_modes; /* ports whose FEC mode is to be asked for */
+	bool asks_fec_mode;
+	uint32_t fec_asked; /* of this port; IBPM_NO_PORT if the answer is no longer wanted */
+
 	struct ibpm_visit visits[IBPM_SLOTS];
 	uint16_t free_slots[IBPM_SLOTS];
 	unsigned free_count;
@@ -166,6 +179,22 @@ static inline struct ibpm_notice_context ibpm_notice_context_of(struct ibpm_swee
 					     &sweeper->store->records[port].port, mono_ns };
 }
 
+/* Counts an attribute's failures in a row. A question that was not sent says nothing of it. */
+static inline void ibpm_note_result(uint8_t *failures, enum ibpm_result result)
+{
+	if (result == IBPM_ANSWERED)
+		*failures = 0;
+	else if (result == IBPM_UNSUPPORTED)
+		*failures = IBPM_MAX_FAILURES;
+	else if (result != IBPM_NOT_SENT)
+		*failures = IBPM_MIN(*failures + 1, IBPM_MAX_FAILURES);
+}
+
+static inline bool ibpm_may_ask_optional(const struct ibpm_target_state *state, uint8_t failures)
+{
+	return !state->abilities.answers_anything && failures < IBPM_MAX_FAILURES;
+}
+
 static inline void ibpm_queue_push_back(struct ibpm_queue *queue, uint32_t item)
 {
 	queue->items[(queue->head + queue->count++) % queue->capacity] = item;
@@ -188,7 +217,7 @@ static inline uint32_t ibpm_queue_pop(struct ibpm_queue *queue)
 }
 
 /* targets.c */
-int ibpm_targets_build(struct ibpm_sweeper *sweeper);
+int ibpm_targets_build(struct ibpm_sweeper *sweeper, struct ibpm_error *error);
 void ibpm_targets_release(struct ibpm_sweeper *sweeper);
 bool ibpm_port_is_swept(const struct ibpm_sweeper *sweeper, const struct ibpm_port *port);
 /* Sets why a stale port was not read, if the cause is in its link or its target. */
@@ -200,6 +229,13 @@ void ibpm_visit_begin(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit);
 bool ibpm_visit_take(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 		     const struct ibpm_answer *answer);
 bool ibpm_visit_resume(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit);
+
+/* fec.c */
+/* True if the visit should read the FEC counters now. If their layout is unknown, asks for it. */
+bool ibpm_fec_is_due(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit);
+/* Needed before the ports are numbered anew. */
+void ibpm_fec_drop_queue(struct ibpm_sweeper *sweeper);
+void ibpm_fec_add(struct ibpm_sweeper *sweeper, uint32_t port, const struct ibpm_answer *answer);
 
 /* sums.c */
 bool ibpm_sum_is_worth_asking(const struct ibpm_sweeper *sweeper, const struct ibpm_target *target);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "perfmgr/sweep/pma.h"
+#include "perfmgr/topology/topology.h"
 
 #define PERF_CLASS 0x04
 #define WELL_KNOWN_QKEY 0x80010000
@@ -14,6 +15,11 @@
 #define HAS_RS_FEC 0x4000
 #define HAS_QP1_DROPPED 0x8000
 #define HAS_WIDE_ERRORS 0x40 /* in the word of CapabilityMask2 and RespTimeValue */
+
+/* PortExtendedSpeedsCounters, without Reed-Solomon. */
+#define LANES 12
+#define CORRECTED_BY_LANE 44
+#define UNCORRECTABLE_BY_LANE 92
 
 #define CAST_COUNTERS                                                               \
 	(IBPM_BIT(IBPM_UNICAST_XMIT_PACKETS) | IBPM_BIT(IBPM_UNICAST_RCV_PACKETS) | \
@@ -51,7 +57,7 @@ static bool read_redirect(const uint8_t *data, struct ibpm_address *to, uint16_t
 	to->lid = ibpm_get16(data + 28);
 	to->qp = ibpm_get32(data + 32) & 0xffffff;
 	*pkey = ibpm_get16(data + 30);
-	return to->lid && to->lid < 0xc000 && to->qp && ibpm_get32(data + 36) == WELL_KNOWN_QKEY;
+	return ibpm_lid_is_unicast(to->lid) && to->qp && ibpm_get32(data + 36) == WELL_KNOWN_QKEY;
 }
 
 const struct ibpm_codec ibpm_pma_codec = { PERF_CLASS, 1, IBPM_PMA_DATA_OFFSET, encode,
@@ -102,6 +108,40 @@ void ibpm_pma_read_wide(const uint8_t *data, uint64_t counters, struct ibpm_read
 		memcpy(&value, data + ibpm_counter(id)->wide_byte, sizeof(value));
 		reading->wide[id] = be64toh(value);
 	}
+}
+
+/*
+ * Other modes are not read. The layout of mode 3 is not published, and in mode 14 a block that
+ * cannot be corrected is sent again, so that counter would show harm where there is none.
+ */
+enum ibpm_fec_layout ibpm_pma_fec_layout(uint16_t mode)
+{
+	if (mode == 1)
+		return IBPM_FEC_FIRE_CODE;
+	return mode == 2 || mode == 4 ? IBPM_FEC_REED_SOLOMON : IBPM_FEC_UNREADABLE;
+}
+
+/* The sum sticks when any lane does. */
+static uint32_t sum_of_lanes(const uint8_t *lanes)
+{
+	uint64_t sum = 0;
+
+	for (size_t lane = 0; lane < LANES; lane++)
+		sum += ibpm_get32(lanes + 4 * lane);
+	return (uint32_t)IBPM_MIN(sum, UINT32_MAX);
+}
+
+void ibpm_pma_read_fec(const uint8_t *data, enum ibpm_fec_layout layout,
+		       struct ibpm_reading *reading)
+{
+	if (layout == IBPM_FEC_REED_SOLOMON) {
+		ibpm_pma_read_narrow(data, ibpm_counters_of_kind(IBPM_KIND_FEC), reading);
+		return;
+	}
+	reading->has_narrow =
+		IBPM_BIT(IBPM_FEC_CORRECTED_BLOCKS) | IBPM_BIT(IBPM_FEC_UNCORRECTABLE_BLOCKS);
+	reading->narrow[IBPM_FEC_CORRECTED_BLOCKS] = sum_of_lanes(data + CORRECTED_BY_LANE);
+	reading->narrow[IBPM_FEC_UNCORRECTABLE_BLOCKS] = sum_of_lanes(data + UNCORRECTABLE_BY_LANE);
 }
 
 uint16_t ibpm_pma_read_cause(const uint8_t *data, unsigned cause)

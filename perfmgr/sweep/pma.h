@@ -43,12 +43,25 @@ extern const struct ibpm_details ibpm_details[IBPM_DETAILS_COUNT];
 
 extern const struct ibpm_codec ibpm_pma_codec;
 
+/* How PortExtendedSpeedsCounters is laid out. Its reply does not say. */
+enum ibpm_fec_layout {
+	IBPM_FEC_UNKNOWN,
+	IBPM_FEC_UNREADABLE, /* no FEC, or a kind whose counters we cannot vouch for */
+	IBPM_FEC_FIRE_CODE,
+	IBPM_FEC_REED_SOLOMON,
+};
+
+/* From a port's FECModeActive. */
+enum ibpm_fec_layout ibpm_pma_fec_layout(uint16_t mode);
+
 /* The rest take a reply's data area. */
 
 /* Decodes ClassPortInfo. With NULL, returns what is safe to try on an agent that gave none. */
 struct ibpm_abilities ibpm_pma_abilities(const uint8_t *data);
 void ibpm_pma_read_narrow(const uint8_t *data, uint64_t counters, struct ibpm_reading *reading);
 void ibpm_pma_read_wide(const uint8_t *data, uint64_t counters, struct ibpm_reading *reading);
+void ibpm_pma_read_fec(const uint8_t *data, enum ibpm_fec_layout layout,
+		       struct ibpm_reading *reading);
 uint16_t ibpm_pma_read_cause(const uint8_t *data, unsigned cause);
 /* From PortSamplesControl: the symbol times in a tick. */
 uint16_t ibpm_pma_read_tick(const uint8_t *data);

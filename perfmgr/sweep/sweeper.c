@@ -22,11 +22,12 @@ void ibpm_sweeper_destroy(struct ibpm_sweeper *sweeper)
 	free(sweeper);
 }
 
-int ibpm_sweeper_configure(struct ibpm_sweeper *sweeper, const struct ibpm_sweep_settings *settings)
+int ibpm_sweeper_configure(struct ibpm_sweeper *sweeper, const struct ibpm_sweep_settings *settings,
+			   struct ibpm_error *error)
 {
 	sweeper->settings = *settings;
 	ibpm_channel_set_limits(sweeper->channel, &settings->limits);
-	return ibpm_targets_build(sweeper);
+	return ibpm_targets_build(sweeper, error);
 }
 
 static unsigned visits_under_way(const struct ibpm_sweeper *sweeper)
@@ -54,7 +55,8 @@ static bool node_has_room(const struct ibpm_sweeper *sweeper, const struct ibpm_
 
 static bool is_wanted(const struct ibpm_sweeper *sweeper, uint32_t port)
 {
-	return !sweeper->wanted || sweeper->wanted[port];
+	return !sweeper->wanted ||
+	       (port < sweeper->store->now->port_count && sweeper->wanted[port]);
 }
 
 static bool has_ports_to_visit(const struct ibpm_target *target)
@@ -255,6 +257,7 @@ struct ibpm_sweeper *ibpm_sweeper_create(struct ibpm_store *store, struct ibpm_e
 	sweeper->engine = engine;
 	sweeper->channel = channel;
 	sweeper->next_poll_ns = sweeper->held_until_ns = IBPM_NEVER;
+	sweeper->fec_asked = IBPM_NO_PORT;
 	while (sweeper->free_count < IBPM_SLOTS) {
 		sweeper->free_slots[sweeper->free_count] = IBPM_SLOTS - 1 - sweeper->free_count;
 		sweeper->free_count++;
@@ -299,6 +302,7 @@ void ibpm_sweeper_drain(struct ibpm_sweeper *sweeper)
 		ibpm_engine_wait(sweeper->engine,
 				 ibpm_channel_now(sweeper->channel) + 100 * IBPM_MS);
 	ibpm_engine_give_up(sweeper->engine, false);
+	ibpm_fec_drop_queue(sweeper);
 	sweeper->sweeping = sweeper->thorough = false;
 	sweeper->wanted = NULL;
 	if (sweeper->queue.count)
@@ -341,7 +345,7 @@ void ibpm_sweeper_continue(struct ibpm_sweeper *sweeper, bool thorough, const bo
 	sweeper->thorough = thorough;
 	sweeper->wanted = wanted;
 	sweeper->store->is_ahead = true;
-	for (uint32_t i = 0; i < sweeper->store->now->port_count; i++) {
+	for (uint32_t i = 0; i < sweeper->store->record_count; i++) {
 		if (is_wanted(sweeper, i)) {
 			sweeper->store->records[i].port.stale = 1;
 			sweeper->store->unread[i] = IBPM_UNREAD_OVERRUN; /* until its turn comes */
@@ -430,9 +434,10 @@ struct ibpm_sweep_result ibpm_sweeper_end(struct ibpm_sweeper *sweeper)
 	};
 
 	sweeper->sweeping = sweeper->thorough = false;
-	for (uint32_t i = 0; i < sweeper->store->now->port_count; i++) {
+	for (uint32_t i = 0; i < sweeper->store->record_count; i++) {
 		const struct ibpm_port *port = &sweeper->store->records[i].port;
-		bool wanted = ibpm_port_is_up(port) && ibpm_port_is_swept(sweeper, port);
+		bool wanted =
+			port->number && ibpm_port_is_up(port) && ibpm_port_is_swept(sweeper, port);
 
 		keep_earlier_sample(sweeper, i);
 		if (port->stale)
@@ -441,7 +446,8 @@ struct ibpm_sweep_result ibpm_sweeper_end(struct ibpm_sweeper *sweeper)
 		result.ports_missed += wanted && port->stale;
 	}
 	for (uint32_t i = 0; i < sweeper->target_count; i++)
-		result.silent_nodes += sweeper->targets[i].state.silent;
+		result.silent_nodes += sweeper->targets[i].state.silent &&
+				       sweeper->targets[i].number != IBPM_PORT0_TARGET;
 	ibpm_notices_summarise(&sweeper->notices);
 	return result;
 }

@@ -6,7 +6,7 @@
 #ifndef IBPM_SWEEPER_H
 #define IBPM_SWEEPER_H
 
-#include "perfmgr/mad/engine.h"
+#include "perfmgr/mad/smps.h"
 #include "perfmgr/store/store.h"
 #include "perfmgr/sweep/pma.h"
 
@@ -28,6 +28,7 @@ struct ibpm_sweeper_hooks {
 	/* Before a Set: saves the port's totals. False forbids the Set. */
 	bool (*prepare_clear)(void *context, uint32_t index);
 	void (*cleared)(void *context, uint32_t index);
+	struct ibpm_smps *smps; /* optional: without it, no FEC counter is read */
 };
 
 struct ibpm_sweep_settings {
@@ -45,6 +46,7 @@ struct ibpm_sweep_result {
 	uint32_t ports_linked;
 	uint32_t ports_missed;
 	uint32_t silent_nodes;
+	uint32_t unsent; /* MADs that this host refused; the collector fills this in */
 	unsigned window;
 	bool overrun;
 };
@@ -73,8 +75,8 @@ void ibpm_sweeper_destroy(struct ibpm_sweeper *sweeper);
 void ibpm_sweeper_drain(struct ibpm_sweeper *sweeper);
 
 /* After a drain: applies the settings and the store's ports. On failure no port is swept. */
-int ibpm_sweeper_configure(struct ibpm_sweeper *sweeper,
-			   const struct ibpm_sweep_settings *settings);
+int ibpm_sweeper_configure(struct ibpm_sweeper *sweeper, const struct ibpm_sweep_settings *settings,
+			   struct ibpm_error *error);
 
 /*
  * A `thorough` sweep asks every silent node too, and waits for it. With `wanted`, a flag for each

@@ -4,7 +4,6 @@
 
 #include "perfmgr/sweep/internal.h"
 
-#define DEFAULT_PKEY 0xffff
 #define GENERAL_SERVICES_QP 1
 #define MAX_PROBE_WAIT_NS (30 * IBPM_SECOND)
 
@@ -21,10 +20,12 @@ void ibpm_targets_release(struct ibpm_sweeper *sweeper)
 	free(sweeper->queue.items);
 	free(sweeper->probes.items);
 	free(sweeper->polls.items);
+	free(sweeper->fec_modes.items);
 	sweeper->targets = NULL;
 	sweeper->node_load = NULL;
 	sweeper->target_count = 0;
-	sweeper->queue = sweeper->probes = sweeper->polls = (struct ibpm_queue){ 0 };
+	sweeper->queue = sweeper->probes = sweeper->polls = sweeper->fec_modes =
+		(struct ibpm_queue){ 0 };
 }
 
 static bool make_queue(struct ibpm_queue *queue, uint32_t capacity)
@@ -34,7 +35,38 @@ static bool make_queue(struct ibpm_queue *queue, uint32_t capacity)
 	return queue->items;
 }
 
-/* A switch is also asked about its ports that are down, since their counters show why. */
+/*
+ * Only an active link carries these MADs, and until then a LID may be left over from another
+ * subnet. A switch is also asked about its other ports, since their counters show what is wrong.
+ */
+static bool has_active_link(const struct ibpm_store *store, const struct ibpm_port *port)
+{
+	const struct ibpm_node *node = &store->nodes[port->node];
+
+	if (node->type != IBPM_NODE_SWITCH)
+		return port->link.state == IBPM_PORT_ACTIVE;
+	for (uint32_t i = node->first_port; i < node->first_port + node->port_count; i++)
+		if (store->records[i].port.link.state == IBPM_PORT_ACTIVE)
+			return true;
+	return false;
+}
+
+static struct ibpm_target make_target(const struct ibpm_store *store, uint32_t first_port,
+				      uint16_t port_count, uint8_t number)
+{
+	const struct ibpm_port *port = &store->records[first_port].port;
+
+	return (struct ibpm_target){
+		.guid = port->guid,
+		.number = number,
+		.node = port->node,
+		.first_port = first_port,
+		.port_count = port_count,
+		.home = { GENERAL_SERVICES_QP, port->lid, 0, port->sl },
+	};
+}
+
+/* Only counts them if `targets` is NULL. */
 static uint32_t list_targets(const struct ibpm_sweeper *sweeper, struct ibpm_target *targets)
 {
 	const struct ibpm_store *store = sweeper->store;
@@ -44,20 +76,18 @@ static uint32_t list_targets(const struct ibpm_sweeper *sweeper, struct ibpm_tar
 		const struct ibpm_port *port = &store->records[i].port;
 		const struct ibpm_node *node = &store->nodes[port->node];
 		bool is_switch = node->type == IBPM_NODE_SWITCH;
+		uint32_t port0;
 
 		if (!node->present || !port->lid || !ibpm_port_is_swept(sweeper, port) ||
-		    (is_switch ? i != node->first_port : !ibpm_port_is_up(port)))
+		    (is_switch && i != node->first_port) || !has_active_link(store, port))
 			continue;
+		port0 = is_switch ? ibpm_port0_find(store->now, port->guid) : IBPM_NO_PORT;
 		if (targets)
-			targets[count] = (struct ibpm_target){
-				.guid = port->guid,
-				.number = is_switch ? 0 : port->number,
-				.node = port->node,
-				.first_port = i,
-				.port_count = is_switch ? node->port_count : 1,
-				.home = { GENERAL_SERVICES_QP, port->lid, 0, port->sl },
-			};
-		count++;
+			targets[count] = is_switch ? make_target(store, i, node->port_count, 0)
+						   : make_target(store, i, 1, port->number);
+		if (targets && port0 != IBPM_NO_PORT)
+			targets[count + 1] = make_target(store, port0, 1, IBPM_PORT0_TARGET);
+		count += 1 + (port0 != IBPM_NO_PORT);
 	}
 	return count;
 }
@@ -81,22 +111,20 @@ static void inherit(struct ibpm_target *targets, uint32_t count, const struct ib
 	}
 }
 
-static void link_ports(struct ibpm_sweeper *sweeper)
+static void link_ports(struct ibpm_sweeper *sweeper, uint16_t pkey_index)
 {
-	struct ibpm_transport *transport = sweeper->channel->transport;
-	int pkey_index;
-
-	transport->refresh(transport);
-	pkey_index = transport->pkey_index(transport, DEFAULT_PKEY);
 	for (uint32_t i = 0; i < sweeper->target_count; i++) {
 		struct ibpm_target *target = &sweeper->targets[i];
 
-		target->home.pkey_index = (uint16_t)IBPM_MAX(pkey_index, 0);
+		target->home.pkey_index = pkey_index;
 		for (uint32_t port = target->first_port;
 		     port < target->first_port + target->port_count; port++) {
 			struct ibpm_port_notes *notes = ibpm_notes(sweeper, port);
 
 			notes->target = i;
+			/* The journal has no place for a port 0, so it is never cleared. */
+			if (target->number == IBPM_PORT0_TARGET)
+				notes->clear_ns = IBPM_NEVER;
 			notes->listed_for_polls = notes->poll_ns;
 			if (notes->listed_for_polls)
 				ibpm_queue_push_back(&sweeper->polls, port);
@@ -105,7 +133,7 @@ static void link_ports(struct ibpm_sweeper *sweeper)
 	sweeper->next_poll_ns = sweeper->polls.count ? 0 : IBPM_NEVER;
 }
 
-int ibpm_targets_build(struct ibpm_sweeper *sweeper)
+static int make_targets(struct ibpm_sweeper *sweeper)
 {
 	const struct ibpm_snapshot *now = sweeper->store->now;
 	uint32_t count = list_targets(sweeper, NULL);
@@ -120,12 +148,31 @@ int ibpm_targets_build(struct ibpm_sweeper *sweeper)
 	sweeper->node_load = calloc((size_t)now->node_count + 1, 1);
 	sweeper->next_poll_ns = IBPM_NEVER;
 	if (!targets || !sweeper->node_load || !make_queue(&sweeper->queue, count) ||
-	    !make_queue(&sweeper->probes, count) || !make_queue(&sweeper->polls, now->port_count)) {
+	    !make_queue(&sweeper->probes, count) || !make_queue(&sweeper->polls, now->port_count) ||
+	    !make_queue(&sweeper->fec_modes, now->port_count)) {
 		ibpm_targets_release(sweeper);
 		return -1;
 	}
 	sweeper->target_count = count;
-	link_ports(sweeper);
+	return 0;
+}
+
+/* A MAD with another partition's P_Key would be dropped, and could raise a trap at each node. */
+int ibpm_targets_build(struct ibpm_sweeper *sweeper, struct ibpm_error *error)
+{
+	struct ibpm_transport *transport = sweeper->channel->transport;
+	int pkey_index;
+
+	transport->refresh(transport);
+	pkey_index = ibpm_find_partition(transport, IBPM_DEFAULT_PKEY);
+	if (pkey_index < 0) {
+		ibpm_targets_release(sweeper);
+		sweeper->next_poll_ns = IBPM_NEVER;
+		return ibpm_fail(error, IBPM_NO_DEFAULT_PKEY);
+	}
+	if (make_targets(sweeper) < 0)
+		return ibpm_fail(error, "out of memory for a sweep");
+	link_ports(sweeper, (uint16_t)pkey_index);
 	return 0;
 }
 
@@ -142,7 +189,7 @@ static void note_timeout(struct ibpm_sweeper *sweeper, const struct ibpm_visit *
 			ibpm_notice_context_of(sweeper, target->first_port, now);
 
 		/* Report the silence only now that a probe has failed too. */
-		if (!state->failed_probes)
+		if (!state->failed_probes && target->number != IBPM_PORT0_TARGET)
 			ibpm_notice_silence(&context, true);
 		state->failed_probes += state->failed_probes < UINT8_MAX;
 		state->probe_ns = now + IBPM_MIN(wait_ns, MAX_PROBE_WAIT_NS);
@@ -162,6 +209,8 @@ void ibpm_target_explain(struct ibpm_sweeper *sweeper, uint32_t port)
 		store->unread[port] = IBPM_UNREAD_DOWN;
 	else if (!ibpm_port_is_swept(sweeper, record))
 		store->unread[port] = IBPM_UNREAD_IGNORED;
+	else if (!has_active_link(store, record))
+		store->unread[port] = IBPM_UNREAD_NOT_ACTIVE;
 	else if (!record->lid)
 		store->unread[port] = IBPM_UNREAD_NO_LID;
 	else if (sweeper->targets[ibpm_notes(sweeper, port)->target].state.silent)
@@ -177,6 +226,8 @@ static void note_why_unread(struct ibpm_sweeper *sweeper, const struct ibpm_visi
 		*reason = IBPM_UNREAD_LID_MOVED;
 	else if (visit->timed_out)
 		*reason = IBPM_UNREAD_NO_ANSWER;
+	else if (visit->not_sent)
+		*reason = IBPM_UNREAD_NOT_SENT;
 	else if (visit->answered && !sweeper->channel->give_up &&
 		 sweeper->store->records[visit->port].port.stale)
 		*reason = IBPM_UNREAD_BAD_ANSWER;
@@ -193,7 +244,7 @@ void ibpm_target_note_visit(struct ibpm_sweeper *sweeper, const struct ibpm_visi
 			note_timeout(sweeper, visit, ibpm_channel_now(sweeper->channel));
 		return;
 	}
-	if (state->failed_probes) {
+	if (state->failed_probes && target->number != IBPM_PORT0_TARGET) {
 		struct ibpm_notice_context context =
 			ibpm_notice_context_of(sweeper, target->first_port, visit->answered_ns);
 

@@ -19,7 +19,7 @@
  *   CLEAR      a Set of the narrow counters that are nearly full and have no working wide twin
  *   DETAILS    the causes of new receive errors or discards
  *   TICK       the unit of xmit_wait, once for each link speed
- *   FEC        the FEC counters, once a minute
+ *   FEC        the FEC counters, once a minute; see fec.c
  *
  * A Set's reply is never taken as a reading, and no Set is assumed to have worked. A Get follows
  * it, and the store sees whether the counter fell.
@@ -29,7 +29,6 @@
 #include "perfmgr/sweep/internal.h"
 
 #define ABILITIES_LIFE_NS IBPM_HOUR
-#define FEC_PERIOD_NS IBPM_MINUTE
 #define FAILED_CLEAR_REST_NS (10 * IBPM_MINUTE)
 /* What a counter counts between its reading and the Set is lost, so the reading must be fresh. */
 #define FRESH_NS (10 * IBPM_MS)
@@ -81,51 +80,18 @@ static enum ibpm_lid_owner check_lid(const struct ibpm_sweeper *sweeper,
 	return sweeper->hooks.check_lid(sweeper->hooks.sink.context, port->port_guid, port->lid);
 }
 
-static void note_result(uint8_t *failures, enum ibpm_result result)
-{
-	if (result == IBPM_ANSWERED)
-		*failures = 0;
-	else
-		*failures = result == IBPM_UNSUPPORTED ? IBPM_MAX_FAILURES
-						       : IBPM_MIN(*failures + 1, IBPM_MAX_FAILURES);
-}
-
-static bool may_ask_optional(const struct ibpm_target_state *state, uint8_t failures)
-{
-	return !state->abilities.answers_anything && failures < IBPM_MAX_FAILURES;
-}
-
-/* The reply's layout depends on the kind of FEC, which is certain only on HDR and faster links. */
 static bool ask_fec(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 {
-	const struct ibpm_target_state *state = target_state(sweeper, visit);
-	struct ibpm_port_notes *notes = ibpm_notes(sweeper, visit->port);
-
-	if (!state->abilities.rs_fec || !may_ask_optional(state, state->fec_failures) ||
-	    sweeper->store->records[visit->port].port.link.speed < IBPM_SPEED_HDR ||
-	    visit->answered_ns < notes->fec_ns)
-		return true;
-	/* Each port has its own moment in the period, so that no one sweep carries them all. */
-	notes->fec_ns =
-		visit->answered_ns + FEC_PERIOD_NS -
-		(visit->answered_ns + visit->port % 60 * (FEC_PERIOD_NS / 60)) % FEC_PERIOD_NS;
-	return ask(sweeper, visit, IBPM_STEP_FEC, IBPM_EXTENDED_SPEEDS_COUNTERS, 0);
+	return !ibpm_fec_is_due(sweeper, visit) ||
+	       ask(sweeper, visit, IBPM_STEP_FEC, IBPM_EXTENDED_SPEEDS_COUNTERS, 0);
 }
 
 static bool take_fec(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 		     const struct ibpm_answer *answer)
 {
-	struct ibpm_reading reading = { .complete = FEC, .mono_ns = answer->mono_ns };
-	struct ibpm_notice_context context =
-		ibpm_notice_context_of(sweeper, visit->port, answer->mono_ns);
-	struct ibpm_outcome outcome;
-
-	note_result(&target_state(sweeper, visit)->fec_failures, answer->result);
-	if (answer->result != IBPM_ANSWERED || check_lid(sweeper, visit) != IBPM_LID_SAME)
-		return true;
-	ibpm_pma_read_narrow(answer->data, FEC, &reading);
-	outcome = ibpm_store_add(sweeper->store, visit->port, &reading);
-	ibpm_notice_outcome(&context, &outcome);
+	ibpm_note_result(&target_state(sweeper, visit)->fec_failures, answer->result);
+	if (answer->result == IBPM_ANSWERED && check_lid(sweeper, visit) == IBPM_LID_SAME)
+		ibpm_fec_add(sweeper, visit->port, answer);
 	return true;
 }
 
@@ -139,7 +105,7 @@ static bool ask_tick(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 	if (!visit->waited || notes->tick_speed == port->link.speed + 1)
 		return ask_fec(sweeper, visit);
 	port->tick = 0;
-	if (!may_ask_optional(state, state->tick_failures))
+	if (!ibpm_may_ask_optional(state, state->tick_failures))
 		return ask_fec(sweeper, visit);
 	return ask(sweeper, visit, IBPM_STEP_TICK, IBPM_PORT_SAMPLES_CONTROL, 0);
 }
@@ -149,7 +115,7 @@ static bool take_tick(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 {
 	struct ibpm_port *port = &sweeper->store->records[visit->port].port;
 
-	note_result(&target_state(sweeper, visit)->tick_failures, answer->result);
+	ibpm_note_result(&target_state(sweeper, visit)->tick_failures, answer->result);
 	if (answer->result == IBPM_ANSWERED && check_lid(sweeper, visit) == IBPM_LID_SAME) {
 		port->tick = ibpm_pma_read_tick(answer->data);
 		ibpm_notes(sweeper, visit->port)->tick_speed = port->link.speed + 1;
@@ -189,7 +155,7 @@ static bool ask_details(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 	for (visit->details = 0; visit->details < IBPM_DETAILS_COUNT; visit->details++) {
 		if (!visit->rises[visit->details])
 			continue;
-		if (may_ask_optional(state, state->details_failures[visit->details]) &&
+		if (ibpm_may_ask_optional(state, state->details_failures[visit->details]) &&
 		    !ask(sweeper, visit, IBPM_STEP_DETAILS, ibpm_details[visit->details].attribute,
 			 0))
 			return false;
@@ -203,8 +169,8 @@ static bool take_details(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 {
 	bool usable = answer->result == IBPM_ANSWERED && check_lid(sweeper, visit) == IBPM_LID_SAME;
 
-	note_result(&target_state(sweeper, visit)->details_failures[visit->details],
-		    answer->result);
+	ibpm_note_result(&target_state(sweeper, visit)->details_failures[visit->details],
+			 answer->result);
 	report_error(sweeper, visit, usable ? answer->data : NULL);
 	return ask_details(sweeper, visit);
 }
@@ -282,6 +248,9 @@ static bool add_reading(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 			visit->rises[i] += record->totals[id] - before.totals[id];
 	}
 	visit->waited |= (outcome.rose & IBPM_BIT(IBPM_XMIT_WAIT)) != 0;
+	/* A link that comes up again may agree on another kind of FEC. */
+	if ((outcome.rose | outcome.reset) & IBPM_BIT(IBPM_LINK_DOWNED))
+		notes->fec_speed = 0;
 	/* Wide traffic counters that fell suggest a reboot, perhaps into new firmware. */
 	if (outcome.reset & visit->reading.has_wide & TRAFFIC)
 		target_state(sweeper, visit)->abilities_until_ns = 1;
@@ -376,7 +345,7 @@ static bool take_wide(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 			return ask_narrow(sweeper, visit);
 		note_answer(visit, answer);
 	}
-	note_result(&ibpm_notes(sweeper, visit->port)->wide_failures, answer->result);
+	ibpm_note_result(&ibpm_notes(sweeper, visit->port)->wide_failures, answer->result);
 	if (answer->result == IBPM_ANSWERED)
 		return assemble(sweeper, visit, answer, true);
 	/* Wide counters that have worked are given up only if ClassPortInfo withdraws them too. */
@@ -396,9 +365,12 @@ static void learn(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit, 
 	state->abilities_until_ns = visit->answered_ns + ABILITIES_LIFE_NS;
 	state->ability_failures = 0;
 	target->unchanged_until_ns = 0;
+	for (unsigned i = 0; i < target->port_count; i++)
+		ibpm_notes(sweeper, target->first_port + i)->fec_speed = 0;
 	if (!periodic)
 		return;
-	state->fec_failures = state->tick_failures = state->sum_failures = 0;
+	state->fec_failures = state->fec_mode_failures = state->tick_failures =
+		state->sum_failures = 0;
 	memset(state->details_failures, 0, sizeof(state->details_failures));
 	for (unsigned i = 0; i < target->port_count; i++)
 		ibpm_notes(sweeper, target->first_port + i)->wide_failures = 0;
@@ -409,7 +381,7 @@ static bool take_abilities(struct ibpm_sweeper *sweeper, struct ibpm_visit *visi
 {
 	struct ibpm_target_state *state = target_state(sweeper, visit);
 
-	note_result(&state->ability_failures, answer->result);
+	ibpm_note_result(&state->ability_failures, answer->result);
 	if (answer->result == IBPM_ANSWERED || state->ability_failures >= IBPM_MAX_FAILURES)
 		learn(sweeper, visit, answer->result == IBPM_ANSWERED ? answer->data : NULL);
 	if (state->abilities_until_ns)
@@ -422,7 +394,7 @@ static bool take_narrow(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 			const struct ibpm_answer *answer)
 {
 	visit->timed_out = answer->result == IBPM_TIMED_OUT && !sweeper->channel->give_up;
-	if (answer->result != IBPM_TIMED_OUT)
+	if (answer->result != IBPM_TIMED_OUT && answer->result != IBPM_NOT_SENT)
 		note_answer(visit, answer);
 	if (answer->result != IBPM_ANSWERED) {
 		for (visit->details = 0; visit->details < IBPM_DETAILS_COUNT; visit->details++)
@@ -453,7 +425,7 @@ static bool take_sum(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 {
 	struct ibpm_target *target = &sweeper->targets[visit->target];
 
-	note_result(&target->state.sum_failures, answer->result);
+	ibpm_note_result(&target->state.sum_failures, answer->result);
 	/*
 	 * Trust the sum for only a tenth of the interval, or xmit_wait would be counted in the
 	 * wrong one. A sum asked for in an earlier sweep is not used.
@@ -473,7 +445,7 @@ void ibpm_visit_begin(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 			sweeper->node_load[target->node] == 1;
 
 	visit->answered = visit->timed_out = visit->sent_clear = visit->waited = false;
-	visit->lid_moved = false;
+	visit->lid_moved = visit->not_sent = false;
 	visit->rereads = 0;
 	memset(visit->rises, 0, sizeof(visit->rises));
 	target->sum = asks_sum ? IBPM_SUM_ASKED : IBPM_SUM_NONE;
@@ -498,6 +470,7 @@ bool ibpm_visit_take(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 		     const struct ibpm_answer *answer)
 {
 	remember_route(&sweeper->targets[visit->target], answer);
+	visit->not_sent |= answer->result == IBPM_NOT_SENT;
 	switch (visit->step) {
 	case IBPM_STEP_SUM:
 		return take_sum(sweeper, visit, answer);

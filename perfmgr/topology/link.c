@@ -93,3 +93,27 @@ struct ibpm_link ibpm_link_decode(const uint8_t *port_info, const uint8_t *capab
 	link.bytes_per_s = (uint64_t)(lane_rates[link.speed] * link.width + 0.5);
 	return link;
 }
+
+/* The result has the capability bits, which are needed to decode another PortInfo of that port. */
+uint8_t ibpm_link_empty_speeds(const uint8_t *port_info, const uint8_t *capable)
+{
+	if (!(capable[CAPABILITIES_HIGH] & HAS_EXT_SPEEDS) || port_info[SPEED_EXT])
+		return 0;
+	return (capable[CAPABILITIES_HIGH] & (HAS_EXT_SPEEDS | HAS_CAPABILITIES2)) |
+	       (capable[CAPABILITIES2_HIGH] & HAS_EXT2_SPEEDS);
+}
+
+bool ibpm_link_update_speed(struct ibpm_link *link, const uint8_t *port_info, uint8_t empty_speeds)
+{
+	const uint8_t capable[] = {
+		[CAPABILITIES_HIGH] = empty_speeds, [CAPABILITIES2_HIGH] = empty_speeds
+	};
+	struct ibpm_link told =
+		ibpm_link_decode(port_info, capable, link->speed == IBPM_SPEED_FDR10,
+				 link->speeds_supported & 1U << IBPM_SPEED_FDR10);
+
+	if (told.state != link->state || told.width != link->width)
+		return false;
+	*link = told;
+	return true;
+}

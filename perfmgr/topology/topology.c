@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <stdlib.h>
+#include <string.h>
 
 #include "perfmgr/topology/topology.h"
 
@@ -28,6 +29,14 @@ void ibpm_topology_destroy(struct ibpm_topology *topology)
 	free(topology);
 }
 
+enum ibpm_node_type ibpm_topology_node_type(const struct ibpm_topology_node *node)
+{
+	if (node->type == IBPM_NODE_HCA &&
+	    strncmp(node->description, IBPM_AGGREGATION_NODE, strlen(IBPM_AGGREGATION_NODE)) == 0)
+		return IBPM_NODE_AGGREGATION;
+	return node->type;
+}
+
 static int by_guid(const void *left, const void *right)
 {
 	const struct ibpm_topology_node *a = left, *b = right;
@@ -46,11 +55,23 @@ void ibpm_topology_sort(struct ibpm_topology *topology)
 	topology->node_count = kept;
 }
 
-static bool has_node(const struct ibpm_topology *topology, uint64_t guid)
+static const struct ibpm_topology_node *find_node(const struct ibpm_topology *topology,
+						  uint64_t guid)
 {
 	const struct ibpm_topology_node key = { .guid = guid };
 
 	return bsearch(&key, topology->nodes, topology->node_count, sizeof(key), by_guid);
+}
+
+struct ibpm_topology_port *ibpm_topology_find(const struct ibpm_topology *topology, uint64_t guid,
+					      unsigned number)
+{
+	const struct ibpm_topology_node *node = find_node(topology, guid);
+
+	for (unsigned i = 0; node && i < node->port_count; i++)
+		if (topology->ports[node->first_port + i].number == number)
+			return &topology->ports[node->first_port + i];
+	return NULL;
 }
 
 void ibpm_topology_remove(struct ibpm_topology *topology, const struct ibpm_topology *loss)
@@ -62,10 +83,10 @@ void ibpm_topology_remove(struct ibpm_topology *topology, const struct ibpm_topo
 		struct ibpm_topology_port *ports = &topology->ports[node.first_port];
 		uint16_t linked = 0;
 
-		if (has_node(loss, node.guid))
+		if (find_node(loss, node.guid))
 			continue;
 		for (unsigned at = 0; at < node.port_count; at++)
-			if (!has_node(loss, ports[at].peer_guid))
+			if (!find_node(loss, ports[at].peer_guid))
 				ports[linked++] = ports[at];
 		node.port_count = linked;
 		topology->nodes[kept++] = node;

@@ -15,6 +15,8 @@ struct ibpm_topology_port {
 	uint8_t sl;
 	uint8_t number;
 	uint8_t peer_number;
+	uint8_t empty_speeds; /* see ibpm_link_empty_speeds() */
+	bool speed_in_doubt;  /* the store then keeps the speed that it had */
 };
 
 struct ibpm_topology_node {
@@ -23,13 +25,15 @@ struct ibpm_topology_node {
 	uint16_t port_count;
 	uint16_t device_id;
 	uint32_t vendor_id;
-	uint8_t type; /* never IBPM_NODE_AGGREGATION; the store tells those apart */
+	uint8_t type; /* never IBPM_NODE_AGGREGATION; see ibpm_topology_node_type() */
 	uint8_t last_port;
+	bool has_port0; /* a switch whose port 0 is enhanced, and so has counters */
 	char description[IBPM_DESCRIPTION_SIZE]; /* as on the wire: any bytes, no terminator */
 };
 
 struct ibpm_topology {
 	uint64_t subnet_prefix;
+	uint64_t m_key;	     /* that its ports want in SMPs */
 	uint64_t generation; /* set by the adapter, and passed back to its check_lid */
 	int64_t time_ns;     /* when it was seen, since 1970; 0 for now */
 	size_t size;	     /* of its memory */
@@ -42,12 +46,27 @@ struct ibpm_topology {
 	uint32_t port_count;
 };
 
+/* 0 is no address, those from 0xc000 are multicast, and 0xffff means whichever port is next. */
+static inline bool ibpm_lid_is_unicast(uint16_t lid)
+{
+	return lid && lid < 0xc000;
+}
+
 /* Makes an empty topology with room for that many nodes and ports. */
 struct ibpm_topology *ibpm_topology_create(size_t nodes, size_t ports);
 void ibpm_topology_destroy(struct ibpm_topology *topology);
 
+#define IBPM_AGGREGATION_NODE "Mellanox Technologies Aggregation Node"
+
+/* An aggregation node calls itself an HCA, and is known only by its description. */
+enum ibpm_node_type ibpm_topology_node_type(const struct ibpm_topology_node *node);
+
 /* Sorts the nodes by GUID, and drops any repeat of one. */
 void ibpm_topology_sort(struct ibpm_topology *topology);
+
+/* In a sorted topology. NULL if that port has no link. */
+struct ibpm_topology_port *ibpm_topology_find(const struct ibpm_topology *topology, uint64_t guid,
+					      unsigned number);
 
 /* Takes out the nodes of `loss`, which must be sorted, and the links that lead to them. */
 void ibpm_topology_remove(struct ibpm_topology *topology, const struct ibpm_topology *loss);

@@ -119,7 +119,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static struct wire wire;
 	const struct ibpm_sweeper_hooks hooks = {
-		{ check_event, NULL }, same_lid, allow_clear, ignore_clear
+		{ check_event, NULL }, same_lid, allow_clear, ignore_clear, NULL
 	};
 	const struct ibpm_sweep_settings settings = {
 		.limits = { .timeout_ns = 200 * IBPM_MS,
@@ -152,7 +152,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	REQUIRE(ibpm_store_init(&store, 0, 0, ibpm_sweeper_note_size()) == 0);
 	set_small_fabric(&store);
 	sweeper = ibpm_sweeper_create(&store, &engine, &wire.transport, &hooks);
-	REQUIRE(sweeper && ibpm_sweeper_configure(sweeper, &settings) == 0);
+	REQUIRE(sweeper &&
+		ibpm_sweeper_configure(sweeper, &settings, &(struct ibpm_error){ "" }) == 0);
 	for (int sweeps = 0; wire.left && sweeps < 50; sweeps++)
 		sweep(sweeper, &store, &wire);
 	ibpm_sweeper_destroy(sweeper);

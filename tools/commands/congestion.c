@@ -65,6 +65,7 @@ static void put_row(struct ibpm_table *table, const struct ibpm_snapshot *fabric
 	ibpm_table_integer(table, root->number);
 	ibpm_table_integer(table, tree->time_ns);
 	ibpm_table_text(table, row->lower_bound ? "at least" : "");
+	ibpm_table_integer(table, !port->tick);
 }
 
 static void print_trees(const struct ibpm_cli *cli, const struct ibpm_trees *trees)
@@ -72,6 +73,7 @@ static void print_trees(const struct ibpm_cli *cli, const struct ibpm_trees *tre
 	const struct ibpm_column last_columns[] = {
 		{ "time", ibpm_has_span_flag(cli) ? "WORST AT" : NULL, IBPM_AS_TIME },
 		{ NULL, "NOTE", IBPM_AS_TEXT },
+		{ "wait_estimated", NULL, IBPM_AS_FLAG },
 	};
 	bool all = cli->format != IBPM_FORMAT_TABLE || ibpm_flag(cli, "all");
 	struct ibpm_table *table;
@@ -106,7 +108,7 @@ static struct ibpm_rates *measure(const struct ibpm_snapshot *snapshot)
 
 		rates[i] = ibpm_rates_latest(snapshot, port);
 		linked += is_linked;
-		unread += is_linked && isnan(ibpm_wait_share(port, rates[i].xmit_wait));
+		unread += is_linked && isnan(ibpm_wait_share(snapshot, port, rates[i].xmit_wait));
 	}
 	if (unread)
 		ibpm_warn(

@@ -5,6 +5,7 @@
 
 #include <ibpm/sections.h>
 
+#include "common/snapshot/selection.h"
 #include "common/util/text.h"
 #include "tools/cli/live.h"
 
@@ -30,13 +31,17 @@ static const struct ibpm_column port_columns[] = {
 	{ "lower_bound_counters", NULL, IBPM_AS_TEXT },
 };
 
+static const struct ibpm_column last_columns[] = {
+	{ "unread", NULL, IBPM_AS_TEXT },
+	{ "tick", NULL, IBPM_AS_NUMBER },
+	{ NULL, "ERRORS AND NOTES", IBPM_AS_TEXT },
+};
+
 static void add_columns(struct ibpm_table *table)
 {
 	ibpm_table_add_columns(table, port_columns, IBPM_COUNT(port_columns));
 	ibpm_table_add_counters(table, UINT64_MAX);
-	ibpm_table_add_columns(table, &(struct ibpm_column){ "unread", NULL, IBPM_AS_TEXT }, 1);
-	ibpm_table_add_columns(table,
-			       &(struct ibpm_column){ NULL, "ERRORS AND NOTES", IBPM_AS_TEXT }, 1);
+	ibpm_table_add_columns(table, last_columns, IBPM_COUNT(last_columns));
 }
 
 static void put_link(struct ibpm_table *table, const struct ibpm_link *link)
@@ -49,7 +54,7 @@ static void put_link(struct ibpm_table *table, const struct ibpm_link *link)
 	ibpm_table_integer_if(table, link->width, link->width);
 	ibpm_table_text(table, speed);
 	ibpm_table_integer_if(table, link->bytes_per_s, (int64_t)link->bytes_per_s);
-	if (link->state == IBPM_PORT_ACTIVE)
+	if (link->state == IBPM_PORT_ACTIVE && (link->width || speed))
 		snprintf(text, sizeof(text), "%ux %s", link->width, speed ? speed : "?");
 	ibpm_table_text(table, *text ? text : state);
 }
@@ -78,6 +83,7 @@ static void put_totals(struct ibpm_table *table, const struct ibpm_port *port,
 		ibpm_table_integer_if(table, port->valid & IBPM_BIT(id),
 				      port->valid & IBPM_BIT(id) ? (int64_t)totals[id] : 0);
 	ibpm_table_text(table, unread);
+	ibpm_table_integer_if(table, port->tick, port->tick);
 	ibpm_table_text(table, ibpm_text_trim(notes));
 }
 
@@ -106,13 +112,25 @@ static void put_port(struct ibpm_table *table, const struct ibpm_snapshot *snaps
 static int run(const struct ibpm_cli *cli)
 {
 	const struct ibpm_snapshot *snapshot = ibpm_live_snapshot(cli);
-	bool *chosen = ibpm_select(snapshot, cli->count, cli->arguments);
-	struct ibpm_table *table = ibpm_table_create(stdout, cli->format);
+	struct ibpm_error error;
+	bool *chosen = ibpm_selection_with_port0(snapshot, cli->count,
+						 (const char *const *)cli->arguments, &error);
+	struct ibpm_table *table;
 
+	if (!chosen)
+		ibpm_die(IBPM_EXIT_USAGE, "%s", error.text);
+	table = ibpm_table_create(stdout, cli->format);
 	add_columns(table);
-	for (uint32_t i = 0; i < snapshot->port_count; i++)
-		if (chosen[i])
-			put_port(table, snapshot, i);
+	for (uint32_t i = 0; i < snapshot->node_count; i++) {
+		const struct ibpm_node *node = ibpm_snapshot_node(snapshot, i);
+		uint32_t port0 = ibpm_port0_find(snapshot, node->guid);
+
+		if (port0 != IBPM_NO_PORT && chosen[port0])
+			put_port(table, snapshot, port0);
+		for (uint32_t at = node->first_port; at < node->first_port + node->port_count; at++)
+			if (chosen[at])
+				put_port(table, snapshot, at);
+	}
 	ibpm_table_finish(table);
 	free(chosen);
 	return IBPM_EXIT_DONE;

@@ -82,6 +82,9 @@ static void print_for_people(const json_t *status)
 		       duration(sweep, "age").text, duration(sweep, "seconds").text,
 		       integer(sweep, "mads"), integer(sweep, "ports_missed"),
 		       integer(sweep, "silent_nodes"));
+		if (integer(sweep, "unsent"))
+			printf("            %lld MADs could not be sent\n",
+			       integer(sweep, "unsent"));
 	}
 	if (text(status, "database"))
 		printf("Database    %s\n", text(status, "database"));

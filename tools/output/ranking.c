@@ -34,6 +34,7 @@ static const struct ibpm_column columns[] = {
 	{ "peer_guid", NULL, IBPM_AS_TEXT },
 	{ "peer_name", "PEER", IBPM_AS_TEXT },
 	{ "peer_port", "PORT", IBPM_AS_NUMBER },
+	{ "wait_estimated", NULL, IBPM_AS_FLAG },
 };
 
 /* The utilisation of the busier direction. */
@@ -51,7 +52,7 @@ static struct rank rank_of(const struct ibpm_snapshot *snapshot, uint32_t index,
 	const double keys[] = {
 		[IBPM_BY_TRAFFIC] = traffic,
 		[IBPM_BY_UTILISATION] = utilisation(port, &rates),
-		[IBPM_BY_WAIT] = ibpm_wait_share(port, rates.xmit_wait),
+		[IBPM_BY_WAIT] = ibpm_wait_share(snapshot, port, rates.xmit_wait),
 		[IBPM_BY_ERRORS] = rates.errors,
 	};
 
@@ -95,7 +96,7 @@ static void put_port(struct ibpm_table *table, const struct ibpm_snapshot *snaps
 	ibpm_table_real(table, rates.xmit_packets);
 	ibpm_table_real(table, utilisation(port, &rates));
 	ibpm_table_real(table, rates.xmit_wait);
-	ibpm_table_real(table, ibpm_wait_share(port, rates.xmit_wait));
+	ibpm_table_real(table, ibpm_wait_share(snapshot, port, rates.xmit_wait));
 	ibpm_table_real(table, rates.errors);
 	ibpm_table_integer(table, port->stale);
 	ibpm_table_integer(table, rates.lower_bound);
@@ -106,6 +107,7 @@ static void put_port(struct ibpm_table *table, const struct ibpm_snapshot *snaps
 	ibpm_table_guid(table, port->peer_guid);
 	ibpm_table_text(table, peer ? ibpm_port_name(snapshot, peer) : NULL);
 	ibpm_table_integer_if(table, port->peer_guid, port->peer_number);
+	ibpm_table_integer(table, !port->tick);
 }
 
 size_t ibpm_ranking_print(const struct ibpm_ranking *ranking, const struct ibpm_snapshot *snapshot,

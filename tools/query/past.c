@@ -9,7 +9,8 @@
 
 #define LINK_COLUMNS                                                                    \
 	"time, port_guid, lid, state, width, speed, bytes_per_s, peer_guid, peer_port," \
-	" widths_supported, speeds_supported"
+	" widths_supported, speeds_supported,"                                          \
+	" (SELECT tick FROM tick WHERE tick.port = link.port AND tick.speed = link.speed)"
 #define IN_SPAN "time > :since AND time <= :until"
 
 /*
@@ -17,8 +18,9 @@
  * whose links of that time may have been deleted is taken to have been there.
  */
 static const char ports_sql[] =
-	"SELECT id, " LINK_COLUMNS ", port.guid, number, " IBPM_NAME_THEN ", type"
-	" FROM port CROSS JOIN node ON node.guid = port.guid"
+	"SELECT id, " LINK_COLUMNS ", port.guid, number, " IBPM_NAME_THEN ", type,"
+	" vendor_id, device_id"
+	" FROM port CROSS JOIN node ON node.guid = port.guid LEFT JOIN model ON model.guid = port.guid"
 	" LEFT JOIN link ON link.port = id AND since = (SELECT since FROM link WHERE port = id"
 	"  AND ifnull(time, 0) <= :since ORDER BY since DESC LIMIT 1)"
 	" WHERE (state IS NOT NULL AND (listed"
@@ -46,10 +48,13 @@ enum {
 	PEER_PORT,
 	WIDTHS,
 	SPEEDS,
+	TICK,
 	GUID,
 	PORT,
 	NAME,
-	TYPE
+	TYPE,
+	VENDOR,
+	DEVICE
 };
 
 static uint8_t named(const char *text, const char *(*name_of)(unsigned), uint8_t last)
@@ -91,6 +96,7 @@ static struct ibpm_link_change read_change(sqlite3_stmt *row, uint32_t index)
 	port->link.bytes_per_s = (uint64_t)sqlite3_column_int64(row, RATE);
 	port->link.widths_supported = (uint16_t)sqlite3_column_int(row, WIDTHS);
 	port->link.speeds_supported = (uint16_t)sqlite3_column_int(row, SPEEDS);
+	port->tick = (uint16_t)sqlite3_column_int(row, TICK);
 	return change;
 }
 
@@ -109,6 +115,7 @@ static void set_link(const struct ibpm_past *past, const struct ibpm_link_change
 	port->peer_guid = change->port.peer_guid;
 	port->peer_number = change->port.peer_number;
 	port->link = change->port.link;
+	port->tick = change->port.tick;
 	node->present |= port->link.state > IBPM_PORT_DOWN;
 	past->changed_ns[change->index] = change->time_ns;
 }
@@ -132,6 +139,8 @@ static struct ibpm_node *node_of(struct ibpm_snapshot *fabric, sqlite3_stmt *row
 	node->guid = guid;
 	node->first_port = fabric->port_count;
 	node->type = named(ibpm_db_text(row, TYPE), ibpm_node_type_name, IBPM_NODE_AGGREGATION);
+	node->vendor_id = (uint32_t)sqlite3_column_int64(row, VENDOR);
+	node->device_id = (uint16_t)sqlite3_column_int(row, DEVICE);
 	ibpm_text_clean(node->name, sizeof(node->name), name ? name : "", IBPM_NAME_SIZE);
 	return node;
 }

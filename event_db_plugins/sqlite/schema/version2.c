@@ -52,6 +52,10 @@
 	"CREATE UNIQUE INDEX incident_by_number ON incident(number, opened_ns);" \
 	"CREATE INDEX incident_by_time ON incident(time);" \
 	\
+	/* What xmit_wait is counted in: the tick that a port gave at a speed, and its node's chip. */ \
+	create " tick(port INTEGER, speed TEXT, tick INTEGER, PRIMARY KEY(port, speed)) WITHOUT ROWID;" \
+	create " model(guid TEXT PRIMARY KEY, vendor_id INTEGER, device_id INTEGER) WITHOUT ROWID;" \
+	\
 	/* A part lacks its rows up to this id and time. Part 0 has the start of all history. */ \
 	create " horizon(part INTEGER PRIMARY KEY, id INTEGER, time REAL);"
 

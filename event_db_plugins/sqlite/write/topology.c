@@ -30,7 +30,8 @@ static const char link_sql[] =
 
 static bool same_node(const struct ibpm_node *a, const struct ibpm_node *b)
 {
-	return a->type == b->type && strcmp(a->name, b->name) == 0;
+	return a->type == b->type && a->vendor_id == b->vendor_id && a->device_id == b->device_id &&
+	       strcmp(a->name, b->name) == 0;
 }
 
 static bool same_link(const struct ibpm_port *a, const struct ibpm_port *b)
@@ -58,6 +59,7 @@ static void write_nodes(struct ibpm_sql *db, const struct ibpm_sql_update *updat
 	const struct ibpm_snapshot *snapshot = update->snapshot;
 	sqlite3_stmt *keep_name = ibpm_sql_prepare(db, name_sql);
 	sqlite3_stmt *write = ibpm_sql_prepare(db, node_sql);
+	sqlite3_stmt *write_model = ibpm_sql_prepare(db, "REPLACE INTO model VALUES(?1, ?2, ?3)");
 	uint32_t position = 0;
 
 	sqlite3_bind_int64(keep_name, 3, update->period.id);
@@ -75,6 +77,10 @@ static void write_nodes(struct ibpm_sql *db, const struct ibpm_sql_update *updat
 		ibpm_sql_bind_text(write, 2, node->name);
 		ibpm_sql_bind_text(write, 3, ibpm_node_type_name(node->type));
 		ibpm_sql_step(db, write);
+		ibpm_sql_bind_guid(write_model, 1, true, node->guid);
+		sqlite3_bind_int64(write_model, 2, node->vendor_id);
+		sqlite3_bind_int(write_model, 3, node->device_id);
+		ibpm_sql_step(db, write_model);
 	}
 }
 
@@ -95,6 +101,27 @@ static void bind_link(sqlite3_stmt *write, const struct ibpm_port *port)
 	sqlite3_bind_int(write, 13, link->speeds_supported);
 }
 
+/* A tick is learnt in a sweep, so it comes with no change of topology. */
+static void write_ticks(struct ibpm_sql *db, const struct ibpm_sql_port_cache *cache,
+			const struct ibpm_snapshot *snapshot, const struct ibpm_snapshot *stored)
+{
+	sqlite3_stmt *write = ibpm_sql_prepare(db, "REPLACE INTO tick VALUES(?1, ?2, ?3)");
+
+	for (uint32_t i = 0; i < snapshot->port_count; i++) {
+		const struct ibpm_port *port = ibpm_snapshot_port(snapshot, i), *before;
+
+		if (!port->tick || !ibpm_speed_name(port->link.speed))
+			continue;
+		before = ibpm_snapshot_match(snapshot, i, stored);
+		if (before && before->tick == port->tick && before->link.speed == port->link.speed)
+			continue;
+		sqlite3_bind_int64(write, 1, cache->entries[i].id);
+		ibpm_sql_bind_text(write, 2, ibpm_speed_name(port->link.speed));
+		sqlite3_bind_int(write, 3, port->tick);
+		ibpm_sql_step(db, write);
+	}
+}
+
 void ibpm_sql_write_topology(struct ibpm_sql *db, const struct ibpm_sql_port_cache *cache,
 			     const struct ibpm_sql_update *update,
 			     const struct ibpm_snapshot *stored)
@@ -102,7 +129,10 @@ void ibpm_sql_write_topology(struct ibpm_sql *db, const struct ibpm_sql_port_cac
 	const struct ibpm_snapshot *snapshot = update->snapshot;
 	sqlite3_stmt *steps[2];
 
-	if (ibpm_sql_failed(db) || (stored && stored->topology == snapshot->topology))
+	if (ibpm_sql_failed(db))
+		return;
+	write_ticks(db, cache, snapshot, stored);
+	if (stored && stored->topology == snapshot->topology)
 		return;
 	write_nodes(db, update, stored);
 	steps[0] = ibpm_sql_prepare(db, aside_sql);

@@ -90,16 +90,17 @@ int ibpm_rules_read(struct ibpm_rules *rules, const char *path, int64_t window_n
 	return result;
 }
 
-double ibpm_rule_limit(const struct ibpm_rule *rule, const struct ibpm_port *port, double seconds)
+double ibpm_rule_limit(const struct ibpm_rule *rule, const struct ibpm_snapshot *snapshot,
+		       const struct ibpm_port *port, double seconds)
 {
 	double bytes = (double)port->link.bytes_per_s * seconds;
 
 	if (rule->kind == IBPM_RULE_COUNT || rule->kind == IBPM_RULE_FLAPS)
 		return rule->limit * seconds * 1e9 / (double)rule->window_ns;
-	if (!port->link.bytes_per_s || !ibpm_port_wait_bytes(port))
+	if (!port->link.bytes_per_s || !ibpm_wait_bytes(snapshot, port))
 		return INFINITY;
 	if (rule->kind == IBPM_RULE_WAIT)
-		return rule->limit * bytes / ibpm_port_wait_bytes(port);
+		return rule->limit * bytes / ibpm_wait_bytes(snapshot, port);
 	return bytes * 8 *
 	       (port->link.speed >= IBPM_SPEED_HDR ? BIT_ERROR_RATE_AFTER_FEC : BIT_ERROR_RATE);
 }

@@ -36,6 +36,7 @@ int ibpm_rules_read(struct ibpm_rules *rules, const char *path, int64_t window_n
  * The most that the counter may rise in `seconds`. Infinite if the rule needs the link's rate and
  * that is unknown.
  */
-double ibpm_rule_limit(const struct ibpm_rule *rule, const struct ibpm_port *port, double seconds);
+double ibpm_rule_limit(const struct ibpm_rule *rule, const struct ibpm_snapshot *snapshot,
+		       const struct ibpm_port *port, double seconds);
 
 #endif

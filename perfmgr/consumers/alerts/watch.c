@@ -83,8 +83,8 @@ static struct ibpm_watched *add(struct ibpm_watch *watch, struct list *fresh)
 	return watch->count + fresh->count < MAX_ENTRIES ? &fresh->entries[fresh->count++] : NULL;
 }
 
-static void note_rise(struct ibpm_watch *watch, struct list *fresh, const struct ibpm_port *port,
-		      unsigned id, uint64_t rise, double seconds, int64_t mono_ns)
+static void note_rise(struct ibpm_watch *watch, struct list *fresh, const struct ibpm_snapshot *now,
+		      const struct ibpm_port *port, unsigned id, uint64_t rise, double seconds)
 {
 	const struct ibpm_rule *rule = &watch->rules.by_counter[id];
 	double window = (double)rule->window_ns / 1e9, span;
@@ -92,14 +92,14 @@ static void note_rise(struct ibpm_watch *watch, struct list *fresh, const struct
 
 	/* Nearly every busy port waits a little, and following them all would cost too much. */
 	if (rule->kind == IBPM_RULE_WAIT &&
-	    (seconds <= 0 || (double)rise <= ibpm_rule_limit(rule, port, seconds)))
+	    (seconds <= 0 || (double)rise <= ibpm_rule_limit(rule, now, port, seconds)))
 		return;
 	watched = ibpm_watch_find(watch, port->guid, port->number, id);
 	if (!watched && (watched = add(watch, fresh)))
 		*watched = (struct ibpm_watched){ .guid = port->guid,
 						  .number = port->number,
 						  .counter = id,
-						  .slot = slot_at(rule, mono_ns) };
+						  .slot = slot_at(rule, now->mono_ns) };
 	if (!watched) {
 		watch->overflowed = true;
 		return;
@@ -147,8 +147,8 @@ static void note_rises(struct ibpm_watch *watch, struct list *fresh,
 				 old = ibpm_port_totals(before, was)[id];
 
 			if (total > old && !is_restart(watch, before, now, port, id))
-				note_rise(watch, fresh, port, id, total - old,
-					  seconds_between(was, port), now->mono_ns);
+				note_rise(watch, fresh, now, port, id, total - old,
+					  seconds_between(was, port));
 		}
 	}
 }
@@ -198,7 +198,7 @@ static uint64_t count_flaps(const struct ibpm_watch *watch, struct ibpm_watched 
 
 /* A switch still counts the errors that came just before a link died. */
 static double limit_of(const struct ibpm_watch *watch, const struct ibpm_watched *watched,
-		       const struct ibpm_port *port)
+		       const struct ibpm_snapshot *now, const struct ibpm_port *port)
 {
 	const struct ibpm_rule *rule = &watch->rules.by_counter[watched->counter];
 	struct ibpm_port copy = *port;
@@ -206,7 +206,7 @@ static double limit_of(const struct ibpm_watch *watch, const struct ibpm_watched
 	if (port->link.state <= IBPM_PORT_DOWN && rule->kind == IBPM_RULE_BIT_ERRORS &&
 	    watch->hints.recall_link)
 		watch->hints.recall_link(watch->hints.context, &copy);
-	return ibpm_rule_limit(rule, &copy, watched->seconds);
+	return ibpm_rule_limit(rule, now, &copy, watched->seconds);
 }
 
 static void raise_alert(struct ibpm_watch *watch, struct ibpm_watched *watched,
@@ -239,7 +239,7 @@ static void judge(struct ibpm_watch *watch, struct ibpm_watched *watched,
 	port = ibpm_snapshot_port(now, index);
 	count = rule->kind == IBPM_RULE_FLAPS ? count_flaps(watch, watched, now, index)
 					      : sum(watched);
-	limit = limit_of(watch, watched, port);
+	limit = limit_of(watch, watched, now, port);
 	if (watched->rose && rule->kind != IBPM_RULE_NONE && (double)count > limit) {
 		watched->count = count;
 		watched->limit = limit;

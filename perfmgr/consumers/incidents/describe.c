@@ -406,7 +406,7 @@ static bool say_unread(struct description *description)
 	enum ibpm_unread reason =
 		port ? ibpm_port_unread(description->tracker->snapshot, description->port->now) : 0;
 
-	if (reason != IBPM_UNREAD_UNKNOWN && reason < IBPM_UNREAD_NO_LID)
+	if (!ibpm_unread_is_failure(reason))
 		return false;
 	say_port(description, description->port);
 	SAY(description, " is stale: %s", ibpm_format_unread(reason));

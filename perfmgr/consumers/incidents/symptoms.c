@@ -9,6 +9,7 @@
 
 #include "common/analysis/congestion.h"
 #include "common/analysis/degraded.h"
+#include "common/snapshot/unread.h"
 #include "perfmgr/consumers/incidents/internal.h"
 
 /* Congestion lasts once this many readings, or one that spans this long, were over the limit. */
@@ -274,14 +275,9 @@ static struct symptom check_cabling(const struct tracker *tracker,
 				 .anchors = { here, there } };
 }
 
-static bool is_failure(enum ibpm_unread reason)
-{
-	return reason == IBPM_UNREAD_UNKNOWN || reason >= IBPM_UNREAD_NO_LID;
-}
-
 bool ibpm_is_missed(const struct tracker *tracker, const struct ibpm_known_port *port)
 {
-	return is_failure(ibpm_port_unread(tracker->snapshot, port->now));
+	return ibpm_unread_is_failure(ibpm_port_unread(tracker->snapshot, port->now));
 }
 
 static struct symptom check_reading(const struct tracker *tracker,
@@ -294,7 +290,7 @@ static struct symptom check_reading(const struct tracker *tracker,
 		return (struct symptom){ 0 };
 	return (struct symptom){
 		.kind = IBPM_INCIDENT_PORT_UNREAD,
-		.only_keeps = !is_failure(reason),
+		.only_keeps = !ibpm_unread_is_failure(reason),
 		.evidence = is_overrun ? IBPM_IS_OVERRUN : 0,
 		.anchors = { is_overrun ? IBPM_ANCHOR_FABRIC
 					: ibpm_node_anchor(&tracker->inventory, port->node) },
@@ -367,8 +363,9 @@ static bool has_open(const struct tracker *tracker, enum ibpm_incident_kind kind
 static bool has_blind_port(const struct ibpm_snapshot *snapshot, enum ibpm_incident_kind kind)
 {
 	for (uint32_t i = 0; i < snapshot->port_count; i++)
-		if (kind == IBPM_INCIDENT_COUNTER_STUCK ? ibpm_port_stuck(snapshot, i) != 0
-							: is_failure(ibpm_port_unread(snapshot, i)))
+		if (kind == IBPM_INCIDENT_COUNTER_STUCK
+			    ? ibpm_port_stuck(snapshot, i) != 0
+			    : ibpm_unread_is_failure(ibpm_port_unread(snapshot, i)))
 			return true;
 	return false;
 }

@@ -44,6 +44,29 @@ void ibpm_daemon_adopt(struct ibpm_daemon *daemon, struct ibpm_topology *topolog
 	ibpm_manager_offer_topology(daemon->manager, topology);
 }
 
+void ibpm_daemon_follow_options(struct ibpm_daemon *daemon, const json_t *options)
+{
+	const char *text = ibpm_option(options, "m_key");
+	uint64_t m_key = text ? strtoull(text, NULL, 10) : 0;
+
+	daemon->discover_interval_ns = ibpm_option_number(options, "discover_interval");
+	daemon->max_smps = (unsigned)ibpm_option_number(options, "max_smps");
+	/* The core takes the key from the next topology. */
+	if (atomic_exchange(&daemon->m_key, m_key) != m_key)
+		daemon->change_suspected = true;
+}
+
+struct ibpm_survey_request ibpm_daemon_survey_request(const struct ibpm_daemon *daemon)
+{
+	struct ibpm_survey_request request = { .local = daemon->local,
+					       .number = daemon->choice.number,
+					       .max_smps = daemon->max_smps,
+					       .m_key = daemon->m_key };
+
+	snprintf(request.device, sizeof(request.device), "%s", daemon->choice.device);
+	return request;
+}
+
 static void write_log(__attribute__((unused)) void *context, enum ibpm_severity severity,
 		      const char *text)
 {
@@ -86,9 +109,9 @@ static uint64_t find_own_port(void *context, uint16_t lid)
 	return guid;
 }
 
-static struct ibpm_transport *open_in_scope(struct ibpm_daemon *daemon, bool for_smps,
-					    struct ibpm_error *error)
+static struct ibpm_transport *open_transport(void *context, bool for_smps, struct ibpm_error *error)
 {
+	struct ibpm_daemon *daemon = context;
 	const struct ibpm_rail_source source = { find_own_port, daemon,
 						 for_smps ? ibpm_umad_open_smp : ibpm_umad_open };
 
@@ -96,20 +119,14 @@ static struct ibpm_transport *open_in_scope(struct ibpm_daemon *daemon, bool for
 			     : source.open(daemon->options.port_guid, error);
 }
 
-static struct ibpm_transport *open_transport(void *context, struct ibpm_error *error)
-{
-	return open_in_scope(context, false, error);
-}
-
-static int add_channels(void *context, struct ibpm_engine *engine, struct ibpm_error *error)
+static int use_smps(void *context, struct ibpm_smps *smps, struct ibpm_error *error)
 {
 	struct ibpm_daemon *daemon = context;
-	struct ibpm_transport *smps = open_in_scope(daemon, true, error);
 
-	if (!smps)
+	if (ibpm_smps_open(smps, error) < 0)
 		return -1;
 	free(daemon->lid_check);
-	daemon->lid_check = ibpm_lid_check_create(engine, smps);
+	daemon->lid_check = ibpm_lid_check_create(smps);
 	return daemon->lid_check ? 0 : ibpm_fail(error, "out of memory");
 }
 
@@ -149,7 +166,7 @@ static size_t list_consumers(void *context, const json_t *options, struct ibpm_c
 						  .snapshot = watch_snapshot };
 	struct ibpm_daemon *daemon = context;
 
-	daemon->discover_interval_ns = ibpm_option_number(options, "discover_interval");
+	ibpm_daemon_follow_options(daemon, options);
 	*specs = (struct ibpm_consumer_spec){
 		.name = "discovery", .builtin = &watch, .context = daemon, .internal = true
 	};
@@ -162,7 +179,7 @@ const struct ibpm_adapter_ops ibpm_daemon_ops = {
 	.read_options = read_options,
 	.idle_reason = idle_reason,
 	.open_transport = open_transport,
-	.add_channels = add_channels,
+	.use_smps = use_smps,
 	.check_lid = check_lid,
 	.list_consumers = list_consumers,
 };

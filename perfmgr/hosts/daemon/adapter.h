@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 
 #include "perfmgr/hosts/daemon/lid_check.h"
-#include "perfmgr/hosts/daemon/ports.h"
+#include "perfmgr/hosts/daemon/survey.h"
 #include "perfmgr/manager/manager.h"
 
 struct ibpm_daemon {
@@ -18,6 +18,8 @@ struct ibpm_daemon {
 	bool local;
 
 	_Atomic int64_t discover_interval_ns;
+	_Atomic uint64_t m_key;
+	atomic_uint max_smps;
 	atomic_bool change_suspected;
 
 	pthread_mutex_t lock;
@@ -35,6 +37,10 @@ struct ibpm_daemon {
 extern const struct ibpm_adapter_ops ibpm_daemon_ops;
 
 IBPM_PRINTF(2) void ibpm_daemon_log(enum ibpm_severity severity, const char *format, ...);
+
+/* Notes the options that discovery needs. */
+void ibpm_daemon_follow_options(struct ibpm_daemon *daemon, const json_t *options);
+struct ibpm_survey_request ibpm_daemon_survey_request(const struct ibpm_daemon *daemon);
 
 /* Stops sweeps for this reason, or allows them if it is "". */
 void ibpm_daemon_set_idle(struct ibpm_daemon *daemon, const char *reason);

@@ -2,6 +2,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "common/util/text.h"
@@ -40,17 +41,11 @@ static void fail(struct ibpm_discovery *discovery, const char *cause)
 static void begin(struct ibpm_discovery *discovery)
 {
 	struct ibpm_daemon *daemon = discovery->daemon;
-	char number[16];
 	/* This very program, even once an upgrade has replaced its file. */
-	char *const arguments[] = { "/proc/self/exe",
-				    IBPM_SURVEY_WORD,
-				    daemon->local ? "local" : "fabric",
-				    (char *)daemon->choice.device,
-				    number,
-				    NULL };
+	char *const arguments[] = { "/proc/self/exe", IBPM_SURVEY_WORD, NULL };
+	struct ibpm_survey_request request;
 	struct ibpm_error error;
 
-	snprintf(number, sizeof(number), "%d", daemon->choice.number);
 	daemon->change_suspected = false;
 	discovery->began_ns = ibpm_mono_ns();
 	discovery->earliest_ns = discovery->began_ns + LEAST_PAUSE_NS;
@@ -59,6 +54,9 @@ static void begin(struct ibpm_discovery *discovery)
 		fail(discovery, error.text);
 		return;
 	}
+	/* If this fails the child has ended, and finish() says so. */
+	request = ibpm_daemon_survey_request(daemon);
+	send(discovery->child.socket, &request, sizeof(request), MSG_NOSIGNAL);
 	discovery->answer = open_memstream(&discovery->bytes, &discovery->size);
 	if (!discovery->answer) {
 		ibpm_reap(&discovery->child, 0);
@@ -78,6 +76,7 @@ static struct ibpm_topology *unpack(const struct ibpm_discovery *discovery,
 	if (!topology)
 		return NULL;
 	topology->subnet_prefix = survey->subnet_prefix;
+	topology->m_key = survey->m_key;
 	topology->time_ns = ibpm_wall_ns();
 	topology->node_count = survey->node_count;
 	topology->port_count = survey->port_count;

@@ -10,12 +10,8 @@
 
 struct ibpm_lid_check;
 
-/*
- * Adds a channel for subnet management packets. The engine owns the transport, even on failure.
- * free() the result once the engine is closed.
- */
-struct ibpm_lid_check *ibpm_lid_check_create(struct ibpm_engine *engine,
-					     struct ibpm_transport *transport);
+/* The SMPs must be open. free() the result once their engine is closed. */
+struct ibpm_lid_check *ibpm_lid_check_create(struct ibpm_smps *smps);
 
 /* Never waits. A LID that does not answer counts as moved. */
 enum ibpm_lid_owner ibpm_lid_check(struct ibpm_lid_check *check, uint64_t port_guid, uint16_t lid);

@@ -11,7 +11,6 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "common/util/units.h"
 #include "perfmgr/hosts/daemon/arguments.h"
 #include "perfmgr/hosts/daemon/discovery.h"
 #include "perfmgr/hosts/daemon/survey.h"
@@ -91,7 +90,7 @@ static int check_options(struct ibpm_daemon *daemon)
 	json_t *options = ibpm_options_read(&daemon->options, &error);
 
 	daemon->local = ibpm_option_is(options, "scope", "local");
-	daemon->discover_interval_ns = ibpm_option_number(options, "discover_interval");
+	ibpm_daemon_follow_options(daemon, options);
 	json_decref(options);
 	if (!error.text[0])
 		return 0;
@@ -164,11 +163,8 @@ int main(int count, char **words)
 					     .idle = { "discovering the fabric" } };
 	int status, signals;
 
-	if (count == 5 && strcmp(words[1], IBPM_SURVEY_WORD) == 0)
-		return ibpm_survey_run(
-			strcmp(words[2], "local") == 0,
-			(struct ibpm_port_choice){ words[3], (int)ibpm_parse_count(words[4]) },
-			IBPM_CHILD_FD);
+	if (count == 2 && strcmp(words[1], IBPM_SURVEY_WORD) == 0)
+		return ibpm_survey_run(IBPM_CHILD_FD);
 	status = ibpm_arguments_read(&arguments, count, words);
 	if (status >= 0)
 		return status;

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* This host's InfiniBand ports, as the kernel lists them. */
+/* The ports of this host that ibpmd may use: one for each port GUID. */
 #ifndef IBPM_HOSTS_DAEMON_PORTS_H
 #define IBPM_HOSTS_DAEMON_PORTS_H
 
-#include "common/util/base.h"
+#include "perfmgr/mad/devices.h"
 
-#define IBPM_MAX_LOCAL_PORTS 64
+#define IBPM_MAX_LOCAL_PORTS 256
 
 struct ibpm_port_choice {
 	const char *device; /* "" for any */
@@ -13,7 +13,10 @@ struct ibpm_port_choice {
 };
 
 struct ibpm_local_port {
-	char device[64];
+	char device[IBPM_DEVICE_NAME_SIZE];
+	/* Where its SMPs are sent from: another device on XDR, and none on a virtual function. */
+	char smi_device[IBPM_DEVICE_NAME_SIZE];
+	int smi_number;
 	uint64_t guid;
 	uint64_t subnet_prefix;
 	int number;
@@ -23,7 +26,10 @@ struct ibpm_local_port {
 	bool active;
 };
 
-/* Lists up to IBPM_MAX_LOCAL_PORTS, active ones first. Returns how many; if 0, `error` says why. */
+/*
+ * Lists up to IBPM_MAX_LOCAL_PORTS: those that can send SMPs first, and of them the active ones.
+ * Returns how many; if 0, `error` says why.
+ */
 size_t ibpm_local_ports(struct ibpm_port_choice choice, struct ibpm_local_port *ports,
 			struct ibpm_error *error);
 

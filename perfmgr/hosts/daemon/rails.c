@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <errno.h>
 #include <stdlib.h>
 
 #include "perfmgr/hosts/daemon/ports.h"
@@ -24,6 +25,7 @@ static struct rail *find_rail(struct rails *rails, uint64_t port_guid, struct ib
 	for (size_t i = 0; i < rails->count; i++)
 		if (rails->all[i].port_guid == port_guid)
 			return &rails->all[i];
+	errno = ENXIO;
 	if (!port_guid || rails->count == IBPM_MAX_LOCAL_PORTS)
 		return NULL;
 	opened = rails->source.open(port_guid, error);
@@ -40,11 +42,20 @@ static enum ibpm_transfer send_mad(struct ibpm_transport *transport, const struc
 	struct ibpm_error error;
 	struct rail *rail =
 		find_rail(rails, rails->source.find(rails->source.context, to->lid), &error);
+	struct ibpm_address own = *to;
 	enum ibpm_transfer result;
+	int index = 0;
 
 	if (!rail)
 		return IBPM_TRANSFER_NOTHING;
-	result = rail->transport->send(rail->transport, to, mad, timeout_ns);
+	if (to->pkey_index)
+		index = ibpm_find_partition(rail->transport, to->pkey_index);
+	if (index < 0) {
+		errno = ENOKEY;
+		return IBPM_TRANSFER_NOTHING;
+	}
+	own.pkey_index = (uint16_t)index;
+	result = rail->transport->send(rail->transport, &own, mad, timeout_ns);
 	rail->unanswered += result == IBPM_TRANSFER_DONE;
 	return result;
 }
@@ -84,14 +95,18 @@ static struct ibpm_transport *first(struct ibpm_transport *transport)
 	return ((struct rails *)transport)->all[0].transport;
 }
 
-static int find_pkey(struct ibpm_transport *transport, uint16_t pkey)
+/* Each port has its own table. So the P_Key stands in for its index until a MAD is sent. */
+static int find_pkey(__attribute__((unused)) struct ibpm_transport *transport, uint16_t pkey)
 {
-	return first(transport)->pkey_index(first(transport), pkey);
+	return pkey;
 }
 
 static void refresh(struct ibpm_transport *transport)
 {
-	first(transport)->refresh(first(transport));
+	struct rails *rails = (struct rails *)transport;
+
+	for (size_t i = 0; i < rails->count; i++)
+		rails->all[i].transport->refresh(rails->all[i].transport);
 }
 
 static void close_all(struct ibpm_transport *transport)

@@ -1,14 +1,19 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <infiniband/ibnetdisc.h>
 
 #include "common/util/files.h"
+#include "common/util/text.h"
 #include "perfmgr/hosts/daemon/survey.h"
 #include "perfmgr/topology/link.h"
 
 #define FDR10 1
+/* libibnetdisc's own default. With the LID check's, no more than OpenSM's 4 are then in flight. */
+#define DISCOVERY_SMPS 2
+#define NO_SMI "it cannot send SMPs, as on a virtual function"
 
 static uint32_t field(const uint8_t *attribute, enum MAD_FIELDS name)
 {
@@ -50,6 +55,7 @@ static struct ibpm_topology_port describe_port(const ibnd_port_t *port, const ib
 		.sl = sl,
 		.number = (uint8_t)port->portnum,
 		.peer_number = port->remoteport ? (uint8_t)port->remoteport->portnum : 0,
+		.empty_speeds = ibpm_link_empty_speeds(port->info, home->info),
 	};
 }
 
@@ -58,6 +64,7 @@ static void copy_node(struct ibpm_topology *topology, const ibnd_node_t *node, u
 {
 	struct ibpm_topology_node *to = add_node(topology, node->info, node->nodedesc);
 
+	to->has_port0 = node->type == IB_NODE_SWITCH && node->smaenhsp0;
 	for (int number = 1; number <= node->numports; number++) {
 		const ibnd_port_t *port = node->ports[number];
 		const ibnd_port_t *home = node->type == IB_NODE_SWITCH ? node->ports[0] : port;
@@ -80,11 +87,14 @@ static void copy_node(struct ibpm_topology *topology, const ibnd_node_t *node, u
 	}
 }
 
-static struct ibpm_topology *discover_fabric(struct ibpm_local_port *from,
+static struct ibpm_topology *discover_fabric(struct ibpm_local_port *from, unsigned max_smps,
 					     struct ibpm_survey *survey)
 {
-	struct ibnd_config config = { .flags = IBND_CONFIG_MLX_EPI };
-	ibnd_fabric_t *fabric = ibnd_discover_fabric(from->device, from->number, NULL, &config);
+	struct ibnd_config config = { .flags = IBND_CONFIG_MLX_EPI,
+				      .max_smps = IBPM_MIN(max_smps, DISCOVERY_SMPS),
+				      .mkey = survey->m_key };
+	ibnd_fabric_t *fabric =
+		ibnd_discover_fabric(from->smi_device, from->smi_number, NULL, &config);
 	struct ibpm_topology *topology;
 	size_t nodes = 0, ports = 0;
 
@@ -97,8 +107,10 @@ static struct ibpm_topology *discover_fabric(struct ibpm_local_port *from,
 		copy_node(topology, node, from->sm_sl, survey);
 	ibnd_destroy_fabric(fabric);
 	if (!topology)
-		ibpm_fail(&survey->error, "cannot discover the fabric from %s port %d",
-			  from->device, from->number);
+		ibpm_fail(
+			&survey->error,
+			"cannot discover the fabric from %s port %d; if it has an M_Key, check m_key",
+			from->device, from->number);
 	return topology;
 }
 
@@ -112,41 +124,56 @@ static uint64_t owner_of_lid(const struct ibpm_topology *topology, uint16_t lid)
 }
 
 /* A directed route of no hops, so nothing leaves the host. */
-static int add_own_port(struct ibpm_topology *topology, struct ibpm_local_port *own,
-			struct ibpm_error *error)
+static bool ask_own_port(struct ibpm_local_port *own, uint64_t m_key, uint8_t *info,
+			 uint8_t *description, ibnd_port_t *port)
 {
-	int classes[] = { IB_SMI_CLASS, IB_SMI_DIRECT_CLASS };
+	int classes[] = { IB_SMI_CLASS, IB_SMI_DIRECT_CLASS }, number = own->smi_number;
 	struct ibmad_port *agent =
-		mad_rpc_open_port(own->device, own->number, classes, IBPM_COUNT(classes));
+		mad_rpc_open_port(own->smi_device, number, classes, IBPM_COUNT(classes));
+	ib_portid_t self = { 0 };
+	bool answered;
+
+	if (!agent)
+		return false;
+	smp_mkey_set(agent, m_key);
+	answered = smp_query_via(info, &self, IB_ATTR_NODE_INFO, 0, 0, agent) &&
+		   smp_query_via(description, &self, IB_ATTR_NODE_DESC, 0, 0, agent) &&
+		   smp_query_via(port->info, &self, IB_ATTR_PORT_INFO, number, 0, agent);
+	/* FDR10 looks like QDR in PortInfo. */
+	if (answered && field(port->info, IB_PORT_LINK_SPEED_ACTIVE_F) == 4 &&
+	    !field(port->info, IB_PORT_LINK_SPEED_EXT_ACTIVE_F) &&
+	    !smp_query_via(port->ext_info, &self, IB_ATTR_MLNX_EXT_PORT_INFO, number, 0, agent))
+		memset(port->ext_info, 0, sizeof(port->ext_info));
+	mad_rpc_close_port(agent);
+	return answered;
+}
+
+/* Names the first port that is left out, and counts the others. */
+static void leave_out(const struct ibpm_local_port *own, const char *why,
+		      struct ibpm_error *warning, unsigned *count)
+{
+	if (!(*count)++)
+		ibpm_fail(warning, "%s port %d is left out: %s", own->device, own->number, why);
+}
+
+/* Returns why the port is left out, or NULL. */
+static const char *add_own_port(struct ibpm_topology *topology, struct ibpm_local_port *own,
+				struct ibpm_survey *survey)
+{
 	uint8_t info[IB_SMP_DATA_SIZE] = { 0 }, description[IB_SMP_DATA_SIZE] = { 0 };
 	ibnd_port_t port = { .guid = own->guid, .portnum = own->number };
 	struct ibpm_topology_port copy;
 	struct ibpm_topology_node *node;
-	ib_portid_t self = { 0 };
-	bool answered = agent && smp_query_via(info, &self, IB_ATTR_NODE_INFO, 0, 0, agent) &&
-			smp_query_via(description, &self, IB_ATTR_NODE_DESC, 0, 0, agent) &&
-			smp_query_via(port.info, &self, IB_ATTR_PORT_INFO, own->number, 0, agent);
 
-	/* FDR10 looks like QDR in PortInfo. */
-	if (answered && field(port.info, IB_PORT_LINK_SPEED_ACTIVE_F) == 4 &&
-	    !field(port.info, IB_PORT_LINK_SPEED_EXT_ACTIVE_F) &&
-	    !smp_query_via(port.ext_info, &self, IB_ATTR_MLNX_EXT_PORT_INFO, own->number, 0, agent))
-		memset(port.ext_info, 0, sizeof(port.ext_info));
-	if (agent)
-		mad_rpc_close_port(agent);
-	if (!answered)
-		return ibpm_fail(error, "cannot ask %s port %d about itself", own->device,
-				 own->number);
+	if (!ask_own_port(own, survey->m_key, info, description, &port)) {
+		survey->unanswered_links++;
+		return "it cannot be asked about itself; check the umad device's mode, and m_key";
+	}
 	copy = describe_port(&port, &port, own->sm_sl);
 	if (!own->active)
 		copy.lid = 0; /* it has none yet, or one that may be another port's by now */
-	if (owner_of_lid(topology, copy.lid)) {
-		ibpm_fail(error,
-			  "%s port %d is left out, as another port has its LID; give it an "
-			  "ibpmd of its own",
-			  own->device, own->number);
-		return 0;
-	}
+	if (owner_of_lid(topology, copy.lid))
+		return "another port has its LID; give it an ibpmd of its own";
 	node = add_node(topology, info, description);
 	if (topology->node_count > 1 && node[-1].guid == node->guid) {
 		topology->node_count--;
@@ -154,58 +181,93 @@ static int add_own_port(struct ibpm_topology *topology, struct ibpm_local_port *
 	}
 	topology->ports[topology->port_count++] = copy;
 	node->port_count++;
-	return 0;
+	return NULL;
 }
 
+/* One port that cannot be used must not cost the host its others. */
 static struct ibpm_topology *describe_own_ports(struct ibpm_local_port *ports, size_t count,
-						struct ibpm_error *error)
+						struct ibpm_survey *survey)
 {
 	struct ibpm_topology *topology = ibpm_topology_create(count, count);
+	unsigned left_out = 0;
 
-	if (!topology)
-		ibpm_fail(error, "out of memory");
+	if (!topology) {
+		ibpm_fail(&survey->error, "out of memory");
+		return NULL;
+	}
 	/* The ports of one node must be adjacent, and in the order of their numbers. */
 	qsort(ports, count, sizeof(*ports), ibpm_local_port_order);
-	for (size_t i = 0; topology && i < count; i++) {
-		if (ports[i].linked && add_own_port(topology, &ports[i], error) < 0) {
-			ibpm_topology_destroy(topology);
-			return NULL;
-		}
+	for (struct ibpm_local_port *own = ports; own < ports + count; own++) {
+		const char *why = NULL;
+
+		if (!own->smi_device[0])
+			continue;
+		if (own->linked)
+			why = add_own_port(topology, own, survey);
+		else
+			survey->down_ports++;
+		if (why)
+			leave_out(own, why, &survey->error, &left_out);
 	}
+	for (const struct ibpm_local_port *own = ports; own < ports + count; own++)
+		if (!own->smi_device[0])
+			leave_out(own, NO_SMI, &survey->error, &left_out);
+	if (left_out > 1)
+		ibpm_text_append(survey->error.text, sizeof(survey->error.text),
+				 "; %u more are left out too", left_out - 1);
+	if (topology->port_count || !survey->unanswered_links)
+		return topology;
+	ibpm_topology_destroy(topology);
+	return NULL;
+}
+
+struct ibpm_topology *ibpm_survey_make(const struct ibpm_survey_request *request,
+				       struct ibpm_survey *survey)
+{
+	static struct ibpm_local_port ports[IBPM_MAX_LOCAL_PORTS];
+	struct ibpm_topology *topology;
+	size_t count;
+
+	*survey = (struct ibpm_survey){ .result = IBPM_SURVEY_PORT_DOWN, .m_key = request->m_key };
+	count = ibpm_local_ports((struct ibpm_port_choice){ request->device, request->number },
+				 ports, &survey->error);
+	if (!count)
+		return NULL;
+	/* A host's own ports can be described when they are down. The fabric cannot. */
+	if (!ports->smi_device[0] || (!ports->active && !request->local)) {
+		ibpm_fail(&survey->error, "%s port %d %s", ports->device, ports->number,
+			  ports->smi_device[0] ? "is not active yet" : "cannot be used: " NO_SMI);
+		return NULL;
+	}
+	survey->error.text[0] = '\0';
+	survey->subnet_prefix = ports->subnet_prefix;
+	topology = request->local ? describe_own_ports(ports, count, survey)
+				  : discover_fabric(ports, request->max_smps, survey);
+	survey->result = topology ? IBPM_SURVEY_DONE : IBPM_SURVEY_FAILED;
+	if (!topology)
+		return NULL;
+	survey->master_guid = request->local ? 0 : owner_of_lid(topology, ports->sm_lid);
+	survey->node_count = topology->node_count;
+	survey->port_count = topology->port_count;
 	return topology;
 }
 
-int ibpm_survey_run(bool local, struct ibpm_port_choice choice, int fd)
+int ibpm_survey_run(int fd)
 {
-	struct ibpm_survey survey = { .result = IBPM_SURVEY_PORT_DOWN };
-	struct ibpm_local_port ports[IBPM_MAX_LOCAL_PORTS];
-	size_t count = ibpm_local_ports(choice, ports, &survey.error);
-	struct ibpm_topology *topology = NULL;
+	struct ibpm_survey_request request;
+	struct ibpm_topology *topology;
+	struct ibpm_survey survey;
 	bool failed;
 
-	/* A host's own ports can be described when they are down. The fabric cannot. */
-	if (count && !ports->active && !local) {
-		ibpm_fail(&survey.error, "%s port %d is not active yet", ports->device,
-			  ports->number);
-	} else if (count) {
-		survey.error.text[0] = '\0';
-		survey.subnet_prefix = ports->subnet_prefix;
-		for (size_t i = 0; local && i < count; i++)
-			survey.down_ports += !ports[i].linked;
-		topology = local ? describe_own_ports(ports, count, &survey.error)
-				 : discover_fabric(ports, &survey);
-		survey.result = topology ? IBPM_SURVEY_DONE : IBPM_SURVEY_FAILED;
-		survey.master_guid = topology && !local ? owner_of_lid(topology, ports->sm_lid) : 0;
-	}
-	if (!topology)
-		return ibpm_write_all(fd, &survey, sizeof(survey)) < 0;
-	survey.node_count = topology->node_count;
-	survey.port_count = topology->port_count;
+	if (read(fd, &request, sizeof(request)) != sizeof(request))
+		return 1;
+	request.device[sizeof(request.device) - 1] = '\0';
+	topology = ibpm_survey_make(&request, &survey);
 	failed = ibpm_write_all(fd, &survey, sizeof(survey)) < 0 ||
-		 ibpm_write_all(fd, topology->nodes, survey.node_count * sizeof(*topology->nodes)) <
-			 0 ||
-		 ibpm_write_all(fd, topology->ports, survey.port_count * sizeof(*topology->ports)) <
-			 0;
+		 (topology && (ibpm_write_all(fd, topology->nodes,
+					      survey.node_count * sizeof(*topology->nodes)) < 0 ||
+			       ibpm_write_all(fd, topology->ports,
+					      survey.port_count * sizeof(*topology->ports)) < 0));
 	ibpm_topology_destroy(topology);
 	return failed;
 }

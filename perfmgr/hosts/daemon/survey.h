@@ -6,8 +6,17 @@
 #include "perfmgr/hosts/daemon/ports.h"
 #include "perfmgr/topology/topology.h"
 
-/* The child is `ibpmd IBPM_SURVEY_WORD SCOPE DEVICE PORT`. */
+/* The child is `ibpmd IBPM_SURVEY_WORD`. */
 #define IBPM_SURVEY_WORD "(survey)"
+
+/* The child reads this. It is not in the arguments, where any user could see the key. */
+struct ibpm_survey_request {
+	bool local;
+	char device[IBPM_DEVICE_NAME_SIZE];
+	int number;
+	unsigned max_smps;
+	uint64_t m_key;
+};
 
 enum ibpm_survey_result {
 	IBPM_SURVEY_DONE,
@@ -24,10 +33,14 @@ struct ibpm_survey {
 	uint32_t node_count;
 	uint32_t port_count;
 	uint64_t subnet_prefix;
+	uint64_t m_key;
 	uint64_t master_guid; /* of the master subnet manager's port; 0 if it is not known */
 };
 
-/* Returns the exit status. */
-int ibpm_survey_run(bool local, struct ibpm_port_choice choice, int fd);
+/* In this process. NULL unless survey->result is IBPM_SURVEY_DONE. */
+struct ibpm_topology *ibpm_survey_make(const struct ibpm_survey_request *request,
+				       struct ibpm_survey *survey);
+/* The child's main(). Returns the exit status. */
+int ibpm_survey_run(int fd);
 
 #endif

@@ -11,6 +11,7 @@ struct ibpm_opensm_settings ibpm_builtin_settings(const osm_subn_opt_t *options)
 		.redir = options->perfmgr_redir,
 		.sweep_time_s = options->perfmgr_sweep_time_s,
 		.max_outstanding_queries = options->perfmgr_max_outstanding_queries,
+		.transaction_timeout_ms = options->transaction_timeout,
 	};
 
 	if (options->node_name_map_name)

@@ -40,6 +40,8 @@ static bool copy_port(struct ibpm_topology_port *to, const osm_physp_t *port,
 		.lid = cl_ntoh16(home->port_info.base_lid),
 		.number = port->port_num,
 		.peer_number = peer->port_num,
+		.empty_speeds = ibpm_link_empty_speeds((const uint8_t *)&port->port_info,
+						       (const uint8_t *)&home->port_info),
 	};
 	return to->link.state > IBPM_PORT_DOWN && to->peer_number;
 }
@@ -60,6 +62,7 @@ static void copy_node(struct ibpm_topology *topology, const osm_opensm_t *osm, o
 			: type == IB_NODE_TYPE_ROUTER ? IBPM_NODE_ROUTER
 						      : IBPM_NODE_HCA,
 		.last_port = node->node_info.num_ports,
+		.has_port0 = node->sw && ib_switch_info_is_enhanced_port0(&node->sw->switch_info),
 	};
 	memcpy(to->description, node->node_desc.description, sizeof(to->description));
 	if (to->type == IBPM_NODE_SWITCH && !port0)
@@ -121,6 +124,7 @@ struct ibpm_topology *ibpm_subnet_copy(osm_opensm_t *osm)
 			return NULL;
 		size = walk(osm, topology, room);
 	} while (size.nodes > room.nodes || size.ports > room.ports);
+	topology->m_key = cl_ntoh64(osm->subn.opt.m_key);
 	topology->subnet_prefix = cl_ntoh64(osm->subn.opt.subnet_prefix);
 	return topology;
 }
