@@ -168,3 +168,18 @@ plugin_PROGRAMS = perfmgr/isolation/ibpm-plugin-host
 perfmgr_isolation_ibpm_plugin_host_SOURCES = perfmgr/isolation/child_main.c perfmgr/util/plugin_loader.c
 perfmgr_isolation_ibpm_plugin_host_CPPFLAGS = $(private_cppflags)
 perfmgr_isolation_ibpm_plugin_host_LDADD = common/libcommon.la
+
+# Apart from the core, so that it stays out of the subnet manager.
+noinst_LTLIBRARIES += perfmgr/selftest/libselftest.la
+perfmgr_selftest_libselftest_la_SOURCES = \
+	perfmgr/selftest/advice.c \
+	perfmgr/selftest/findings.h \
+	perfmgr/selftest/probe.c \
+	perfmgr/selftest/probe.h \
+	perfmgr/selftest/record.c \
+	perfmgr/selftest/record.h \
+	perfmgr/selftest/report.c \
+	perfmgr/selftest/report.h \
+	perfmgr/selftest/selftest.c \
+	perfmgr/selftest/selftest.h
+perfmgr_selftest_libselftest_la_CPPFLAGS = $(private_cppflags) $(JANSSON_CFLAGS)

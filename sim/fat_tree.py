@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Generates fat trees."""
-from .topology import Node, Topology
+from .topology import FIRST_GUID, Node, Topology
 
 
 def fat_tree(leaves: int = 2, hosts_per_leaf: int = 4, spines: int = 2, pods: int = 1,
              cores_per_spine: int = 0, speed: str = "EDR", cables_per_core: int = 1,
-             spare_ports: int = 2) -> Topology:
+             spare_ports: int = 2, first_guid: int = FIRST_GUID) -> Topology:
     """Hosts `n01 HCA-1`... on the low ports of `leaf01`..., each cabled to its pod's `spine01`...
 
     Leaves and spines are counted per pod. Several pods need a third level, `core01`...
@@ -13,7 +13,7 @@ def fat_tree(leaves: int = 2, hosts_per_leaf: int = 4, spines: int = 2, pods: in
     """
     if pods > 1 and not cores_per_spine:
         raise ValueError("several pods need cores to join them")
-    topology = Topology()
+    topology = Topology(first_guid)
 
     def switches(prefix: str, count: int, cables: int) -> list[Node]:
         if cables + spare_ports > 254:

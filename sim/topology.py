@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Iterator, Mapping, NamedTuple
 
+FIRST_GUID = 0x0200000000000000
 _KINDS = {"Switch": "switch", "Ca": "hca", "Rt": "router"}
 _NODE = re.compile(r'(Switch|Ca|Rt)\s+(\d+)\s+"[SHR]-([0-9a-f]{16})"\s*#\s*"(.*)"')
 _PORT = re.compile(r'\[(\d+)\][^"]*"[SHR]-([0-9a-f]{16})"\[(\d+)\].* (\d+)x(\S+)')
@@ -41,7 +42,9 @@ class Link:
 
 
 class Topology:
-    def __init__(self) -> None:
+    def __init__(self, first_guid: int = FIRST_GUID) -> None:
+        self.first_guid = first_guid
+        self.switch_device_id = 0xcb20
         self.nodes: dict[str, Node] = {}
         self.links: dict[Port, Link] = {}  # every linked port, so each cable twice
 
@@ -67,7 +70,7 @@ class Topology:
 
     def add(self, name: str, kind: str, port_count: int) -> Node:
         # The gaps leave room for port GUIDs, which ibsim counts up from the node's.
-        guid = f"0x{0x0200000000000000 + (len(self.nodes) + 1 << 8):016x}"
+        guid = f"0x{self.first_guid + (len(self.nodes) + 1 << 8):016x}"
         self.nodes[guid] = Node(guid, name, kind, port_count)
         return self.nodes[guid]
 
@@ -104,7 +107,7 @@ class Topology:
         is_switch = node.kind == "switch"
         # OpenSM asks about FDR10 only devices that it knows.
         yield "vendid=0x2c9"
-        yield "devid=0xcb20" if is_switch else "devid=0x1013"
+        yield f"devid={self.switch_device_id:#x}" if is_switch else "devid=0x1013"
         yield f"sysimgguid={node.guid}"
         yield f"{keyword.lower()}guid={node.guid}"
         yield (f'{keyword}\t{node.port_count} "{node.id}"\t\t# "{node.name}"'

@@ -267,36 +267,19 @@ static inline unsigned ibpm_port_wait_bytes(const struct ibpm_port *port)
 	return tick == 8 ? 8 : tick * port->link.width;
 }
 
-/* The tick of the chips for which it is published, or 0. */
-static inline unsigned ibpm_node_usual_tick(const struct ibpm_node *node)
-{
-	if (node->vendor_id != 0x2c9)
-		return 0;
-	switch (node->device_id) {
-	case 0xc738: /* SwitchX */
-	case 0xcb20: /* Switch-IB */
-	case 0xcf08: /* Switch-IB 2 */
-		return 32;
-	case 0xd2f0: /* Quantum */
-	case 0xd2f2: /* Quantum-2 */
-	case 0x1021: /* ConnectX-7 */
-		return 8;
-	default:
-		return 0;
-	}
-}
-
-/* As ibpm_port_wait_bytes(), but knows a chip by its model. It is an estimate if port->tick is 0.
+/*
+ * As ibpm_port_wait_bytes(), but also knows the chips that have a tick of 8 when their links are
+ * slow: Quantum, Quantum-2 and ConnectX-7. It is an estimate if port->tick is 0.
  */
 static inline unsigned ibpm_wait_bytes(const struct ibpm_snapshot *snapshot,
 				       const struct ibpm_port *port)
 {
-	struct ibpm_port assumed = *port;
+	const struct ibpm_node *node = ibpm_snapshot_node(snapshot, port->node);
 
-	if (!port->tick)
-		assumed.tick =
-			(uint16_t)ibpm_node_usual_tick(ibpm_snapshot_node(snapshot, port->node));
-	return ibpm_port_wait_bytes(&assumed);
+	if (!port->tick && node->vendor_id == 0x2c9 &&
+	    (node->device_id == 0xd2f0 || node->device_id == 0xd2f2 || node->device_id == 0x1021))
+		return 8;
+	return ibpm_port_wait_bytes(port);
 }
 
 static inline const char *ibpm_node_type_name(unsigned type)

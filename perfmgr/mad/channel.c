@@ -45,7 +45,8 @@ static int64_t timeout_of_try(const struct ibpm_channel *channel, const struct i
 	if (!slot->losses && is_slow(channel, slot->first_lid))
 		return IBPM_MAX(limits->timeout_ns, limits->max_reply_ns);
 	/* Another question follows a Set or a no_retry one, and that one waits. */
-	if (slot->losses < limits->retries || slot->question.set || slot->question.no_retry)
+	if (slot->losses < limits->retries || slot->question.set || slot->question.no_retry ||
+	    slot->question.hurried)
 		return limits->timeout_ns;
 	return IBPM_MAX(limits->timeout_ns, limits->max_reply_ns - waited_ns);
 }
@@ -177,7 +178,7 @@ static bool finish(struct ibpm_channel *channel, struct ibpm_slot *slot, enum ib
 		adjust_window(channel, slot->losses, answer->mono_ns);
 	set_slow(channel, slot->first_lid,
 		 result != IBPM_TIMED_OUT && result != IBPM_NOT_SENT && slot->sent_ns &&
-			 answer->mono_ns - slot->sent_ns > channel->limits.timeout_ns);
+			 answer->mono_ns - slot->sent_ns > channel->limits.timeout_ns / 2);
 	return true;
 }
 

@@ -108,7 +108,8 @@ struct ibpm_channel {
 	struct ibpm_packet packet;
 	struct ibpm_slot slots[IBPM_SLOTS];
 	uint8_t in_flight_by_lid[UINT16_MAX + 1];
-	/* A bit for each LID whose last reply was late. A retry would only add to its queue. */
+	/* A bit for each LID whose last reply took over half the timeout. A retry would only add to
+	 * its queue. */
 	uint8_t slow_lids[(UINT16_MAX + 1) / 8];
 };
 

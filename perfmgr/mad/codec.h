@@ -11,6 +11,7 @@ struct ibpm_question {
 	uint16_t attribute;
 	uint8_t port;
 	bool no_retry; /* a lost one is not asked again */
+	bool hurried;  /* its last try waits no longer than the others */
 	uint32_t modifier;
 	uint64_t key; /* M_Key, for subnet management */
 	uint64_t set; /* what a Set changes, as the codec understands it; 0 for a Get */

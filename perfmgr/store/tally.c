@@ -80,13 +80,6 @@ static bool is_at_top(const struct counter *counter)
 	return counter->last->narrow == ibpm_narrow_top(counter->id);
 }
 
-static bool is_near_top(const struct counter *counter)
-{
-	uint32_t top = ibpm_narrow_top(counter->id);
-
-	return counter->last->narrow >= top - top / 4;
-}
-
 /* Returns true if the reading cannot tell whether our Set took effect. */
 static bool settle_clear(struct counter *counter, const struct source *narrow, bool follows_clear,
 			 struct ibpm_outcome *outcome)
@@ -178,7 +171,8 @@ static bool judge_narrow(const struct counter *counter, bool has_wide, struct ib
 	if (has_wide && ibpm_wide_works(counter->raw, counter->id))
 		return false;
 	outcome->narrow_only |= counter->bit;
-	if (is_near_top(counter) && ibpm_counter(counter->id)->clear_bit >= 0)
+	if (ibpm_narrow_is_near_top(counter->id, counter->last->narrow) &&
+	    ibpm_counter(counter->id)->clear_bit >= 0)
 		outcome->needs_clear |= counter->bit;
 	return is_at_top(counter);
 }

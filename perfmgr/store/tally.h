@@ -63,4 +63,9 @@ static inline uint32_t ibpm_narrow_top(unsigned id)
 	return (uint32_t)(IBPM_BIT(ibpm_counter(id)->narrow_width) - 1);
 }
 
+static inline bool ibpm_narrow_is_near_top(unsigned id, uint32_t value)
+{
+	return value >= ibpm_narrow_top(id) - ibpm_narrow_top(id) / 4;
+}
+
 #endif

@@ -25,8 +25,7 @@ static void add(struct ibpm_sweeper *sweeper, uint32_t port, const struct ibpm_r
 
 static void ask_next_mode(struct ibpm_sweeper *sweeper);
 
-static void take_mode(void *context, __attribute__((unused)) const struct ibpm_smp *smp,
-		      const struct ibpm_answer *answer)
+static void take_mode(void *context, const struct ibpm_smp *smp, const struct ibpm_answer *answer)
 {
 	struct ibpm_sweeper *sweeper = context;
 	uint32_t port = sweeper->fec_asked;
@@ -45,6 +44,12 @@ static void take_mode(void *context, __attribute__((unused)) const struct ibpm_s
 				ibpm_pma_fec_layout(ibpm_smp_fec_mode(answer->data));
 			notes->fec_speed = sweeper->store->records[port].port.link.speed + 1;
 		}
+	} else if (answer->result == IBPM_TIMED_OUT) {
+		/* Or a silent node would be first again after each drain, and starve the rest. */
+		for (uint32_t i = 0; i < sweeper->target_count; i++)
+			if (sweeper->targets[i].home.lid == smp->lid)
+				ibpm_note_result(&sweeper->targets[i].state.fec_mode_failures,
+						 answer->result);
 	}
 	ask_next_mode(sweeper);
 }

@@ -107,6 +107,7 @@ struct ibpm_visit {
 	bool answered;
 	bool timed_out;
 	bool not_sent;
+	bool was_late; /* the narrow counters may be in the reply to an earlier try */
 	bool lid_moved;
 	bool sent_clear;
 	bool waited; /* xmit_wait rose */

@@ -6,6 +6,7 @@
 #include "perfmgr/mad/codec.h"
 #include "perfmgr/store/tally.h"
 
+#define IBPM_PMA_QP 1
 #define IBPM_PMA_DATA_OFFSET 64
 #define IBPM_PMA_PORT_COUNTERS_SIZE 44
 #define IBPM_PMA_MAX_CAUSES 6
@@ -65,5 +66,11 @@ void ibpm_pma_read_fec(const uint8_t *data, enum ibpm_fec_layout layout,
 uint16_t ibpm_pma_read_cause(const uint8_t *data, unsigned cause);
 /* From PortSamplesControl: the symbol times in a tick. */
 uint16_t ibpm_pma_read_tick(const uint8_t *data);
+
+/* The top of any width counts as stuck: ibsim sums XmitDiscards, which has 16 bits, in 8. */
+static inline bool ibpm_sum_may_be_stuck(uint32_t sum)
+{
+	return sum == 0xf || sum == UINT8_MAX || sum == UINT16_MAX || sum == UINT32_MAX;
+}
 
 #endif

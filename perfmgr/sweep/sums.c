@@ -56,12 +56,6 @@ static bool add_up(const struct ibpm_raw *raws, unsigned count, uint64_t counter
 	return true;
 }
 
-/* The top of any width counts as stuck: ibsim sums XmitDiscards, which has 16 bits, in 8. */
-static bool may_be_stuck(uint32_t sum)
-{
-	return sum == 0xf || sum == UINT8_MAX || sum == UINT16_MAX || sum == UINT32_MAX;
-}
-
 bool ibpm_sum_shows_no_change(const struct ibpm_sweeper *sweeper, struct ibpm_target *target,
 			      const uint8_t *data)
 {
@@ -78,7 +72,8 @@ bool ibpm_sum_shows_no_change(const struct ibpm_sweeper *sweeper, struct ibpm_ta
 	/* The request itself was a received packet, so a sum with no packets is not a real sum. */
 	unchanged = sum.narrow[IBPM_RCV_PACKETS] > 0;
 	IBPM_FOR_EACH_BIT(id, watched) {
-		unchanged &= sum.narrow[id] == expected[id] && !may_be_stuck(sum.narrow[id]);
+		unchanged &=
+			sum.narrow[id] == expected[id] && !ibpm_sum_may_be_stuck(sum.narrow[id]);
 		falls_short |= sum.narrow[id] < IBPM_MIN(expected[id], ibpm_narrow_top(id));
 	}
 	/* One low sum means an outside clear. Several in a row mean that the sum is unreliable. */

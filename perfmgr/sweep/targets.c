@@ -4,7 +4,6 @@
 
 #include "perfmgr/sweep/internal.h"
 
-#define GENERAL_SERVICES_QP 1
 #define MAX_PROBE_WAIT_NS (30 * IBPM_SECOND)
 
 bool ibpm_port_is_swept(const struct ibpm_sweeper *sweeper, const struct ibpm_port *port)
@@ -62,7 +61,7 @@ static struct ibpm_target make_target(const struct ibpm_store *store, uint32_t f
 		.node = port->node,
 		.first_port = first_port,
 		.port_count = port_count,
-		.home = { GENERAL_SERVICES_QP, port->lid, 0, port->sl },
+		.home = { IBPM_PMA_QP, port->lid, 0, port->sl },
 	};
 }
 

@@ -45,6 +45,16 @@ static struct ibpm_target_state *target_state(const struct ibpm_sweeper *sweeper
 	return &sweeper->targets[visit->target].state;
 }
 
+/*
+ * With a short interval, waiting for each silent node would overrun the sweep. A slow node is then
+ * missed once, and found by its probe, for which no sweep waits.
+ */
+static bool is_hurried(const struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit)
+{
+	return visit->purpose != IBPM_FOR_PROBE && !sweeper->thorough &&
+	       sweeper->settings.interval_ns < 4 * sweeper->settings.limits.max_reply_ns;
+}
+
 /* Like the steps below, returns true if the visit is over. */
 static bool ask(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit, enum ibpm_step step,
 		uint16_t attribute, uint64_t clear)
@@ -56,6 +66,7 @@ static bool ask(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit, enum ibp
 						.port = step == IBPM_STEP_SUM ? IBPM_PMA_ALL_PORTS
 									      : number,
 						.no_retry = step == IBPM_STEP_SUM,
+						.hurried = is_hurried(sweeper, visit),
 						.set = clear };
 
 	if (sweeper->channel->give_up)
@@ -193,7 +204,9 @@ static bool follow_up(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 	bool clear = outcome->needs_clear && sweeper->settings.clear && !visit->sent_clear &&
 		     !sweeper->channel->give_up &&
 		     visit->answered_ns >= ibpm_notes(sweeper, visit->port)->clear_ns;
-	bool too_old = clear && ibpm_channel_now(sweeper->channel) - visit->answered_ns > FRESH_NS;
+	bool too_old =
+		clear && (visit->was_late ||
+			  ibpm_channel_now(sweeper->channel) - visit->answered_ns > FRESH_NS);
 
 	if ((outcome->read_again || too_old) && !visit->rereads++ && !ask_narrow(sweeper, visit))
 		return false;
@@ -402,6 +415,7 @@ static bool take_narrow(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 				report_error(sweeper, visit, NULL);
 		return true;
 	}
+	visit->was_late = answer->was_repeated;
 	memcpy(visit->narrow, answer->data, sizeof(visit->narrow));
 	if (answer->mono_ns >= target_state(sweeper, visit)->abilities_until_ns)
 		return ask(sweeper, visit, IBPM_STEP_ABILITIES, IBPM_CLASS_PORT_INFO, 0);

@@ -55,8 +55,8 @@ void ibpm_topology_sort(struct ibpm_topology *topology)
 	topology->node_count = kept;
 }
 
-static const struct ibpm_topology_node *find_node(const struct ibpm_topology *topology,
-						  uint64_t guid)
+const struct ibpm_topology_node *ibpm_topology_find_node(const struct ibpm_topology *topology,
+							 uint64_t guid)
 {
 	const struct ibpm_topology_node key = { .guid = guid };
 
@@ -66,7 +66,7 @@ static const struct ibpm_topology_node *find_node(const struct ibpm_topology *to
 struct ibpm_topology_port *ibpm_topology_find(const struct ibpm_topology *topology, uint64_t guid,
 					      unsigned number)
 {
-	const struct ibpm_topology_node *node = find_node(topology, guid);
+	const struct ibpm_topology_node *node = ibpm_topology_find_node(topology, guid);
 
 	for (unsigned i = 0; node && i < node->port_count; i++)
 		if (topology->ports[node->first_port + i].number == number)
@@ -83,10 +83,10 @@ void ibpm_topology_remove(struct ibpm_topology *topology, const struct ibpm_topo
 		struct ibpm_topology_port *ports = &topology->ports[node.first_port];
 		uint16_t linked = 0;
 
-		if (find_node(loss, node.guid))
+		if (ibpm_topology_find_node(loss, node.guid))
 			continue;
 		for (unsigned at = 0; at < node.port_count; at++)
-			if (!find_node(loss, ports[at].peer_guid))
+			if (!ibpm_topology_find_node(loss, ports[at].peer_guid))
 				ports[linked++] = ports[at];
 		node.port_count = linked;
 		topology->nodes[kept++] = node;

@@ -16,6 +16,7 @@ struct ibpm_topology_port {
 	uint8_t number;
 	uint8_t peer_number;
 	uint8_t empty_speeds; /* see ibpm_link_empty_speeds() */
+	bool runs_sm;	      /* only ibpmd says so */
 	bool speed_in_doubt;  /* the store then keeps the speed that it had */
 };
 
@@ -64,7 +65,9 @@ enum ibpm_node_type ibpm_topology_node_type(const struct ibpm_topology_node *nod
 /* Sorts the nodes by GUID, and drops any repeat of one. */
 void ibpm_topology_sort(struct ibpm_topology *topology);
 
-/* In a sorted topology. NULL if that port has no link. */
+/* In a sorted topology. NULL if there is no such node, or that port has no link. */
+const struct ibpm_topology_node *ibpm_topology_find_node(const struct ibpm_topology *topology,
+							 uint64_t guid);
 struct ibpm_topology_port *ibpm_topology_find(const struct ibpm_topology *topology, uint64_t guid,
 					      unsigned number);
 

@@ -13,7 +13,9 @@
 struct completion {
 	int64_t due_ns;
 	uint64_t sequence;
-	bool ends_request; /* false for a late reply or a duplicate */
+	bool ends_request;  /* false for a late reply or a duplicate */
+	bool needs_request; /* it ends the request with its TID, and is dropped if there is none */
+	bool overtaken;	    /* by such a reply */
 	struct device *device;
 	struct completion *next; /* in its TID's bucket */
 	struct ibpm_packet packet;
@@ -43,33 +45,51 @@ static struct completion **find_tid(struct agent *agent, const uint8_t *mad)
 	return link;
 }
 
-static void push(struct agent *agent, const struct ibpm_packet *packet, int64_t delay_ns,
-		 struct device *device, bool ends_request)
+static struct completion *push(struct agent *agent, const struct ibpm_packet *packet,
+			       int64_t delay_ns, struct device *device, bool ends_request)
 {
 	struct completion *new = agent_allocate(1, sizeof(*new));
 	uint32_t at = agent->heap_count++;
 
 	if (at == MAX_COMPLETIONS)
 		abort();
-	*new = (struct completion){
-		agent->now_ns + delay_ns, agent->sequence++, ends_request, device, NULL, *packet
-	};
+	*new = (struct completion){ agent->now_ns + delay_ns,
+				    agent->sequence++,
+				    ends_request,
+				    false,
+				    false,
+				    device,
+				    NULL,
+				    *packet };
 	for (; at && is_sooner(new, agent->heap[(at - 1) / 2]); at = (at - 1) / 2)
 		agent->heap[at] = agent->heap[(at - 1) / 2];
 	agent->heap[at] = new;
 	if (!ends_request)
-		return;
+		return new;
 	*find_tid(agent, packet->mad) = new;
 	if (++agent->in_flight > agent->most_in_flight)
 		agent->most_in_flight++;
 	if (device && ++device->in_flight > device->most_in_flight)
 		device->most_in_flight++;
+	return new;
 }
 
-static void pop(struct agent *agent, struct ibpm_packet *packet)
+static void end_request(struct agent *agent, struct completion *request)
+{
+	*find_tid(agent, request->packet.mad) = request->next;
+	request->ends_request = false;
+	agent->in_flight--;
+	if (request->device)
+		request->device->in_flight--;
+}
+
+/* False if the kernel would not pass it on. */
+static bool pop(struct agent *agent, struct ibpm_packet *packet)
 {
 	struct completion **heap = agent->heap, *first = heap[0], *last = heap[--agent->heap_count];
+	struct completion *request;
 	uint32_t at = 0;
+	bool arrives;
 
 	for (uint32_t child = 1; child < agent->heap_count; at = child, child = 2 * at + 1) {
 		child += child + 1 < agent->heap_count && is_sooner(heap[child + 1], heap[child]);
@@ -78,14 +98,17 @@ static void pop(struct agent *agent, struct ibpm_packet *packet)
 		heap[at] = heap[child];
 	}
 	heap[at] = last;
-	if (first->ends_request) {
-		*find_tid(agent, first->packet.mad) = first->next;
-		agent->in_flight--;
-		if (first->device)
-			first->device->in_flight--;
+	request = first->needs_request ? *find_tid(agent, first->packet.mad) : NULL;
+	arrives = first->needs_request ? request != NULL : !first->overtaken;
+	if (request) {
+		request->overtaken = true;
+		end_request(agent, request);
 	}
+	if (first->ends_request)
+		end_request(agent, first);
 	*packet = first->packet;
 	free(first);
+	return arrives;
 }
 
 static bool is_at_home(const struct agent *agent, const struct request *request)
@@ -93,7 +116,8 @@ static bool is_at_home(const struct agent *agent, const struct request *request)
 	const struct ibpm_address *to = &request->to;
 
 	return to->lid == request->device->lid && to->qp == 1 && to->sl == request->device->sl &&
-	       agent->pkeys[to->pkey_index] == 0xffff;
+	       (agent->pkeys[to->pkey_index] == 0xffff ||
+		(agent->pkeys[to->pkey_index] == 0x7fff && request->device->is_switch));
 }
 
 static bool is_redirected(const struct agent *agent, const struct request *request)
@@ -104,7 +128,7 @@ static bool is_redirected(const struct agent *agent, const struct request *reque
 	       agent->pkeys[to->pkey_index] == request->device->redirect_pkey;
 }
 
-/* A MAD on the wrong SL, P_Key or QP is dropped on its way. */
+/* A MAD on the wrong SL, P_Key or QP is dropped on its way. Only switches are full members. */
 static bool answer(struct agent *agent, const struct request *request, uint8_t *mad)
 {
 	const struct device *device = request->device;
@@ -147,6 +171,16 @@ static void complete(struct agent *agent, const struct request *request, const u
 		answered = answer(agent, request, reply.mad) && fate != REPLY_LOST;
 	else
 		spoil(&reply, fate);
+	if (answered && request->device->service_ns) {
+		struct device *device = request->device;
+
+		device->busy_until_ns =
+			IBPM_MAX(device->busy_until_ns, agent->now_ns) + device->service_ns;
+		push(agent, &timeout, timeout_ns, device, true);
+		push(agent, &reply, device->busy_until_ns - agent->now_ns, NULL, false)
+			->needs_request = true;
+		return;
+	}
 	if (answered && fate != LATE_REPLY)
 		push(agent, &reply, agent->latency_ns, request->device, true);
 	else
@@ -186,10 +220,12 @@ static enum ibpm_transfer send_mad(struct ibpm_transport *transport, const struc
 		request.port = device_port(request.device, mad[65]);
 	if (request.device && agent->script)
 		fate = agent->script(agent->context, &request);
+	errno = ENOMEM;
 	if (fate == SEND_REFUSED)
 		return IBPM_TRANSFER_NOTHING;
 	agent->dead = fate == KILLED_BEFORE || fate == KILLED_AFTER;
 	agent->mads++;
+	agent->misaddressed += !to->lid || to->lid >= 0xc000;
 	agent->by_attribute[request.attribute]++;
 	agent->sums += mad[65] == ALL_PORTS;
 	agent->sets += request.is_set;
@@ -203,17 +239,18 @@ static enum ibpm_transfer receive_mad(struct ibpm_transport *transport, struct i
 				      int64_t wait_ns)
 {
 	struct agent *agent = (struct agent *)transport;
+	int64_t until_ns = agent->now_ns + wait_ns;
 
 	agent->receives++;
 	if (agent->dead)
 		return broken();
-	if (!agent->heap_count || agent->heap[0]->due_ns > agent->now_ns + wait_ns) {
-		agent->now_ns += wait_ns;
-		return IBPM_TRANSFER_NOTHING;
+	while (agent->heap_count && agent->heap[0]->due_ns <= until_ns) {
+		agent->now_ns = IBPM_MAX(agent->now_ns, agent->heap[0]->due_ns);
+		if (pop(agent, packet))
+			return IBPM_TRANSFER_DONE;
 	}
-	agent->now_ns = IBPM_MAX(agent->now_ns, agent->heap[0]->due_ns);
-	pop(agent, packet);
-	return IBPM_TRANSFER_DONE;
+	agent->now_ns = until_ns;
+	return IBPM_TRANSFER_NOTHING;
 }
 
 static int find_pkey(struct ibpm_transport *transport, uint16_t pkey)
@@ -272,6 +309,7 @@ void agent_release(struct agent *agent)
 	close_transport(&agent->transport);
 	for (uint32_t i = 0; i < agent->device_count; i++) {
 		free(agent->devices[i]->ports);
+		free(agent->devices[i]->port0);
 		free(agent->devices[i]);
 	}
 	free(agent->devices);
@@ -295,6 +333,8 @@ struct device *agent_add(struct agent *agent, enum model model, unsigned ports)
 		.model = device_models[model],
 		.guid = UINT64_C(0x0002c90300000000) + 16 * (uint64_t)lid,
 		.lid = (uint16_t)lid,
+		.device_id = (uint16_t)model,
+		.state = IBPM_PORT_ACTIVE,
 		.speed = IBPM_SPEED_EDR,
 		.first_number = 1,
 		.port_count = (uint8_t)ports,
@@ -318,6 +358,9 @@ static void describe(struct ibpm_topology *topology, const struct device *device
 	} else {
 		topology->node_count++;
 		node->guid = device->guid;
+		node->vendor_id = 0x2c9;
+		node->device_id = device->device_id;
+		node->has_port0 = device->port0;
 		node->first_port = topology->port_count;
 		node->type = device->is_switch ? IBPM_NODE_SWITCH : IBPM_NODE_HCA;
 		memcpy(node->description, device->description, sizeof(node->description));
@@ -328,7 +371,7 @@ static void describe(struct ibpm_topology *topology, const struct device *device
 		topology->ports[topology->port_count++] = (struct ibpm_topology_port){
 			.port_guid = device_port_guid(device),
 			.link = { .bytes_per_s = EDR_BYTES_PER_S,
-				  .state = IBPM_PORT_ACTIVE,
+				  .state = device->state,
 				  .width = 4,
 				  .speed = device->speed },
 			.lid = device->lid,

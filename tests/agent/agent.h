@@ -53,6 +53,7 @@ struct agent {
 	uint64_t sets;
 	uint64_t selected; /* by any Set */
 	uint64_t refused_tids;
+	uint64_t misaddressed; /* to a LID that is not unicast */
 	uint64_t receives;
 	unsigned in_flight;
 	unsigned most_in_flight;

@@ -110,6 +110,8 @@ struct device_port *device_port(const struct device *device, unsigned number)
 {
 	unsigned index = number - device->first_number;
 
+	if (!number)
+		return device->port0;
 	return index < device->port_count ? &device->ports[index] : NULL;
 }
 
@@ -171,6 +173,18 @@ static void put_narrow(const struct device *device, const struct device_port *po
 	}
 }
 
+/* A third of each count is on the first lane, and the rest on the fourth. */
+static void put_lanes(const struct device_port *port, uint8_t *data)
+{
+	for (size_t i = 0; i < 2; i++) {
+		uint32_t count = port->counters[IBPM_FEC_CORRECTED_BLOCKS + i].narrow;
+		uint8_t *lanes = memset(data + 44 + 48 * i, 0, 48);
+
+		put(lanes, 4, count / 3);
+		put(lanes + 12, 4, count - count / 3);
+	}
+}
+
 static void put_wide(const struct device *device, const struct device_port *port, uint8_t *data)
 {
 	for (unsigned id = 0; id < IBPM_COUNTER_COUNT; id++)
@@ -201,6 +215,9 @@ static unsigned put_attribute(const struct device *device, const struct device_p
 		put_wide(device, port, data);
 	else if (attribute == PORT_COUNTERS || (model->quirks & DRIVER_AGENT))
 		put_narrow(device, port, false, data);
+	else if (attribute == EXTENDED_SPEEDS_COUNTERS && device->fec_mode < REED_SOLOMON &&
+		 (model->mask & 0x4000))
+		put_lanes(port, data);
 	else if (attribute == EXTENDED_SPEEDS_COUNTERS && (model->mask & 0x4000))
 		put_narrow(device, port, true, data);
 	else if (attribute == PORT_SAMPLES_CONTROL && device->tick)
@@ -238,8 +255,9 @@ static void add_up(const struct device *device, struct device_port *sum, int64_t
 
 bool device_serve(const struct device *device, uint8_t *mad, int64_t now_ns)
 {
-	struct device_port *port = device_port(device, mad[DATA + 1]), sum;
 	unsigned attribute = mad[16] << 8 | mad[17], quirks = device->model.quirks, status;
+	struct device_port sum,
+		*port = attribute == CLASS_PORT_INFO ? NULL : device_port(device, mad[DATA + 1]);
 
 	if (port) {
 		if (port->silent)

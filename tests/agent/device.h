@@ -20,6 +20,14 @@ enum device_attribute {
 
 #define ALL_PORTS 0xff
 
+enum fec_mode {
+	NO_FEC,
+	FIRE_CODE,
+	REED_SOLOMON,
+	RETRANSMITTING = 14,
+	NO_PORT_INFO_EXTENDED = 0xff,
+};
+
 enum device_quirk {
 	FLAT_WIDE_ERRORS = 1 << 0,
 	SHARED_CLEAR = 1 << 1, /* of a narrow counter and its wide twin */
@@ -82,13 +90,20 @@ struct device {
 	uint64_t guid;
 	uint16_t lid;
 	uint8_t sl;
+	uint16_t device_id;
+	uint8_t state; /* of all its links */
 	uint8_t speed;
+	uint8_t fec_mode;
 	uint8_t tick;	  /* PortSamplesControl's field; without one, it lacks the attribute */
 	uint32_t sum_top; /* where each sum sticks, if not at its counter's top */
 	uint8_t first_number;
 	uint8_t port_count;
 	bool is_switch;
 	bool silent;
+	bool ignores_smps;
+	int64_t service_ns; /* if not 0, it serves one request at a time, and takes this long */
+	int64_t busy_until_ns;
+	struct device_port *port0; /* NULL unless it is enhanced */
 	char description[IBPM_DESCRIPTION_SIZE];
 	struct ibpm_address redirect; /* answers only there, unless its LID is 0 */
 	uint16_t redirect_pkey;

@@ -39,6 +39,8 @@ static enum ibpm_lid_owner check_lid(void *context, uint64_t port_guid, uint16_t
 	const struct rig *rig = context;
 	const struct device *owner = rig->agent.by_lid[lid];
 
+	if (rig->check_lid)
+		return rig->check_lid(port_guid, lid);
 	if (rig->agent.dead || !owner || device_port_guid(owner) != port_guid)
 		return IBPM_LID_MOVED;
 	return rig->lids_unknown ? IBPM_LID_UNKNOWN : IBPM_LID_SAME;
@@ -51,12 +53,19 @@ static bool may_send(void *context)
 	return !rig->demoted && !rig->agent.dead;
 }
 
+static struct ibpm_transport *open_smps(void *context,
+					__attribute__((unused)) struct ibpm_error *error)
+{
+	return &((struct rig *)context)->smps.transport;
+}
+
 struct rig *rig_create(unsigned last_lid)
 {
 	struct rig *rig = agent_allocate(1, sizeof(*rig));
 	const char *temporary = access("/dev/shm", W_OK) == 0 ? "/dev/shm" : getenv("TMPDIR");
 
 	agent_init(&rig->agent, last_lid);
+	smp_agent_init(&rig->smps, &rig->agent);
 	rig->log = (struct ibpm_log){ PTHREAD_MUTEX_INITIALIZER, write_log, rig };
 	snprintf(rig->folder, sizeof(rig->folder), "%s/ibpm-rig-XXXXXX",
 		 temporary ? temporary : "/tmp");
@@ -100,6 +109,7 @@ void rig_update_topology(struct rig *rig)
 	struct ibpm_topology *topology = agent_topology(&rig->agent);
 	struct ibpm_error error;
 
+	topology->m_key = rig->smps.m_key;
 	require(ibpm_collector_set_topology(&rig->collector, topology, NULL, &error) == 0,
 		error.text);
 	ibpm_topology_destroy(topology);
@@ -126,6 +136,7 @@ void rig_start(struct rig *rig)
 	const struct ibpm_collector_hooks hooks = { .sink = { post, rig },
 						    .check_lid = check_lid,
 						    .may_send = may_send,
+						    .open_smps = open_smps,
 						    .follow_topology = follow_topology,
 						    .last_shown = last_shown };
 	const struct ibpm_option_source source = { .defaults = "ibpm.interval=1s",

@@ -4,16 +4,19 @@
 #define AGENT_RIG_H
 
 #include "perfmgr/manager/collector.h"
-#include "tests/agent/agent.h"
+#include "tests/agent/smps.h"
 
 struct rig {
 	struct agent agent;
+	struct smp_agent smps;
 	struct ibpm_collector collector;
 	struct ibpm_log log;
 	const char *options; /* such as "ibpm.clear=never"; the interval is 1 s unless set here */
 	bool running;
 	bool demoted;
 	bool lids_unknown;
+	/* If set, it is asked in place of the agent's own table of LIDs. */
+	enum ibpm_lid_owner (*check_lid)(uint64_t port_guid, uint16_t lid);
 	int64_t due_ns;
 	bool topology_is_new;		  /* a sweep under way takes it up */
 	struct ibpm_snapshot *last_shown; /* the test's own copy, which the rig frees */

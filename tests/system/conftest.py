@@ -10,10 +10,11 @@ from pathlib import Path
 import pytest
 
 from recorder import Recorder
-from sim import Installation, Simulator, SubnetManager, Topology, fat_tree
+from sim import Daemon, Installation, Simulator, SubnetManager, Topology, fat_tree
 from sim.process import output_of
 from tap import Tap
 
+NO_PLUGIN = {"event_plugin_name": None}
 MANAGERS = pytest.StashKey[list]()
 
 
@@ -78,6 +79,26 @@ def new_manager(simulator, folder, installation, compile_c, request):
 def manager(new_manager):
     """With the default plugins, and swept."""
     return new_manager().start()
+
+
+@pytest.fixture
+def opensm(new_manager):
+    """Without the plugin, for ibpmd to run beside."""
+    manager = new_manager(options=NO_PLUGIN).start(wait=False)
+    manager.wait_for_log("SUBNET UP")
+    return manager
+
+
+@pytest.fixture
+def new_daemon(simulator, folder, installation, request):
+    with ExitStack() as stack:
+        def create(**keys):
+            daemon = Daemon(simulator, folder / "ibpmd", keys, installation=installation,
+                            host=simulator.topology.hosts()[1])
+            request.node.stash.setdefault(MANAGERS, []).append(daemon)
+            return stack.enter_context(daemon)
+
+        yield create
 
 
 @pytest.fixture(scope="session")

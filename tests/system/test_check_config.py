@@ -86,3 +86,23 @@ def test_it_warns_of_the_name_map_as_the_manager_does(new_manager, folder, whose
     assert warnings() == expected
     assert [line for line in manager.start().ibpm_log() if "passed over" in line] == expected
     manager.kill()  # OpenSM leaks the entries that repeat, which would fail a clean stop under ASan
+
+
+@pytest.mark.parametrize("options, keys, timeout", [
+    ({}, {}, ("200ms", "default")),
+    ({"transaction_timeout": 500}, {}, ("500ms", "transaction_timeout")),
+    ({"transaction_timeout": 60000}, {}, ("2s", "transaction_timeout")),
+    ({"transaction_timeout": 500}, {"timeout": "50ms"}, ("50ms", "event_plugin_options"))])
+def test_the_timeout_is_opensms_even_without_its_perfmgr(new_manager, options, keys, timeout):
+    manager = new_manager(keys=keys, options=options)
+    manager.write_options()
+    assert shown(manager)["timeout"] == timeout
+
+
+def test_a_key_is_never_shown_and_no_more_than_four_smps_are_allowed(new_manager):
+    manager = new_manager(keys={"m_key": "0xfedcba9876543210"})
+    manager.write_options()
+    assert shown(manager)["m_key"][0] == "(hidden)"
+    manager.keys["max_smps"] = 5
+    manager.write_options()
+    assert "allowed: 1 to 4" in manager.try_ibpm("check-config", manager.options_file).stderr

@@ -4,37 +4,16 @@ import random
 import re
 import signal
 import socket
-from contextlib import ExitStack
 
 import pytest
 
-from conftest import MANAGERS
-from sim import Daemon, Port
+from conftest import NO_PLUGIN
+from sim import Port
 from sim.process import output_of
 from tap import GET
 from test_fabrics import MOVED_BY_MADS, differing, fabrics, random_values
 
-NO_PLUGIN = {"event_plugin_name": None}
 NODE_INFO = 0x11
-
-
-@pytest.fixture
-def opensm(new_manager):
-    manager = new_manager(options=NO_PLUGIN).start(wait=False)
-    manager.wait_for_log("SUBNET UP")
-    return manager
-
-
-@pytest.fixture
-def new_daemon(simulator, folder, installation, request):
-    with ExitStack() as stack:
-        def create(**keys):
-            daemon = Daemon(simulator, folder / "ibpmd", keys, installation=installation,
-                            host=simulator.topology.hosts()[1])
-            request.node.stash.setdefault(MANAGERS, []).append(daemon)
-            return stack.enter_context(daemon)
-
-        yield create
 
 
 @pytest.mark.parametrize("topology", fabrics())

@@ -69,6 +69,13 @@ static inline uint64_t total(const struct device *device, unsigned id)
 	return rig_record(rig, device, device->first_number)->totals[id];
 }
 
+static inline enum ibpm_unread why_unread(const struct device *device)
+{
+	const struct ibpm_snapshot *now = rig->collector.store.now;
+
+	return ibpm_port_unread(now, ibpm_snapshot_find(now, device->guid, device->first_number));
+}
+
 static inline unsigned times_logged(const char *text)
 {
 	unsigned times = 0;

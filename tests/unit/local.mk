@@ -9,6 +9,7 @@ unit_tests += tests/unit/test_engine
 unit_tests += tests/unit/test_records
 unit_tests += tests/unit/test_hub
 unit_tests += tests/unit/test_publishing
+unit_tests += tests/unit/test_fec tests/unit/test_port0 tests/unit/test_selftest tests/unit/test_smps
 check_PROGRAMS += $(unit_tests)
 TESTS += $(unit_tests)
 endif
@@ -24,7 +25,9 @@ tests_agent_libagent_la_SOURCES = \
 	tests/agent/device.c \
 	tests/agent/device.h \
 	tests/agent/rig.c \
-	tests/agent/rig.h
+	tests/agent/rig.h \
+	tests/agent/smps.c \
+	tests/agent/smps.h
 tests_agent_libagent_la_CPPFLAGS = $(private_cppflags) $(JANSSON_CFLAGS)
 agent_libs = tests/agent/libagent.la $(unit_libs)
 
@@ -78,3 +81,16 @@ tests_unit_test_hub_LDADD = $(unit_libs)
 
 tests_unit_test_publishing_CPPFLAGS = $(unit_cppflags)
 tests_unit_test_publishing_LDADD = $(agent_libs)
+
+tests_unit_test_fec_CPPFLAGS = $(unit_cppflags)
+tests_unit_test_fec_LDADD = $(agent_libs)
+
+tests_unit_test_port0_CPPFLAGS = $(unit_cppflags)
+tests_unit_test_port0_LDADD = $(agent_libs)
+
+tests_unit_test_selftest_CPPFLAGS = $(unit_cppflags)
+tests_unit_test_selftest_LDADD = perfmgr/selftest/libselftest.la $(agent_libs)
+
+tests_unit_test_smps_SOURCES = tests/unit/test_smps.c perfmgr/hosts/daemon/lid_check.c
+tests_unit_test_smps_CPPFLAGS = $(unit_cppflags)
+tests_unit_test_smps_LDADD = $(agent_libs)

@@ -42,6 +42,88 @@ TEST(the_path_sl_and_the_default_pkey_are_used)
 	assert_false(port(hca)->stale);
 }
 
+TEST(without_the_default_pkey_nothing_is_sent_and_the_cause_is_named)
+{
+	struct device *hca = add(CONNECTX);
+	struct ibpm_error error;
+
+	rig->agent.pkeys[0] = 0x8001;
+	assert_false(rig_sweep(rig));
+	assert_int_equal(ibpm_collector_configure(&rig->collector, &error), -1);
+	assert_non_null(strstr(error.text, "no P_Key of the default partition"));
+	assert_int_equal(rig->agent.mads, 0);
+	rig->agent.pkeys[3] = 0xffff;
+	rig_sweeps(rig, 1);
+	assert_false(port(hca)->stale);
+}
+
+TEST(a_limited_member_reads_the_full_ones_and_says_why_not_the_rest)
+{
+	struct device *full = agent_add(&rig->agent, QUANTUM, 4), *limited = add(CONNECTX);
+
+	rig->options = "ibpm.interval=10s";
+	rig->agent.pkeys[0] = 0x8001;
+	rig->agent.pkeys[1] = 0x7fff;
+	rig_sweeps(rig, 2);
+	assert_false(port(full)->stale);
+	assert_true(port(limited)->stale);
+	assert_int_equal(times_logged("limited member of the default partition"), 1);
+}
+
+TEST(nothing_is_sent_to_a_lid_that_is_not_unicast)
+{
+	static const uint16_t lids[] = { 0, 0xc000, 0xfffe, 0xffff };
+
+	for (size_t i = 0; i < IBPM_COUNT(lids); i++) {
+		add(CONNECTX)->lid = lids[i];
+		agent_add(&rig->agent, QUANTUM, 4)->lid = lids[i];
+	}
+	rig_sweeps(rig, 2);
+	for (uint32_t i = 0; i < rig->agent.device_count; i++) {
+		assert_int_equal(why_unread(rig->agent.devices[i]), IBPM_UNREAD_NO_LID);
+		assert_int_equal(port(rig->agent.devices[i])->lid, 0);
+	}
+	assert_int_equal(rig->agent.mads, 0);
+}
+
+TEST(a_node_is_asked_only_once_it_has_an_active_link)
+{
+	struct device *devices[] = { add(CONNECTX), agent_add(&rig->agent, QUANTUM, 4) };
+
+	rig_start(rig);
+	for (uint8_t link = IBPM_PORT_INIT; link <= IBPM_PORT_ACTIVE; link++) {
+		assert_int_equal(rig->agent.mads, 0);
+		devices[0]->state = devices[1]->state = link;
+		rig_update_topology(rig);
+		assert_false(ibpm_unread_is_failure(why_unread(devices[0])));
+		rig_sweeps(rig, 2);
+		for (size_t i = 0; i < IBPM_COUNT(devices); i++)
+			assert_int_equal(why_unread(devices[i]), link == IBPM_PORT_ACTIVE
+									 ? IBPM_UNREAD_NO
+									 : IBPM_UNREAD_NOT_ACTIVE);
+	}
+}
+
+TEST(a_failed_send_is_shown_and_not_blamed_on_the_node)
+{
+	struct device *hca = add(CONNECTX);
+
+	rig_sweeps(rig, 1);
+	mishap = (struct mishap){ .fate = SEND_REFUSED, .times = 1 };
+	rig_sweeps(rig, 1);
+	assert_int_equal(rig->collector.last.unsent, 1);
+	assert_false(port(hca)->stale);
+	mishap.times = 10;
+	rig_sweeps(rig, 5);
+	assert_int_equal(rig->collector.last.unsent, 2);
+	assert_int_equal(why_unread(hca), IBPM_UNREAD_NOT_SENT);
+	assert_int_equal(times_logged("could not send some MADs: Cannot allocate memory"), 1);
+	assert_int_equal(rig->events[IBPM_EVENT_NODE_SILENT], 0);
+	rig_sweeps(rig, 1);
+	assert_false(port(hca)->stale);
+	assert_string_equal(rig->collector.send_fault.text, "");
+}
+
 static struct device *add_redirecting(void)
 {
 	struct device *hca = add(CONNECTX);
@@ -148,6 +230,11 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		RIG_TEST(no_bad_reply_becomes_a_count),
 		RIG_TEST(the_path_sl_and_the_default_pkey_are_used),
+		RIG_TEST(without_the_default_pkey_nothing_is_sent_and_the_cause_is_named),
+		RIG_TEST(a_limited_member_reads_the_full_ones_and_says_why_not_the_rest),
+		RIG_TEST(nothing_is_sent_to_a_lid_that_is_not_unicast),
+		RIG_TEST(a_node_is_asked_only_once_it_has_an_active_link),
+		RIG_TEST(a_failed_send_is_shown_and_not_blamed_on_the_node),
 		RIG_TEST(a_redirect_is_followed_and_remembered),
 		RIG_TEST(a_redirect_to_a_foreign_pkey_is_not_followed),
 		RIG_TEST(a_redirect_loop_ends),

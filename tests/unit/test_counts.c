@@ -170,22 +170,6 @@ TEST(the_event_names_the_cause_where_there_are_details)
 	assert_int_equal(rig->events[IBPM_EVENT_PORT_ERROR], 8);
 }
 
-TEST(fec_is_read_slowly_and_only_where_its_layout_is_certain)
-{
-	struct device *ndr = add(QUANTUM), *edr = add(QUANTUM), *unable = add(QIB);
-
-	ndr->speed = unable->speed = IBPM_SPEED_NDR;
-	rig_sweeps(rig, 1);
-	for (unsigned id = IBPM_FEC_CORRECTED_BLOCKS; id < IBPM_COUNTER_COUNT; id++)
-		count(ndr, id, id);
-	rig_sweeps(rig, 125);
-	for (unsigned id = IBPM_FEC_CORRECTED_BLOCKS; id < IBPM_COUNTER_COUNT; id++) {
-		assert_int_equal(total(ndr, id), id);
-		assert_false((port(edr)->valid | port(unable)->valid) & IBPM_BIT(id));
-	}
-	assert_int_equal(rig->agent.by_attribute[EXTENDED_SPEEDS_COUNTERS], 3);
-}
-
 TEST(the_tick_is_asked_for_once_and_only_of_a_port_that_waits)
 {
 	struct device *waiting = add(QUANTUM), *idle = add(QUANTUM), *untold = add(QUANTUM);
@@ -200,6 +184,35 @@ TEST(the_tick_is_asked_for_once_and_only_of_a_port_that_waits)
 	assert_int_equal(port(idle)->tick, 0);
 	assert_int_equal(ibpm_port_wait_bytes(port(waiting)), 16 * 4);
 	assert_int_equal(ibpm_port_wait_bytes(port(untold)), 32 * 4);
+}
+
+TEST(the_unit_of_waiting_follows_the_chip_and_not_the_speed)
+{
+	static const struct {
+		uint16_t device_id;
+		uint8_t speed, tick;
+		unsigned bytes;
+	} cases[] = {
+		{ 0xd2f0, IBPM_SPEED_EDR, 7, 8 },    { 0xd2f0, IBPM_SPEED_EDR, 0, 8 },
+		{ 0xd2f2, IBPM_SPEED_SDR, 0, 8 },    { 0x1234, IBPM_SPEED_FDR, 7, 8 },
+		{ 0xcf08, IBPM_SPEED_EDR, 31, 128 }, { 0xcf08, IBPM_SPEED_EDR, 0, 128 },
+		{ 0xd2f0, IBPM_SPEED_HDR, 31, 128 }, { 0x1234, IBPM_SPEED_NDR, 0, 8 },
+	};
+	struct device *devices[IBPM_COUNT(cases)];
+
+	for (size_t i = 0; i < IBPM_COUNT(cases); i++) {
+		devices[i] = add(QUANTUM);
+		devices[i]->device_id = cases[i].device_id;
+		devices[i]->speed = cases[i].speed;
+		devices[i]->tick = cases[i].tick;
+		load(devices[i], IBPM_XMIT_WAIT, 1);
+	}
+	rig_sweeps(rig, 2);
+	for (size_t i = 0; i < IBPM_COUNT(cases); i++) {
+		assert_int_equal(ibpm_wait_bytes(rig->collector.store.now, port(devices[i])),
+				 cases[i].bytes);
+		assert_int_equal(!port(devices[i])->tick, !cases[i].tick);
+	}
 }
 
 TEST(one_snapshot_gives_the_rate_since_the_sweep_before)
@@ -231,7 +244,7 @@ int main(void)
 		RIG_TEST(an_outside_clear_touches_no_other_total),
 		RIG_TEST(a_reboot_keeps_totals_and_flags_the_interval),
 		RIG_TEST(the_event_names_the_cause_where_there_are_details),
-		RIG_TEST(fec_is_read_slowly_and_only_where_its_layout_is_certain),
+		RIG_TEST(the_unit_of_waiting_follows_the_chip_and_not_the_speed),
 		RIG_TEST(the_tick_is_asked_for_once_and_only_of_a_port_that_waits),
 		RIG_TEST(one_snapshot_gives_the_rate_since_the_sweep_before),
 	};

@@ -191,6 +191,17 @@ TEST(giving_up_ends_what_waits_without_sending_it)
 	assert_int_equal(sweep.results[IBPM_REFUSED] + background.results[IBPM_REFUSED], 4);
 }
 
+TEST(no_class_can_send_to_a_lid_that_is_not_unicast)
+{
+	ask(&sweep, 0);
+	ask(&sweep, 0xc000);
+	ask(&sweep, 0xffff);
+	ask(&sweep, 0xbfff);
+	run(20);
+	assert_int_equal(sweep.sent_count, 1);
+	assert_int_equal(sweep.results[IBPM_NOT_SENT], 3);
+}
+
 #define ENGINE_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -202,6 +213,7 @@ int main(void)
 		ENGINE_TEST(the_background_waits_for_the_sweep),
 		ENGINE_TEST(the_sweep_never_waits_for_the_background),
 		ENGINE_TEST(giving_up_ends_what_waits_without_sending_it),
+		ENGINE_TEST(no_class_can_send_to_a_lid_that_is_not_unicast),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -123,7 +123,7 @@ TEST(a_probe_of_one_port_does_not_lose_its_sibling)
 {
 	struct device *first = add(CONNECTX), *second = add(CONNECTX);
 
-	rig->options = "ibpm.max_per_node=1";
+	rig->options = "ibpm.max_per_node=1 ibpm.interval=2s";
 	second->guid = first->guid;
 	second->first_number = 2;
 	first->silent = true;
@@ -148,6 +148,54 @@ TEST(a_port_in_the_middle_of_a_visit_is_not_missed)
 	assert_int_equal(total(hca, IBPM_SYMBOL_ERRORS), 1);
 }
 
+TEST(an_agent_that_takes_most_of_a_second_is_read_in_the_first_sweep)
+{
+	rig->options = "ibpm.interval=10s";
+	for (int64_t ms = 150; ms < 500; ms += 25) {
+		struct device *hca = add(CONNECTX);
+
+		hca->service_ns = ms * IBPM_MS;
+		count(hca, IBPM_SYMBOL_ERRORS, (uint64_t)ms);
+	}
+	add(CONNECTX)->service_ns = 900 * IBPM_MS;
+	for (unsigned sweep = 0; sweep < 3; sweep++) {
+		rig_sweeps(rig, 1);
+		assert_int_equal(last()->ports_missed, 0);
+	}
+	assert_int_equal(total(rig->agent.devices[4], IBPM_SYMBOL_ERRORS), 250);
+	/* Once an agent is known to be slow, it is not asked twice. */
+	assert_int_equal(last()->mads, 2 * rig->agent.device_count);
+	assert_int_equal(rig->agent.refused_tids, 0);
+}
+
+TEST(with_a_short_interval_a_slow_agent_is_found_by_its_probe)
+{
+	struct device *hca = add(CONNECTX);
+
+	rig->options = "ibpm.interval=3s";
+	hca->service_ns = 450 * IBPM_MS;
+	rig_sweeps(rig, 1);
+	assert_true(port(hca)->stale);
+	rig_sweeps(rig, 2);
+	for (unsigned sweep = 0; sweep < 5; sweep++) {
+		assert_false(port(hca)->stale);
+		rig_sweeps(rig, 1);
+	}
+	assert_int_equal(rig->events[IBPM_EVENT_NODE_SILENT], 0);
+}
+
+TEST(max_reply_time_says_when_to_give_up)
+{
+	struct device *hca = add(CONNECTX);
+
+	rig->options = "ibpm.interval=10s ibpm.max_reply_time=500ms";
+	hca->service_ns = 600 * IBPM_MS;
+	rig_sweeps(rig, 1);
+	assert_int_equal(why_unread(hca), IBPM_UNREAD_NO_ANSWER);
+	assert_int_equal(rig->collector.store.now->duration_ns, 500 * IBPM_MS);
+	assert_int_equal(rig->agent.mads, 2);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -159,6 +207,9 @@ int main(void)
 		RIG_TEST(dead_ports_on_a_live_switch_do_not_keep_a_sweep_going),
 		RIG_TEST(a_probe_of_one_port_does_not_lose_its_sibling),
 		RIG_TEST(a_port_in_the_middle_of_a_visit_is_not_missed),
+		RIG_TEST(an_agent_that_takes_most_of_a_second_is_read_in_the_first_sweep),
+		RIG_TEST(with_a_short_interval_a_slow_agent_is_found_by_its_probe),
+		RIG_TEST(max_reply_time_says_when_to_give_up),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

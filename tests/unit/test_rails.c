@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* A host with several ports, which ibsim cannot show. Port N has GUID N and LID 10 N. */
+#include <errno.h>
+
 #include "perfmgr/hosts/daemon/rails.h"
 #include "tests/unit/unit.h"
 
@@ -9,6 +11,7 @@
 static struct port {
 	struct ibpm_transport transport;
 	uint16_t asked;
+	uint16_t pkey_index;
 	bool open;
 } ports[4];
 
@@ -17,6 +20,7 @@ static enum ibpm_transfer note(struct ibpm_transport *transport, const struct ib
 			       __attribute__((unused)) int64_t timeout_ns)
 {
 	((struct port *)transport)->asked = to->lid;
+	((struct port *)transport)->pkey_index = to->pkey_index;
 	return IBPM_TRANSFER_DONE;
 }
 
@@ -32,6 +36,12 @@ static enum ibpm_transfer answer(struct ibpm_transport *transport, struct ibpm_p
 	return IBPM_TRANSFER_DONE;
 }
 
+/* Port 1 has the default partition at index 5. The others are not in it. */
+static int find_pkey(struct ibpm_transport *transport, uint16_t pkey)
+{
+	return transport == &ports[1].transport && pkey == 0xffff ? 5 : -1;
+}
+
 static void close_port(struct ibpm_transport *transport)
 {
 	((struct port *)transport)->open = false;
@@ -43,8 +53,10 @@ static struct ibpm_transport *open_port(uint64_t guid, struct ibpm_error *error)
 		ibpm_fail(error, "locked");
 		return NULL;
 	}
-	ports[guid] =
-		(struct port){ { .send = note, .receive = answer, .close = close_port }, 0, true };
+	ports[guid] = (struct port){
+		{ .send = note, .receive = answer, .pkey_index = find_pkey, .close = close_port },
+		.open = true
+	};
 	return &ports[guid].transport;
 }
 
@@ -82,9 +94,30 @@ TEST(each_port_is_asked_through_itself)
 	assert_string_equal(error.text, "locked");
 }
 
+TEST(each_port_has_its_own_index_for_a_pkey)
+{
+	const struct ibpm_rail_source source = { find, NULL, open_port };
+	struct ibpm_error error;
+	struct ibpm_transport *rails = ibpm_rails_open(&source, 2, &error);
+	struct ibpm_address to = { .qp = 1,
+				   .lid = 10,
+				   .pkey_index = (uint16_t)ibpm_find_partition(rails,
+									       IBPM_DEFAULT_PKEY) };
+
+	assert_int_equal(rails->send(rails, &to, NULL, IBPM_SECOND), IBPM_TRANSFER_DONE);
+	assert_int_equal(ports[1].pkey_index, 5);
+	to.lid = 20;
+	assert_int_equal(rails->send(rails, &to, NULL, IBPM_SECOND), IBPM_TRANSFER_NOTHING);
+	assert_int_equal(errno, ENOKEY);
+	assert_int_equal(ports[2].asked, 0);
+	rails->close(rails);
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = { cmocka_unit_test(each_port_is_asked_through_itself) };
+	const struct CMUnitTest tests[] = { cmocka_unit_test(each_port_is_asked_through_itself),
+					    cmocka_unit_test(
+						    each_port_has_its_own_index_for_a_pkey) };
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

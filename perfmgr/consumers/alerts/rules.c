@@ -97,7 +97,7 @@ double ibpm_rule_limit(const struct ibpm_rule *rule, const struct ibpm_snapshot 
 
 	if (rule->kind == IBPM_RULE_COUNT || rule->kind == IBPM_RULE_FLAPS)
 		return rule->limit * seconds * 1e9 / (double)rule->window_ns;
-	if (!port->link.bytes_per_s || !ibpm_wait_bytes(snapshot, port))
+	if (!port->link.bytes_per_s)
 		return INFINITY;
 	if (rule->kind == IBPM_RULE_WAIT)
 		return rule->limit * bytes / ibpm_wait_bytes(snapshot, port);

@@ -32,15 +32,20 @@ void ibpm_daemon_set_idle(struct ibpm_daemon *daemon, const char *reason)
 	pthread_mutex_unlock(&daemon->lock);
 }
 
-void ibpm_daemon_adopt(struct ibpm_daemon *daemon, struct ibpm_topology *topology)
+void ibpm_daemon_note_own_ports(struct ibpm_daemon *daemon, const struct ibpm_topology *topology)
 {
 	pthread_mutex_lock(&daemon->lock);
-	daemon->idle.text[0] = '\0';
 	daemon->own_port_count =
 		daemon->local ? IBPM_MIN(topology->port_count, IBPM_MAX_LOCAL_PORTS) : 0;
 	memcpy(daemon->own_ports, topology->ports,
 	       daemon->own_port_count * sizeof(*topology->ports));
 	pthread_mutex_unlock(&daemon->lock);
+}
+
+void ibpm_daemon_adopt(struct ibpm_daemon *daemon, struct ibpm_topology *topology)
+{
+	ibpm_daemon_note_own_ports(daemon, topology);
+	ibpm_daemon_set_idle(daemon, "");
 	ibpm_manager_offer_topology(daemon->manager, topology);
 }
 

@@ -44,6 +44,8 @@ struct ibpm_survey_request ibpm_daemon_survey_request(const struct ibpm_daemon *
 
 /* Stops sweeps for this reason, or allows them if it is "". */
 void ibpm_daemon_set_idle(struct ibpm_daemon *daemon, const char *reason);
+/* With scope=local, each MAD is sent from the port that it asks about. */
+void ibpm_daemon_note_own_ports(struct ibpm_daemon *daemon, const struct ibpm_topology *topology);
 /* Hands the topology to the manager, which frees it, and allows sweeps. */
 void ibpm_daemon_adopt(struct ibpm_daemon *daemon, struct ibpm_topology *topology);
 

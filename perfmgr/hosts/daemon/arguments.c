@@ -16,6 +16,9 @@ static const char help[] =
 	"  -C, --ca NAME             the HCA to use\n"
 	"  -P, --port NUMBER         its port; by default the first that is active\n"
 	"      --node-name-map FILE  names for nodes, by GUID\n"
+	"      --selftest            check that ibpm reads this fabric rightly, and exit; it\n"
+	"                            changes no counter and stores nothing\n"
+	"      --record FILE         with --selftest: save the replies, without names or GUIDs\n"
 	"  -h, --help                show this\n"
 	"  -V, --version             show the version\n";
 
@@ -48,6 +51,12 @@ static const char *take(struct ibpm_arguments *arguments, int option, const char
 		number = ibpm_parse_count(value);
 		arguments->choice.number = (int)number;
 		return number >= 1 && number <= 254 ? NULL : "a port is 1 to 254";
+	case 's':
+		arguments->selftest = true;
+		return NULL;
+	case 'r':
+		arguments->record_path = value;
+		return NULL;
 	case 'm':
 		path = realpath(value, NULL);
 		if (!path)
@@ -70,6 +79,8 @@ int ibpm_arguments_read(struct ibpm_arguments *arguments, int count, char **word
 		{ "ca", required_argument, NULL, 'C' },
 		{ "port", required_argument, NULL, 'P' },
 		{ "node-name-map", required_argument, NULL, 'm' },
+		{ "selftest", no_argument, NULL, 's' },
+		{ "record", required_argument, NULL, 'r' },
 		{ "help", no_argument, NULL, 'h' },
 		{ "version", no_argument, NULL, 'V' },
 		{ 0 },
@@ -90,6 +101,10 @@ int ibpm_arguments_read(struct ibpm_arguments *arguments, int count, char **word
 			ibpm_daemon_log(IBPM_ERROR, "%.200s: %s", optarg, fault);
 			return IBPM_EXIT_USAGE;
 		}
+	}
+	if (arguments->record_path && !arguments->selftest) {
+		ibpm_daemon_log(IBPM_ERROR, "--record needs --selftest");
+		return IBPM_EXIT_USAGE;
 	}
 	if (optind == count)
 		return -1;

@@ -9,6 +9,8 @@
 
 struct ibpm_arguments {
 	struct ibpm_port_choice choice;
+	bool selftest;
+	const char *record_path;
 	char line[1 << 16]; /* the keys, as OpenSM's options line would hold them */
 };
 

@@ -14,9 +14,11 @@ perfmgr_hosts_daemon_ibpmd_SOURCES = \
 	perfmgr/hosts/daemon/ports.h \
 	perfmgr/hosts/daemon/rails.c \
 	perfmgr/hosts/daemon/rails.h \
+	perfmgr/hosts/daemon/selftest.c \
+	perfmgr/hosts/daemon/selftest.h \
 	perfmgr/hosts/daemon/survey.c \
 	perfmgr/hosts/daemon/survey.h
 perfmgr_hosts_daemon_ibpmd_CPPFLAGS = $(private_cppflags) $(JANSSON_CFLAGS) $(NETDISC_CFLAGS) \
 	-DIBPM_PLUGIN_DIR='"$(plugindir)"'
-perfmgr_hosts_daemon_ibpmd_LDADD = perfmgr/libcore.la $(NETDISC_LIBS)
+perfmgr_hosts_daemon_ibpmd_LDADD = perfmgr/selftest/libselftest.la perfmgr/libcore.la $(NETDISC_LIBS)
 dist_man_MANS += man/ibpmd.8

@@ -13,6 +13,7 @@
 
 #include "perfmgr/hosts/daemon/arguments.h"
 #include "perfmgr/hosts/daemon/discovery.h"
+#include "perfmgr/hosts/daemon/selftest.h"
 #include "perfmgr/hosts/daemon/survey.h"
 #include "perfmgr/isolation/frames.h"
 
@@ -171,6 +172,8 @@ int main(int count, char **words)
 	daemon.choice = arguments.choice;
 	if (check_options(&daemon) < 0)
 		return IBPM_EXIT_USAGE;
+	if (arguments.selftest)
+		return ibpm_daemon_selftest(&daemon, arguments.record_path);
 	signals = open_signals();
 	if (signals >= 0)
 		return run(&daemon, signals);

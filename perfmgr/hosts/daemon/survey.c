@@ -8,9 +8,11 @@
 #include "common/util/files.h"
 #include "common/util/text.h"
 #include "perfmgr/hosts/daemon/survey.h"
+#include "perfmgr/mad/transport.h"
 #include "perfmgr/topology/link.h"
 
 #define FDR10 1
+#define IS_SM 0x2 /* of CapabilityMask */
 /* libibnetdisc's own default. With the LID check's, no more than OpenSM's 4 are then in flight. */
 #define DISCOVERY_SMPS 2
 #define NO_SMI "it cannot send SMPs, as on a virtual function"
@@ -55,6 +57,7 @@ static struct ibpm_topology_port describe_port(const ibnd_port_t *port, const ib
 		.sl = sl,
 		.number = (uint8_t)port->portnum,
 		.peer_number = port->remoteport ? (uint8_t)port->remoteport->portnum : 0,
+		.runs_sm = field(home->info, IB_PORT_CAPMASK_F) & IS_SM,
 		.empty_speeds = ibpm_link_empty_speeds(port->info, home->info),
 	};
 }
@@ -167,7 +170,7 @@ static const char *add_own_port(struct ibpm_topology *topology, struct ibpm_loca
 
 	if (!ask_own_port(own, survey->m_key, info, description, &port)) {
 		survey->unanswered_links++;
-		return "it cannot be asked about itself; check the umad device's mode, and m_key";
+		return "it cannot be asked about itself; if it has an M_Key, check m_key";
 	}
 	copy = describe_port(&port, &port, own->sm_sl);
 	if (!own->active)
@@ -221,6 +224,18 @@ static struct ibpm_topology *describe_own_ports(struct ibpm_local_port *ports, s
 	return NULL;
 }
 
+/* The libraries do not say why they could not open a device, which is the usual first failure. */
+static void blame_device(uint64_t port_guid, struct ibpm_error *error)
+{
+	struct ibpm_error cause;
+	struct ibpm_transport *transport = ibpm_umad_open_smp(port_guid, &cause);
+
+	if (transport)
+		transport->close(transport);
+	else
+		*error = cause;
+}
+
 struct ibpm_topology *ibpm_survey_make(const struct ibpm_survey_request *request,
 				       struct ibpm_survey *survey)
 {
@@ -240,12 +255,15 @@ struct ibpm_topology *ibpm_survey_make(const struct ibpm_survey_request *request
 		return NULL;
 	}
 	survey->error.text[0] = '\0';
+	survey->port_guid = ports->guid;
 	survey->subnet_prefix = ports->subnet_prefix;
 	topology = request->local ? describe_own_ports(ports, count, survey)
 				  : discover_fabric(ports, request->max_smps, survey);
 	survey->result = topology ? IBPM_SURVEY_DONE : IBPM_SURVEY_FAILED;
-	if (!topology)
+	if (!topology) {
+		blame_device(ports->guid, &survey->error);
 		return NULL;
+	}
 	survey->master_guid = request->local ? 0 : owner_of_lid(topology, ports->sm_lid);
 	survey->node_count = topology->node_count;
 	survey->port_count = topology->port_count;

@@ -34,6 +34,7 @@ struct ibpm_survey {
 	uint32_t port_count;
 	uint64_t subnet_prefix;
 	uint64_t m_key;
+	uint64_t port_guid;   /* of the first local port */
 	uint64_t master_guid; /* of the master subnet manager's port; 0 if it is not known */
 };
 

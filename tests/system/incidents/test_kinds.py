@@ -106,7 +106,11 @@ def test_a_link_that_is_stuck_in_init_is_down(simulator, start, compile_c, folde
         simulator.relink(port)
         manager.console("sweep on")
         manager.console("resweep heavy")
-        manager.sweep_until(lambda: manager.dump()[port]["state"] == "init")
+        # A sweep before OpenSM has seen it would find a silent port, which is another incident.
+        manager.wait_for(lambda: manager.dump()[port]["state"] == "init")
+        manager.sweep()
+        assert manager.dump()[port]["unread"] is None
+        assert manager.dump()[simulator.topology.peer(port)]["unread"] == "not_active"
         assert only(manager, "link_down")["message"] == (
             "leaf02 port 2 to n06 HCA-1 port 1 is stuck in Init")
         (event,) = manager.events("link_down")

@@ -1,0 +1,353 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "perfmgr/selftest/probe.h"
+#include "perfmgr/selftest/record.h"
+
+/* A node is left after this many timeouts in a row. */
+#define MAX_TIMEOUTS 2
+#define ERRORS ibpm_counters_of_kind(IBPM_KIND_ERROR)
+
+const struct ibpm_tested_attribute ibpm_tested_attributes[IBPM_TESTED_COUNT] = {
+	{ "NodeInfo", IBPM_NODE_INFO, 40, true },
+	{ "ClassPortInfo", IBPM_CLASS_PORT_INFO, 8, false }, /* the rest has GUIDs and LIDs */
+	{ "PortCounters", IBPM_PORT_COUNTERS, IBPM_PMA_PORT_COUNTERS_SIZE, false },
+	{ "PortCountersExtended", IBPM_PORT_COUNTERS_EXTENDED, 184, false },
+	{ "PortRcvErrorDetails", IBPM_RCV_ERROR_DETAILS, 16, false },
+	{ "PortXmitDiscardDetails", IBPM_XMIT_DISCARD_DETAILS, 12, false },
+	{ "PortSamplesControl", IBPM_PORT_SAMPLES_CONTROL, 20, false },
+	{ "PortExtendedSpeedsCounters", IBPM_EXTENDED_SPEEDS_COUNTERS, 152, false },
+	{ "PortInfoExtended", IBPM_PORT_INFO_EXTENDED, 22, true },
+};
+
+static void take_answer(void *context, const struct ibpm_answer *answer)
+{
+	struct ibpm_probe *probe = context;
+
+	/* Its data stays valid, since nothing more is received until the next question. */
+	probe->answer = *answer;
+	probe->is_waiting = false;
+}
+
+static void take_smp(void *context, __attribute__((unused)) const struct ibpm_smp *smp,
+		     const struct ibpm_answer *answer)
+{
+	take_answer(context, answer);
+}
+
+static struct ibpm_transport *open_smps(void *context, struct ibpm_error *error)
+{
+	const struct ibpm_selftest *test = ((struct ibpm_probe *)context)->test;
+
+	return test->open(test->context, true, error);
+}
+
+int ibpm_probe_open(struct ibpm_probe *probe, const struct ibpm_selftest *test,
+		    struct ibpm_error *error)
+{
+	/* As patient as ibpm can be made, so that a slow agent is measured and not just missed. */
+	const struct ibpm_channel_limits limits = {
+		.timeout_ns = ibpm_option_number(test->options, "timeout"),
+		.max_reply_ns = IBPM_MAX_TIMEOUT_NS,
+		.retries = 1,
+		.max_outstanding = 1,
+		.max_per_node = 1,
+		.redirect = ibpm_option_is(test->options, "redirect", "on"),
+	};
+	const struct ibpm_channel_spec spec = { &ibpm_pma_codec, IBPM_PRIORITY_SWEEP, take_answer,
+						probe };
+	struct ibpm_transport *transport = test->open(test->context, false, error);
+	int pkey_index;
+
+	if (!transport)
+		return -1;
+	probe->test = test;
+	probe->channel = ibpm_engine_add(&probe->engine, transport, &spec);
+	if (!probe->channel)
+		return ibpm_fail(error, "out of memory");
+	ibpm_channel_set_limits(probe->channel, &limits);
+	pkey_index = ibpm_find_partition(transport, IBPM_DEFAULT_PKEY);
+	if (pkey_index < 0)
+		return ibpm_fail(error, IBPM_NO_DEFAULT_PKEY);
+	probe->pkey_index = (uint16_t)pkey_index;
+	probe->smps = (struct ibpm_smps){ .engine = &probe->engine,
+					  .open = open_smps,
+					  .context = probe,
+					  .m_key = test->topology->m_key };
+	ibpm_smps_set_limits(&probe->smps, &limits, 1);
+	return ibpm_smps_open(&probe->smps, error);
+}
+
+static bool may_go_on(const struct ibpm_probe *probe)
+{
+	return probe->timeouts < MAX_TIMEOUTS && !ibpm_engine_broken(&probe->engine) &&
+	       ibpm_channel_now(probe->channel) < probe->deadline_ns;
+}
+
+static void note_time(struct ibpm_findings *kind, const struct ibpm_answer *answer)
+{
+	int64_t ns = answer->mono_ns - answer->sent_ns;
+
+	kind->replies++;
+	kind->repeated += answer->was_repeated;
+	/* After a retry, a lost packet cannot be told from a slow agent. */
+	if (answer->was_repeated)
+		return;
+	kind->slowest_ns = IBPM_MAX(kind->slowest_ns, ns);
+	if (kind->timed < IBPM_MAX_TIMED_REPLIES)
+		kind->reply_ns[kind->timed++] = ns;
+}
+
+/* Returns the reply's data, or NULL. */
+static const uint8_t *exchange(struct ibpm_probe *probe, enum ibpm_tested tested, unsigned port)
+{
+	const struct ibpm_tested_attribute *attribute = &ibpm_tested_attributes[tested];
+	const struct ibpm_smp smp = { .lid = probe->address.lid,
+				      .attribute = attribute->id,
+				      .modifier = port,
+				      .answered = take_smp,
+				      .context = probe };
+	const struct ibpm_question question = { .attribute = attribute->id, .port = (uint8_t)port };
+
+	probe->answer.result = IBPM_NOT_SENT;
+	probe->is_waiting = !attribute->is_smp || ibpm_smps_ask(&probe->smps, &smp);
+	if (!attribute->is_smp)
+		ibpm_channel_ask(probe->channel, 0, &probe->address, &question);
+	while (probe->is_waiting)
+		ibpm_engine_wait(&probe->engine, ibpm_channel_now(probe->channel) + IBPM_SECOND);
+	if (probe->test->record && tested != IBPM_TESTED_NODE_INFO)
+		ibpm_record_reply(probe->test->record, probe->address.lid, attribute, port,
+				  &probe->answer);
+	if (probe->answer.result != IBPM_ANSWERED)
+		return NULL;
+	note_time(probe->kind, &probe->answer);
+	return probe->answer.data;
+}
+
+/* The same, and counts the result for or against the attribute. */
+static const uint8_t *ask(struct ibpm_probe *probe, enum ibpm_tested tested, unsigned port)
+{
+	const uint8_t *data;
+
+	if (!may_go_on(probe))
+		return NULL;
+	data = exchange(probe, tested, port);
+	probe->kind->results[tested][probe->answer.result]++;
+	if (tested == IBPM_TESTED_NARROW)
+		probe->timeouts = probe->answer.result == IBPM_TIMED_OUT ? probe->timeouts + 1 : 0;
+	return data;
+}
+
+/* Some agents drop what they do not know, and each such question takes seconds. */
+static const uint8_t *ask_unless_dropped(struct ibpm_probe *probe, enum ibpm_tested tested,
+					 unsigned port)
+{
+	const struct ibpm_findings *kind = probe->kind;
+
+	if (kind->results[tested][IBPM_TIMED_OUT] && !ibpm_times_answered(kind, tested))
+		return NULL;
+	return ask(probe, tested, port);
+}
+
+static void compare(struct ibpm_findings *kind, unsigned id, uint32_t before, uint64_t wide,
+		    uint32_t after)
+{
+	if (wide > (uint64_t)INT64_MAX / ibpm_counter(id)->scale)
+		kind->wide_is_impossible |= IBPM_BIT(id);
+	else if (after < before) /* another tool has just cleared it */
+		return;
+	else if (wide < before)
+		*(wide ? &kind->wide_is_lower : &kind->wide_is_zero) |= IBPM_BIT(id);
+	else if (wide > after)
+		kind->wide_is_higher |= IBPM_BIT(id);
+	else if (wide)
+		kind->wide_agrees |= IBPM_BIT(id);
+}
+
+/* The wide counters are read between two readings of the narrow ones, so they should lie between.
+ */
+static void compare_wide(struct ibpm_probe *probe, const struct ibpm_abilities *abilities,
+			 unsigned port, const struct ibpm_reading *first)
+{
+	struct ibpm_findings *kind = probe->kind;
+	const uint8_t *data =
+		abilities->wide ? ask_unless_dropped(probe, IBPM_TESTED_WIDE, port) : NULL;
+	struct ibpm_reading second = { 0 };
+
+	if (data) {
+		ibpm_pma_read_wide(data, abilities->wide, &second);
+		data = ask(probe, IBPM_TESTED_NARROW, port);
+	}
+	if (data)
+		ibpm_pma_read_narrow(data, abilities->narrow, &second);
+	IBPM_FOR_EACH_BIT(id, second.has_narrow & second.has_wide)
+		compare(kind, id, first->narrow[id], second.wide[id], second.narrow[id]);
+	if (!abilities->wide || !ibpm_times_answered(kind, IBPM_TESTED_WIDE))
+		kind->narrow_only |= abilities->narrow;
+	kind->narrow_only |= abilities->narrow & ~abilities->wide;
+	IBPM_FOR_EACH_BIT(id, abilities->narrow) {
+		bool has_twin = second.has_wide & IBPM_BIT(id)
+					? second.wide[id] >= first->narrow[id]
+					: !(kind->narrow_only & IBPM_BIT(id));
+
+		if (!has_twin && ibpm_narrow_is_near_top(id, first->narrow[id]))
+			kind->nearly_full |= IBPM_BIT(id);
+	}
+}
+
+static void ask_optional(struct ibpm_probe *probe, const struct ibpm_abilities *abilities,
+			 unsigned port)
+{
+	struct ibpm_findings *kind = probe->kind;
+	const uint8_t *data;
+
+	kind->answers_anything |= abilities->answers_anything;
+	if (abilities->answers_anything)
+		return;
+	ask_unless_dropped(probe, IBPM_TESTED_RCV_DETAILS, port);
+	ask_unless_dropped(probe, IBPM_TESTED_DISCARD_DETAILS, port);
+	data = ask_unless_dropped(probe, IBPM_TESTED_TICK, port);
+	if (data)
+		kind->tick = ibpm_pma_read_tick(data);
+	if (!abilities->rs_fec)
+		return;
+	ask_unless_dropped(probe, IBPM_TESTED_FEC, port);
+	data = ask_unless_dropped(probe, IBPM_TESTED_FEC_MODE, port);
+	if (data)
+		kind->fec_mode = ibpm_smp_fec_mode(data);
+}
+
+static bool read_narrow(struct ibpm_probe *probe, const struct ibpm_abilities *abilities,
+			unsigned port, bool is_linked, struct ibpm_reading *reading)
+{
+	/* A sweep does not depend on the other ports, nor on the sum, so they count for nothing. */
+	const uint8_t *data = is_linked		 ? ask(probe, IBPM_TESTED_NARROW, port)
+			      : may_go_on(probe) ? exchange(probe, IBPM_TESTED_NARROW, port)
+						 : NULL;
+
+	if (data)
+		ibpm_pma_read_narrow(data, abilities->narrow, reading);
+	return data;
+}
+
+struct port_totals {
+	uint64_t least[IBPM_COUNTER_COUNT];
+	uint64_t most[IBPM_COUNTER_COUNT]; /* with port 0, which a sum may or may not include */
+};
+
+static enum ibpm_sum_verdict judge_sum(uint64_t errors, const struct ibpm_reading *before,
+				       const struct port_totals *ports,
+				       const struct ibpm_reading *after)
+{
+	/* The request itself was a received packet, so a sum with no packets is not a real sum. */
+	enum ibpm_sum_verdict worst =
+		after->narrow[IBPM_RCV_PACKETS] ? IBPM_SUM_EMPTY : IBPM_SUM_TOO_LOW;
+
+	IBPM_FOR_EACH_BIT(id, errors) {
+		enum ibpm_sum_verdict verdict = ports->least[id] ? IBPM_SUM_RIGHT : IBPM_SUM_EMPTY;
+
+		if (after->narrow[id] < before->narrow[id]) /* another tool has just cleared it */
+			continue;
+		if (ibpm_sum_may_be_stuck(after->narrow[id]) &&
+		    ports->most[id] >= after->narrow[id])
+			verdict = IBPM_SUM_FULL;
+		else if (after->narrow[id] < ports->least[id])
+			verdict = IBPM_SUM_TOO_LOW;
+		else if (before->narrow[id] > ports->most[id])
+			verdict = IBPM_SUM_TOO_HIGH;
+		worst = IBPM_MAX(worst, verdict);
+	}
+	return worst;
+}
+
+/* Reads every port between two sums, so their total should lie between those. */
+static bool read_switch(struct ibpm_probe *probe, const struct ibpm_topology_node *node,
+			const struct ibpm_abilities *abilities)
+{
+	struct ibpm_reading before, after, reading;
+	struct port_totals totals = { 0 };
+	bool has_sum = abilities->sums &&
+		       read_narrow(probe, abilities, IBPM_PMA_ALL_PORTS, false, &before);
+	bool has_all = true, has_any = false;
+
+	probe->kind->offers_sums |= abilities->sums;
+	if (abilities->sums && !has_sum && may_go_on(probe))
+		probe->kind->sums[IBPM_SUM_UNANSWERED]++;
+	for (unsigned number = !node->has_port0; number <= node->last_port; number++) {
+		bool is_linked = ibpm_topology_find(probe->test->topology, node->guid, number);
+
+		if (!is_linked && !(has_sum && has_all))
+			continue;
+		if (!read_narrow(probe, abilities, number, is_linked, &reading)) {
+			has_all &= !number;
+			continue;
+		}
+		IBPM_FOR_EACH_BIT(id, abilities->narrow) {
+			totals.least[id] += number ? reading.narrow[id] : 0;
+			totals.most[id] += reading.narrow[id];
+		}
+		if (is_linked)
+			compare_wide(probe, abilities, number, &reading);
+		has_any |= is_linked;
+	}
+	if (has_sum && has_all && read_narrow(probe, abilities, IBPM_PMA_ALL_PORTS, false, &after))
+		probe->kind
+			->sums[judge_sum(abilities->narrow & ERRORS, &before, &totals, &after)]++;
+	return has_any;
+}
+
+/* True if some port's counters were read. */
+static bool probe_agent(struct ibpm_probe *probe, const struct ibpm_topology_node *node,
+			const struct ibpm_topology_port *port)
+{
+	struct ibpm_findings *kind = probe->kind;
+	struct ibpm_abilities abilities;
+	struct ibpm_reading reading;
+	const uint8_t *data;
+	bool was_read;
+
+	probe->address =
+		(struct ibpm_address){ IBPM_PMA_QP, port->lid, probe->pkey_index, port->sl };
+	probe->timeouts = 0;
+	data = ask(probe, IBPM_TESTED_NODE_INFO, 0);
+	if (data && ibpm_smp_port_guid(data) != port->port_guid) {
+		kind->wrong_lids++;
+		return false;
+	}
+	data = ask(probe, IBPM_TESTED_ABILITIES, 0);
+	abilities = ibpm_pma_abilities(data);
+	probe->timeouts = probe->answer.result == IBPM_TIMED_OUT;
+	if (data) {
+		kind->capabilities = ibpm_get16(data + 2);
+		kind->capabilities2 = ibpm_get32(data + 4) >> 5;
+	}
+	if (node->type == IBPM_NODE_SWITCH) {
+		was_read = read_switch(probe, node, &abilities);
+	} else {
+		was_read = read_narrow(probe, &abilities, port->number, true, &reading);
+		if (was_read)
+			compare_wide(probe, &abilities, port->number, &reading);
+	}
+	/* What an agent does not know may be passed up to its host. Under ibsim that ends OpenSM.
+	 */
+	if (was_read && !port->runs_sm)
+		ask_optional(probe, &abilities, port->number);
+	return was_read;
+}
+
+void ibpm_probe_node(struct ibpm_probe *probe, const struct ibpm_topology_node *node,
+		     struct ibpm_findings *kind, int64_t deadline_ns)
+{
+	const struct ibpm_topology_port *ports = &probe->test->topology->ports[node->first_port];
+	bool was_read = false;
+
+	probe->kind = kind;
+	probe->deadline_ns = deadline_ns;
+	for (unsigned i = 0; i < node->port_count; i++) {
+		if (!ibpm_port_can_be_asked(&ports[i]))
+			continue;
+		was_read |= probe_agent(probe, node, &ports[i]);
+		if (node->type == IBPM_NODE_SWITCH)
+			break;
+	}
+	kind->nodes_asked++;
+	kind->nodes_read += was_read;
+}
