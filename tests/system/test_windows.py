@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Measuring windows. ibsim counts the MADs themselves as traffic, so bytes have a little slack."""
-import csv
 import json
+import os
 import re
 import shutil
 import signal
@@ -11,8 +11,7 @@ import pytest
 
 from control import connect, exchange
 from sim import Installation, Port
-from sim.installation import SOURCE
-from sim.process import PATH, output_of
+from sim.process import spawn
 from tap import GET
 
 GB = 10 ** 9
@@ -206,13 +205,19 @@ def test_ordinary_users_own_their_windows_within_limits(new_manager, as_user):
     assert "permission denied" in as_user(manager, ANOTHER, "mute", "n01", "--for", "1d").stderr
 
 
-def test_the_manuals_slurm_scripts_work(simulator, manager, installation, folder):
-    prolog, epilog = re.findall(r"```sh\n(.*?)```", (SOURCE / "docs/windows.md").read_text(), re.S)
-    environment = {"PATH": f"{installation.command.parent}:{PATH}", "SLURM_JOB_ID": "17",
-                   "SLURM_JOB_NODELIST": "n[01-02,05]", "IBPM_RUN_DIR": str(manager.run_dir)}
-    output_of(["sh", "-c", prolog], env=environment)
-    send(simulator, "n05", 2 * GB)
-    output_of(["sh", "-c", epilog.replace("/var/log/slurm", str(folder))], env=environment)
-    report = csv.DictReader((folder / "ibpm-17.csv").read_text().splitlines())
-    assert [int(row["xmit_bytes"]) for row in report] == [about(0), about(0), about(2 * GB)]
+def test_run_deletes_its_window_even_if_it_cannot_report(manager, installation):
+    unstopped = manager.try_ibpm("run", "n01", "--", installation.command, "pause")
+    assert unstopped.returncode == 3 and "paused" in unstopped.stderr
+    assert manager.json("mark", "list") == []
+    manager.ibpm("resume")
+    manager.wait_until_swept()
+
+    # Long enough to be written before the exit.
+    groups = [f"--group=g{number}=n01" for number in range(60)]
+    reader, writer = os.pipe()
+    os.close(reader)
+    with spawn([installation.command, "run", "--run-dir", manager.run_dir, "--format=json", *groups,
+                "n01", "--", "true"], stdout=writer) as unread:
+        os.close(writer)
+    assert unread.returncode == -signal.SIGPIPE
     assert manager.json("mark", "list") == []

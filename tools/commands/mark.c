@@ -54,6 +54,29 @@ static void start(const struct ibpm_cli *cli, const char *name, int node_count, 
 	free(ask(cli, "start", name, node_count, nodes, NULL));
 }
 
+/* The window that `ibpm run` has named itself, while it exists. */
+static struct {
+	const char *run_dir;
+	char *name;
+} temporary;
+
+/* Also runs at exit, since a window that is left behind counts against its owner's limit. */
+static void delete_temporary(void)
+{
+	char *name = temporary.name;
+	struct ibpm_error error;
+	char *answer;
+
+	if (!name)
+		return;
+	temporary.name = NULL;
+	answer = ibpm_client_try(temporary.run_dir, "mark\tdelete", 1, &name, &error);
+	if (!answer)
+		ibpm_warn("window %s stays until it expires: %s", name, error.text);
+	free(answer);
+	free(name);
+}
+
 static void report(const struct ibpm_cli *cli, const char *name)
 {
 	struct ibpm_window window;
@@ -61,6 +84,8 @@ static void report(const struct ibpm_cli *cli, const char *name)
 	size_t length;
 	char *answer = ask(cli, "report", name, 0, NULL, &length);
 
+	/* Before printing, which a closed pipe ends with a signal. */
+	delete_temporary();
 	if (ibpm_window_decode(&window, answer, length, &error) < 0)
 		ibpm_die(IBPM_EXIT_FAILED, "cannot use window %s: %s", name, error.text);
 	ibpm_window_report(cli, name, &window);
@@ -152,11 +177,14 @@ static int run_run(const struct ibpm_cli *cli)
 	snprintf(own, sizeof(own), "run-%" PRId64 "-%d", ibpm_wall_ns() / IBPM_SECOND,
 		 (int)getpid());
 	start(cli, name, cli->before_dashes, cli->arguments);
+	if (!kept) {
+		temporary.run_dir = cli->run_dir;
+		temporary.name = ibpm_need(strdup(own));
+		atexit(delete_temporary);
+	}
 	status = run_to_end(cli->arguments + cli->before_dashes);
 	free(ask(cli, "stop", name, 0, NULL, NULL));
 	report(cli, name);
-	if (!kept)
-		free(ask(cli, "delete", name, 0, NULL, NULL));
 	return status;
 }
 
