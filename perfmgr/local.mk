@@ -181,5 +181,6 @@ perfmgr_selftest_libselftest_la_SOURCES = \
 	perfmgr/selftest/report.c \
 	perfmgr/selftest/report.h \
 	perfmgr/selftest/selftest.c \
-	perfmgr/selftest/selftest.h
+	perfmgr/selftest/selftest.h \
+	perfmgr/selftest/setup.h
 perfmgr_selftest_libselftest_la_CPPFLAGS = $(private_cppflags) $(JANSSON_CFLAGS)

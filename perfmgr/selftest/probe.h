@@ -5,7 +5,7 @@
 
 #include "perfmgr/mad/smps.h"
 #include "perfmgr/selftest/findings.h"
-#include "perfmgr/selftest/selftest.h"
+#include "perfmgr/selftest/setup.h"
 
 /* Starts as zeros. */
 struct ibpm_probe {

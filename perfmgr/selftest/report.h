@@ -4,7 +4,7 @@
 #define IBPM_SELFTEST_REPORT_H
 
 #include "perfmgr/selftest/findings.h"
-#include "perfmgr/selftest/selftest.h"
+#include "perfmgr/selftest/setup.h"
 
 /* report.c */
 void ibpm_report_kind(FILE *out, const struct ibpm_findings *kind);

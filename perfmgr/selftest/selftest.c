@@ -7,6 +7,7 @@
 #include "perfmgr/selftest/probe.h"
 #include "perfmgr/selftest/record.h"
 #include "perfmgr/selftest/report.h"
+#include "perfmgr/selftest/selftest.h"
 
 #define NODES_PER_KIND 8
 /* With the discovery before it and one last timeout, that is about a minute. */

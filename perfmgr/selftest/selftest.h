@@ -6,20 +6,7 @@
 #ifndef IBPM_SELFTEST_SELFTEST_H
 #define IBPM_SELFTEST_SELFTEST_H
 
-#include <stdio.h>
-
-#include "common/config/options.h"
-#include "perfmgr/mad/transport.h"
-#include "perfmgr/topology/topology.h"
-
-struct ibpm_selftest {
-	const struct ibpm_topology *topology; /* sorted */
-	const json_t *options;
-	struct ibpm_transport *(*open)(void *context, bool for_smps, struct ibpm_error *error);
-	void *context;
-	FILE *report;
-	FILE *record; /* may be NULL */
-};
+#include "perfmgr/selftest/setup.h"
 
 /* Returns 1 if ibpm can work, 0 if the report says why not, and -1 if the test could not be made.
  */

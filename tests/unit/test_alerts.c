@@ -94,11 +94,24 @@ TEST(two_readings_that_span_more_than_the_window_are_held_against_their_span)
 	test_free(shown);
 }
 
+TEST(a_dead_link_of_any_speed_keeps_its_limit_on_bit_errors)
+{
+	const struct ibpm_rule rule = { .kind = IBPM_RULE_BIT_ERRORS };
+	struct device *device = add(CONNECTX);
+	struct ibpm_port dead;
+
+	rig_sweeps(rig, 1);
+	dead = *port(device);
+	dead.link.width = 0;
+	assert_float_equal(ibpm_rule_limit(&rule, rig->collector.store.now, &dead, 100), 10, 0.01);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		RIG_TEST(alerts_held_back_just_after_a_summary_are_in_the_next),
 		RIG_TEST(two_readings_that_span_more_than_the_window_are_held_against_their_span),
+		RIG_TEST(a_dead_link_of_any_speed_keeps_its_limit_on_bit_errors),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
