@@ -4,6 +4,8 @@ noinst_LTLIBRARIES += common/libutil.la
 common_libutil_la_SOURCES = \
 	common/util/base.c \
 	common/util/base.h \
+	common/util/descriptors.c \
+	common/util/descriptors.h \
 	common/util/files.c \
 	common/util/files.h \
 	common/util/hostlist.c \

@@ -14,6 +14,7 @@
 #include "common/protocol.h"
 #include "common/snapshot/check.h"
 #include "common/snapshot/table.h"
+#include "common/util/descriptors.h"
 #include "common/util/files.h"
 #include "perfmgr/isolation/frames.h"
 #include "perfmgr/util/plugin_loader.h"
@@ -329,6 +330,7 @@ int main(int argc, char **argv)
 	socklen_t size = sizeof(manager);
 	struct ibpm_frame frame;
 
+	ibpm_close_inherited(IBPM_CHILD_FD);
 	if (argc != 2 || getsockopt(IBPM_CHILD_FD, SOL_SOCKET, SO_PEERCRED, &manager, &size) < 0) {
 		fputs(IBPM_CHILD_PROGRAM ": only ibpm's manager runs this program\n", stderr);
 		return 2;

@@ -45,8 +45,7 @@ static int start(pid_t *pid, char *const *arguments, int socket, int output)
 	if (!posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0) &&
 	    !posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO) &&
 	    !posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO) &&
-	    !posix_spawn_file_actions_adddup2(&actions, socket, IBPM_CHILD_FD) &&
-	    !posix_spawn_file_actions_addclosefrom_np(&actions, IBPM_CHILD_FD + 1))
+	    !posix_spawn_file_actions_adddup2(&actions, socket, IBPM_CHILD_FD))
 		result = posix_spawn(pid, arguments[0], &actions, &attributes, arguments, environ);
 	posix_spawnattr_destroy(&attributes);
 	posix_spawn_file_actions_destroy(&actions);

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Starts a program that inherits no descriptors or signal settings. */
+/*
+ * Starts one of our programs, with no inherited signal settings. It must begin by calling
+ * ibpm_close_inherited(IBPM_CHILD_FD): glibc 2.28's posix_spawn() closes only the descriptors that
+ * it is given, and OpenSM's threads may open more after any list is made.
+ */
 #ifndef IBPM_SPAWN_H
 #define IBPM_SPAWN_H
 

@@ -7,12 +7,19 @@ from pathlib import Path
 
 import pytest
 
+HELD = set(range(200, 1000))  # as in interpose/hold_files.c
+
 
 def has_ended(pid):
     try:
         return Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()[0] == "Z"
     except (FileNotFoundError, ProcessLookupError):
         return True
+
+
+def holders(pid, file):
+    return {int(link.name) for link in Path(f"/proc/{pid}/fd").iterdir()
+            if link.exists() and os.path.realpath(link) == str(file)}
 
 
 def wait_for_restart(manager, name, old_pid):
@@ -34,6 +41,14 @@ def test_sqlite_runs_outside_the_subnet_manager_with_none_of_its_descriptors(man
     own = files(plugins["sqlite"]["pid"])
     assert str(manager.database) in own
     assert own & files(manager.process.pid) <= {"/dev/null"}
+
+
+def test_a_child_keeps_no_descriptor_however_high(new_manager, compile_c, folder):
+    (folder / "held").touch()
+    manager = new_manager(preloads=[compile_c("interpose/hold_files.c", "hold_files.so")],
+                          environment={"HELD_FILE": str(folder / "held")}).start()
+    assert holders(manager.process.pid, folder / "held") == HELD
+    assert holders(manager.plugins()["sqlite"]["pid"], folder / "held") == set()
 
 
 def test_a_plugin_gives_the_same_answers_in_a_child(simulator, new_manager):
