@@ -11,6 +11,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "common/util/descriptors.h"
 #include "perfmgr/hosts/daemon/arguments.h"
 #include "perfmgr/hosts/daemon/discovery.h"
 #include "perfmgr/hosts/daemon/selftest.h"
@@ -164,8 +165,10 @@ int main(int count, char **words)
 					     .idle = { "discovering the fabric" } };
 	int status, signals;
 
-	if (count == 2 && strcmp(words[1], IBPM_SURVEY_WORD) == 0)
+	if (count == 2 && strcmp(words[1], IBPM_SURVEY_WORD) == 0) {
+		ibpm_close_inherited(IBPM_CHILD_FD);
 		return ibpm_survey_run(IBPM_CHILD_FD);
+	}
 	status = ibpm_arguments_read(&arguments, count, words);
 	if (status >= 0)
 		return status;
