@@ -38,7 +38,7 @@ static struct {
 	struct incidents *incidents;
 	struct view view;
 	struct outbox outbox;
-} agent = { .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER };
+} agent = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 #define UNUSED __attribute__((unused))
 
@@ -200,13 +200,22 @@ static struct timespec after(clockid_t clock, int seconds)
 	return time;
 }
 
+static void init_changed(void)
+{
+	pthread_condattr_t attributes;
+
+	pthread_condattr_init(&attributes);
+	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+	pthread_cond_init(&agent.changed, &attributes);
+	pthread_condattr_destroy(&attributes);
+}
+
 static void wait_for_first_try(void)
 {
 	struct timespec deadline = after(CLOCK_MONOTONIC, OPEN_WAIT_SECONDS);
 
 	pthread_mutex_lock(&agent.lock);
-	while (!agent.tried &&
-	       pthread_cond_clockwait(&agent.changed, &agent.lock, CLOCK_MONOTONIC, &deadline) == 0)
+	while (!agent.tried && pthread_cond_timedwait(&agent.changed, &agent.lock, &deadline) == 0)
 		continue;
 	pthread_mutex_unlock(&agent.lock);
 }
@@ -225,6 +234,7 @@ int agent_open(const char *address, const struct path *root, unsigned notificati
 	agent.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (agent.wake_fd < 0)
 		return -1;
+	init_changed();
 	error = pthread_create(&agent.thread, NULL, run, NULL);
 	if (error) {
 		close(agent.wake_fd);
