@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Drives the feeder program, whose commands are listed in feeder.c, with one plugin."""
-import json
+import re
 import subprocess
 from pathlib import Path
 from typing import Any, Mapping, NamedTuple, Optional
@@ -17,10 +17,27 @@ def guid(node: int) -> str:
     return f"0x{0x1000 + node:016x}"
 
 
+def _value(literal: str) -> Any:
+    if literal.startswith("'"):
+        return literal[1:-1].replace("''", "'")
+    if literal.startswith("X'"):
+        return bytes.fromhex(literal[2:-1])
+    if literal == "NULL":
+        return None
+    return int(literal) if literal.lstrip("-").isdigit() else float(literal)
+
+
 def query(database: Path, sql: str, **options: Any) -> list[Row]:
-    """Asks the stock sqlite3 program."""
-    command = ["sqlite3", "-init", "/dev/null", "-readonly", "-json", str(database), sql]
-    return list(json.loads(output_of(command, **options) or "[]"))
+    """Asks the stock sqlite3 program, for SQL literals: version 3.26 cannot print JSON."""
+    command = ["sqlite3", "-init", "/dev/null", "-readonly", "-header", "-quote", str(database),
+               sql]
+    lines: list[list[Any]] = [[]]
+    for literal, end in re.findall(r"(X?(?:'[^']*')+|[^,\n]+)([,\n])",
+                                   output_of(command, **options)):
+        lines[-1].append(_value(literal))
+        if end == "\n":
+            lines.append([])
+    return [dict(zip(lines[0], values, strict=True)) for values in lines[1:-1]]
 
 
 class Timing(NamedTuple):

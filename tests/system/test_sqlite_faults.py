@@ -59,7 +59,7 @@ def overwrite(file, offset, data):
 
 
 def spoil_table(feed, name):
-    ((offset,),) = feed.rows("SELECT (rootpage - 1) * page_size FROM sqlite_schema,"
+    ((offset,),) = feed.rows("SELECT (rootpage - 1) * page_size FROM sqlite_master,"
                              f" pragma_page_size WHERE name = '{name}'")
     overwrite(feed.database, offset, b"\xff" * 64)
 

@@ -9,7 +9,7 @@ from sim.process import output_of, run
 
 TOP = Path(__file__).resolve().parents[2]
 FIXTURES = sorted(TOP.glob("tests/fixtures/schema-*.sql"))
-SCHEMA = "SELECT type, name, sql FROM sqlite_schema ORDER BY name"
+SCHEMA = "SELECT type, name, sql FROM sqlite_master ORDER BY name"
 MARKS = ("SELECT * FROM pragma_application_id, pragma_user_version, pragma_page_size,"
          " pragma_auto_vacuum")
 

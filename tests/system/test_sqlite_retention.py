@@ -133,7 +133,7 @@ def test_flood_stays_in_its_share(new_feeder, folder, flood, table):
         feed("open", "ports 100", "sweep", "add 0 xmit_bytes 8", *[*flood, "sweep"] * 40)
         assert feed.fault == ""
         assert value(feed, f"SELECT min(id) FROM {table}") > 1
-        assert value(feed, "SELECT sum(pgsize) FROM dbstat JOIN sqlite_schema USING (name) WHERE"
+        assert value(feed, "SELECT sum(pgsize) FROM dbstat JOIN sqlite_master USING (name) WHERE"
                      f" tbl_name IN ('{table}', 'link')") < 0.05 * 4 * MIB
         sweeps = value(feed, "SELECT count(*) FROM sweeps")
         assert feed.rows(SENT) == [(8, 10 * (sweeps - 1))]

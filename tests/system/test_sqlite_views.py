@@ -315,6 +315,6 @@ def test_manual_names_every_column_and_its_examples_find_rows(feed):
     for example in examples:
         assert feed.sql(example), example
     known = manual + (SOURCE / "include/ibpm/counters.h").read_text()
-    columns = feed.rows("SELECT c.name FROM sqlite_schema AS v, pragma_table_info(v.name) AS c"
+    columns = feed.rows("SELECT c.name FROM sqlite_master AS v, pragma_table_info(v.name) AS c"
                         " WHERE v.type = 'view' AND v.name NOT LIKE 'private%'")
     assert [name for name, in columns if not re.search(f"`{name}`|, {name},", known)] == []
