@@ -325,10 +325,11 @@ def test_the_manuals_snmpv3_configuration_works(start, snmpd, mib, notified):
     config = re.search(r"^    master agentx\n(    .*\n)*", manual, re.M)[0]
     tool, *security, _, column = shlex.split(re.search(r"snmpbulkwalk -v3.*", manual)[0])
     sink = snmpd.config[-1]
+    assert " root ibpm\n" in config  # a user that this machine may lack
+    config = config.replace(" ibpm\n", f" {grp.getgrgid(pwd.getpwnam('nobody').pw_gid).gr_name}\n")
     snmpd.config = [*re.sub("trap2sink.*", sink, config).splitlines(),
                     f"agentXSocket {snmpd.agentx}"]
     snmpd.address = free_udp_address()
-    assert grp.getgrgid(pwd.getpwnam("nobody").pw_gid).gr_name in config
 
     manager = start({"user": "nobody"}, with_snmpd=False)
     snmpd.start()
