@@ -12,6 +12,7 @@ common_libutil_la_SOURCES = \
 	common/util/hostlist.h \
 	common/util/lines.c \
 	common/util/lines.h \
+	common/util/mhd.h \
 	common/util/paths.c \
 	common/util/paths.h \
 	common/util/text.c \

@@ -163,10 +163,12 @@ dist_dashboard_DATA = \
 	tools/dashboard/web/style.css \
 	tools/dashboard/web/windows.js
 
+if HAVE_DYGRAPHS
 # A link, so that the system's updates to the charting library reach the dashboard.
 install-data-hook:
 	ln -sf "$(DYGRAPHS)" "$(DESTDIR)$(dashboarddir)/dygraph.js"
 
 uninstall-hook:
 	rm -f "$(DESTDIR)$(dashboarddir)/dygraph.js"
+endif
 endif

@@ -25,7 +25,7 @@ event_db_plugins_prometheus_prometheus_la_SOURCES = \
 	event_db_plugins/prometheus/server.h \
 	event_db_plugins/prometheus/text.c \
 	event_db_plugins/prometheus/text.h
-event_db_plugins_prometheus_prometheus_la_CPPFLAGS = $(AM_CPPFLAGS) $(PROMETHEUS_CFLAGS)
+event_db_plugins_prometheus_prometheus_la_CPPFLAGS = $(private_cppflags) $(PROMETHEUS_CFLAGS)
 event_db_plugins_prometheus_prometheus_la_LDFLAGS = $(module_ldflags)
 event_db_plugins_prometheus_prometheus_la_LIBADD = $(PROMETHEUS_LIBS)
 endif

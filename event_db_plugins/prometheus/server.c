@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <fcntl.h>
-#include <microhttpd.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
+#include "common/util/mhd.h"
 #include "page.h"
 #include "server.h"
 
@@ -19,10 +19,10 @@ struct query {
 	bool refused;
 };
 
-static enum MHD_Result send_response(struct MHD_Connection *connection, unsigned status,
+static ibpm_mhd_result send_response(struct MHD_Connection *connection, unsigned status,
 				     struct MHD_Response *response, const char *type)
 {
-	enum MHD_Result result = MHD_add_response_header(response, "Content-Type", type);
+	ibpm_mhd_result result = MHD_add_response_header(response, "Content-Type", type);
 
 	if (result == MHD_YES)
 		result = MHD_queue_response(connection, status, response);
@@ -30,7 +30,7 @@ static enum MHD_Result send_response(struct MHD_Connection *connection, unsigned
 	return result;
 }
 
-static enum MHD_Result send_message(struct MHD_Connection *connection, unsigned status,
+static ibpm_mhd_result send_message(struct MHD_Connection *connection, unsigned status,
 				    const char *message)
 {
 	struct MHD_Response *response = MHD_create_response_from_buffer(
@@ -72,8 +72,8 @@ static ssize_t read_page(void *page, __attribute__((unused)) uint64_t position, 
 	ssize_t length = ibpm_page_read(page, to, size);
 
 	if (length < 0)
-		return MHD_CONTENT_READER_END_WITH_ERROR;
-	return length ? length : MHD_CONTENT_READER_END_OF_STREAM;
+		return (ssize_t)MHD_CONTENT_READER_END_WITH_ERROR;
+	return length ? length : (ssize_t)MHD_CONTENT_READER_END_OF_STREAM;
 }
 
 static void free_page(void *page)
@@ -81,7 +81,7 @@ static void free_page(void *page)
 	ibpm_page_destroy(page);
 }
 
-static enum MHD_Result send_metrics(struct MHD_Connection *connection, struct latest *latest,
+static ibpm_mhd_result send_metrics(struct MHD_Connection *connection, struct latest *latest,
 				    const struct selection *selection)
 {
 	bool gzip = accepts_gzip(connection);
@@ -103,7 +103,7 @@ static enum MHD_Result send_metrics(struct MHD_Connection *connection, struct la
 	return send_response(connection, MHD_HTTP_OK, response, METRICS_TYPE);
 }
 
-static enum MHD_Result add_parameter(void *context, __attribute__((unused)) enum MHD_ValueKind kind,
+static ibpm_mhd_result add_parameter(void *context, __attribute__((unused)) enum MHD_ValueKind kind,
 				     const char *key, const char *value)
 {
 	struct query *query = context;
@@ -112,7 +112,7 @@ static enum MHD_Result add_parameter(void *context, __attribute__((unused)) enum
 	return MHD_YES;
 }
 
-static enum MHD_Result answer(void *latest, struct MHD_Connection *connection, const char *path,
+static ibpm_mhd_result answer(void *latest, struct MHD_Connection *connection, const char *path,
 			      const char *method, __attribute__((unused)) const char *version,
 			      __attribute__((unused)) const char *upload, size_t *upload_size,
 			      void **request)

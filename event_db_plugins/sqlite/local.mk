@@ -69,6 +69,5 @@ event_db_plugins_sqlite_sqlite_la_LIBADD = common/libutil.la $(SQLITE_LIBS)
 noinst_PROGRAMS = tests/feeder/feeder
 tests_feeder_feeder_SOURCES = tests/feeder/feeder.c tests/feeder/fabric.c tests/feeder/fabric.h \
 	tests/feeder/host.c tests/feeder/host.h
-tests_feeder_feeder_LDADD = -ldl
 
 EXTRA_DIST += tests/fixtures tests/feeder/__init__.py

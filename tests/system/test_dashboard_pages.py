@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """The dashboard in headless Chromium. Every test ends with no error in its console."""
+import shutil
 import tempfile
 import time
 from pathlib import Path
@@ -8,7 +9,7 @@ import pytest
 from selenium.webdriver import ActionChains, Keys
 
 from feeder import START, Feeder, guid
-from sim import fat_tree, wait_for
+from sim import Installation, fat_tree, wait_for
 from sim.browser import Browser
 from sim.dashboard import Dashboard
 from sim.demo import Player
@@ -172,3 +173,23 @@ def test_the_overview_names_unread_time_and_counts_no_fault_that_has_ended(feed,
     assert browser.texts(".tiles b")[2] == "None"
     browser.open(f"{address}#/overview?since=2m")
     assert browser.texts("#unread") == []
+
+
+def test_without_the_chart_library_all_else_works_until_it_is_copied_in(chromium, installation,
+                                                                        feed, folder):
+    moved, library = Installation(folder / "moved"), "share/ibpm/dashboard/dygraph.js"
+    for part in ("bin", "share/ibpm"):
+        shutil.copytree(installation.prefix / part, moved.prefix / part,
+                        ignore=shutil.ignore_patterns("dygraph.js"))
+    with Dashboard(moved, feed.database, folder) as dashboard:
+        assert f"is copied to {moved.prefix / library}" in (folder / "serve.err").read_text()
+        chromium.open(dashboard.address)
+        assert "Charts need the dygraphs library" in text(chromium) and "node0" in text(chromium)
+        assert chromium.find(".chart canvas") == []
+        assert [error for error in chromium.console_errors() if "dygraph.js" not in error] == []
+
+        shutil.copy(installation.prefix / library, moved.prefix / library)
+        chromium.open(dashboard.address)
+        assert chromium.find(".chart canvas") and "Charts need" not in text(chromium)
+        assert chromium.console_errors() == []
+        chromium.driver.get("about:blank")

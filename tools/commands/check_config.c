@@ -104,7 +104,7 @@ const struct ibpm_command ibpm_check_config_command = {
 	.help = "Reads FILE as OpenSM and ibpm would, with any config file that it names, and shows\n"
 		"the values that the manager will use, and where each comes from. It cannot see\n"
 		"OpenSM's command line. Exits with 3 if ibpm would not run.\n\n"
-		"Example: ibpm check-config /etc/opensm/opensm.conf\n",
+		"Example: ibpm check-config " OPENSM_OPTIONS_FILE "\n",
 	.least_arguments = 1,
 	.most_arguments = 1,
 	.run = run,

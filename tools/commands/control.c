@@ -28,7 +28,7 @@ const struct ibpm_command ibpm_reload_command = {
 	.summary = "read the options again, with no restart of OpenSM",
 	.help = "Reads event_plugin_options and the config file again, and retries failed plugins. If\n"
 		"the options are bad, the old ones stay in force. " PRIVILEGED
-		"Example: ibpm check-config /etc/opensm/opensm.conf && ibpm reload\n",
+		"Example: ibpm check-config " OPENSM_OPTIONS_FILE " && ibpm reload\n",
 	.run = run,
 };
 

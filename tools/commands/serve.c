@@ -62,7 +62,7 @@ static void find_files(char folder[PATH_MAX])
 	char program[PATH_MAX];
 
 	if (realpath("/proc/self/exe", program)) {
-		snprintf(folder, PATH_MAX, "%s/../share/ibpm/dashboard", dirname(program));
+		snprintf(folder, PATH_MAX, "%s/share/ibpm/dashboard", dirname(dirname(program)));
 		if (access(folder, X_OK) == 0)
 			return;
 	}
@@ -70,6 +70,16 @@ static void find_files(char folder[PATH_MAX])
 	if (access(folder, X_OK) < 0)
 		ibpm_die(IBPM_EXIT_FAILED, "cannot read the dashboard's files in %s: %s", folder,
 			 strerror(errno));
+}
+
+static void check_chart_library(const char *folder)
+{
+	char path[2 * PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/dygraph.js", folder);
+	if (access(path, R_OK) < 0)
+		ibpm_warn("warning: no charts until dygraphs' dygraph.min.js is copied to %s: %s",
+			  path, strerror(errno));
 }
 
 static void find_database(const struct ibpm_cli *cli, struct ibpm_api *api)
@@ -112,6 +122,7 @@ static int run(const struct ibpm_cli *cli)
 
 	find_database(cli, &site.api);
 	find_files(site.files);
+	check_chart_library(site.files);
 	site.names = allowed_names(cli);
 	listener =
 		open_listener(ibpm_flag(cli, "listen") ? ibpm_flag(cli, "listen") : DEFAULT_LISTEN);
@@ -135,7 +146,7 @@ static int run(const struct ibpm_cli *cli)
 static int run(__attribute__((unused)) const struct ibpm_cli *cli)
 {
 	ibpm_die(IBPM_EXIT_FAILED,
-		 "this ibpm was built without libmicrohttpd or dygraphs, and has no dashboard");
+		 "this ibpm was built without libmicrohttpd, and has no dashboard");
 }
 
 #endif

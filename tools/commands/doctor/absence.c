@@ -68,7 +68,7 @@ static bool has_run_dir(const struct ibpm_process *ibpmd, const void *run_dir)
 
 static void opensm_config(const struct ibpm_process *opensm, char path[PATH_MAX])
 {
-	const char *file = IBPM_OPENSM_CONFIG, *before = "";
+	const char *file = OPENSM_OPTIONS_FILE, *before = "";
 
 	for (const char *word = NULL; (word = ibpm_words_next(&opensm->arguments, word));
 	     before = word) {
@@ -185,7 +185,7 @@ void ibpm_doctor_absence(struct ibpm_findings *findings, const struct ibpm_cli *
 {
 	static struct ibpm_process process;
 	const char *file = ibpm_flag(cli, "opensm-config");
-	char path[PATH_MAX] = IBPM_OPENSM_CONFIG;
+	char path[PATH_MAX] = OPENSM_OPTIONS_FILE;
 
 	if (ibpm_process_find(&process, "ibpmd", has_run_dir, cli->run_dir) ||
 	    ibpm_flag(cli, "ibpmd") || (!file && access(ENABLED_UNIT, F_OK) == 0)) {

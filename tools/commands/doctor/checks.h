@@ -9,8 +9,6 @@
 #include "tools/commands/doctor/findings.h"
 #include "tools/commands/doctor/process.h"
 
-#define IBPM_OPENSM_CONFIG "/etc/opensm/opensm.conf"
-
 /* Checks the status that a running manager reported. */
 void ibpm_doctor_status(struct ibpm_findings *findings, const json_t *status);
 /* Finds why no manager answers, from options files and running processes. */

@@ -58,7 +58,7 @@ static int run(const struct ibpm_cli *cli)
 
 static const struct ibpm_flag flags[] = {
 	{ "opensm-config", 0, "FILE",
-	  "OpenSM's options (the running one's; " IBPM_OPENSM_CONFIG ")" },
+	  "OpenSM's options (the running one's; " OPENSM_OPTIONS_FILE ")" },
 	{ "ibpmd", 0, NULL, "ibpmd is the manager, even if it is not running" },
 	{ 0 },
 };
@@ -70,7 +70,7 @@ const struct ibpm_command ibpm_doctor_command = {
 	.help = "Checks the manager, its folders and disks, and whether counters are stuck or cleared.\n"
 		"If no manager answers, checks its options and process, and whether OpenSM can load the\n"
 		"plugin. It only reads, and sees most as root. Exits with 1 if a row says `problem`.\n\n"
-		"Example: ibpm doctor --opensm-config /etc/opensm/opensm.conf\n",
+		"Example: ibpm doctor --opensm-config " OPENSM_OPTIONS_FILE "\n",
 	.flags = flags,
 	.run = run,
 };

@@ -4,9 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include <microhttpd.h>
-
 #include "common/util/files.h"
+#include "common/util/mhd.h"
 #include "tools/dashboard/server/http.h"
 #include "tools/output/buffer.h"
 #include "tools/output/messages.h"
@@ -155,12 +154,12 @@ static void add_warnings(struct MHD_Response *response, const char *text)
 
 #define UNUSED __attribute__((unused))
 
-static enum MHD_Result handle(void *site, struct MHD_Connection *connection, const char *path,
+static ibpm_mhd_result handle(void *site, struct MHD_Connection *connection, const char *path,
 			      const char *method, UNUSED const char *version,
 			      UNUSED const char *upload, size_t *upload_size, void **seen)
 {
 	struct MHD_Response *response;
-	enum MHD_Result result;
+	ibpm_mhd_result result;
 	struct reply reply;
 
 	/* libmicrohttpd closes the connection if we respond before the request has ended. */

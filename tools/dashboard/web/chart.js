@@ -14,9 +14,11 @@ import { zoomTo } from './place.js';
 
 const STYLES = ['first', 'second'];
 const NEAR_PIXELS = 6;
+// Not every system has a package of it.
+const HAS_LIBRARY = typeof Dygraph !== 'undefined';
 
 // The legend plugin writes HTML with inline styles, which our content security policy forbids.
-Dygraph.PLUGINS.splice(Dygraph.PLUGINS.indexOf(Dygraph.Plugins.Legend), 1);
+if (HAS_LIBRARY) Dygraph.PLUGINS.splice(Dygraph.PLUGINS.indexOf(Dygraph.Plugins.Legend), 1);
 
 /** @type {WeakMap<Element, () => Dygraph>} */
 const drawFunctions = new WeakMap();
@@ -123,6 +125,9 @@ function draw(box, readout, source, kind) {
 function chart(source, kind) {
   if (!source.series.rows.length)
     return card(kind.title, [], note('Nothing was read in this time.'));
+  if (!HAS_LIBRARY)
+    return card(kind.title, [download(source.series)],
+      note('Charts need the dygraphs library. ibpm serve says where to put it when it starts.'));
   const box = html('div', { class: 'chart', role: 'img', 'aria-label': `Chart: ${kind.title}` });
   const readout = html('div', { class: 'readout' }, ...readings(kind, []));
   drawFunctions.set(box, () => draw(box, readout, source, kind));
