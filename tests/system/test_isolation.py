@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from sim import Daemon
+
 HELD = set(range(200, 1000))  # as in interpose/hold_files.c
 
 
@@ -43,12 +45,27 @@ def test_sqlite_runs_outside_the_subnet_manager_with_none_of_its_descriptors(man
     assert own & files(manager.process.pid) <= {"/dev/null"}
 
 
-def test_a_child_keeps_no_descriptor_however_high(new_manager, compile_c, folder):
+@pytest.fixture
+def holding(compile_c, folder):
+    """The arguments for a manager that holds the file `held`."""
     (folder / "held").touch()
-    manager = new_manager(preloads=[compile_c("interpose/hold_files.c", "hold_files.so")],
-                          environment={"HELD_FILE": str(folder / "held")}).start()
+    return {"preloads": [compile_c("interpose/hold_files.c", "hold_files.so")],
+            "environment": {"HELD_FILE": str(folder / "held")}}
+
+
+def test_a_child_keeps_no_descriptor_however_high(new_manager, holding, folder):
+    manager = new_manager(**holding).start()
     assert holders(manager.process.pid, folder / "held") == HELD
     assert holders(manager.plugins()["sqlite"]["pid"], folder / "held") == set()
+
+
+def test_ibpmds_discovery_keeps_none_either(simulator, new_manager, installation, holding, folder):
+    new_manager(options={"event_plugin_name": None}).start(wait=False).wait_for_log("SUBNET UP")
+    with Daemon(simulator, folder / "ibpmd", {"plugins": "none"}, installation=installation,
+                host=simulator.topology.hosts()[1], **holding) as daemon:
+        daemon.start()
+        assert holders(daemon.process.pid, folder / "held") == HELD
+        assert set(daemon.wait_for((folder / "held").read_text).split()) == {"0"}
 
 
 def test_a_plugin_gives_the_same_answers_in_a_child(simulator, new_manager):
