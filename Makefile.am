@@ -23,7 +23,8 @@ dist_man_MANS = man/ibpm.1 man/ibpm.conf.5 man/ibpm-plugin.7
 nobase_dist_doc_DATA = README.md LICENSE $(dist_man_MANS) docs/accuracy.md docs/alerts.md \
 	docs/architecture.md docs/compatibility.md \
 	docs/dashboard.md docs/dashboard.png docs/database-faults.md \
-	docs/database.md docs/deploying.md docs/grafana.md docs/incidents.md \
+	docs/database.md docs/deploying.md docs/enterprise-linux.md \
+	docs/grafana.md docs/incidents.md \
 	docs/notifications.md docs/opensm.md docs/operating.md \
 	docs/packages.md docs/performance.md docs/prometheus.md docs/snmp.md docs/windows.md
 dist_examples_DATA = event_db_plugins/qmap/qmap.c
@@ -49,6 +50,7 @@ include event_db_plugins/snmp/local.mk
 include event_db_plugins/sqlite/local.mk
 include event_db_plugins/text/local.mk
 include reader/local.mk
+include rpm/local.mk
 include tools/local.mk
 include tests/unit/local.mk
 include tests/local.mk

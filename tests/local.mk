@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
 # The system tests compile their own C modules, against the installed headers.
-EXTRA_DIST += scripts setup.cfg sim tests/fuzz tests/system tests/tally.py
+EXTRA_DIST += scripts setup.cfg sim tests/fuzz tests/old_sqlite.py tests/system tests/tally.py
 
 EXTRA_DIST += tests/bench
 
