@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from statistics import median
 
 from bench import Figure, Run, median_ms, median_ratio
-from feeder import START, Feeder
+from feeder import START, Feeder, query_text
 from sim import HarnessError, Installation
 
 LAST_DAY = "time > (SELECT max(time) FROM sweeps) - 86400"
@@ -25,7 +25,8 @@ def timed(feed: Feeder, what: str, sql: str, at_most: float | None = None) -> Fi
     rows = len(feed.sql(sql))
     if feed.fault or not rows:
         raise HarnessError(f"{what}: {feed.fault or 'no rows'}")
-    return Figure(f"{what} ({rows} rows)", median_ms(lambda: feed.sql(sql)), "ms", at_most)
+    took = median_ms(lambda: query_text(feed.database, sql))
+    return Figure(f"{what} ({rows} rows)", took, "ms", at_most)
 
 
 def commit_figures(feed: Feeder) -> Iterator[Figure]:

@@ -27,13 +27,16 @@ def _value(literal: str) -> Any:
     return int(literal) if literal.lstrip("-").isdigit() else float(literal)
 
 
-def query(database: Path, sql: str, **options: Any) -> list[Row]:
+def query_text(database: Path, sql: str, **options: Any) -> str:
     """Asks the stock sqlite3 program, for SQL literals: version 3.26 cannot print JSON."""
-    command = ["sqlite3", "-init", "/dev/null", "-readonly", "-header", "-quote", str(database),
-               sql]
+    return output_of(["sqlite3", "-init", "/dev/null", "-readonly", "-header", "-quote", database,
+                      sql], **options)
+
+
+def query(database: Path, sql: str, **options: Any) -> list[Row]:
     lines: list[list[Any]] = [[]]
     for literal, end in re.findall(r"(X?(?:'[^']*')+|[^,\n]+)([,\n])",
-                                   output_of(command, **options)):
+                                   query_text(database, sql, **options)):
         lines[-1].append(_value(literal))
         if end == "\n":
             lines.append([])
