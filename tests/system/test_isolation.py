@@ -65,7 +65,7 @@ def test_ibpmds_discovery_keeps_none_either(simulator, new_manager, installation
                 host=simulator.topology.hosts()[1], **holding) as daemon:
         daemon.start()
         assert holders(daemon.process.pid, folder / "held") == HELD
-        assert set(daemon.wait_for((folder / "held").read_text).split()) == {"0"}
+        assert set((folder / "held").read_text().split()) == {"0"}
 
 
 def test_a_plugin_gives_the_same_answers_in_a_child(simulator, new_manager):

@@ -2,8 +2,9 @@
 /*
  * A preload that opens HELD_FILE as descriptors 200 to 999, which stay open across exec. It then
  * lowers the limit on descriptors to below most of them. Only a manager does so. ibpmd's discovery
- * child ends too soon to be looked at, so it adds to that file how many of them it has.
+ * child ends too soon to be looked at, so as it answers, it adds to that file how many it has.
  */
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdbool.h>
@@ -15,6 +16,7 @@
 
 #define FIRST 200
 #define LAST 999
+#define ANSWER_FD 3
 
 static bool is_named(const char *name)
 {
@@ -35,15 +37,22 @@ __attribute__((constructor)) static void hold(void)
 	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-__attribute__((destructor)) static void report(void)
+static void report(void)
 {
 	int fd, held = 0;
 
-	if (!is_named("exe"))
-		return;
 	for (int copy = FIRST; copy <= LAST; copy++)
 		held += fcntl(copy, F_GETFD) >= 0;
 	fd = openat(AT_FDCWD, getenv("HELD_FILE"), O_WRONLY | O_APPEND | O_CLOEXEC);
 	dprintf(fd, "%d\n", held);
 	close(fd);
+}
+
+ssize_t write(int fd, const void *data, size_t size)
+{
+	ssize_t (*next)(int, const void *, size_t) = dlsym(RTLD_NEXT, "write");
+
+	if (fd == ANSWER_FD && is_named("exe"))
+		report();
+	return next(fd, data, size);
 }
