@@ -23,6 +23,13 @@ static bool is_named(const char *name)
 	return strcmp(program_invocation_short_name, name) == 0;
 }
 
+static int open_held(int flags)
+{
+	const char *path = getenv("HELD_FILE");
+
+	return path ? openat(AT_FDCWD, path, flags | O_CLOEXEC) : -1;
+}
+
 __attribute__((constructor)) static void hold(void)
 {
 	const struct rlimit limit = { 256, 256 };
@@ -30,7 +37,7 @@ __attribute__((constructor)) static void hold(void)
 
 	if (!is_named("opensm") && !is_named("ibpmd"))
 		return;
-	fd = openat(AT_FDCWD, getenv("HELD_FILE"), O_RDONLY | O_CLOEXEC);
+	fd = open_held(O_RDONLY);
 	for (int copy = FIRST; copy <= LAST; copy++)
 		dup2(fd, copy);
 	close(fd);
@@ -43,7 +50,7 @@ static void report(void)
 
 	for (int copy = FIRST; copy <= LAST; copy++)
 		held += fcntl(copy, F_GETFD) >= 0;
-	fd = openat(AT_FDCWD, getenv("HELD_FILE"), O_WRONLY | O_APPEND | O_CLOEXEC);
+	fd = open_held(O_WRONLY | O_APPEND);
 	dprintf(fd, "%d\n", held);
 	close(fd);
 }
