@@ -26,7 +26,8 @@ nobase_dist_doc_DATA = README.md LICENSE $(dist_man_MANS) docs/accuracy.md docs/
 	docs/database.md docs/deploying.md docs/enterprise-linux.md \
 	docs/grafana.md docs/incidents.md \
 	docs/notifications.md docs/opensm.md docs/operating.md \
-	docs/packages.md docs/performance.md docs/prometheus.md docs/snmp.md docs/windows.md
+	docs/packages.md docs/performance.md docs/prometheus.md docs/selftest.md \
+	docs/snmp.md docs/windows.md
 dist_examples_DATA = event_db_plugins/qmap/qmap.c
 
 bin_PROGRAMS =

@@ -29,7 +29,8 @@
 	LINK_OF(port, period, NAME_OF("peer_guid")) " AS peer_name"
 
 static const char topology_views[] =
-	"CREATE VIEW ports AS SELECT " PORT_COLUMNS ", " LINK_COLUMNS
+	"CREATE VIEW ports AS SELECT " PORT_COLUMNS ", " LINK_COLUMNS ","
+	" (SELECT tick FROM tick WHERE tick.port = port.id AND tick.speed = link.speed) AS tick"
 	" FROM " NAMED_PORTS " CROSS JOIN link ON link.port = port.id"
 	"  AND link.since = (SELECT max(since) FROM link AS l WHERE l.port = port.id)"
 	" WHERE port.listed;"
