@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Optional
 
-from .process import PATH, HarnessError, Word, output_of, run
+from .process import PATH, HarnessError, Word, find_program, output_of, run
 
 _HERE = Path(__file__).resolve().parent
 SOURCE = _HERE.parent
@@ -21,12 +21,24 @@ SANITIZER_ENVIRONMENT = {"ASAN_OPTIONS": f"suppressions='{_HERE}/asan.supp'",
                          # OpenSM and the simulator's shim are not built for it.
                          "TSAN_OPTIONS": "ignore_noninstrumented_modules=1",
                          "UBSAN_OPTIONS": "print_stacktrace=1"}
+# To match suppressions, ASan would read the debug information of every library in every OpenSM,
+# which costs as much as the rest of a short test. A report gets its names from addr2line instead.
+OPENSM_SANITIZER_ENVIRONMENT = {
+    **SANITIZER_ENVIRONMENT, "ASAN_OPTIONS": SANITIZER_ENVIRONMENT["ASAN_OPTIONS"] + ":symbolize=0"}
 _SANITIZER_REPORT = re.compile(r"^.*(Sanitizer|: runtime error: )", re.M)
+_NAMELESS_FRAME = re.compile(r"(#\d+ 0x[0-9a-f]+) +\((/.*)\+(0x[0-9a-f]+)\)")
 
 
 def require_no_sanitizer_report(output: str) -> None:
     if report := _SANITIZER_REPORT.search(output):
-        raise HarnessError("a sanitizer reported:\n" + output[report.start():][:8000])
+        raise HarnessError("a sanitizer reported:\n"
+                           + _NAMELESS_FRAME.sub(_name_frame, output[report.start():][:8000]))
+
+
+def _name_frame(frame: re.Match[str]) -> str:
+    start, module, offset = frame.groups()
+    place = run([find_program("addr2line"), "--functions", "--pretty-print", "-e", module, offset])
+    return f"{start} in {place.stdout.strip()} ({module}+{offset})"
 
 
 class Installation:

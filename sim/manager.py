@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Callable, Mapping, Optional, Self, Sequence, TypeVar
 
 from .console import Console, parse_counter_dump
-from .installation import SANITIZER_ENVIRONMENT, Installation, require_no_sanitizer_report
+from .installation import OPENSM_SANITIZER_ENVIRONMENT, Installation, require_no_sanitizer_report
 from .process import PATIENCE, HarnessError, Word, read_text, require_success, wait_for
 from .simulator import Simulator
 from .topology import Node, Port
@@ -78,7 +78,7 @@ class SubnetManager:
         self.write_options()
         (self.folder / "opensm.log").unlink(missing_ok=True)
         libraries = [str(self.installation.lib), self.environment.get("LD_LIBRARY_PATH", "")]
-        environment = {**SANITIZER_ENVIRONMENT, **self.environment,
+        environment = {**OPENSM_SANITIZER_ENVIRONMENT, **self.environment,
                        "LD_LIBRARY_PATH": ":".join(filter(None, libraries)),
                        "OSM_CACHE_DIR": str(self.folder), "OSM_TMP_DIR": str(self.folder)}
         screen = self.folder / "opensm.out"
