@@ -19,6 +19,7 @@ from .scenario import Act, demo_fabric, scenario
 from .simulator import Simulator
 
 STEP_SECONDS = 0.1  # well below the sweep interval, so that rates come out smooth
+LONGEST_STEP_SECONDS = 0.4  # a busy machine plays more slowly, and steps over no fault
 OPENING_SECONDS = 4.0  # for every act to leave its mark
 STARTUP_SECONDS = 900.0  # OpenSM routes tens of thousands of ports for minutes
 LONGEST_LISTING = 24
@@ -44,7 +45,7 @@ class Player:
     def __init__(self, manager: SubnetManager, acts: list[Act]) -> None:
         self._manager = manager
         self._acts = acts
-        self._start = time.monotonic()
+        self._last_step = time.monotonic()
         self._played = 0.0
 
     def play_until(self, seconds: float, with_console: bool = False) -> None:
@@ -56,7 +57,8 @@ class Player:
                 else:
                     keyboard = []
             self._manager.require_alive()
-            now = time.monotonic() - self._start
+            before, self._last_step = self._last_step, time.monotonic()
+            now = self._played + min(self._last_step - before, LONGEST_STEP_SECONDS)
             for act in self._acts:
                 act.advance(self._played, now)
             self._played = now
