@@ -2,6 +2,7 @@
 """The installed ibpm that scripts/build leaves in $IBPM_BUILD/stage.
 
 With IBPM_PACKAGED set, it is the one that the Debian packages have installed.
+IBPM_PLAIN_COMMAND may name an `ibpm` without sanitizers, which starts several times as fast.
 """
 import copy
 import os
@@ -9,7 +10,7 @@ import re
 import subprocess
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any, Optional, Sequence
 
 from .process import PATH, HarnessError, Word, find_program, output_of, run
 
@@ -52,6 +53,7 @@ class Installation:
             self.lib = self.prefix / "lib"
         self.include = self.prefix / "include"
         self.command = self.prefix / "bin/ibpm"
+        self._plain_command = None if prefix else os.environ.get("IBPM_PLAIN_COMMAND")
 
     @staticmethod
     def of_release(version: str) -> "Installation":
@@ -65,6 +67,7 @@ class Installation:
         """This one's manager and plugins, with the `ibpm` command of another."""
         mixed = copy.copy(self)
         mixed.command = other.command
+        mixed._plain_command = other._plain_command
         return mixed
 
     @cached_property
@@ -76,10 +79,21 @@ class Installation:
         libraries = output_of(["ldd", module])
         return [Path(path) for path in re.findall(r"lib[at]san\S* => (\S+)", libraries)]
 
+    @property
+    def has_tsan(self) -> bool:
+        return any("tsan" in path.name for path in self.sanitizer_preloads)
+
     def run(self, run_dir: Path, *words: Word,
             **options: Any) -> "subprocess.CompletedProcess[str]":
         """`ibpm WORDS`. run_dir is required so that it never finds a production manager."""
         environment = {"PATH": PATH, "IBPM_RUN_DIR": str(run_dir), **SANITIZER_ENVIRONMENT}
-        done = run([self.command, *words], env=environment, **options)
+        done = run([self._command_for(words), *words], tied=False, env=environment, **options)
         require_no_sanitizer_report(done.stderr)
         return done
+
+    def _command_for(self, words: Sequence[Word]) -> Word:
+        # A bare sweep, a third of all commands, only steps the manager on.
+        # Commands that run to their end have one thread, in which TSan can find nothing.
+        if self._plain_command and (words == ("sweep",) or self.has_tsan):
+            return self._plain_command
+        return self.command

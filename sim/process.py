@@ -36,11 +36,16 @@ def spawn(command: Sequence[Word], **options: Any) -> "subprocess.Popen[bytes]":
     return subprocess.Popen(command, preexec_fn=_tie_to_parent(), start_new_session=True, **options)
 
 
-def run(command: Sequence[Word], **options: Any) -> "subprocess.CompletedProcess[str]":
-    """Runs to the end and captures the output, whatever the exit status."""
+def run(command: Sequence[Word], tied: bool = True,
+        **options: Any) -> "subprocess.CompletedProcess[str]":
+    """Runs to the end and captures the output, whatever the exit status.
+
+    A program that ends by itself need not be `tied` to this one, which takes a slow, full fork.
+    """
     options.setdefault("timeout", PATIENCE)
-    return subprocess.run(command, preexec_fn=_tie_to_parent(), stdin=subprocess.DEVNULL,
-                          capture_output=True, encoding="utf-8", errors="replace", **options)
+    return subprocess.run(command, preexec_fn=_tie_to_parent() if tied else None,
+                          stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8",
+                          errors="replace", **options)
 
 
 def output_of(command: Sequence[Word], **options: Any) -> str:

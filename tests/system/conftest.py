@@ -16,6 +16,10 @@ from tap import Tap
 
 NO_PLUGIN = {"event_plugin_name": None}
 MANAGERS = pytest.StashKey[list]()
+# A larger fabric's start goes mostly on context switches, one for each MAD. A wider window than
+# OpenSM's 4 MADs, and the batch scheduler, let OpenSM and ibsim take many MADs at each turn.
+MANY_PORTS = 1000
+WIDE_SMP_WINDOW = {"max_wire_smps": 32, "max_wire_smps2": 32}
 
 
 def pytest_runtest_setup(item):
@@ -55,7 +59,11 @@ def topology():
 @pytest.fixture
 def simulator(topology, folder):
     file = topology.write(folder / "fabric.topo") if isinstance(topology, Topology) else topology
-    with Simulator(file, folder / "sim") as running:
+    with Simulator(file, folder / "sim") as running, ExitStack() as stack:
+        if len(running.topology.links) > MANY_PORTS:
+            os.sched_setscheduler(running.pid, os.SCHED_BATCH, os.sched_param(0))
+            stack.callback(os.sched_setscheduler, 0, os.sched_getscheduler(0), os.sched_getparam(0))
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))  # the managers inherit it
         yield running
 
 
@@ -67,7 +75,9 @@ def new_manager(simulator, folder, installation, compile_c, request):
         def create(simulator=simulator, **arguments):
             manager = SubnetManager(simulator, folder / f"sm{next(numbers)}",
                                     installation=installation, **arguments)
-            if any("tsan" in path.name for path in installation.sanitizer_preloads):
+            if len(simulator.topology.links) > MANY_PORTS:
+                manager.options = {**WIDE_SMP_WINDOW, **manager.options}
+            if installation.has_tsan:
                 manager.preloads.append(compile_c("interpose/end_early.c", "end_early.so"))
             request.node.stash.setdefault(MANAGERS, []).append(manager)
             return stack.enter_context(manager)
