@@ -92,8 +92,9 @@ class Topology:
         return self.nodes[port.guid].name
 
     def free_port(self, node: Node) -> Port:
-        ports = (Port(node.guid, number) for number in range(1, node.port_count + 1))
-        return next(port for port in ports if port not in self.links)
+        # Plain tuples are several times as fast to make, which large fabrics feel.
+        return next(Port(node.guid, number) for number in range(1, node.port_count + 1)
+                    if (node.guid, number) not in self.links)
 
     def hosts(self) -> list[Node]:
         """HCAs that a program can run on: ibsim attaches it to port 1."""
