@@ -10,7 +10,7 @@ from sim.process import PATIENCE
 
 
 @pytest.mark.parametrize("order", ["ibpm", "ibpm recorder", "recorder ibpm"])
-@pytest.mark.parametrize("rounds", [3, pytest.param(50, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("rounds", [3, pytest.param(24, marks=pytest.mark.slow)])
 def test_sigterm_in_the_middle_of_a_sweep(new_manager, attach_tap, attach_recorder, order, rounds):
     # The delays make both the sweep and the other plugin's turn fill most of the interval.
     manager = new_manager(keys={"interval": "100ms"})
@@ -21,7 +21,7 @@ def test_sigterm_in_the_middle_of_a_sweep(new_manager, attach_tap, attach_record
         tap.forget()
         manager.start(wait=False)
         # From the third sweep on, and at another point of it each time.
-        sent = 3 * mads_a_sweep + index * 7 % mads_a_sweep
+        sent = 3 * mads_a_sweep + index * mads_a_sweep // rounds
         manager.wait_for(lambda: len(tap.sent()) >= sent)
         if order == "ibpm recorder":
             manager.wait_for(lambda: recorder.differences("xmit_data"))

@@ -54,7 +54,7 @@ def known(rows, column):
     return [row[column] for row in rows if row[column] is not None]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2))])
 def test_merged_rows_hold_exactly_their_sweeps(new_feeder, seed):
     with new_feeder(SHORT) as merged, new_feeder({}, "whole.db") as whole:
         for feed in merged, whole:

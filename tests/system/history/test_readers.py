@@ -37,16 +37,10 @@ def test_a_pager_that_is_left_open_holds_no_read(feed, past, words, form):
             report.kill()
 
 
-@pytest.mark.slow  # and so without ASan, which needs terabytes of address space
-@pytest.mark.parametrize("words", [["history", "node[0-39]"], ["errors", "--format", "csv"],
-                                   ["events", "--format", "json"], ["links"], ["congestion"]],
-                         ids=lambda words: words[0])
-def test_short_of_memory_a_report_is_whole_or_fails(feed, past, words):
+def require_whole_or_failed(report):
     def within(kilobytes):
-        return run(["prlimit", f"--as={kilobytes << 10}", *command(past, *words)])
+        return run(["prlimit", f"--as={kilobytes << 10}", *report], tied=False)
 
-    feed("ports 8000 8", "busy 0-7999 1", "sweep", "add 0-7999 link_downed 1",
-         *["event trap info 0 " + "x" * 400] * 4000, "sweep 60")
     whole, failures = within(1 << 20), 0
     assert whole.returncode == 0 and whole.stdout.count("\n") > 900
     for kilobytes in range(4000, 100000, 250):
@@ -58,3 +52,12 @@ def test_short_of_memory_a_report_is_whole_or_fails(feed, past, words):
             assert done.returncode == 3 and "memory" in done.stderr
             failures += 1
     assert done.stdout == whole.stdout and failures > 2
+
+
+@pytest.mark.slow  # and so without ASan, which needs terabytes of address space
+def test_short_of_memory_a_report_is_whole_or_fails(feed, past):
+    feed("ports 8000 8", "busy 0-7999 1", "sweep", "add 0-7999 link_downed 1",
+         *["event trap info 0 " + "x" * 400] * 4000, "sweep 60")
+    for words in (["history", "node[0-39]"], ["errors", "--format", "csv"],
+                  ["events", "--format", "json"], ["links"], ["congestion"]):
+        require_whole_or_failed(command(past, *words))
