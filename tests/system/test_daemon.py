@@ -30,9 +30,13 @@ def test_it_has_the_plugins_ports_and_totals_and_sees_a_cable_go(simulator, new_
         simulator.set_counters(port, **random_values(chance))
     manager.sweep()
     expected = lasting(manager.dump())
-    manager.stop()
-    manager.options.update(NO_PLUGIN)
-    manager.start(wait=False).wait_for_log("SUBNET UP")
+    large = len(fabric.links) >= 10000
+    if large:  # a restart would route the fabric all over again
+        manager.ibpm("pause")
+    else:
+        manager.stop()
+        manager.options.update(NO_PLUGIN)
+        manager.start(wait=False).wait_for_log("SUBNET UP")
 
     daemon = new_daemon(plugins="qmap").start()
     assert not differing(lasting(daemon.dump()), expected)
@@ -40,7 +44,7 @@ def test_it_has_the_plugins_ports_and_totals_and_sees_a_cable_go(simulator, new_
 
     cut = next(port for port in sorted(fabric.links) if port.guid == fabric.hosts()[-1].guid)
     simulator.unlink(cut)
-    if len(fabric.links) < 10000:  # the pause after a discovery grows with the fabric
+    if not large:  # the pause after a discovery grows with the fabric
         (event,) = daemon.sweep_until(lambda: daemon.events("link_down"))
         assert Port.of(event) in (cut, fabric.peer(cut))
     else:

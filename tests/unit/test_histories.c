@@ -30,7 +30,12 @@ struct ledger {
 	bool wide_was_cleared; /* in any round */
 };
 
+/* The ordinary build runs them all. */
+#ifdef __SANITIZE_ADDRESS__
+static uint64_t first_seed = 1, history_count = 2000;
+#else
 static uint64_t first_seed = 1, history_count = 10000;
+#endif
 static uint64_t exact_rises, doubtful_rises, flagged_overflows, sets, kills, brief_histories,
 	rotations;
 
