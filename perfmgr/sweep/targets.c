@@ -103,7 +103,8 @@ static void inherit(struct ibpm_target *targets, uint32_t count, const struct ib
 		if (order == 0 && target->home.lid == old[j].home.lid) {
 			target->state = old[j].state;
 			target->state.via.lid = 0; /* that LID may have moved */
-			target->state.cursor %= target->port_count;
+			if (target->state.cursor >= target->port_count)
+				target->state.cursor = 0;
 		}
 		i += order <= 0;
 		j += order >= 0;

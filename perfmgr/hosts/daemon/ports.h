@@ -16,10 +16,10 @@ struct ibpm_local_port {
 	char device[IBPM_DEVICE_NAME_SIZE];
 	/* Where its SMPs are sent from: another device on XDR, and none on a virtual function. */
 	char smi_device[IBPM_DEVICE_NAME_SIZE];
-	int smi_number;
 	uint64_t guid;
 	uint64_t subnet_prefix;
 	int number;
+	int smi_number;
 	uint16_t sm_lid;
 	uint8_t sm_sl;
 	bool linked; /* in Init, Armed or Active */
