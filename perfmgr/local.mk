@@ -174,8 +174,8 @@ noinst_LTLIBRARIES += perfmgr/selftest/libselftest.la
 perfmgr_selftest_libselftest_la_SOURCES = \
 	perfmgr/selftest/advice.c \
 	perfmgr/selftest/findings.h \
-	perfmgr/selftest/probe.c \
-	perfmgr/selftest/probe.h \
+	perfmgr/selftest/inspect.c \
+	perfmgr/selftest/inspect.h \
 	perfmgr/selftest/record.c \
 	perfmgr/selftest/record.h \
 	perfmgr/selftest/report.c \

@@ -31,6 +31,9 @@ struct reader {
 static void refuse(struct reader *reader, const char *key, const char *value, const char *why,
 		   const char *more)
 {
+	/* An m_key is a secret even if it, or its name, is mistyped. */
+	if (strcasestr(key, "m_key") || strcasestr(key, "mkey") || strcasestr(key, "m-key"))
+		value = "(hidden)";
 	if (!reader->error->text[0])
 		ibpm_fail(reader->error, "%s%.64s=%.100s: %s%s", reader->where, key, value, why,
 			  more);

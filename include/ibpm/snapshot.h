@@ -274,10 +274,12 @@ static inline unsigned ibpm_port_wait_bytes(const struct ibpm_port *port)
 static inline unsigned ibpm_wait_bytes(const struct ibpm_snapshot *snapshot,
 				       const struct ibpm_port *port)
 {
+	const unsigned mellanox = 0x2c9, quantum = 0xd2f0, quantum_2 = 0xd2f2, connectx_7 = 0x1021;
 	const struct ibpm_node *node = ibpm_snapshot_node(snapshot, port->node);
 
-	if (!port->tick && node->vendor_id == 0x2c9 &&
-	    (node->device_id == 0xd2f0 || node->device_id == 0xd2f2 || node->device_id == 0x1021))
+	if (!port->tick && node->vendor_id == mellanox &&
+	    (node->device_id == quantum || node->device_id == quantum_2 ||
+	     node->device_id == connectx_7))
 		return 8;
 	return ibpm_port_wait_bytes(port);
 }

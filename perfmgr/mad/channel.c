@@ -40,15 +40,18 @@ static void set_slow(struct ibpm_channel *channel, uint16_t lid, bool slow)
 static int64_t timeout_of_try(const struct ibpm_channel *channel, const struct ibpm_slot *slot)
 {
 	const struct ibpm_channel_limits *limits = &channel->limits;
-	int64_t waited_ns = slot->losses * limits->timeout_ns;
 
-	if (!slot->losses && is_slow(channel, slot->first_lid))
+	/* The second try too, since the agent may first have to serve our retry of the last
+	 * question. */
+	if (slot->losses < 2 && is_slow(channel, slot->first_lid))
 		return IBPM_MAX(limits->timeout_ns, limits->max_reply_ns);
 	/* Another question follows a Set or a no_retry one, and that one waits. */
 	if (slot->losses < limits->retries || slot->question.set || slot->question.no_retry ||
 	    slot->question.hurried)
 		return limits->timeout_ns;
-	return IBPM_MAX(limits->timeout_ns, limits->max_reply_ns - waited_ns);
+	return IBPM_MAX(limits->timeout_ns,
+			limits->max_reply_ns -
+				(slot->sent_ns ? ibpm_channel_now(channel) - slot->sent_ns : 0));
 }
 
 static enum ibpm_transfer transmit(struct ibpm_channel *channel, const struct ibpm_slot *slot,
@@ -69,7 +72,7 @@ static void send_try(struct ibpm_channel *channel, struct ibpm_slot *slot)
 {
 	int64_t timeout_ns = timeout_of_try(channel, slot);
 	enum ibpm_transfer transfer = transmit(channel, slot, timeout_ns);
-	int64_t wait_ns = BUSY_REST_NS, now;
+	int64_t wait_ns = BUSY_REST_NS;
 
 	slot->state = IBPM_SLOT_UNSENT;
 	if (transfer == IBPM_TRANSFER_DONE) {
@@ -82,10 +85,10 @@ static void send_try(struct ibpm_channel *channel, struct ibpm_slot *slot)
 		channel->unsent++;
 		channel->send_error = errno;
 	}
-	now = ibpm_channel_now(channel);
+	slot->tried_ns = ibpm_channel_now(channel);
 	if (!slot->sent_ns)
-		slot->sent_ns = now;
-	set_due(channel, slot, now + wait_ns);
+		slot->sent_ns = slot->tried_ns;
+	set_due(channel, slot, slot->tried_ns + wait_ns);
 }
 
 /* With a new transaction id, so that no reply to an earlier try counts. */
@@ -156,6 +159,16 @@ static void adjust_window(struct ibpm_channel *channel, bool after_loss, int64_t
 	}
 }
 
+/* A retry that is answered at once shows a lost packet, and not a slow agent. */
+static bool was_slow(const struct ibpm_channel *channel, const struct ibpm_slot *slot,
+		     const struct ibpm_answer *answer)
+{
+	return answer->result != IBPM_TIMED_OUT && answer->result != IBPM_NOT_SENT &&
+	       slot->sent_ns &&
+	       answer->mono_ns - slot->tried_ns >
+		       channel->limits.timeout_ns / (slot->losses ? 20 : 2);
+}
+
 static bool finish(struct ibpm_channel *channel, struct ibpm_slot *slot, enum ibpm_result result,
 		   struct ibpm_answer *answer)
 {
@@ -176,9 +189,7 @@ static bool finish(struct ibpm_channel *channel, struct ibpm_slot *slot, enum ib
 	channel->last_ns = answer->mono_ns;
 	if (result == IBPM_ANSWERED)
 		adjust_window(channel, slot->losses, answer->mono_ns);
-	set_slow(channel, slot->first_lid,
-		 result != IBPM_TIMED_OUT && result != IBPM_NOT_SENT && slot->sent_ns &&
-			 answer->mono_ns - slot->sent_ns > channel->limits.timeout_ns / 2);
+	set_slow(channel, slot->first_lid, was_slow(channel, slot, answer));
 	return true;
 }
 

@@ -77,7 +77,8 @@ struct ibpm_slot {
 		IBPM_SLOT_UNSENT,
 		IBPM_SLOT_RESTING
 	} state;
-	int64_t sent_ns;
+	int64_t sent_ns;  /* of the first try with this transaction id */
+	int64_t tried_ns; /* of the last */
 	int64_t due_ns;
 	uint32_t tid;
 	uint16_t first_lid; /* whose budget it uses, even after a redirect */
@@ -108,7 +109,7 @@ struct ibpm_channel {
 	struct ibpm_packet packet;
 	struct ibpm_slot slots[IBPM_SLOTS];
 	uint8_t in_flight_by_lid[UINT16_MAX + 1];
-	/* A bit for each LID whose last reply took over half the timeout. A retry would only add to
+	/* A bit for each LID whose last reply was slow. A retry would only add to
 	 * its queue. */
 	uint8_t slow_lids[(UINT16_MAX + 1) / 8];
 };

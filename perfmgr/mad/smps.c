@@ -75,6 +75,7 @@ static bool is_open(struct ibpm_smps *smps)
 bool ibpm_smps_ask(struct ibpm_smps *smps, const struct ibpm_smp *smp)
 {
 	const struct ibpm_question question = { .attribute = smp->attribute,
+						.hurried = smp->hurried,
 						.modifier = smp->modifier,
 						.key = smps->m_key };
 	int slot = is_open(smps) ? ibpm_channel_free_slot(smps->channel) : -1;

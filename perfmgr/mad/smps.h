@@ -19,6 +19,7 @@ struct ibpm_smp {
 	uint16_t lid;
 	uint16_t attribute;
 	uint32_t modifier;
+	bool hurried; /* as in struct ibpm_question */
 	/* The node and port that it is about, for the callback. */
 	uint64_t guid;
 	uint8_t port;

@@ -17,7 +17,7 @@
 #define PERF_CLASS 0x04
 #define WELL_KNOWN_QKEY ((int)0x80010000)
 #define MAX_PKEYS 256
-#define CLOSE_WAIT_NS IBPM_SECOND
+#define CLOSE_WAIT_NS (500 * IBPM_MS)
 #define MANY_UNANSWERED 32
 #define GATHER_NS 20000
 
@@ -151,9 +151,16 @@ static void close_port(struct ibpm_transport *transport)
 }
 
 /*
- * An XDR adapter has two devices with one port GUID: one sends only SMPs, and the other, which has
- * no SMI, all other MADs.
+ * An XDR adapter has two devices with one port GUID. One sends only SMPs, and has a port for each
+ * plane. The other, which has no SMI, sends all other MADs.
  */
+static bool is_better(const struct ibpm_device_port *port, const struct ibpm_device_port *than,
+		      bool for_smps)
+{
+	return port->has_smi == than->has_smi ? port->state > than->state
+					      : port->has_smi == for_smps;
+}
+
 static int find_port(struct umad *umad, uint64_t port_guid, bool for_smps, struct ibpm_error *error)
 {
 	size_t count;
@@ -163,8 +170,7 @@ static int find_port(struct umad *umad, uint64_t port_guid, bool for_smps, struc
 	if (!ports)
 		return ibpm_fail_errno(error, "cannot list the InfiniBand devices");
 	for (const struct ibpm_device_port *port = ports; port < ports + count; port++)
-		if (port->guid == port_guid &&
-		    (!best || (port->has_smi == for_smps && best->has_smi != for_smps)))
+		if (port->guid == port_guid && (!best || is_better(port, best, for_smps)))
 			best = port;
 	if (best) {
 		snprintf(umad->device, sizeof(umad->device), "%s", best->device);

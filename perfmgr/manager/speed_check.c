@@ -5,6 +5,7 @@
 #define KNOWS_EXTENDED_SPEEDS 0x80000000 /* in PortInfo's modifier */
 /* Each piece of news builds the store anew, so answers are passed on this many at a time. */
 #define ANSWERS_PER_UPDATE 4096
+#define RETRY_NS IBPM_MINUTE
 
 /* Both ends of a cable run at one speed, so the end that tells is right. */
 static bool take_speed_of_peer(const struct ibpm_topology *topology,
@@ -28,16 +29,27 @@ void ibpm_speed_check_begin(struct ibpm_speed_check *check, struct ibpm_topology
 	check->topology = topology;
 	check->found = 0;
 	for (uint32_t i = 0; i < topology->port_count; i++)
-		if (ports[i].empty_speeds)
+		if (ports[i].may_withhold)
 			check->is_needed |= take_speed_of_peer(topology, &ports[i]);
 	for (uint32_t i = 0; check->is_needed && i < topology->port_count; i++)
-		ports[i].speed_in_doubt = ports[i].empty_speeds;
+		ports[i].speed_in_doubt = ports[i].may_withhold;
 	ibpm_speed_check_rewind(check);
 }
 
 void ibpm_speed_check_rewind(struct ibpm_speed_check *check)
 {
 	check->node = check->port = 0;
+	check->retry_ns = 0;
+}
+
+static void tell_peer(const struct ibpm_topology *topology, const struct ibpm_topology_port *port)
+{
+	struct ibpm_topology_port *peer =
+		ibpm_topology_find(topology, port->peer_guid, port->peer_number);
+
+	/* If the link is slow after all, the peer has withheld nothing. */
+	if (peer && peer->speed_in_doubt && !take_speed_of_peer(topology, peer))
+		peer->speed_in_doubt = peer->link.speed != port->link.speed;
 }
 
 static void take_answer(void *context, const struct ibpm_smp *smp, const struct ibpm_answer *answer)
@@ -51,9 +63,12 @@ static void take_answer(void *context, const struct ibpm_smp *smp, const struct 
 	}
 	if (answer->result == IBPM_ANSWERED && port && port->speed_in_doubt &&
 	    port->lid == smp->lid &&
-	    ibpm_link_update_speed(&port->link, answer->data, port->empty_speeds)) {
+	    ibpm_link_update_speed(&port->link, answer->data, port->may_withhold)) {
 		port->speed_in_doubt = false;
 		check->found++;
+		tell_peer(check->topology, port);
+	} else {
+		check->retry_ns = answer->mono_ns + RETRY_NS;
 	}
 	/* The other ports of a silent switch would each take a timeout too. */
 	if (answer->result == IBPM_TIMED_OUT && check->node < check->topology->node_count &&
@@ -90,6 +105,9 @@ void ibpm_speed_check_ask(struct ibpm_speed_check *check, struct ibpm_smps *smps
 	const struct ibpm_topology_port *port;
 
 	check->smps = smps;
+	if (check->retry_ns && is_done(check) && smps->channel &&
+	    ibpm_channel_now(smps->channel) >= check->retry_ns)
+		ibpm_speed_check_rewind(check);
 	if (is_done(check) || ibpm_smps_is_asking(smps, check))
 		return;
 	port = next_in_doubt(check);

@@ -19,7 +19,8 @@ struct ibpm_speed_check {
 	bool is_needed;
 	uint32_t node; /* where to look next */
 	uint32_t port;
-	unsigned found; /* answers that the store has not been given */
+	int64_t retry_ns; /* when to go round again for the ports that failed; 0 if none has */
+	unsigned found;	  /* answers that the store has not been given */
 };
 
 /* Takes a sorted topology, which must last until the next one. */

@@ -13,7 +13,7 @@
 struct summary {
 	int64_t slowest_ns;
 	int64_t sweep_ns;
-	uint64_t needs_clearing;
+	uint64_t needs_clearing; /* counters */
 	bool has_bad_sums;
 	bool has_retries;
 	bool reads_switches;
@@ -38,7 +38,8 @@ static struct summary summarise(const struct ibpm_findings *kinds, size_t count,
 		/* An agent may serve one request at a time, however many it is sent. */
 		all.sweep_ns = IBPM_MAX(all.sweep_ns, kind->most_ports * port_ns);
 		busy_ns += kind->ports * port_ns;
-		all.needs_clearing |= kind->nearly_full | (kind->narrow_only & TRAFFIC);
+		all.needs_clearing |= kind->nearly_full | kind->narrow_only |
+				      ((kind->wide_is_zero | kind->wide_is_impossible) & ~TRAFFIC);
 		all.has_bad_sums |= kind->sums[IBPM_SUM_TOO_LOW] || kind->sums[IBPM_SUM_UNANSWERED];
 		all.has_retries |=
 			kind->repeated > 2 && kind->repeated > kind->replies / REPLIES_PER_RETRY;
@@ -88,15 +89,13 @@ void ibpm_report_advice(const struct ibpm_selftest *test, const struct ibpm_find
 	if (!all.reads_switches && !all.reads_hcas)
 		return;
 	fputs("\nAdvised options:\n", out);
-	if (all.needs_clearing) {
-		advise(out, "unless another tool clears counters; otherwise these will stick:",
-		       "clear=auto");
-		fprintf(out, "%22s", "");
-		ibpm_report_counters(out, all.needs_clearing);
-		fputc('\n', out);
-	} else {
-		advise(out, "no counter that was read needs clearing yet", "clear=never");
-	}
+	/* A few nodes cannot show that no counter of the fabric will need it. */
+	advise(out, "unless another tool clears counters, in which case use clear=never",
+	       "clear=auto");
+	fprintf(out, "%22s%s\n", "",
+		all.needs_clearing
+			? "Some have no wide twin that works, and would stick."
+			: "It sends no Set where wide counters work, as all seen here do.");
 	if (all.has_bad_sums)
 		advise(out, "a wrong sum could delay the report of an error", "switch_sums=off");
 	if (all.has_hcas && !all.reads_hcas)
@@ -109,15 +108,26 @@ static const char *problem_of(const struct ibpm_findings *kind)
 {
 	if (!kind->nodes_asked)
 		return "there was no time to ask any";
-	if (kind->wrong_lids == kind->nodes_asked)
+	if (kind->wrong_lids && !kind->nodes_read)
 		return "their LIDs lead to other ports; is the subnet manager at work?";
 	if (!kind->nodes_read)
 		return "none gives its counters";
 	if (!ibpm_times_answered(kind, IBPM_TESTED_NODE_INFO))
 		return "none answers NodeInfo at its LID, without which ibpmd uses no reading; check m_key";
 	/* Errors are also taken from the narrow counters. Traffic is not. */
-	if (kind->wide_is_zero & ~(kind->wide_agrees | kind->wide_is_higher) & TRAFFIC)
-		return "its wide traffic counters stay at 0, so ibpm would show no traffic";
+	if ((kind->wide_is_zero | kind->wide_is_impossible) & TRAFFIC &
+	    ~(kind->wide_agrees | kind->wide_is_higher | kind->wide_is_lower))
+		return "its wide traffic counters stay at 0 or are impossibly high, so ibpm would show no traffic";
+	return NULL;
+}
+
+/* What ibpm would miss of a kind that it can read, or NULL. */
+static const char *warning_of(const struct ibpm_findings *kind)
+{
+	if (kind->nodes_read < kind->nodes_asked || ibpm_times_failed(kind, IBPM_TESTED_NARROW))
+		return "some ports did not give their counters";
+	if (kind->wrong_lids || ibpm_times_failed(kind, IBPM_TESTED_NODE_INFO))
+		return "some did not answer NodeInfo at their LID, and ibpmd would use no reading of those";
 	return NULL;
 }
 
@@ -134,11 +144,11 @@ bool ibpm_report_verdict(FILE *out, const struct ibpm_findings *kinds, size_t co
 			(kind->nodes_read && ibpm_times_answered(kind, IBPM_TESTED_NODE_INFO));
 
 		has_good |= !problem;
-		if (!problem && kind->nodes_read == kind->nodes_asked)
+		if (!problem && !warning_of(kind))
 			continue;
 		fputs(problem && is_bad ? "Problem: " : "Warning: ", out);
 		ibpm_report_kind_name(out, kind);
-		fprintf(out, ": %s\n", problem ? problem : "some did not give their counters");
+		fprintf(out, ": %s\n", problem ? problem : warning_of(kind));
 		*(problem && is_bad ? &has_bad : &has_warning) = true;
 	}
 	if (!has_good || has_bad) {

@@ -69,8 +69,8 @@ struct ibpm_findings {
 	uint64_t nearly_full; /* of those that only a clear can keep counting */
 
 	unsigned sums[IBPM_SUM_VERDICTS];
-	uint16_t tick; /* 0 if none was given */
-	uint16_t fec_mode;
+	uint16_t tick;	    /* 0 if none was given */
+	uint64_t fec_modes; /* bit N: mode N was seen */
 
 	unsigned replies;
 	unsigned repeated; /* questions that were answered only after a retry */

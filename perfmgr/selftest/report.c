@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <inttypes.h>
 
-#include "perfmgr/mad/smps.h"
 #include "perfmgr/selftest/report.h"
 
 /* Prints a heading on the first line of a topic, and indents the others. */
@@ -22,7 +21,7 @@ void ibpm_report_kind_name(FILE *out, const struct ibpm_findings *kind)
 		ibpm_node_type_name(kind->type), kind->vendor_id, kind->device_id);
 }
 
-void ibpm_report_counters(FILE *out, uint64_t counters)
+static void report_counters(FILE *out, uint64_t counters)
 {
 	const char *separator = "";
 
@@ -61,11 +60,13 @@ static void report_attribute(struct topic *topic, const struct ibpm_findings *ki
 			kind->capabilities2);
 	if (tested == IBPM_TESTED_TICK && kind->tick)
 		fprintf(topic->out, ": a tick is %u symbol times", kind->tick);
-	if (tested == IBPM_TESTED_FEC_MODE && kind->fec_mode != IBPM_FEC_UNTOLD)
-		fprintf(topic->out, ": FEC mode %u%s", kind->fec_mode,
-			ibpm_pma_fec_layout(kind->fec_mode) == IBPM_FEC_UNREADABLE
-				? ", whose counters ibpm does not read"
-				: "");
+	separator = ": ";
+	IBPM_FOR_EACH_BIT(mode, tested == IBPM_TESTED_FEC_MODE ? kind->fec_modes : 0) {
+		fprintf(topic->out, "%sFEC mode %u%s", separator, (unsigned)mode,
+			ibpm_pma_fec_layout((uint16_t)mode) == IBPM_FEC_UNREADABLE ? " (not read)"
+										   : "");
+		separator = ", ";
+	}
 	fputc('\n', topic->out);
 }
 
@@ -75,7 +76,7 @@ static void report_set(struct topic *topic, const char *words, uint64_t counters
 		return;
 	begin_line(topic);
 	fprintf(topic->out, "%s: ", words);
-	ibpm_report_counters(topic->out, counters);
+	report_counters(topic->out, counters);
 	fputc('\n', topic->out);
 }
 

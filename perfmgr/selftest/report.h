@@ -9,7 +9,6 @@
 /* report.c */
 void ibpm_report_kind(FILE *out, const struct ibpm_findings *kind);
 void ibpm_report_kind_name(FILE *out, const struct ibpm_findings *kind);
-void ibpm_report_counters(FILE *out, uint64_t counters);
 
 /* advice.c */
 void ibpm_report_advice(const struct ibpm_selftest *test, const struct ibpm_findings *kinds,

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "perfmgr/selftest/probe.h"
+#include "perfmgr/selftest/inspect.h"
 #include "perfmgr/selftest/record.h"
 #include "perfmgr/selftest/report.h"
 #include "perfmgr/selftest/selftest.h"
@@ -53,7 +53,6 @@ static int list_kinds(const struct ibpm_topology *topology, struct kinds *kinds,
 		spare->type = ibpm_topology_node_type(node);
 		spare->vendor_id = node->vendor_id;
 		spare->device_id = node->device_id;
-		spare->fec_mode = IBPM_FEC_UNTOLD;
 		if (!is_of_kind(topology, node, spare))
 			continue;
 		while (switches_first(kind, spare) != 0)
@@ -92,48 +91,50 @@ static int by_time(const void *left, const void *right)
 
 /* Each kind gets a node in turn, and an equal share of the time left, so a slow one starves none.
  */
-static void ask_nodes(struct ibpm_probe *probe, const struct kinds *kinds)
+static void ask_nodes(struct ibpm_inspector *inspector, const struct kinds *kinds)
 {
-	int64_t end_ns = ibpm_channel_now(probe->channel) + TIME_NS;
+	int64_t end_ns = ibpm_channel_now(inspector->channel) + TIME_NS;
 
 	for (unsigned turn = 0; turn < NODES_PER_KIND; turn++) {
 		for (size_t i = 0; i < kinds->count; i++) {
 			const struct ibpm_topology_node *node =
-				sample(probe->test->topology, &kinds->items[i], turn);
-			int64_t now = ibpm_channel_now(probe->channel);
+				sample(inspector->test->topology, &kinds->items[i], turn);
+			int64_t now = ibpm_channel_now(inspector->channel);
 			int64_t share_ns = (end_ns - now) / (int64_t)(kinds->count - i);
 
 			/* A node that is cut short at once would pass for a silent one. */
 			if (node && share_ns > (turn ? 3 * IBPM_MAX_TIMEOUT_NS : 0))
-				ibpm_probe_node(probe, node, &kinds->items[i], now + share_ns);
+				ibpm_inspect_node(inspector, node, &kinds->items[i],
+						  now + share_ns);
 		}
 	}
 	for (size_t i = 0; i < kinds->count; i++)
 		qsort(kinds->items[i].reply_ns, kinds->items[i].timed, sizeof(int64_t), by_time);
 }
 
-static int run(const struct ibpm_selftest *test, struct ibpm_probe *probe, struct kinds *kinds,
-	       struct ibpm_error *error)
+static int run(const struct ibpm_selftest *test, struct ibpm_inspector *inspector,
+	       struct kinds *kinds, struct ibpm_error *error)
 {
 	struct ibpm_transport *transport;
 	int cause = 0;
 
-	if (list_kinds(test->topology, kinds, error) < 0 || ibpm_probe_open(probe, test, error) < 0)
+	if (list_kinds(test->topology, kinds, error) < 0 ||
+	    ibpm_inspector_open(inspector, test, error) < 0)
 		return -1;
 	fprintf(test->report,
 		"Found %u nodes with %u linked ports. Asking up to %d of each kind, with Gets only.\n",
 		test->topology->node_count, test->topology->port_count, NODES_PER_KIND);
-	transport = probe->channel->transport;
+	transport = inspector->channel->transport;
 	if (transport->pkey_index(transport, IBPM_DEFAULT_PKEY | IBPM_FULL_MEMBER) < 0)
 		fputs("Warning: " IBPM_LIMITED_PKEY "\n", test->report);
 	fflush(test->report);
 	if (test->record)
 		ibpm_record_topology(test->record, test->topology);
-	ask_nodes(probe, kinds);
-	errno = ibpm_engine_broken(&probe->engine);
+	ask_nodes(inspector, kinds);
+	errno = ibpm_engine_broken(&inspector->engine);
 	if (errno)
 		return ibpm_fail_errno(error, "the umad device is lost");
-	if (ibpm_engine_take_unsent(&probe->engine, &cause))
+	if (ibpm_engine_take_unsent(&inspector->engine, &cause))
 		fprintf(test->report, "Warning: this host could not send some MADs: %s\n",
 			strerror(cause));
 	for (size_t i = 0; i < kinds->count; i++)
@@ -145,13 +146,13 @@ static int run(const struct ibpm_selftest *test, struct ibpm_probe *probe, struc
 int ibpm_selftest_run(const struct ibpm_selftest *test, struct ibpm_error *error)
 {
 	struct kinds kinds = { calloc(MAX_KINDS + 1, sizeof(*kinds.items)), 0 };
-	struct ibpm_probe *probe = calloc(1, sizeof(*probe));
-	int result = kinds.items && probe ? run(test, probe, &kinds, error)
-					  : ibpm_fail(error, "out of memory");
+	struct ibpm_inspector *inspector = calloc(1, sizeof(*inspector));
+	int result = kinds.items && inspector ? run(test, inspector, &kinds, error)
+					      : ibpm_fail(error, "out of memory");
 
-	if (probe)
-		ibpm_engine_close(&probe->engine);
-	free(probe);
+	if (inspector)
+		ibpm_engine_close(&inspector->engine);
+	free(inspector);
 	free(kinds.items);
 	return result;
 }

@@ -7,6 +7,8 @@
 #include "perfmgr/sweep/internal.h"
 
 #define PERIOD_NS IBPM_MINUTE
+/* Totals that have not been read for this long are withdrawn, or they would look error-free. */
+#define MAX_AGE_NS (5 * IBPM_MINUTE)
 #define FEC ibpm_counters_of_kind(IBPM_KIND_FEC)
 
 static struct ibpm_target_state *state_of(const struct ibpm_sweeper *sweeper, uint32_t port)
@@ -40,9 +42,8 @@ static void take_mode(void *context, const struct ibpm_smp *smp, const struct ib
 			ibpm_note_result(&state_of(sweeper, port)->fec_mode_failures,
 					 answer->result);
 		if (answer->result == IBPM_ANSWERED) {
-			notes->fec_next_layout =
-				ibpm_pma_fec_layout(ibpm_smp_fec_mode(answer->data));
-			notes->fec_speed = sweeper->store->records[port].port.link.speed + 1;
+			notes->fec_layout = ibpm_pma_fec_layout(ibpm_smp_fec_mode(answer->data));
+			notes->fec_speed = sweeper->store->records[port].port.link.speed;
 		}
 	} else if (answer->result == IBPM_TIMED_OUT) {
 		/* Or a silent node would be first again after each drain, and starve the rest. */
@@ -83,17 +84,33 @@ void ibpm_fec_drop_queue(struct ibpm_sweeper *sweeper)
 	sweeper->fec_asked = IBPM_NO_PORT;
 }
 
-/* Another mode has other counters, so no rise may be taken from the last values to theirs. */
-static void follow_layout(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit)
+static void withdraw_totals(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit)
 {
+	add(sweeper, visit->port,
+	    &(struct ibpm_reading){ .complete = FEC, .mono_ns = visit->answered_ns });
+}
+
+/* Only Reed-Solomon counts symbols, so the saved readings tell this even after a restart. */
+static enum ibpm_fec_layout last_layout(const struct ibpm_raw *raw)
+{
+	if (raw->narrow_seen & IBPM_BIT(IBPM_FEC_CORRECTED_SYMBOLS))
+		return IBPM_FEC_REED_SOLOMON;
+	return raw->narrow_seen & FEC ? IBPM_FEC_FIRE_CODE : IBPM_FEC_UNREADABLE;
+}
+
+/* A link that is down counts nothing, so its totals stay true. */
+static void check_age(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit)
+{
+	const struct ibpm_port *port = &sweeper->store->records[visit->port].port;
 	struct ibpm_port_notes *notes = ibpm_notes(sweeper, visit->port);
 
-	if (notes->fec_next_layout != notes->fec_layout &&
-	    (notes->fec_layout || notes->fec_next_layout == IBPM_FEC_UNREADABLE)) {
-		add(sweeper, visit->port,
-		    &(struct ibpm_reading){ .complete = FEC, .mono_ns = visit->answered_ns });
-	}
-	notes->fec_layout = notes->fec_next_layout;
+	if (!(port->valid & FEC))
+		return;
+	if (!notes->fec_read_ns || !ibpm_port_is_up(port))
+		notes->fec_read_ns = visit->answered_ns;
+	if (visit->answered_ns - notes->fec_read_ns >
+	    MAX_AGE_NS + 3 * sweeper->settings.interval_ns)
+		withdraw_totals(sweeper, visit);
 }
 
 bool ibpm_fec_is_due(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit)
@@ -102,23 +119,27 @@ bool ibpm_fec_is_due(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visi
 	const struct ibpm_link *link = &sweeper->store->records[visit->port].port.link;
 	struct ibpm_port_notes *notes = ibpm_notes(sweeper, visit->port);
 
+	check_age(sweeper, visit);
 	if (!state->abilities.rs_fec || !ibpm_may_ask_optional(state, state->fec_failures) ||
 	    !sweeper->hooks.smps)
 		return false;
-	if (link->speed < IBPM_SPEED_FDR) {
-		notes->fec_speed = 0;
+	if (link->speed < IBPM_SPEED_FDR || link->speed != notes->fec_speed)
+		notes->fec_layout = IBPM_FEC_UNKNOWN;
+	if (link->speed < IBPM_SPEED_FDR)
 		return false;
-	}
 	if (visit->answered_ns < notes->fec_ns)
 		return false;
-	if (notes->fec_speed != link->speed + 1) {
+	if (notes->fec_layout == IBPM_FEC_UNKNOWN) {
 		if (!notes->fec_queued)
 			ibpm_queue_push_back(&sweeper->fec_modes, visit->port);
 		notes->fec_queued = true;
 		ask_next_mode(sweeper);
 		return false;
 	}
-	follow_layout(sweeper, visit);
+	/* Another mode has other counters, so no rise may be taken from the last values to theirs.
+	 */
+	if (notes->fec_layout != last_layout(&sweeper->store->raws[visit->port]))
+		withdraw_totals(sweeper, visit);
 	/* Each port has its own moment in the period, so that no one sweep carries them all. */
 	notes->fec_ns = visit->answered_ns + PERIOD_NS -
 			(visit->answered_ns + visit->port % 60 * (PERIOD_NS / 60)) % PERIOD_NS;
@@ -130,5 +151,6 @@ void ibpm_fec_add(struct ibpm_sweeper *sweeper, uint32_t port, const struct ibpm
 	struct ibpm_reading reading = { .complete = FEC, .mono_ns = answer->mono_ns };
 
 	ibpm_pma_read_fec(answer->data, ibpm_notes(sweeper, port)->fec_layout, &reading);
+	ibpm_notes(sweeper, port)->fec_read_ns = answer->mono_ns;
 	add(sweeper, port, &reading);
 }

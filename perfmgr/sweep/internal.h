@@ -55,7 +55,8 @@ struct ibpm_target {
 /* The sweeper's notes on a port. The store keeps them beside the port's record. */
 struct ibpm_port_notes {
 	int64_t poll_ns; /* 0: the next sweep is soon enough */
-	int64_t fec_ns;
+	int64_t fec_ns;	 /* when its FEC counters are due */
+	int64_t fec_read_ns;
 	int64_t clear_ns; /* no Set before this */
 	uint32_t target;
 	uint16_t visit; /* its slot plus 1, or 0 */
@@ -67,9 +68,8 @@ struct ibpm_port_notes {
 	bool has_causes[IBPM_DETAILS_COUNT];
 	uint16_t causes[IBPM_DETAILS_COUNT][IBPM_PMA_MAX_CAUSES];
 	uint8_t tick_speed; /* the link's speed when its tick was asked for, plus 1 */
-	uint8_t fec_speed;  /* likewise for its FEC mode; 0 when that must be asked for again */
-	uint8_t fec_layout; /* enum ibpm_fec_layout: of the last reading */
-	uint8_t fec_next_layout; /* as the port last said */
+	uint8_t fec_layout; /* enum ibpm_fec_layout; if unknown, the FEC mode is asked for */
+	uint8_t fec_speed;  /* the link's speed when that was answered */
 	bool fec_queued;
 	struct ibpm_port_notices notices;
 	/* The port's totals at the end of the last sweep that read it. */
@@ -107,7 +107,7 @@ struct ibpm_visit {
 	bool answered;
 	bool timed_out;
 	bool not_sent;
-	bool was_late; /* the narrow counters may be in the reply to an earlier try */
+	bool was_repeated; /* the narrow counters may be in the reply to an earlier try */
 	bool lid_moved;
 	bool sent_clear;
 	bool waited; /* xmit_wait rose */

@@ -28,7 +28,9 @@ static bool begin(const struct ibpm_notice_context *context, enum ibpm_notice no
 	struct ibpm_throttle *port =
 		&context->history->throttles[IBPM_MIN(notice, IBPM_NOTICE_SILENCE)];
 
-	if (!ibpm_throttle_allows(port, context->mono_ns, PORT_PERIOD_NS, PORT_BURST) ||
+	/* In an event, port 0 means the whole node. */
+	if (!context->port->number ||
+	    !ibpm_throttle_allows(port, context->mono_ns, PORT_PERIOD_NS, PORT_BURST) ||
 	    !ibpm_throttle_allows(&context->notices->throttles[notice], context->mono_ns,
 				  FABRIC_PERIOD_NS, FABRIC_BURST))
 		return false;

@@ -189,7 +189,7 @@ static void note_timeout(struct ibpm_sweeper *sweeper, const struct ibpm_visit *
 			ibpm_notice_context_of(sweeper, target->first_port, now);
 
 		/* Report the silence only now that a probe has failed too. */
-		if (!state->failed_probes && target->number != IBPM_PORT0_TARGET)
+		if (!state->failed_probes)
 			ibpm_notice_silence(&context, true);
 		state->failed_probes += state->failed_probes < UINT8_MAX;
 		state->probe_ns = now + IBPM_MIN(wait_ns, MAX_PROBE_WAIT_NS);
@@ -244,7 +244,7 @@ void ibpm_target_note_visit(struct ibpm_sweeper *sweeper, const struct ibpm_visi
 			note_timeout(sweeper, visit, ibpm_channel_now(sweeper->channel));
 		return;
 	}
-	if (state->failed_probes && target->number != IBPM_PORT0_TARGET) {
+	if (state->failed_probes) {
 		struct ibpm_notice_context context =
 			ibpm_notice_context_of(sweeper, target->first_port, visit->answered_ns);
 

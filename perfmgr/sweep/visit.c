@@ -205,7 +205,7 @@ static bool follow_up(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 		     !sweeper->channel->give_up &&
 		     visit->answered_ns >= ibpm_notes(sweeper, visit->port)->clear_ns;
 	bool too_old =
-		clear && (visit->was_late ||
+		clear && (visit->was_repeated ||
 			  ibpm_channel_now(sweeper->channel) - visit->answered_ns > FRESH_NS);
 
 	if ((outcome->read_again || too_old) && !visit->rereads++ && !ask_narrow(sweeper, visit))
@@ -263,7 +263,7 @@ static bool add_reading(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 	visit->waited |= (outcome.rose & IBPM_BIT(IBPM_XMIT_WAIT)) != 0;
 	/* A link that comes up again may agree on another kind of FEC. */
 	if ((outcome.rose | outcome.reset) & IBPM_BIT(IBPM_LINK_DOWNED))
-		notes->fec_speed = 0;
+		notes->fec_layout = IBPM_FEC_UNKNOWN;
 	/* Wide traffic counters that fell suggest a reboot, perhaps into new firmware. */
 	if (outcome.reset & visit->reading.has_wide & TRAFFIC)
 		target_state(sweeper, visit)->abilities_until_ns = 1;
@@ -379,7 +379,7 @@ static void learn(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit, 
 	state->ability_failures = 0;
 	target->unchanged_until_ns = 0;
 	for (unsigned i = 0; i < target->port_count; i++)
-		ibpm_notes(sweeper, target->first_port + i)->fec_speed = 0;
+		ibpm_notes(sweeper, target->first_port + i)->fec_layout = IBPM_FEC_UNKNOWN;
 	if (!periodic)
 		return;
 	state->fec_failures = state->fec_mode_failures = state->tick_failures =
@@ -415,7 +415,7 @@ static bool take_narrow(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 				report_error(sweeper, visit, NULL);
 		return true;
 	}
-	visit->was_late = answer->was_repeated;
+	visit->was_repeated = answer->was_repeated;
 	memcpy(visit->narrow, answer->data, sizeof(visit->narrow));
 	if (answer->mono_ns >= target_state(sweeper, visit)->abilities_until_ns)
 		return ask(sweeper, visit, IBPM_STEP_ABILITIES, IBPM_CLASS_PORT_INFO, 0);

@@ -95,7 +95,7 @@ struct ibpm_link ibpm_link_decode(const uint8_t *port_info, const uint8_t *capab
 }
 
 /* The result has the capability bits, which are needed to decode another PortInfo of that port. */
-uint8_t ibpm_link_empty_speeds(const uint8_t *port_info, const uint8_t *capable)
+uint8_t ibpm_link_may_withhold(const uint8_t *port_info, const uint8_t *capable)
 {
 	if (!(capable[CAPABILITIES_HIGH] & HAS_EXT_SPEEDS) || port_info[SPEED_EXT])
 		return 0;
@@ -103,10 +103,10 @@ uint8_t ibpm_link_empty_speeds(const uint8_t *port_info, const uint8_t *capable)
 	       (capable[CAPABILITIES2_HIGH] & HAS_EXT2_SPEEDS);
 }
 
-bool ibpm_link_update_speed(struct ibpm_link *link, const uint8_t *port_info, uint8_t empty_speeds)
+bool ibpm_link_update_speed(struct ibpm_link *link, const uint8_t *port_info, uint8_t may_withhold)
 {
 	const uint8_t capable[] = {
-		[CAPABILITIES_HIGH] = empty_speeds, [CAPABILITIES2_HIGH] = empty_speeds
+		[CAPABILITIES_HIGH] = may_withhold, [CAPABILITIES2_HIGH] = may_withhold
 	};
 	struct ibpm_link told =
 		ibpm_link_decode(port_info, capable, link->speed == IBPM_SPEED_FDR10,

@@ -15,7 +15,7 @@ struct ibpm_topology_port {
 	uint8_t sl;
 	uint8_t number;
 	uint8_t peer_number;
-	uint8_t empty_speeds; /* see ibpm_link_empty_speeds() */
+	uint8_t may_withhold; /* see ibpm_link_may_withhold() */
 	bool runs_sm;	      /* only ibpmd says so */
 	bool speed_in_doubt;  /* the store then keeps the speed that it had */
 };

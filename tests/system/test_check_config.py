@@ -106,3 +106,11 @@ def test_a_key_is_never_shown_and_no_more_than_four_smps_are_allowed(new_manager
     manager.keys["max_smps"] = 5
     manager.write_options()
     assert "allowed: 1 to 4" in manager.try_ibpm("check-config", manager.options_file).stderr
+
+
+@pytest.mark.parametrize("key, value", [("m_key", "0x1234abcd5678z"), ("MKey", "0x1234abcd5678")])
+def test_a_mistyped_key_is_not_shown_either(new_manager, key, value):
+    manager = new_manager(keys={key: value})
+    manager.write_options()
+    error = manager.try_ibpm("check-config", manager.options_file).stderr
+    assert f"{key}=(hidden)" in error and "1234abcd" not in error

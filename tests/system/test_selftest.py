@@ -49,7 +49,7 @@ def test_it_passes_with_gets_only_and_stores_nothing(simulator, daemon, attach_t
     assert "switch with vendor 0x0002c9, device 0xcb20: asked 4 of 4, read 4" in report
     assert "hca with vendor 0x0002c9, device 0x1013: asked 8 of 8, read 8" in report
     assert re.search("PortSamplesControl +no reply", report)
-    assert re.search("Nearly full .*symbol_errors", report) and "clear=auto" in report
+    assert re.search("Nearly full .*symbol_errors", report) and "would stick" in report
     assert {mad.method for mad in tap.sent()} == {GET} and tap.most_in_flight() == (1, 1)
     assert simulator.perfquery(port)["SymbolErrorCounter"] == 65535
     assert not daemon.run_dir.exists() and not daemon.state_dir.exists()

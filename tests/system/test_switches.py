@@ -49,7 +49,7 @@ def test_the_tick_is_stored_and_the_past_agrees_with_the_present(simulator, new_
                 untold: (pytest.approx(32 * 4, rel=0.01), True)}
     assert waits() == expected and waits("--since", "1h") == expected
     assert [manager.dump()[port]["tick"] for port in (told, untold)] == [8, None]
-    assert manager.sql("SELECT node_name, port, tick FROM ports WHERE tick") == [
+    assert manager.sql("SELECT node_name, port, tick FROM port_ticks") == [
         {"node_name": "leaf01", "port": 1, "tick": 8}]
 
 

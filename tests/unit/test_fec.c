@@ -100,6 +100,36 @@ TEST(modes_are_asked_for_one_at_a_time_with_the_key_and_hold_up_no_sweep)
 	assert_in_range(rig->smps.by_attribute[PORT_INFO_EXTENDED], 800, 820);
 }
 
+TEST(a_mode_that_changed_while_ibpm_was_away_gives_no_false_rise)
+{
+	struct device *device = add_with(IBPM_SPEED_EDR, REED_SOLOMON);
+
+	rig_sweeps(rig, 2);
+	rig_stop(rig, true);
+	device->fec_mode = FIRE_CODE;
+	device->ports->counters[UNCORRECTABLE].narrow = 900;
+	rig_sweeps(rig, 3);
+	assert_true(port(device)->valid & IBPM_BIT(UNCORRECTABLE));
+	assert_int_equal(total(device, UNCORRECTABLE), 10);
+}
+
+TEST(totals_that_can_no_longer_be_read_do_not_pass_for_free_of_errors)
+{
+	struct device *untold = add_with(IBPM_SPEED_NDR, REED_SOLOMON);
+	struct device *slowed = add_with(IBPM_SPEED_NDR, REED_SOLOMON);
+	struct device *sound = add_with(IBPM_SPEED_NDR, REED_SOLOMON);
+
+	rig->options = "ibpm.interval=10s";
+	rig_sweeps(rig, 2);
+	rig_stop(rig, true);
+	untold->fec_mode = NO_PORT_INFO_EXTENDED;
+	slowed->speed = IBPM_SPEED_QDR;
+	rig_sweeps(rig, 36);
+	assert_false((port(untold)->valid | port(slowed)->valid) & FEC);
+	assert_int_equal(port(sound)->valid & FEC, FEC);
+	assert_int_equal(port(sound)->lower_bound, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -107,6 +137,8 @@ int main(void)
 		RIG_TEST(the_counters_are_read_each_minute_and_the_mode_each_hour),
 		RIG_TEST(a_link_that_returns_in_another_mode_gives_no_false_rise),
 		RIG_TEST(modes_are_asked_for_one_at_a_time_with_the_key_and_hold_up_no_sweep),
+		RIG_TEST(a_mode_that_changed_while_ibpm_was_away_gives_no_false_rise),
+		RIG_TEST(totals_that_can_no_longer_be_read_do_not_pass_for_free_of_errors),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

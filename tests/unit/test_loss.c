@@ -196,6 +196,19 @@ TEST(max_reply_time_says_when_to_give_up)
 	assert_int_equal(rig->agent.mads, 2);
 }
 
+TEST(a_lost_packet_does_not_make_an_agent_slow)
+{
+	struct device *hca = add(CONNECTX);
+
+	rig_sweeps(rig, 1);
+	mishap = (struct mishap){ REPLY_LOST, 1, PORT_COUNTERS_EXTENDED, false };
+	rig_sweeps(rig, 1);
+	mishap = (struct mishap){ REPLY_LOST, 1, PORT_COUNTERS, false };
+	rig_sweeps(rig, 1);
+	assert_false(port(hca)->stale);
+	assert_true(rig->collector.store.now->duration_ns < 210 * IBPM_MS);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -210,6 +223,7 @@ int main(void)
 		RIG_TEST(an_agent_that_takes_most_of_a_second_is_read_in_the_first_sweep),
 		RIG_TEST(with_a_short_interval_a_slow_agent_is_found_by_its_probe),
 		RIG_TEST(max_reply_time_says_when_to_give_up),
+		RIG_TEST(a_lost_packet_does_not_make_an_agent_slow),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

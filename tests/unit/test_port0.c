@@ -67,6 +67,7 @@ TEST(it_is_never_cleared_and_says_when_it_has_stuck)
 
 	device_count(device, device->port0, DROPPED, 70000);
 	rig_sweeps(rig, 3);
+	assert_int_equal(rig->events[IBPM_EVENT_COUNTER_STUCK], 0);
 	assert_int_equal(rig->agent.sets, 0);
 	assert_int_equal(port0(device)->port.lower_bound, IBPM_BIT(DROPPED));
 }

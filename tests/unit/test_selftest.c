@@ -49,7 +49,7 @@ static struct device *add_switch(enum model model)
 	return device;
 }
 
-TEST(a_sound_fabric_passes_and_needs_no_option)
+TEST(a_sound_fabric_passes)
 {
 	struct device *device = add_switch(QUANTUM);
 
@@ -66,8 +66,7 @@ TEST(a_sound_fabric_passes_and_needs_no_option)
 	assert_says("FEC mode 2\n");
 	assert_says("PortRcvErrorDetails         not supported");
 	assert_says("median 0.05 ms");
-	assert_says(
-		"clear=never         no counter that was read needs clearing yet\n\nibpm can work here.\n");
+	assert_says("would stick.\n\nibpm can work here.\n");
 }
 
 TEST(wide_errors_that_stay_at_zero_call_for_clearing)
@@ -79,7 +78,7 @@ TEST(wide_errors_that_stay_at_zero_call_for_clearing)
 	assert_int_equal(run(), 1);
 	assert_says("at 0 where the narrow one is not: symbol_errors\n");
 	assert_says("impossibly high: rcv_errors\n");
-	assert_says("clear=auto");
+	assert_says("would stick");
 	assert_int_equal(hca->ports->counters[IBPM_SYMBOL_ERRORS].narrow, UINT16_MAX);
 }
 
@@ -88,7 +87,7 @@ TEST(a_full_narrow_counter_with_a_twin_is_no_disagreement)
 	count(add(QUANTUM), IBPM_XMIT_BYTES, UINT64_C(1) << 40);
 	assert_int_equal(run(), 1);
 	assert_says("is full or was cleared: xmit_bytes\n");
-	assert_says("clear=never");
+	assert_says("as all seen here do");
 }
 
 TEST(a_device_without_wide_counters_calls_for_clearing)
@@ -96,7 +95,7 @@ TEST(a_device_without_wide_counters_calls_for_clearing)
 	add(NARROW_ONLY);
 	assert_int_equal(run(), 1);
 	assert_says("Wide counters  none\n");
-	assert_says("clear=auto");
+	assert_says("would stick");
 }
 
 TEST(a_full_sum_is_harmless_and_a_low_one_is_not)
@@ -164,10 +163,39 @@ TEST(ports_that_are_not_ready_are_not_asked)
 	assert_string_equal(error.text, "no port is active and has a LID");
 }
 
+TEST(ports_and_nodes_that_would_be_missed_are_a_warning)
+{
+	struct device *first = add_switch(QUANTUM), *second = add_switch(QUANTUM);
+
+	second->ignores_smps = true;
+	assert_int_equal(run(), 1);
+	assert_says(
+		"Warning: switch with vendor 0x0002c9, device 0x0004: some did not answer NodeInfo");
+	second->ignores_smps = false;
+	device_port(first, 5)->silent = true;
+	assert_int_equal(run(), 1);
+	assert_says("some ports did not give their counters");
+}
+
+TEST(wide_traffic_fails_if_impossible_and_not_if_another_tool_cleared_it)
+{
+	struct device *device = add_switch(QUANTUM);
+
+	device->ports->counters[IBPM_XMIT_BYTES].wide = 0;
+	device_port(device, 2)->counters[IBPM_XMIT_BYTES] =
+		(struct device_counter){ .narrow = 900, .wide = 5 };
+	mishap = (struct mishap){ REPLY_LOST, 2, PORT_COUNTERS_EXTENDED, false };
+	assert_int_equal(run(), 1);
+	assert_says("lower than the narrow one: xmit_bytes");
+	for (unsigned number = 1; number <= 8; number++)
+		device_port(device, number)->counters[IBPM_XMIT_BYTES].wide = UINT64_MAX;
+	assert_int_equal(run(), 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		RIG_TEST(a_sound_fabric_passes_and_needs_no_option),
+		RIG_TEST(a_sound_fabric_passes),
 		RIG_TEST(wide_errors_that_stay_at_zero_call_for_clearing),
 		RIG_TEST(a_full_narrow_counter_with_a_twin_is_no_disagreement),
 		RIG_TEST(a_device_without_wide_counters_calls_for_clearing),
@@ -176,6 +204,8 @@ int main(void)
 		RIG_TEST(silent_hcas_are_a_warning_and_silent_switches_a_failure),
 		RIG_TEST(a_wrong_m_key_a_missing_pkey_and_dead_wide_traffic_fail),
 		RIG_TEST(ports_that_are_not_ready_are_not_asked),
+		RIG_TEST(ports_and_nodes_that_would_be_missed_are_a_warning),
+		RIG_TEST(wide_traffic_fails_if_impossible_and_not_if_another_tool_cleared_it),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

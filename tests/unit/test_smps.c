@@ -47,21 +47,19 @@ TEST(max_smps_raises_that_to_four)
 
 TEST(lids_that_never_answer_do_not_starve_the_rest)
 {
-	unsigned whole_sweeps = 0;
-
-	rig->options = "ibpm.interval=2s";
+	rig->options = "ibpm.interval=10s";
 	start_as_ibpmd(500);
-	for (unsigned i = 0; i < 500; i += 100)
+	for (unsigned i = 0; i < 500; i += 5)
 		rig->agent.devices[i]->ignores_smps = true;
-	rig_sweeps(rig, 40);
-	for (unsigned sweep = 0; sweep < 40; sweep++) {
+	/* Each costs 400 ms once, two at a time. */
+	rig_sweeps(rig, 4);
+	for (unsigned sweep = 0; sweep < 20; sweep++) {
 		rig_sweeps(rig, 1);
-		whole_sweeps += rig->collector.last.ports_missed == 5;
+		assert_int_equal(rig->collector.last.ports_missed, 100);
 	}
-	assert_in_range(whole_sweeps, 36, 40);
-	for (unsigned i = 0; i < 500; i += 100)
+	for (unsigned i = 0; i < 500; i += 5)
 		rig->agent.devices[i]->ignores_smps = false;
-	rig_sweeps(rig, 17);
+	rig_sweeps(rig, 5);
 	assert_int_equal(rig->collector.last.ports_missed, 0);
 }
 
@@ -87,7 +85,7 @@ static void offer_topology(void)
 		port->peer_number = topology->ports[there].number;
 		if (here || port->link.speed == IBPM_SPEED_QDR) {
 			port->link = ibpm_link_decode(as_qdr, capable, false, false);
-			port->empty_speeds = ibpm_link_empty_speeds(as_qdr, capable);
+			port->may_withhold = ibpm_link_may_withhold(as_qdr, capable);
 		}
 	}
 	ibpm_topology_feed_set_topology(&feed, topology);
@@ -169,6 +167,25 @@ TEST(a_fabric_whose_ends_agree_is_sent_no_smp)
 	assert_int_equal(rig->smps.most_in_flight, 0);
 }
 
+TEST(a_port_that_did_not_tell_its_speed_is_asked_again)
+{
+	struct device *leaf = add_fabric(IBPM_SPEED_EDR), *spine = rig->agent.devices[2];
+
+	leaf->ignores_smps = true;
+	check_speeds();
+	assert_int_equal(speed_of(leaf, 2), IBPM_SPEED_EDR); /* the spine has told */
+
+	leaf->speed = spine->speed = IBPM_SPEED_QDR;
+	spine->ignores_smps = true;
+	offer_topology();
+	check_speeds();
+	leaf->ignores_smps = false;
+	rig_sweeps(rig, 60);
+	check_speeds();
+	assert_int_equal(speed_of(leaf, 2), IBPM_SPEED_QDR);
+	assert_int_equal(speed_of(spine, 2), IBPM_SPEED_QDR);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -178,6 +195,7 @@ int main(void)
 		RIG_TEST(a_withheld_speed_is_asked_for_and_never_shown_as_qdr),
 		RIG_TEST(a_link_that_really_slows_down_is_still_seen),
 		RIG_TEST(a_fabric_whose_ends_agree_is_sent_no_smp),
+		RIG_TEST(a_port_that_did_not_tell_its_speed_is_asked_again),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

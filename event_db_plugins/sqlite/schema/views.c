@@ -29,8 +29,7 @@
 	LINK_OF(port, period, NAME_OF("peer_guid")) " AS peer_name"
 
 static const char topology_views[] =
-	"CREATE VIEW ports AS SELECT " PORT_COLUMNS ", " LINK_COLUMNS ","
-	" (SELECT tick FROM tick WHERE tick.port = port.id AND tick.speed = link.speed) AS tick"
+	"CREATE VIEW ports AS SELECT " PORT_COLUMNS ", " LINK_COLUMNS
 	" FROM " NAMED_PORTS " CROSS JOIN link ON link.port = port.id"
 	"  AND link.since = (SELECT max(since) FROM link AS l WHERE l.port = port.id)"
 	" WHERE port.listed;"
@@ -39,6 +38,9 @@ static const char topology_views[] =
 	" (SELECT time FROM link AS next WHERE next.port = port.id AND next.since > link.since"
 	"  ORDER BY since LIMIT 1) AS until, " LINK_COLUMNS
 	" FROM " NAMED_PORTS " CROSS JOIN link ON link.port = port.id WHERE state IS NOT NULL;"
+
+	"CREATE VIEW port_ticks AS SELECT " PORT_COLUMNS ", speed, tick"
+	" FROM " NAMED_PORTS " CROSS JOIN tick ON tick.port = port.id;"
 
 	"CREATE VIEW former_names AS SELECT guid, name AS node_name, time AS until FROM former_name;"
 

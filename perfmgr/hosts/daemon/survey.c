@@ -13,7 +13,7 @@
 
 #define FDR10 1
 #define IS_SM 0x2 /* of CapabilityMask */
-/* libibnetdisc's own default. With the LID check's, no more than OpenSM's 4 are then in flight. */
+/* libibnetdisc's own default. These are on top of the LID check's. */
 #define DISCOVERY_SMPS 2
 #define NO_SMI "it cannot send SMPs, as on a virtual function"
 
@@ -58,7 +58,7 @@ static struct ibpm_topology_port describe_port(const ibnd_port_t *port, const ib
 		.number = (uint8_t)port->portnum,
 		.peer_number = port->remoteport ? (uint8_t)port->remoteport->portnum : 0,
 		.runs_sm = field(home->info, IB_PORT_CAPMASK_F) & IS_SM,
-		.empty_speeds = ibpm_link_empty_speeds(port->info, home->info),
+		.may_withhold = ibpm_link_may_withhold(port->info, home->info),
 	};
 }
 

@@ -40,7 +40,7 @@ static bool copy_port(struct ibpm_topology_port *to, const osm_physp_t *port,
 		.lid = cl_ntoh16(home->port_info.base_lid),
 		.number = port->port_num,
 		.peer_number = peer->port_num,
-		.empty_speeds = ibpm_link_empty_speeds((const uint8_t *)&port->port_info,
+		.may_withhold = ibpm_link_may_withhold((const uint8_t *)&port->port_info,
 						       (const uint8_t *)&home->port_info),
 	};
 	return to->link.state > IBPM_PORT_DOWN && to->peer_number;

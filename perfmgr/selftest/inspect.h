@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Asks one node all that a sweep might, one Get after another, and notes what it shows. */
-#ifndef IBPM_SELFTEST_PROBE_H
-#define IBPM_SELFTEST_PROBE_H
+#ifndef IBPM_SELFTEST_INSPECT_H
+#define IBPM_SELFTEST_INSPECT_H
 
 #include "perfmgr/mad/smps.h"
 #include "perfmgr/selftest/findings.h"
 #include "perfmgr/selftest/setup.h"
 
 /* Starts as zeros. */
-struct ibpm_probe {
+struct ibpm_inspector {
 	const struct ibpm_selftest *test;
 	struct ibpm_engine engine;
 	struct ibpm_smps smps;
@@ -26,11 +26,11 @@ struct ibpm_probe {
 };
 
 /* Close the engine afterwards, even on failure. */
-int ibpm_probe_open(struct ibpm_probe *probe, const struct ibpm_selftest *test,
-		    struct ibpm_error *error);
+int ibpm_inspector_open(struct ibpm_inspector *inspector, const struct ibpm_selftest *test,
+			struct ibpm_error *error);
 /* Begins no question after deadline_ns. */
-void ibpm_probe_node(struct ibpm_probe *probe, const struct ibpm_topology_node *node,
-		     struct ibpm_findings *kind, int64_t deadline_ns);
+void ibpm_inspect_node(struct ibpm_inspector *inspector, const struct ibpm_topology_node *node,
+		       struct ibpm_findings *kind, int64_t deadline_ns);
 
 static inline bool ibpm_port_can_be_asked(const struct ibpm_topology_port *port)
 {

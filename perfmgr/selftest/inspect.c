@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include "perfmgr/selftest/probe.h"
+#include "perfmgr/selftest/inspect.h"
 #include "perfmgr/selftest/record.h"
 
-/* A node is left after this many timeouts in a row. */
+/* A node, or an attribute that has never answered, is left after this many timeouts in a row. */
 #define MAX_TIMEOUTS 2
 #define ERRORS ibpm_counters_of_kind(IBPM_KIND_ERROR)
 
@@ -20,11 +20,11 @@ const struct ibpm_tested_attribute ibpm_tested_attributes[IBPM_TESTED_COUNT] = {
 
 static void take_answer(void *context, const struct ibpm_answer *answer)
 {
-	struct ibpm_probe *probe = context;
+	struct ibpm_inspector *inspector = context;
 
 	/* Its data stays valid, since nothing more is received until the next question. */
-	probe->answer = *answer;
-	probe->is_waiting = false;
+	inspector->answer = *answer;
+	inspector->is_waiting = false;
 }
 
 static void take_smp(void *context, __attribute__((unused)) const struct ibpm_smp *smp,
@@ -35,13 +35,13 @@ static void take_smp(void *context, __attribute__((unused)) const struct ibpm_sm
 
 static struct ibpm_transport *open_smps(void *context, struct ibpm_error *error)
 {
-	const struct ibpm_selftest *test = ((struct ibpm_probe *)context)->test;
+	const struct ibpm_selftest *test = ((struct ibpm_inspector *)context)->test;
 
 	return test->open(test->context, true, error);
 }
 
-int ibpm_probe_open(struct ibpm_probe *probe, const struct ibpm_selftest *test,
-		    struct ibpm_error *error)
+int ibpm_inspector_open(struct ibpm_inspector *inspector, const struct ibpm_selftest *test,
+			struct ibpm_error *error)
 {
 	/* As patient as ibpm can be made, so that a slow agent is measured and not just missed. */
 	const struct ibpm_channel_limits limits = {
@@ -53,33 +53,33 @@ int ibpm_probe_open(struct ibpm_probe *probe, const struct ibpm_selftest *test,
 		.redirect = ibpm_option_is(test->options, "redirect", "on"),
 	};
 	const struct ibpm_channel_spec spec = { &ibpm_pma_codec, IBPM_PRIORITY_SWEEP, take_answer,
-						probe };
+						inspector };
 	struct ibpm_transport *transport = test->open(test->context, false, error);
 	int pkey_index;
 
 	if (!transport)
 		return -1;
-	probe->test = test;
-	probe->channel = ibpm_engine_add(&probe->engine, transport, &spec);
-	if (!probe->channel)
+	inspector->test = test;
+	inspector->channel = ibpm_engine_add(&inspector->engine, transport, &spec);
+	if (!inspector->channel)
 		return ibpm_fail(error, "out of memory");
-	ibpm_channel_set_limits(probe->channel, &limits);
+	ibpm_channel_set_limits(inspector->channel, &limits);
 	pkey_index = ibpm_find_partition(transport, IBPM_DEFAULT_PKEY);
 	if (pkey_index < 0)
 		return ibpm_fail(error, IBPM_NO_DEFAULT_PKEY);
-	probe->pkey_index = (uint16_t)pkey_index;
-	probe->smps = (struct ibpm_smps){ .engine = &probe->engine,
-					  .open = open_smps,
-					  .context = probe,
-					  .m_key = test->topology->m_key };
-	ibpm_smps_set_limits(&probe->smps, &limits, 1);
-	return ibpm_smps_open(&probe->smps, error);
+	inspector->pkey_index = (uint16_t)pkey_index;
+	inspector->smps = (struct ibpm_smps){ .engine = &inspector->engine,
+					      .open = open_smps,
+					      .context = inspector,
+					      .m_key = test->topology->m_key };
+	ibpm_smps_set_limits(&inspector->smps, &limits, 1);
+	return ibpm_smps_open(&inspector->smps, error);
 }
 
-static bool may_go_on(const struct ibpm_probe *probe)
+static bool may_go_on(const struct ibpm_inspector *inspector)
 {
-	return probe->timeouts < MAX_TIMEOUTS && !ibpm_engine_broken(&probe->engine) &&
-	       ibpm_channel_now(probe->channel) < probe->deadline_ns;
+	return inspector->timeouts < MAX_TIMEOUTS && !ibpm_engine_broken(&inspector->engine) &&
+	       ibpm_channel_now(inspector->channel) < inspector->deadline_ns;
 }
 
 static void note_time(struct ibpm_findings *kind, const struct ibpm_answer *answer)
@@ -97,54 +97,58 @@ static void note_time(struct ibpm_findings *kind, const struct ibpm_answer *answ
 }
 
 /* Returns the reply's data, or NULL. */
-static const uint8_t *exchange(struct ibpm_probe *probe, enum ibpm_tested tested, unsigned port)
+static const uint8_t *exchange(struct ibpm_inspector *inspector, enum ibpm_tested tested,
+			       unsigned port)
 {
 	const struct ibpm_tested_attribute *attribute = &ibpm_tested_attributes[tested];
-	const struct ibpm_smp smp = { .lid = probe->address.lid,
+	const struct ibpm_smp smp = { .lid = inspector->address.lid,
 				      .attribute = attribute->id,
 				      .modifier = port,
 				      .answered = take_smp,
-				      .context = probe };
+				      .context = inspector };
 	const struct ibpm_question question = { .attribute = attribute->id, .port = (uint8_t)port };
 
-	probe->answer.result = IBPM_NOT_SENT;
-	probe->is_waiting = !attribute->is_smp || ibpm_smps_ask(&probe->smps, &smp);
+	inspector->answer.result = IBPM_NOT_SENT;
+	inspector->is_waiting = !attribute->is_smp || ibpm_smps_ask(&inspector->smps, &smp);
 	if (!attribute->is_smp)
-		ibpm_channel_ask(probe->channel, 0, &probe->address, &question);
-	while (probe->is_waiting)
-		ibpm_engine_wait(&probe->engine, ibpm_channel_now(probe->channel) + IBPM_SECOND);
-	if (probe->test->record && tested != IBPM_TESTED_NODE_INFO)
-		ibpm_record_reply(probe->test->record, probe->address.lid, attribute, port,
-				  &probe->answer);
-	if (probe->answer.result != IBPM_ANSWERED)
+		ibpm_channel_ask(inspector->channel, 0, &inspector->address, &question);
+	while (inspector->is_waiting)
+		ibpm_engine_wait(&inspector->engine,
+				 ibpm_channel_now(inspector->channel) + IBPM_SECOND);
+	if (inspector->test->record && tested != IBPM_TESTED_NODE_INFO)
+		ibpm_record_reply(inspector->test->record, inspector->address.lid, attribute, port,
+				  &inspector->answer);
+	if (inspector->answer.result != IBPM_ANSWERED)
 		return NULL;
-	note_time(probe->kind, &probe->answer);
-	return probe->answer.data;
+	note_time(inspector->kind, &inspector->answer);
+	return inspector->answer.data;
 }
 
 /* The same, and counts the result for or against the attribute. */
-static const uint8_t *ask(struct ibpm_probe *probe, enum ibpm_tested tested, unsigned port)
+static const uint8_t *ask(struct ibpm_inspector *inspector, enum ibpm_tested tested, unsigned port)
 {
 	const uint8_t *data;
 
-	if (!may_go_on(probe))
+	if (!may_go_on(inspector))
 		return NULL;
-	data = exchange(probe, tested, port);
-	probe->kind->results[tested][probe->answer.result]++;
+	data = exchange(inspector, tested, port);
+	inspector->kind->results[tested][inspector->answer.result]++;
 	if (tested == IBPM_TESTED_NARROW)
-		probe->timeouts = probe->answer.result == IBPM_TIMED_OUT ? probe->timeouts + 1 : 0;
+		inspector->timeouts =
+			inspector->answer.result == IBPM_TIMED_OUT ? inspector->timeouts + 1 : 0;
 	return data;
 }
 
 /* Some agents drop what they do not know, and each such question takes seconds. */
-static const uint8_t *ask_unless_dropped(struct ibpm_probe *probe, enum ibpm_tested tested,
+static const uint8_t *ask_unless_dropped(struct ibpm_inspector *inspector, enum ibpm_tested tested,
 					 unsigned port)
 {
-	const struct ibpm_findings *kind = probe->kind;
+	const struct ibpm_findings *kind = inspector->kind;
 
-	if (kind->results[tested][IBPM_TIMED_OUT] && !ibpm_times_answered(kind, tested))
+	if (kind->results[tested][IBPM_TIMED_OUT] >= MAX_TIMEOUTS &&
+	    !ibpm_times_answered(kind, tested))
 		return NULL;
-	return ask(probe, tested, port);
+	return ask(inspector, tested, port);
 }
 
 static void compare(struct ibpm_findings *kind, unsigned id, uint32_t before, uint64_t wide,
@@ -164,23 +168,24 @@ static void compare(struct ibpm_findings *kind, unsigned id, uint32_t before, ui
 
 /* The wide counters are read between two readings of the narrow ones, so they should lie between.
  */
-static void compare_wide(struct ibpm_probe *probe, const struct ibpm_abilities *abilities,
+static void compare_wide(struct ibpm_inspector *inspector, const struct ibpm_abilities *abilities,
 			 unsigned port, const struct ibpm_reading *first)
 {
-	struct ibpm_findings *kind = probe->kind;
+	struct ibpm_findings *kind = inspector->kind;
 	const uint8_t *data =
-		abilities->wide ? ask_unless_dropped(probe, IBPM_TESTED_WIDE, port) : NULL;
+		abilities->wide ? ask_unless_dropped(inspector, IBPM_TESTED_WIDE, port) : NULL;
 	struct ibpm_reading second = { 0 };
 
 	if (data) {
 		ibpm_pma_read_wide(data, abilities->wide, &second);
-		data = ask(probe, IBPM_TESTED_NARROW, port);
+		data = ask(inspector, IBPM_TESTED_NARROW, port);
 	}
 	if (data)
 		ibpm_pma_read_narrow(data, abilities->narrow, &second);
 	IBPM_FOR_EACH_BIT(id, second.has_narrow & second.has_wide)
 		compare(kind, id, first->narrow[id], second.wide[id], second.narrow[id]);
-	if (!abilities->wide || !ibpm_times_answered(kind, IBPM_TESTED_WIDE))
+	if (!ibpm_times_answered(kind, IBPM_TESTED_WIDE) &&
+	    ibpm_times_failed(kind, IBPM_TESTED_WIDE) >= MAX_TIMEOUTS)
 		kind->narrow_only |= abilities->narrow;
 	kind->narrow_only |= abilities->narrow & ~abilities->wide;
 	IBPM_FOR_EACH_BIT(id, abilities->narrow) {
@@ -193,35 +198,35 @@ static void compare_wide(struct ibpm_probe *probe, const struct ibpm_abilities *
 	}
 }
 
-static void ask_optional(struct ibpm_probe *probe, const struct ibpm_abilities *abilities,
+static void ask_optional(struct ibpm_inspector *inspector, const struct ibpm_abilities *abilities,
 			 unsigned port)
 {
-	struct ibpm_findings *kind = probe->kind;
+	struct ibpm_findings *kind = inspector->kind;
 	const uint8_t *data;
 
 	kind->answers_anything |= abilities->answers_anything;
 	if (abilities->answers_anything)
 		return;
-	ask_unless_dropped(probe, IBPM_TESTED_RCV_DETAILS, port);
-	ask_unless_dropped(probe, IBPM_TESTED_DISCARD_DETAILS, port);
-	data = ask_unless_dropped(probe, IBPM_TESTED_TICK, port);
+	ask_unless_dropped(inspector, IBPM_TESTED_RCV_DETAILS, port);
+	ask_unless_dropped(inspector, IBPM_TESTED_DISCARD_DETAILS, port);
+	data = ask_unless_dropped(inspector, IBPM_TESTED_TICK, port);
 	if (data)
 		kind->tick = ibpm_pma_read_tick(data);
 	if (!abilities->rs_fec)
 		return;
-	ask_unless_dropped(probe, IBPM_TESTED_FEC, port);
-	data = ask_unless_dropped(probe, IBPM_TESTED_FEC_MODE, port);
-	if (data)
-		kind->fec_mode = ibpm_smp_fec_mode(data);
+	ask_unless_dropped(inspector, IBPM_TESTED_FEC, port);
+	data = ask_unless_dropped(inspector, IBPM_TESTED_FEC_MODE, port);
+	if (data && ibpm_smp_fec_mode(data) < 64)
+		kind->fec_modes |= IBPM_BIT(ibpm_smp_fec_mode(data));
 }
 
-static bool read_narrow(struct ibpm_probe *probe, const struct ibpm_abilities *abilities,
+static bool read_narrow(struct ibpm_inspector *inspector, const struct ibpm_abilities *abilities,
 			unsigned port, bool is_linked, struct ibpm_reading *reading)
 {
 	/* A sweep does not depend on the other ports, nor on the sum, so they count for nothing. */
-	const uint8_t *data = is_linked		 ? ask(probe, IBPM_TESTED_NARROW, port)
-			      : may_go_on(probe) ? exchange(probe, IBPM_TESTED_NARROW, port)
-						 : NULL;
+	const uint8_t *data = is_linked		     ? ask(inspector, IBPM_TESTED_NARROW, port)
+			      : may_go_on(inspector) ? exchange(inspector, IBPM_TESTED_NARROW, port)
+						     : NULL;
 
 	if (data)
 		ibpm_pma_read_narrow(data, abilities->narrow, reading);
@@ -259,24 +264,24 @@ static enum ibpm_sum_verdict judge_sum(uint64_t errors, const struct ibpm_readin
 }
 
 /* Reads every port between two sums, so their total should lie between those. */
-static bool read_switch(struct ibpm_probe *probe, const struct ibpm_topology_node *node,
+static bool read_switch(struct ibpm_inspector *inspector, const struct ibpm_topology_node *node,
 			const struct ibpm_abilities *abilities)
 {
 	struct ibpm_reading before, after, reading;
 	struct port_totals totals = { 0 };
 	bool has_sum = abilities->sums &&
-		       read_narrow(probe, abilities, IBPM_PMA_ALL_PORTS, false, &before);
+		       read_narrow(inspector, abilities, IBPM_PMA_ALL_PORTS, false, &before);
 	bool has_all = true, has_any = false;
 
-	probe->kind->offers_sums |= abilities->sums;
-	if (abilities->sums && !has_sum && may_go_on(probe))
-		probe->kind->sums[IBPM_SUM_UNANSWERED]++;
+	inspector->kind->offers_sums |= abilities->sums;
+	if (abilities->sums && !has_sum && may_go_on(inspector))
+		inspector->kind->sums[IBPM_SUM_UNANSWERED]++;
 	for (unsigned number = !node->has_port0; number <= node->last_port; number++) {
-		bool is_linked = ibpm_topology_find(probe->test->topology, node->guid, number);
+		bool is_linked = ibpm_topology_find(inspector->test->topology, node->guid, number);
 
 		if (!is_linked && !(has_sum && has_all))
 			continue;
-		if (!read_narrow(probe, abilities, number, is_linked, &reading)) {
+		if (!read_narrow(inspector, abilities, number, is_linked, &reading)) {
 			has_all &= !number;
 			continue;
 		}
@@ -285,66 +290,68 @@ static bool read_switch(struct ibpm_probe *probe, const struct ibpm_topology_nod
 			totals.most[id] += reading.narrow[id];
 		}
 		if (is_linked)
-			compare_wide(probe, abilities, number, &reading);
+			compare_wide(inspector, abilities, number, &reading);
 		has_any |= is_linked;
 	}
-	if (has_sum && has_all && read_narrow(probe, abilities, IBPM_PMA_ALL_PORTS, false, &after))
-		probe->kind
+	if (has_sum && has_all &&
+	    read_narrow(inspector, abilities, IBPM_PMA_ALL_PORTS, false, &after))
+		inspector->kind
 			->sums[judge_sum(abilities->narrow & ERRORS, &before, &totals, &after)]++;
 	return has_any;
 }
 
 /* True if some port's counters were read. */
-static bool probe_agent(struct ibpm_probe *probe, const struct ibpm_topology_node *node,
-			const struct ibpm_topology_port *port)
+static bool inspect_agent(struct ibpm_inspector *inspector, const struct ibpm_topology_node *node,
+			  const struct ibpm_topology_port *port)
 {
-	struct ibpm_findings *kind = probe->kind;
+	struct ibpm_findings *kind = inspector->kind;
 	struct ibpm_abilities abilities;
 	struct ibpm_reading reading;
 	const uint8_t *data;
 	bool was_read;
 
-	probe->address =
-		(struct ibpm_address){ IBPM_PMA_QP, port->lid, probe->pkey_index, port->sl };
-	probe->timeouts = 0;
-	data = ask(probe, IBPM_TESTED_NODE_INFO, 0);
+	inspector->address =
+		(struct ibpm_address){ IBPM_PMA_QP, port->lid, inspector->pkey_index, port->sl };
+	inspector->timeouts = 0;
+	data = ask(inspector, IBPM_TESTED_NODE_INFO, 0);
 	if (data && ibpm_smp_port_guid(data) != port->port_guid) {
 		kind->wrong_lids++;
 		return false;
 	}
-	data = ask(probe, IBPM_TESTED_ABILITIES, 0);
+	data = ask(inspector, IBPM_TESTED_ABILITIES, 0);
 	abilities = ibpm_pma_abilities(data);
-	probe->timeouts = probe->answer.result == IBPM_TIMED_OUT;
+	inspector->timeouts = inspector->answer.result == IBPM_TIMED_OUT;
 	if (data) {
 		kind->capabilities = ibpm_get16(data + 2);
 		kind->capabilities2 = ibpm_get32(data + 4) >> 5;
 	}
 	if (node->type == IBPM_NODE_SWITCH) {
-		was_read = read_switch(probe, node, &abilities);
+		was_read = read_switch(inspector, node, &abilities);
 	} else {
-		was_read = read_narrow(probe, &abilities, port->number, true, &reading);
+		was_read = read_narrow(inspector, &abilities, port->number, true, &reading);
 		if (was_read)
-			compare_wide(probe, &abilities, port->number, &reading);
+			compare_wide(inspector, &abilities, port->number, &reading);
 	}
 	/* What an agent does not know may be passed up to its host. Under ibsim that ends OpenSM.
 	 */
 	if (was_read && !port->runs_sm)
-		ask_optional(probe, &abilities, port->number);
+		ask_optional(inspector, &abilities, port->number);
 	return was_read;
 }
 
-void ibpm_probe_node(struct ibpm_probe *probe, const struct ibpm_topology_node *node,
-		     struct ibpm_findings *kind, int64_t deadline_ns)
+void ibpm_inspect_node(struct ibpm_inspector *inspector, const struct ibpm_topology_node *node,
+		       struct ibpm_findings *kind, int64_t deadline_ns)
 {
-	const struct ibpm_topology_port *ports = &probe->test->topology->ports[node->first_port];
+	const struct ibpm_topology_port *ports =
+		&inspector->test->topology->ports[node->first_port];
 	bool was_read = false;
 
-	probe->kind = kind;
-	probe->deadline_ns = deadline_ns;
+	inspector->kind = kind;
+	inspector->deadline_ns = deadline_ns;
 	for (unsigned i = 0; i < node->port_count; i++) {
 		if (!ibpm_port_can_be_asked(&ports[i]))
 			continue;
-		was_read |= probe_agent(probe, node, &ports[i]);
+		was_read |= inspect_agent(inspector, node, &ports[i]);
 		if (node->type == IBPM_NODE_SWITCH)
 			break;
 	}
