@@ -20,9 +20,11 @@ def at_once(manager, change, ports):
     manager.console("sweep on")
     manager.change_subnet(lambda: manager.console("resweep heavy"))
     is_down = change == manager.simulator.unlink
-    manager.sweep_until(lambda: all(
+    # OpenSM tells ibpm some time after it logs. A sweep in between would find silent ports.
+    manager.wait_for(lambda: all(
         (row["state"] == "down") == is_down for port, row in manager.dump().items()
         if port in ports), "the links' new state")
+    manager.sweep()
 
 
 def cables(topology, ports):
