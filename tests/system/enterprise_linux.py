@@ -86,8 +86,8 @@ def test_stock_sqlite3_reads_every_view_and_makes_a_copy(installation, folder, r
         views = {name: feed.sql(f"SELECT * FROM {name}")
                  for name, in feed.rows("SELECT name FROM sqlite_master WHERE type = 'view'")}
     assert "port_rates" in views
-    # The feeder makes no incidents.
-    assert {name for name, rows in views.items() if not rows} == {"incidents"}
+    # The feeder makes no incidents and no ticks.
+    assert {name for name, rows in views.items() if not rows} == {"incidents", "port_ticks"}
     assert query(folder / "copy.db", "SELECT * FROM port_rates") == views["port_rates"]
 
 
