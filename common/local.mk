@@ -4,6 +4,7 @@ noinst_LTLIBRARIES += common/libutil.la
 common_libutil_la_SOURCES = \
 	common/util/base.c \
 	common/util/base.h \
+	common/util/cond.h \
 	common/util/descriptors.c \
 	common/util/descriptors.h \
 	common/util/files.c \

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "agent.h"
+#include "common/util/cond.h"
 
 #define NAME "ibpm"
 #define RETRY_SECONDS 1 /* also the time between pings */
@@ -200,16 +201,6 @@ static struct timespec after(clockid_t clock, int seconds)
 	return time;
 }
 
-static void init_changed(void)
-{
-	pthread_condattr_t attributes;
-
-	pthread_condattr_init(&attributes);
-	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-	pthread_cond_init(&agent.changed, &attributes);
-	pthread_condattr_destroy(&attributes);
-}
-
 static void wait_for_first_try(void)
 {
 	struct timespec deadline = after(CLOCK_MONOTONIC, OPEN_WAIT_SECONDS);
@@ -234,7 +225,7 @@ int agent_open(const char *address, const struct path *root, unsigned notificati
 	agent.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (agent.wake_fd < 0)
 		return -1;
-	init_changed();
+	ibpm_cond_init(&agent.changed);
 	error = pthread_create(&agent.thread, NULL, run, NULL);
 	if (error) {
 		close(agent.wake_fd);

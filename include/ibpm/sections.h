@@ -82,8 +82,9 @@ static inline bool ibpm_section_read(const struct ibpm_snapshot *snapshot, uint3
 
 /*
  * With the option switch_port0, how many switches have a record for port 0, their management port.
- * These follow the other ports, sorted by GUID. So every function that takes a port's index also
- * takes the indexes from port_count up to port_count plus this.
+ * These follow the other ports, sorted by GUID. So they have the indexes from port_count up to
+ * port_count plus this. ibpm_snapshot_find() and ibpm_snapshot_match() are for the other ports
+ * only.
  */
 static inline uint32_t ibpm_port0_count(const struct ibpm_snapshot *snapshot)
 {

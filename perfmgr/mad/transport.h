@@ -56,6 +56,11 @@ static inline int ibpm_find_partition(struct ibpm_transport *transport, uint16_t
 	return index >= 0 ? index : transport->pkey_index(transport, pkey & ~IBPM_FULL_MEMBER);
 }
 
+static inline bool ibpm_is_full_member(struct ibpm_transport *transport, uint16_t pkey)
+{
+	return transport->pkey_index(transport, pkey | IBPM_FULL_MEMBER) >= 0;
+}
+
 /* Opens a umad port and a performance management agent on the local port with this GUID. */
 struct ibpm_transport *ibpm_umad_open(uint64_t port_guid, struct ibpm_error *error);
 /* The same for LID-routed subnet management packets. */

@@ -29,8 +29,7 @@ struct ibpm_adapter_ops {
 	const char *(*idle_reason)(void *context);
 	struct ibpm_transport *(*open_transport)(void *context, bool for_smps,
 						 struct ibpm_error *error);
-	/* Optional: for one that sends SMPs itself. Called each time that the transport is opened.
-	 */
+	/* Optional: for one that sends SMPs itself. Called whenever the transport is opened. */
 	int (*use_smps)(void *context, struct ibpm_smps *smps, struct ibpm_error *error);
 	/* `generation` is that of the topology in use. */
 	enum ibpm_lid_owner (*check_lid)(void *context, uint64_t generation, uint64_t port_guid,

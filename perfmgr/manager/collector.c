@@ -21,10 +21,11 @@ int ibpm_collector_init(struct ibpm_collector *collector, struct ibpm_log *log,
 {
 	*collector = (struct ibpm_collector){ .log = log,
 					      .hooks = *hooks,
-					      .smps = { &collector->engine, hooks->open_smps,
-							hooks->sink.context },
+					      .smps = { .engine = &collector->engine,
+							.open = hooks->open_smps,
+							.context = hooks->sink.context },
 					      .saver.lock = PTHREAD_MUTEX_INITIALIZER };
-	return ibpm_store_init(&collector->store, 0, 0, ibpm_sweeper_note_size());
+	return ibpm_store_init(&collector->store, 0, 0, 0, ibpm_sweeper_note_size());
 }
 
 void ibpm_collector_release(struct ibpm_collector *collector)
@@ -237,11 +238,9 @@ static void cleared(void *context, uint32_t index)
 
 int ibpm_collector_set_transport(struct ibpm_collector *collector, struct ibpm_transport *transport)
 {
-	const struct ibpm_sweeper_hooks hooks = { { post, collector },
-						  check_lid,
-						  prepare_clear,
-						  cleared,
-						  collector->smps.open ? &collector->smps : NULL };
+	const struct ibpm_sweeper_hooks hooks = {
+		{ post, collector }, check_lid, prepare_clear, cleared, &collector->smps
+	};
 
 	ibpm_sweeper_destroy(collector->sweeper);
 	ibpm_engine_close(&collector->engine);
@@ -351,8 +350,7 @@ static void look_for_own_fault(struct ibpm_collector *collector, struct ibpm_swe
 	errno = cause;
 	if (result->ports_missed && result->unsent)
 		ibpm_fail_errno(&fault, "this host could not send some MADs");
-	else if (result->silent_nodes &&
-		 transport->pkey_index(transport, IBPM_DEFAULT_PKEY | IBPM_FULL_MEMBER) < 0)
+	else if (result->silent_nodes && !ibpm_is_full_member(transport, IBPM_DEFAULT_PKEY))
 		ibpm_fail(&fault, IBPM_LIMITED_PKEY);
 	else if (collector->smps.fault.text[0])
 		ibpm_fail(&fault, "no port can be asked for its FEC mode or speed: %s",

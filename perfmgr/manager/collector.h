@@ -16,7 +16,7 @@ struct ibpm_collector_hooks {
 	enum ibpm_lid_owner (*check_lid)(void *context, uint64_t port_guid, uint16_t lid);
 	/* Asked many times a second while MADs go out, and before each Set. */
 	bool (*may_send)(void *context);
-	/* Optional: opens a transport for SMPs. */
+	/* Opens a transport for SMPs. */
 	struct ibpm_transport *(*open_smps)(void *context, struct ibpm_error *error);
 	/* Optional: called now and then in a long sweep. It may set a new topology. */
 	void (*follow_topology)(void *context);

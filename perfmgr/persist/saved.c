@@ -125,8 +125,8 @@ int ibpm_saved_decode(struct ibpm_store *store, size_t note_size, struct ibpm_sa
 	errno = EBADMSG;
 	if (!split(file, saved, parts))
 		return ibpm_fail(error, "it is damaged or cut short");
-	if (ibpm_store_init_with_port0s(store, snapshot->node_count, snapshot->port_count,
-					ibpm_port0_count(snapshot), note_size) < 0) {
+	if (ibpm_store_init(store, snapshot->node_count, snapshot->port_count,
+			    ibpm_port0_count(snapshot), note_size) < 0) {
 		errno = ENOMEM;
 		return ibpm_fail(error, "out of memory");
 	}

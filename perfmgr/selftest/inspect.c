@@ -154,7 +154,7 @@ static const uint8_t *ask_unless_dropped(struct ibpm_inspector *inspector, enum 
 static void compare(struct ibpm_findings *kind, unsigned id, uint32_t before, uint64_t wide,
 		    uint32_t after)
 {
-	if (wide > (uint64_t)INT64_MAX / ibpm_counter(id)->scale)
+	if (!ibpm_wide_is_possible(wide, ibpm_counter(id)->scale))
 		kind->wide_is_impossible |= IBPM_BIT(id);
 	else if (after < before) /* another tool has just cleared it */
 		return;
@@ -166,8 +166,7 @@ static void compare(struct ibpm_findings *kind, unsigned id, uint32_t before, ui
 		kind->wide_agrees |= IBPM_BIT(id);
 }
 
-/* The wide counters are read between two readings of the narrow ones, so they should lie between.
- */
+/* The wide counters should lie between the narrow ones read before and after them. */
 static void compare_wide(struct ibpm_inspector *inspector, const struct ibpm_abilities *abilities,
 			 unsigned port, const struct ibpm_reading *first)
 {
@@ -332,8 +331,7 @@ static bool inspect_agent(struct ibpm_inspector *inspector, const struct ibpm_to
 		if (was_read)
 			compare_wide(inspector, &abilities, port->number, &reading);
 	}
-	/* What an agent does not know may be passed up to its host. Under ibsim that ends OpenSM.
-	 */
+	/* What an agent does not know may go up to its host. Under ibsim that ends OpenSM. */
 	if (was_read && !port->runs_sm)
 		ask_optional(inspector, &abilities, port->number);
 	return was_read;

@@ -89,8 +89,7 @@ static int by_time(const void *left, const void *right)
 	return (*a > *b) - (*a < *b);
 }
 
-/* Each kind gets a node in turn, and an equal share of the time left, so a slow one starves none.
- */
+/* Kinds take turns, with equal shares of the time left, so a slow one starves none. */
 static void ask_nodes(struct ibpm_inspector *inspector, const struct kinds *kinds)
 {
 	int64_t end_ns = ibpm_channel_now(inspector->channel) + TIME_NS;
@@ -125,7 +124,7 @@ static int run(const struct ibpm_selftest *test, struct ibpm_inspector *inspecto
 		"Found %u nodes with %u linked ports. Asking up to %d of each kind, with Gets only.\n",
 		test->topology->node_count, test->topology->port_count, NODES_PER_KIND);
 	transport = inspector->channel->transport;
-	if (transport->pkey_index(transport, IBPM_DEFAULT_PKEY | IBPM_FULL_MEMBER) < 0)
+	if (!ibpm_is_full_member(transport, IBPM_DEFAULT_PKEY))
 		fputs("Warning: " IBPM_LIMITED_PKEY "\n", test->report);
 	fflush(test->report);
 	if (test->record)

@@ -8,8 +8,7 @@
 
 #include "perfmgr/selftest/setup.h"
 
-/* Returns 1 if ibpm can work, 0 if the report says why not, and -1 if the test could not be made.
- */
+/* Returns 1 if ibpm can work, 0 if the report says why not, and -1 if the test could not run. */
 int ibpm_selftest_run(const struct ibpm_selftest *test, struct ibpm_error *error);
 
 #endif

@@ -240,8 +240,8 @@ int ibpm_store_set_topology(struct ibpm_store *store, const struct ibpm_topology
 	}
 	if (merge.port_count > IBPM_MAX_PORTS)
 		return ibpm_fail(error, "the fabric has more than %u ports", IBPM_MAX_PORTS);
-	if (ibpm_store_init_with_port0s(&new, merge.node_count, merge.port_count, merge.port0_count,
-					store->note_size) < 0)
+	if (ibpm_store_init(&new, merge.node_count, merge.port_count, merge.port0_count,
+			    store->note_size) < 0)
 		return ibpm_fail(error, "out of memory for %u ports", merge.port_count);
 	merge.new = &new;
 	add_nodes(&merge);

@@ -6,8 +6,8 @@
 
 #define SECTIONS 4
 
-int ibpm_store_init_with_port0s(struct ibpm_store *store, uint32_t nodes, uint32_t ports,
-				uint32_t port0s, size_t note_size)
+int ibpm_store_init(struct ibpm_store *store, uint32_t nodes, uint32_t ports, uint32_t port0s,
+		    size_t note_size)
 {
 	uint32_t records = ports + port0s;
 	size_t node_offset = sizeof(*store->now) + SECTIONS * sizeof(struct ibpm_section);
@@ -55,11 +55,6 @@ int ibpm_store_init_with_port0s(struct ibpm_store *store, uint32_t nodes, uint32
 	store->stuck = (uint64_t *)(store->times + 1);
 	store->unread = (uint8_t *)(store->stuck + records);
 	return 0;
-}
-
-int ibpm_store_init(struct ibpm_store *store, uint32_t nodes, uint32_t ports, size_t note_size)
-{
-	return ibpm_store_init_with_port0s(store, nodes, ports, 0, note_size);
 }
 
 void ibpm_store_release(struct ibpm_store *store)

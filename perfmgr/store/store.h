@@ -37,11 +37,9 @@ struct ibpm_store {
 	bool is_ahead;
 };
 
-/* Makes a zeroed store with that many nodes and ports. */
-int ibpm_store_init(struct ibpm_store *store, uint32_t nodes, uint32_t ports, size_t note_size);
-/* The same, with records for the port 0 of some switches too. */
-int ibpm_store_init_with_port0s(struct ibpm_store *store, uint32_t nodes, uint32_t ports,
-				uint32_t port0s, size_t note_size);
+/* Makes a zeroed store with that many nodes, ports, and records for a switch's port 0. */
+int ibpm_store_init(struct ibpm_store *store, uint32_t nodes, uint32_t ports, uint32_t port0s,
+		    size_t note_size);
 void ibpm_store_release(struct ibpm_store *store);
 
 /* Copies the times, and those fields of the header that do not describe the layout. */

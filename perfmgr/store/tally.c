@@ -22,8 +22,7 @@
 #include "common/util/base.h"
 #include "perfmgr/store/tally.h"
 
-#define MAX_TOTAL ((uint64_t)INT64_MAX) /* SQL's integers are signed */
-#define FAR_FROM_MAX (MAX_TOTAL / 8)
+#define FAR_FROM_MAX (IBPM_MAX_TOTAL / 8)
 #define MAX_LEAD INT32_MAX
 
 struct counter {
@@ -59,7 +58,7 @@ static void advance(struct counter *counter, struct source *source, uint64_t val
 	} else {
 		source->fell = value < last;
 		source->rise = source->fell ? value : value - last;
-		source->sum = IBPM_MIN(source->sum + source->rise * counter->scale, MAX_TOTAL);
+		source->sum = IBPM_MIN(source->sum + source->rise * counter->scale, IBPM_MAX_TOTAL);
 	}
 	source->began = first || source->fell;
 	if (source->began || (*is_short & counter->bit)) {
@@ -68,11 +67,6 @@ static void advance(struct counter *counter, struct source *source, uint64_t val
 	}
 	*seen |= counter->bit;
 	counter->total = IBPM_MAX(counter->total, source->sum);
-}
-
-static bool is_possible(const struct counter *counter, uint64_t wide)
-{
-	return wide <= MAX_TOTAL / counter->scale;
 }
 
 static bool is_at_top(const struct counter *counter)
@@ -159,7 +153,7 @@ static bool count(struct counter *counter, const struct ibpm_reading *reading, b
 		/* The wide counter is sampled later, so it may only seem to have caught up. */
 		assign(&raw->wide_trails, counter->bit, lead > 0 || trailed);
 	}
-	return lost || unsure || counter->total == MAX_TOTAL;
+	return lost || unsure || counter->total == IBPM_MAX_TOTAL;
 }
 
 /*
@@ -182,8 +176,8 @@ static void tally_counter(struct counter *counter, struct ibpm_port *port,
 {
 	uint64_t bit = counter->bit;
 	bool has_narrow = reading->has_narrow & bit;
-	bool has_wide =
-		(reading->has_wide & bit) && is_possible(counter, reading->wide[counter->id]);
+	bool has_wide = (reading->has_wide & bit) &&
+			ibpm_wide_is_possible(reading->wide[counter->id], counter->scale);
 	bool complete = reading->complete & bit;
 	bool lost;
 

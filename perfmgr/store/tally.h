@@ -5,6 +5,8 @@
 
 #include <ibpm/snapshot.h>
 
+#define IBPM_MAX_TOTAL ((uint64_t)INT64_MAX) /* SQL's integers are signed */
+
 /* What a port answered, in the wire's units. The narrow values were sampled first. */
 struct ibpm_reading {
 	uint64_t has_narrow;
@@ -49,6 +51,12 @@ struct ibpm_outcome {
 /* Changes valid, lower_bound and stuck_ns of the port, and the totals. */
 struct ibpm_outcome ibpm_tally(struct ibpm_port *port, uint64_t *totals, struct ibpm_raw *raw,
 			       const struct ibpm_reading *reading);
+
+/* False for a value that no total can hold, which is taken for a wrong reply. */
+static inline bool ibpm_wide_is_possible(uint64_t wide, uint64_t scale)
+{
+	return wide <= IBPM_MAX_TOTAL / scale;
+}
 
 /* True if the wide counter is seen to work. Real devices advertise some that stay at 0. */
 static inline bool ibpm_wide_works(const struct ibpm_raw *raw, unsigned id)

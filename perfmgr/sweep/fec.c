@@ -136,8 +136,7 @@ bool ibpm_fec_is_due(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visi
 		ask_next_mode(sweeper);
 		return false;
 	}
-	/* Another mode has other counters, so no rise may be taken from the last values to theirs.
-	 */
+	/* Another mode has other counters, which cannot be compared with the last values. */
 	if (notes->fec_layout != last_layout(&sweeper->store->raws[visit->port]))
 		withdraw_totals(sweeper, visit);
 	/* Each port has its own moment in the period, so that no one sweep carries them all. */

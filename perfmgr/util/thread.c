@@ -27,16 +27,6 @@ int ibpm_thread_start(pthread_t *thread, const char *name, void *(*run)(void *),
 	return 0;
 }
 
-void ibpm_cond_init(pthread_cond_t *cond)
-{
-	pthread_condattr_t attributes;
-
-	pthread_condattr_init(&attributes);
-	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-	pthread_cond_init(cond, &attributes);
-	pthread_condattr_destroy(&attributes);
-}
-
 bool ibpm_cond_wait_until(pthread_cond_t *cond, pthread_mutex_t *lock, int64_t mono_ns)
 {
 	struct timespec until = ibpm_timespec(mono_ns);

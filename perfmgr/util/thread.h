@@ -6,12 +6,12 @@
 #include <pthread.h>
 
 #include "common/util/base.h"
+#include "common/util/cond.h"
 
 int ibpm_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,
 		      struct ibpm_error *error);
 
-void ibpm_cond_init(pthread_cond_t *cond);
-/* Returns false if it timed out. */
+/* For one made with ibpm_cond_init(). Returns false if it timed out. */
 bool ibpm_cond_wait_until(pthread_cond_t *cond, pthread_mutex_t *lock, int64_t mono_ns);
 
 #endif

@@ -149,7 +149,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	wire.left = size;
 	wire.now = IBPM_HOUR;
 	wire.waiting = 0;
-	REQUIRE(ibpm_store_init(&store, 0, 0, ibpm_sweeper_note_size()) == 0);
+	REQUIRE(ibpm_store_init(&store, 0, 0, 0, ibpm_sweeper_note_size()) == 0);
 	set_small_fabric(&store);
 	sweeper = ibpm_sweeper_create(&store, &engine, &wire.transport, &hooks);
 	REQUIRE(sweeper &&

@@ -14,7 +14,7 @@ static struct iovec make_file(struct ibpm_journal_entry *entry)
 	struct ibpm_store store;
 	char *end;
 
-	REQUIRE(ibpm_store_init(&store, 0, 0, 1) == 0);
+	REQUIRE(ibpm_store_init(&store, 0, 0, 0, 1) == 0);
 	set_small_fabric(&store);
 	ibpm_saved_encode(&store, store.now, &saved, parts);
 	file.iov_len = parts[0].iov_len + parts[1].iov_len + parts[2].iov_len;

@@ -149,7 +149,7 @@ TEST(a_kill_as_the_clean_mark_goes_keeps_the_epoch)
 		rig_stop(rig, true);
 		if (steps >= 3) /* as after a reboot */
 			rig_empty_folder(rig->run_dir);
-		assert_int_equal(ibpm_store_init(&store, 0, 0, 1), 0);
+		assert_int_equal(ibpm_store_init(&store, 0, 0, 0, 1), 0);
 		files = ibpm_state_open(rig->run_dir, rig->state_dir, &error);
 		assert_int_equal(ibpm_state_restore(files, &store, &set_aside, &error), 1);
 		if (steps % 3 > 0)

@@ -113,7 +113,8 @@ static struct device *add_fabric(uint8_t speed)
 	rig_start(rig);
 	/* The store is to hear of this fabric from the feed first. */
 	ibpm_store_release(&rig->collector.store);
-	assert_int_equal(ibpm_store_init(&rig->collector.store, 0, 0, ibpm_sweeper_note_size()), 0);
+	assert_int_equal(ibpm_store_init(&rig->collector.store, 0, 0, 0, ibpm_sweeper_note_size()),
+			 0);
 	ibpm_topology_feed_release(&feed);
 	feed = (struct ibpm_topology_feed){ 0 };
 	offer_topology();

@@ -44,8 +44,7 @@ static void take_answer(void *context, const struct ibpm_smp *smp, const struct 
 	owner->asking = false;
 	if (owner->failures)
 		check->is_asking_failed = false;
-	/* A reply that took longer than any try has been waiting to be read, and may be outdated.
-	 */
+	/* A reply slower than any try has been waiting to be read, and may be outdated. */
 	if (!ibpm_smp_was_dropped(check->smps, answer) &&
 	    (!answered || answer->mono_ns - answer->sent_ns <= longest_ns)) {
 		owner->port_guid = answered ? ibpm_smp_port_guid(answer->data) : 0;
