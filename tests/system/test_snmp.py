@@ -220,7 +220,8 @@ def test_alerts_and_the_state_of_the_sm_are_notified(simulator, notified, start,
 
 
 def test_events_over_the_limit_are_counted(simulator, notified, start, snmpd, mib):
-    manager = start({"snmp.notifications": 1})
+    # Incidents that open meanwhile would be dropped too, and change the count.
+    manager = start({"snmp.notifications": 1, "alerts.settle": "10m"})
     for number in (2, 3, 4):
         simulator.set_counter(simulator.topology.port("leaf01", number), "buffer_overruns", 3)
     manager.sweep()
