@@ -15,7 +15,7 @@ examplesdir = $(docdir)/examples
 pkgconfigdir = $(libdir)/pkgconfig
 
 pkginclude_HEADERS = include/ibpm/cable.h include/ibpm/counters.h include/ibpm/events.h \
-	include/ibpm/incidents.h include/ibpm/plugin.h include/ibpm/sections.h \
+	include/ibpm/incidents.h include/ibpm/plugin.h include/ibpm/routes.h include/ibpm/sections.h \
 	include/ibpm/snapshot.h include/ibpm/table.h
 pkgconfig_DATA = ibpm.pc
 dist_man_MANS = man/ibpm.1 man/ibpm.conf.5 man/ibpm-plugin.7

@@ -29,6 +29,7 @@ PKG_CHECK_MODULES([NETDISC], [libibnetdisc libibmad])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11])
 PKG_CHECK_MODULES([NCURSES], [ncursesw])
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.26])
+PKG_CHECK_MODULES([ZLIB], [zlib])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
@@ -47,12 +48,12 @@ AM_CONDITIONAL([HAVE_SNMP], [test "$have_snmp" = yes])
 
 AC_ARG_WITH([prometheus],
 	AS_HELP_STRING([--with-prometheus],
-		[build the prometheus plugin @<:@if libmicrohttpd and zlib are found@:>@]))
+		[build the prometheus plugin @<:@if libmicrohttpd is found@:>@]))
 AS_IF([test "$with_prometheus" != no],
 	[PKG_CHECK_MODULES([PROMETHEUS], [libmicrohttpd >= 0.9.59 zlib], [with_prometheus=yes],
 		[AS_IF([test "$with_prometheus" = yes],
-			[AC_MSG_ERROR([the prometheus plugin needs the headers of libmicrohttpd and zlib])],
-			[AC_MSG_WARN([no prometheus plugin: it needs the headers of libmicrohttpd and zlib])])])])
+			[AC_MSG_ERROR([the prometheus plugin needs the headers of libmicrohttpd])],
+			[AC_MSG_WARN([no prometheus plugin: it needs the headers of libmicrohttpd])])])])
 AM_CONDITIONAL([HAVE_PROMETHEUS], [test "$with_prometheus" = yes])
 
 AC_ARG_WITH([dashboard],

@@ -46,8 +46,12 @@ common_libcommon_la_SOURCES = \
 	common/config/plugin_list.h \
 	common/protocol.c \
 	common/protocol.h \
+	common/snapshot/address.c \
+	common/snapshot/address.h \
 	common/snapshot/check.c \
 	common/snapshot/check.h \
+	common/snapshot/hosts.c \
+	common/snapshot/hosts.h \
 	common/snapshot/selection.c \
 	common/snapshot/selection.h \
 	common/snapshot/table.c \

@@ -153,6 +153,8 @@ libibpm_la_SOURCES = \
 	perfmgr/hosts/opensm/plugin.c \
 	perfmgr/hosts/opensm/relay.c \
 	perfmgr/hosts/opensm/relay.h \
+	perfmgr/hosts/opensm/routes.c \
+	perfmgr/hosts/opensm/routes.h \
 	perfmgr/hosts/opensm/subnet.c \
 	perfmgr/hosts/opensm/subnet.h \
 	perfmgr/hosts/opensm/traps.c \

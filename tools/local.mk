@@ -6,8 +6,20 @@ tools_ibpm_SOURCES = \
 	event_db_plugins/sqlite/samples/read.c \
 	event_db_plugins/sqlite/schema/version2.c \
 	reader/reader.c \
+	tools/analysis/groups.c \
+	tools/analysis/groups.h \
 	tools/analysis/links.c \
 	tools/analysis/links.h \
+	tools/analysis/network.c \
+	tools/analysis/network.h \
+	tools/analysis/path.c \
+	tools/analysis/path.h \
+	tools/analysis/routes.c \
+	tools/analysis/routes.h \
+	tools/analysis/stragglers.c \
+	tools/analysis/stragglers.h \
+	tools/analysis/traffic.c \
+	tools/analysis/traffic.h \
 	tools/analysis/trees.c \
 	tools/analysis/trees.h \
 	tools/cli/cli.c \
@@ -21,8 +33,14 @@ tools_ibpm_SOURCES = \
 	tools/cli/live.c \
 	tools/cli/live.h \
 	tools/cli/main.c \
+	tools/cli/slurm.c \
+	tools/cli/slurm.h \
 	tools/cli/time_range.c \
 	tools/cli/time_range.h \
+	tools/cli/unknown.c \
+	tools/cli/unknown.h \
+	tools/cli/windows.c \
+	tools/cli/windows.h \
 	tools/commands/alerts.c \
 	tools/commands/alerts.h \
 	tools/commands/check_config.c \
@@ -51,15 +69,20 @@ tools_ibpm_SOURCES = \
 	tools/commands/health/nodes.c \
 	tools/commands/history.c \
 	tools/commands/incidents.c \
+	tools/commands/job.c \
 	tools/commands/links.c \
 	tools/commands/maintenance.c \
 	tools/commands/mark.c \
+	tools/commands/path.c \
+	tools/commands/run.c \
 	tools/commands/serve.c \
 	tools/commands/stat.c \
 	tools/commands/status.c \
 	tools/commands/top.c \
 	tools/commands/top_screen.c \
 	tools/commands/top_screen.h \
+	tools/commands/tree_sides.c \
+	tools/commands/tree_sides.h \
 	tools/commands/window_report.c \
 	tools/commands/window_report.h \
 	tools/input/times.c \
@@ -72,6 +95,8 @@ tools_ibpm_SOURCES = \
 	tools/output/checklist.h \
 	tools/output/format.c \
 	tools/output/format.h \
+	tools/output/job_report.c \
+	tools/output/job_report.h \
 	tools/output/messages.c \
 	tools/output/messages.h \
 	tools/output/nagios.c \
@@ -102,8 +127,18 @@ tools_ibpm_SOURCES = \
 	tools/query/history.h \
 	tools/query/incidents.c \
 	tools/query/incidents.h \
+	tools/query/job/counters.c \
+	tools/query/job/findings.c \
+	tools/query/job/internal.h \
+	tools/query/job/job.c \
+	tools/query/job/job.h \
+	tools/query/job/links.c \
+	tools/query/job/loads.c \
+	tools/query/job/stragglers.c \
 	tools/query/links.c \
 	tools/query/links.h \
+	tools/query/means.c \
+	tools/query/means.h \
 	tools/query/naming.c \
 	tools/query/naming.h \
 	tools/query/past.c \
@@ -116,11 +151,13 @@ tools_ibpm_SOURCES = \
 	tools/query/ports.h \
 	tools/query/rises.c \
 	tools/query/rises.h \
+	tools/query/routes.c \
+	tools/query/routes.h \
 	tools/query/scope.c \
 	tools/query/scope.h
 tools_ibpm_CPPFLAGS = $(private_cppflags) $(NCURSES_CFLAGS) $(JANSSON_CFLAGS) $(SQLITE_CFLAGS) \
-	$(DASHBOARD_CFLAGS) -DIBPM_PLUGIN_DIR='"$(plugindir)"' -DIBPM_DASHBOARD_DIR='"$(dashboarddir)"'
-tools_ibpm_LDADD = common/libcommon.la $(NCURSES_LIBS) $(SQLITE_LIBS) -lm
+	$(ZLIB_CFLAGS) $(DASHBOARD_CFLAGS) -DIBPM_PLUGIN_DIR='"$(plugindir)"' -DIBPM_DASHBOARD_DIR='"$(dashboarddir)"'
+tools_ibpm_LDADD = common/libcommon.la $(NCURSES_LIBS) $(SQLITE_LIBS) $(ZLIB_LIBS) -lm
 
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = etc/bash-completion/ibpm

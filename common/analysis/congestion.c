@@ -14,8 +14,8 @@
  * If the last link were 90 % utilised, the cause would be overloaded_link. If ports wait for each
  * other in a loop, one of them is made the root, with the cause cycle.
  *
- * Routes are not known, so a port that could be waiting for several roots is assigned to the
- * nearest, and among equally near roots to the one that waits most.
+ * A port that could be waiting for several roots is assigned to the nearest, and among equally near
+ * roots to the one that waits most.
  */
 #include <math.h>
 #include <stdlib.h>
@@ -101,8 +101,9 @@ static bool is_full(const struct search *search, uint32_t index)
 }
 
 /*
- * Whether packets sent by port `from` can leave the next switch by port `to`. Packets do not return
- * to the switch they came from, and in a tree they do not go up again after coming down.
+ * Whether packets sent by port `from` can leave the next switch by port `to`. Where routes are not
+ * known: packets do not return to the switch they came from, and in a tree they do not go up again
+ * after coming down.
  */
 static bool can_feed(const struct search *search, uint32_t from, uint32_t to)
 {
@@ -113,6 +114,9 @@ static bool can_feed(const struct search *search, uint32_t from, uint32_t to)
 	if (entry == IBPM_NO_PORT || beyond == IBPM_NO_PORT || entry == to ||
 	    loads[entry].node != loads[to].node || loads[to].node_type != IBPM_NODE_SWITCH)
 		return false;
+	if (loads[from].feeds)
+		return loads[from].feeds->bits[loads[to].number / 64] &
+		       IBPM_BIT(loads[to].number % 64);
 	if (loads[from].node_type != IBPM_NODE_SWITCH ||
 	    loads[beyond].node_type != IBPM_NODE_SWITCH)
 		return true;
@@ -255,6 +259,55 @@ struct ibpm_port_congestion *ibpm_find_congestion(const struct ibpm_port_load *l
 	return congestion;
 }
 
+/* Marks the sending ports upstream of the root, or downstream. */
+static void spread(struct search *search, uint32_t root, enum ibpm_side side, uint8_t *marks)
+{
+	search->head = search->tail = 0;
+	marks[root] |= side;
+	push(search, root);
+	while (search->head < search->tail) {
+		uint32_t index = search->queue[search->head++].index;
+		const struct port_state *node =
+			&search->states[side == IBPM_SENDS ? index : search->loads[index].peer];
+
+		for (uint32_t i = node->first; i < node->end; i++) {
+			uint32_t next = side == IBPM_SENDS ? search->loads[i].peer : i;
+
+			if (next == IBPM_NO_PORT || marks[next] & side ||
+			    !(side == IBPM_SENDS ? can_feed(search, next, index)
+						 : can_feed(search, index, next)))
+				continue;
+			marks[next] |= side;
+			push(search, next);
+		}
+	}
+}
+
+uint8_t *ibpm_find_sides(const struct ibpm_port_load *loads, uint32_t count, uint32_t root)
+{
+	struct search search = { .loads = loads,
+				 .count = count,
+				 .states = calloc((size_t)count + 1, sizeof(*search.states)),
+				 .queue = calloc((size_t)count + 1, sizeof(*search.queue)) };
+	uint8_t *marks = calloc((size_t)count + 1, 1);
+	uint8_t *sides =
+		search.states && search.queue && marks ? calloc((size_t)count + 1, 1) : NULL;
+
+	if (sides) {
+		find_nodes(&search);
+		find_levels(&search);
+		spread(&search, root, IBPM_SENDS, marks);
+		spread(&search, root, IBPM_RECEIVES, marks);
+	}
+	for (uint32_t i = 0; sides && i < count; i++)
+		if (loads[i].peer != IBPM_NO_PORT)
+			sides[i] = (marks[i] & IBPM_SENDS) | (marks[loads[i].peer] & IBPM_RECEIVES);
+	free(search.states);
+	free(search.queue);
+	free(marks);
+	return sides;
+}
+
 const char *ibpm_cause_name(enum ibpm_cause cause)
 {
 	static const char *const names[] = { "slow_receiver", "overloaded_link", "unread_switch",
@@ -271,6 +324,7 @@ static struct ibpm_port_load load_of(const struct ibpm_snapshot *snapshot,
 		.node = port->node,
 		.peer = port->link.state != IBPM_PORT_DOWN ? port->peer : IBPM_NO_PORT,
 		.node_type = ibpm_snapshot_node(snapshot, port->node)->type,
+		.number = port->number,
 		.wait = ibpm_wait_share(snapshot, port, xmit_wait_per_s),
 		.utilisation = ibpm_link_share(port, xmit_bytes_per_s),
 	};

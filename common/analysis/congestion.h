@@ -5,11 +5,24 @@
 
 #include "common/analysis/rates.h"
 
+/* Some of a switch's ports, by their numbers. */
+struct ibpm_port_set {
+	uint64_t bits[4];
+};
+
+static inline void ibpm_port_set_add(struct ibpm_port_set *set, unsigned number)
+{
+	set->bits[number / 64] |= IBPM_BIT(number % 64);
+}
+
 /* The sending side of a port. `wait` and `utilisation` run from 0 to 1, and are NAN if unknown. */
 struct ibpm_port_load {
 	uint32_t node; /* the ports of a node must be adjacent in the array */
 	uint32_t peer; /* index in the same array; IBPM_NO_PORT without a working link */
 	enum ibpm_node_type node_type;
+	uint8_t number;
+	/* The ports by which routes take its packets on from the next switch; NULL if not known. */
+	const struct ibpm_port_set *feeds;
 	double wait;
 	double utilisation;
 };
@@ -42,6 +55,17 @@ struct ibpm_port_congestion {
  */
 struct ibpm_port_congestion *ibpm_find_congestion(const struct ibpm_port_load *loads,
 						  uint32_t count, double min_wait);
+
+enum ibpm_side {
+	IBPM_SENDS = 1,
+	IBPM_RECEIVES = 2,
+};
+
+/*
+ * Returns a mask of sides for each port, which the caller frees: whether its packets can pass the
+ * port `root`, and whether it can get those that did. NULL if out of memory.
+ */
+uint8_t *ibpm_find_sides(const struct ibpm_port_load *loads, uint32_t count, uint32_t root);
 
 const char *ibpm_cause_name(enum ibpm_cause cause);
 

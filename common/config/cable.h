@@ -3,7 +3,7 @@
 #ifndef IBPM_CONFIG_CABLE_H
 #define IBPM_CONFIG_CABLE_H
 
-#include <stdint.h>
+#include <ibpm/snapshot.h>
 
 /* One end of a cable. In a row from a query, the name lasts until the callback returns. */
 struct ibpm_end {
@@ -16,5 +16,16 @@ struct ibpm_cable {
 	struct ibpm_end end, peer;
 	unsigned width, speed; /* 0 if the file does not say */
 };
+
+/* All zeros for IBPM_NO_PORT. */
+static inline struct ibpm_end ibpm_end_at(const struct ibpm_snapshot *fabric, uint32_t index)
+{
+	const struct ibpm_port *port;
+
+	if (index == IBPM_NO_PORT)
+		return (struct ibpm_end){ 0 };
+	port = ibpm_snapshot_port(fabric, index);
+	return (struct ibpm_end){ port->guid, port->number, ibpm_port_name(fabric, port) };
+}
 
 #endif

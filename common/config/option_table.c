@@ -209,6 +209,7 @@ const struct ibpm_key ibpm_keys[] = {
 	{ "switch_port0", "off", as_switch, ON_OR_OFF },
 	{ "ignore_hcas", "off", as_switch, ON_OR_OFF },
 	{ "redirect", "on", as_switch, ON_OR_OFF },
+	{ "routes", "auto", as_word, "auto, on or off", 0, 0 },
 	{ "fabric", NULL, as_name, "a name of up to 127 bytes", 0, 127 },
 	{ "console", "on", as_switch, ON_OR_OFF },
 	{ "isolate", "sqlite,snmp,prometheus", as_plugins, PLUGIN_LIST },

@@ -17,13 +17,23 @@ bool *ibpm_selection(const struct ibpm_snapshot *snapshot, int count, const char
 bool *ibpm_selection_with_port0(const struct ibpm_snapshot *snapshot, int count,
 				const char *const *arguments, struct ibpm_error *error);
 
-/* The host in a node's name: "n01" of "n01 HCA-1", and "sw3" of "MF0;sw3:MQM8700/U1". */
-void ibpm_host_name(const char *node_name, char host[IBPM_NAME_SIZE]);
+/* Names that selected nothing, in the order in which they were given. Starts as zeros. */
+struct ibpm_unknown {
+	char **names;
+	size_t count;
+	struct ibpm_error why; /* of the first */
+};
 
-/*
- * The host that an HCA belongs to. An HCA whose name tells nothing of its host, such as a factory
- * name, is a host of its own, and is named by its GUID.
- */
-void ibpm_host_of(const struct ibpm_node *node, char host[IBPM_NAME_SIZE]);
+/* Adds such names to `unknown`, and goes on. It still fails for a host list that is malformed. */
+bool *ibpm_selection_of_known(const struct ibpm_snapshot *snapshot, int count,
+			      const char *const *arguments, struct ibpm_unknown *unknown,
+			      struct ibpm_error *error);
+void ibpm_unknown_release(struct ibpm_unknown *unknown);
+
+/* Whether the port answers to that LID. Under LMC it has several. */
+static inline bool ibpm_port_has_lid(const struct ibpm_port *port, unsigned lid)
+{
+	return port->lid && lid >= port->lid && lid - port->lid < 1U << (port->link.lmc & 7);
+}
 
 #endif

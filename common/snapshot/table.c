@@ -26,7 +26,9 @@ void ibpm_state_table_encode(void *to, const struct ibpm_table_rows *rows)
 	};
 	memcpy(table->magic, IBPM_STATE_TABLE_MAGIC, sizeof(table->magic));
 	snprintf(table->name, sizeof(table->name), "%s", rows->name);
-	if (table->size > sizeof(*table))
+	if (rows->fill)
+		rows->fill(rows, table + 1);
+	else if (table->size > sizeof(*table))
 		memcpy(table + 1, rows->rows, table->size - sizeof(*table));
 }
 

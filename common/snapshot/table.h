@@ -17,6 +17,8 @@ struct ibpm_table_rows {
 	uint32_t count;
 	uint32_t stride;
 	size_t extra; /* bytes that follow the rows, and that they refer to */
+	/* If set, this writes all those bytes, and `rows` is only for its use. It spares a copy. */
+	void (*fill)(const struct ibpm_table_rows *rows, void *to);
 };
 
 size_t ibpm_state_table_size(const struct ibpm_table_rows *rows);

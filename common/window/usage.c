@@ -55,7 +55,7 @@ struct ibpm_usage ibpm_usage_of_node(const struct ibpm_window *window, const str
 	struct ibpm_usage usage = { 0 };
 
 	for (uint32_t i = node->first_port; i < node->first_port + node->port_count; i++)
-		if (window->asked_for[i])
+		if (ibpm_window_measures(window, i))
 			ibpm_usage_add(&usage, window, i);
 	return usage;
 }

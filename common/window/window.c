@@ -6,8 +6,6 @@
 #include "common/window/window.h"
 
 #define SUMMED_FROM offsetof(struct ibpm_window_head, size)
-/* The first release's head ends with `ports`. */
-#define HEAD_SIZE_1 (offsetof(struct ibpm_window_head, ports) + sizeof(uint32_t))
 
 /* The rule is strict because the name becomes a file's name. */
 bool ibpm_window_name_is_good(const char *name)
@@ -17,6 +15,17 @@ bool ibpm_window_name_is_good(const char *name)
 	size_t length = strspn(name, letters);
 
 	return length && length < IBPM_WINDOW_NAME_SIZE && !name[length] && !strchr(".-", *name);
+}
+
+/* An HCA that was swapped keeps its name and its last peer, whose counts are now its successor's.
+ */
+bool ibpm_window_measures(const struct ibpm_window *window, uint32_t index)
+{
+	const struct ibpm_port *port = ibpm_snapshot_port(window->start, index);
+	const struct ibpm_port *peer = ibpm_port_peer(window->start, port);
+
+	return window->asked_for[index] &&
+	       (port->link.state > IBPM_PORT_DOWN || !peer || peer->peer == index);
 }
 
 static uint64_t checksum(const struct iovec parts[4])
@@ -57,14 +66,15 @@ int ibpm_window_decode(struct ibpm_window *window, const void *data, size_t size
 	const char *at, *end = (const char *)data + size;
 	struct iovec parts[4];
 
-	if (size < HEAD_SIZE_1 || memcmp(head->magic, IBPM_WINDOW_MAGIC, sizeof(head->magic)) != 0)
+	if (size < IBPM_WINDOW_HEAD_SIZE_1 ||
+	    memcmp(head->magic, IBPM_WINDOW_MAGIC, sizeof(head->magic)) != 0)
 		return ibpm_fail(error, "it is not a measuring window");
 	if (head->version != IBPM_WINDOW_VERSION)
 		return ibpm_fail(error, "it has version %u, and ibpm %s reads version %u",
 				 head->version, PACKAGE_VERSION, IBPM_WINDOW_VERSION);
-	if (head->size != size || head->head_size < HEAD_SIZE_1 || head->head_size > size ||
-	    head->flags_size > size - head->head_size || head->head_size % 8 ||
-	    head->flags_size % 8)
+	if (head->size != size || head->head_size < IBPM_WINDOW_HEAD_SIZE_1 ||
+	    head->head_size > size || head->flags_size > size - head->head_size ||
+	    head->head_size % 8 || head->flags_size % 8)
 		return ibpm_fail(error, "it is damaged or cut short");
 	*window = (struct ibpm_window){ .asked_for = (const uint8_t *)data + head->head_size };
 	ibpm_record_copy(&window->head, sizeof(window->head), head, head->head_size);

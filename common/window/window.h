@@ -32,7 +32,15 @@ struct ibpm_window_head {
 	int64_t stopped_ns; /* 0 while it runs */
 	uint32_t owner;
 	uint32_t ports; /* how many were asked for, without peers */
+
+	/* The first release's head ends here. */
+	int32_t pid;	       /* the manager ends the window once this process is gone; or 0 */
+	uint32_t is_temporary; /* by deleting it, and not just stopping it */
 };
+
+#define IBPM_WINDOW_HEAD_SIZE_1 offsetof(struct ibpm_window_head, pid)
+/* A manager's answer to a verb that it is too old for. */
+#define IBPM_NO_SUCH_MARK_COMMAND "the manager has no such `mark` command"
 
 struct ibpm_window {
 	struct ibpm_window_head head;
@@ -42,6 +50,8 @@ struct ibpm_window {
 };
 
 bool ibpm_window_name_is_good(const char *name);
+/* Whether that port of `start` counts: it was asked for, and no other has taken its place. */
+bool ibpm_window_measures(const struct ibpm_window *window, uint32_t index);
 
 /*
  * Completes the head, and points `parts` at the bytes to store. `asked_for` must be padded with

@@ -6,10 +6,12 @@
 
 #include <ibpm/plugin.h>
 
+#include "common/util/base.h"
 #include "event_db_plugins/sqlite/file/owner.h"
 #include "event_db_plugins/sqlite/file/recovery.h"
 #include "event_db_plugins/sqlite/retention/retention.h"
 #include "event_db_plugins/sqlite/write/incidents.h"
+#include "event_db_plugins/sqlite/write/routes.h"
 #include "event_db_plugins/sqlite/write/sweep.h"
 
 /* A batch of events must fit the part of a small WAL that is kept for them. */
@@ -30,6 +32,8 @@ struct plugin {
 	struct ibpm_sql_retention retention;
 	struct ibpm_sql_backlog backlog;
 	struct ibpm_sql_incidents incidents;
+	struct ibpm_sql_routes routes;
+	int64_t opened_ns;
 
 	const struct ibpm_snapshot *newest;
 	/* The snapshot before `newest`, if it was stored and is still valid. */
@@ -77,6 +81,7 @@ static bool stay_connected(struct plugin *plugin)
 	if (result > 0) {
 		ibpm_sql_port_cache_clear(&plugin->sweeps.cache);
 		ibpm_sql_incidents_start_again(&plugin->incidents);
+		plugin->routes.waits = plugin->routes.time_ns;
 		plugin->newest_is_stored = false;
 	}
 	return result >= 0;
@@ -126,6 +131,19 @@ static int write_incidents(void *context)
 
 	return ibpm_sql_incidents_store(plugin->db, &plugin->incidents,
 					ibpm_sql_wal_cap(&plugin->recovery.file) / 8);
+}
+
+static int write_routes(void *context)
+{
+	struct plugin *plugin = context;
+	int result = ibpm_sql_routes_store(plugin->db, &plugin->routes,
+					   ibpm_sql_wal_cap(&plugin->recovery.file) / 4);
+
+	if (result > 0)
+		plugin->host->log(
+			plugin->host, IBPM_WARNING,
+			"the routes are not stored: sqlite.max_size is too small for them");
+	return IBPM_MIN(result, 0);
 }
 
 static int prune(void *context)
@@ -186,6 +204,8 @@ static void store_events(struct plugin *plugin)
 	while (plugin->incidents.waits && !plugin->standby && seconds_now() < deadline)
 		if (!try_to(plugin, "write", IBPM_SQL_PAYLOAD_EVENTS, write_incidents))
 			return;
+	if (plugin->routes.waits && !plugin->standby)
+		try_to(plugin, "write", IBPM_SQL_PAYLOAD_HISTORY, write_routes);
 }
 
 static void acknowledge(struct plugin *plugin)
@@ -200,6 +220,7 @@ static void destroy(struct plugin *plugin)
 {
 	ibpm_sql_port_cache_clear(&plugin->sweeps.cache);
 	ibpm_sql_incidents_set(&plugin->incidents, NULL);
+	ibpm_sql_routes_release(&plugin->routes);
 	ibpm_sql_close(&plugin->recovery.file);
 	ibpm_sql_disown(&plugin->owner);
 	ibpm_sql_vfs_unregister(&plugin->recovery.file.vfs);
@@ -218,6 +239,7 @@ static int open_plugin(const struct ibpm_host *host, void **context)
 	}
 	ibpm_sql_retention_init(&plugin->retention, host);
 	plugin->host = plugin->recovery.host = host;
+	plugin->opened_ns = ibpm_wall_ns();
 	plugin->db = &plugin->recovery.file.db;
 	plugin->owner =
 		(struct ibpm_sql_owner){ .name = host->option(host, "state_dir"), .lock = -1 };
@@ -242,6 +264,9 @@ static void take_snapshot(void *context, const struct ibpm_snapshot *snapshot)
 	if (plugin->standby) /* the snapshot is old, and the master may have stored later ones */
 		return;
 	ibpm_sql_retention_announce(&plugin->retention, snapshot);
+	/* A manager that sweeps and has sent no routes has none, whatever an earlier one stored. */
+	if (!plugin->routes.time_ns && snapshot->sweep && snapshot->time_ns > plugin->opened_ns)
+		ibpm_sql_routes_set(&plugin->routes, NULL, plugin->opened_ns);
 	/* A new file starts from the sweep before, so that the counts since then are kept. */
 	if (!plugin->faulty && stay_connected(plugin))
 		store_snapshot(plugin);
@@ -275,6 +300,11 @@ static void take_table(void *context, const struct ibpm_state_table *table)
 	if (strcmp(table->name, IBPM_SM_STATE_TABLE) == 0) {
 		plugin->has_sm_table = true;
 		set_sm_state(plugin, ibpm_sm_state_of(table));
+	} else if (strcmp(table->name, IBPM_ROUTES_TABLE) == 0) {
+		if (ibpm_sql_routes_set(&plugin->routes, table, table->time_ns) < 0)
+			plugin->host->log(
+				plugin->host, IBPM_ERROR,
+				"out of memory for the routes; their next change mends that");
 	} else if (ibpm_sql_incidents_set(&plugin->incidents, table) < 0) {
 		plugin->host->log(plugin->host, IBPM_ERROR,
 				  "out of memory for the incidents; their next change mends that");
@@ -357,6 +387,7 @@ IBPM_EXPORT const struct ibpm_plugin ibpm_plugin = {
 	.flush = flush,
 	.close = close_plugin,
 	.flags = IBPM_PLUGIN_WANTS_TOPOLOGY | IBPM_PLUGIN_ACKNOWLEDGES,
-	.tables = (const char *const[]){ IBPM_SM_STATE_TABLE, IBPM_INCIDENTS_TABLE, NULL },
+	.tables = (const char *const[]){ IBPM_SM_STATE_TABLE, IBPM_INCIDENTS_TABLE,
+					 IBPM_ROUTES_TABLE, NULL },
 	.table = take_table,
 };

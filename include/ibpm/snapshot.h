@@ -98,7 +98,7 @@ struct ibpm_link {
 	uint8_t state;
 	uint8_t width; /* lanes; 0 when down or unknown */
 	uint8_t speed;
-	uint8_t reserved;
+	uint8_t lmc; /* the port has 2^lmc LIDs, from `lid` on; 0 from an older manager */
 };
 
 /* A few of a port's totals at one moment. */

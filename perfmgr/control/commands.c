@@ -153,12 +153,16 @@ static bool call_plugin(struct ibpm_requests *requests, struct ibpm_control_requ
 
 static bool call_built_in(struct ibpm_requests *requests, struct ibpm_control_request *client)
 {
-	char uid[16], *words[IBPM_MAX_WORDS + 2] = { uid, client->privileged ? "1" : "0" };
+	bool is_mark = strcmp(client->words[0], "mark") == 0;
+	char uid[16], pid[16], *words[IBPM_MAX_WORDS + 2] = { uid, client->privileged ? "1" : "0" };
 
 	snprintf(uid, sizeof(uid), "%u", client->uid);
 	memcpy(words + 2, client->words, (size_t)client->count * sizeof(*words));
-	return call(requests, client, strcmp(client->words[0], "mark") == 0 ? "windows" : "alerts",
-		    true, client->count + 2, words);
+	snprintf(pid, sizeof(pid), "%d", (int)client->pid);
+	if (is_mark)
+		words[2] = pid;
+	return call(requests, client, is_mark ? "windows" : "alerts", true, client->count + 2,
+		    words);
 }
 
 static const struct command {

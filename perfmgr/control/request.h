@@ -11,6 +11,7 @@ struct ibpm_control_request {
 	int count;
 	char *words[IBPM_MAX_WORDS];
 	uid_t uid;
+	pid_t pid;	 /* 0 if it is in a namespace that the manager cannot see */
 	bool privileged; /* root, or of the manager's user or group */
 	/* False while other clients' unread answers take up all the memory allowed for answers. */
 	bool may_be_large;

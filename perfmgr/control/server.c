@@ -70,6 +70,7 @@ static void identify(struct client *client)
 	if (getsockopt(client->fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0)
 		return;
 	request->uid = peer.uid;
+	request->pid = peer.pid;
 	request->privileged =
 		peer.uid == 0 || peer.uid == geteuid() || is_in_our_group(client->fd, &peer);
 }

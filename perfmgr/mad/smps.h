@@ -12,6 +12,7 @@
 enum ibpm_smp_attribute {
 	IBPM_NODE_INFO = 0x11,
 	IBPM_PORT_INFO = 0x15,
+	IBPM_LINEAR_FORWARDING_TABLE = 0x19,
 	IBPM_PORT_INFO_EXTENDED = 0x33,
 };
 

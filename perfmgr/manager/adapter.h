@@ -13,6 +13,7 @@
 struct ibpm_controls {
 	bool paused;
 	int64_t interval_ns;
+	bool is_reading; /* only for its information: ports are being read */
 };
 
 /*

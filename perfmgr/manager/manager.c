@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <ibpm/routes.h>
+
 #include "common/util/units.h"
 #include "common/window/window.h"
 #include "perfmgr/consumers/incidents/baseline_file.h"
@@ -63,10 +65,10 @@ static enum ibpm_lid_owner check_lid(void *context, uint64_t port_guid, uint16_t
 					     port_guid, lid);
 }
 
-static void tick_adapter(struct ibpm_manager *manager)
+static void tick_adapter(struct ibpm_manager *manager, bool is_reading)
 {
 	bool paused = atomic_load(&manager->requests.paused);
-	struct ibpm_controls controls = { paused, manager->interval_ns };
+	struct ibpm_controls controls = { paused, manager->interval_ns, is_reading };
 
 	if (manager->setup.ops->tick)
 		manager->setup.ops->tick(manager->setup.context, &controls);
@@ -79,7 +81,7 @@ static bool may_send(void *context)
 {
 	struct ibpm_manager *manager = context;
 
-	tick_adapter(manager);
+	tick_adapter(manager, true);
 	return !manager->requests.stopping && !manager->requests.paused &&
 	       !manager->requests.lost_fabric &&
 	       !manager->setup.ops->idle_reason(manager->setup.context);
@@ -407,7 +409,7 @@ static int64_t run_round(struct ibpm_manager *manager)
 		reload(manager);
 	if (!manager->interval_ns)
 		manager->interval_ns = manager->collector.settings.interval_ns;
-	tick_adapter(manager);
+	tick_adapter(manager, false);
 	may_sweep = decide(manager);
 	report_decision(manager, &pending, may_sweep);
 	if (pending.ports_to_read)
@@ -502,9 +504,9 @@ struct ibpm_manager *ibpm_manager_create(const struct ibpm_adapter_ops *ops, voi
 	return manager;
 }
 
-bool ibpm_manager_has_options(const struct ibpm_manager *manager)
+const json_t *ibpm_manager_options(const struct ibpm_manager *manager)
 {
-	return manager->setup.has_options;
+	return manager->setup.has_options ? manager->setup.options : NULL;
 }
 
 int ibpm_manager_start(struct ibpm_manager *manager)
@@ -555,13 +557,20 @@ int ibpm_manager_publish_table(struct ibpm_manager *manager, const struct ibpm_t
 	return ibpm_hub_publish_table(manager->requests.hub, rows);
 }
 
+int ibpm_manager_withdraw_routes(struct ibpm_manager *manager)
+{
+	return ibpm_manager_publish_table(
+		manager, &(struct ibpm_table_rows){ .name = IBPM_ROUTES_TABLE,
+						    .version = IBPM_ROUTES_VERSION });
+}
+
 void ibpm_manager_set_master(struct ibpm_manager *manager, uint64_t port_guid)
 {
 	const struct ibpm_master_row row = { port_guid };
 
 	ibpm_manager_publish_table(manager, &(struct ibpm_table_rows){ IBPM_MASTER_TABLE,
 								       IBPM_MASTER_VERSION, &row, 1,
-								       sizeof(row), 0 });
+								       sizeof(row), 0, NULL });
 }
 
 void ibpm_manager_offer_topology(struct ibpm_manager *manager, struct ibpm_topology *topology)

@@ -11,8 +11,8 @@ struct ibpm_manager;
 /* Reads the options, and starts nothing. */
 struct ibpm_manager *ibpm_manager_create(const struct ibpm_adapter_ops *ops, void *context,
 					 const char *plugin_dir);
-/* Call before the start. False if the options are bad: the manager will only wait for a reload. */
-bool ibpm_manager_has_options(const struct ibpm_manager *manager);
+/* Call before the start. NULL if the options are bad: the manager will only wait for a reload. */
+const json_t *ibpm_manager_options(const struct ibpm_manager *manager);
 int ibpm_manager_start(struct ibpm_manager *manager);
 
 /* Takes under 5 s. False if a thread has not stopped; the adapter must then free nothing. */
@@ -22,6 +22,8 @@ bool ibpm_manager_destroy(struct ibpm_manager *manager);
 void ibpm_manager_post(struct ibpm_manager *manager, const struct ibpm_event *event);
 /* Replaces the state table of that name. Fails without memory. */
 int ibpm_manager_publish_table(struct ibpm_manager *manager, const struct ibpm_table_rows *rows);
+/* Says that the routes are not known. */
+int ibpm_manager_withdraw_routes(struct ibpm_manager *manager);
 /* Says which port the master subnet manager runs on. */
 void ibpm_manager_set_master(struct ibpm_manager *manager, uint64_t port_guid);
 /* The manager frees the topology. It compares each with the one before, for link events. */

@@ -11,8 +11,11 @@
 
 struct file {
 	struct file *next;
-	struct ibpm_state_table *table; /* a copy, to write again if the file is lost */
-	bool written;
+	char name[IBPM_STATE_TABLE_NAME_SIZE];
+	size_t size;
+	void *unwritten; /* a copy of the table, until it is in the file */
+	int fd; /* then this has it, even if the file is removed; routes are too large to keep twice
+		 */
 };
 
 struct files {
@@ -70,18 +73,55 @@ static void take_table(void *context, const struct ibpm_state_table *table)
 	struct ibpm_state_table *copy = malloc(table->size);
 	struct file **link = &files->first;
 
-	while (*link && strcmp((*link)->table->name, table->name) != 0)
+	while (*link && strcmp((*link)->name, table->name) != 0)
 		link = &(*link)->next;
-	if (copy && !*link)
-		*link = calloc(1, sizeof(**link));
+	if (copy && !*link && (*link = calloc(1, sizeof(**link))))
+		(*link)->fd = -1;
 	files->out_of_memory = !copy || !*link;
 	if (files->out_of_memory) {
 		free(copy);
 		return;
 	}
-	free((*link)->table);
-	(*link)->table = memcpy(copy, table, table->size);
-	(*link)->written = false;
+	free((*link)->unwritten);
+	memcpy((*link)->name, table->name, sizeof(table->name));
+	(*link)->size = table->size;
+	(*link)->unwritten = memcpy(copy, table, table->size);
+}
+
+static void read_back(struct file *file)
+{
+	file->unwritten = malloc(file->size);
+	if (file->unwritten &&
+	    pread(file->fd, file->unwritten, file->size, 0) != (ssize_t)file->size) {
+		free(file->unwritten);
+		file->unwritten = NULL;
+	}
+}
+
+static int write_file(struct file *file, const char *path, struct ibpm_error *error)
+{
+	int fd;
+
+	if (!file->unwritten && access(path, F_OK) == 0)
+		return 0;
+	if (!file->unwritten)
+		read_back(file);
+	if (!file->unwritten)
+		return ibpm_fail(error, "cannot write %s again", path);
+	if (ibpm_file_replace(path, "new", &(struct iovec){ file->unwritten, file->size }, 1, false,
+			      error) < 0) {
+		/* An outdated one would be mistaken for the present state. */
+		ibpm_unlink(path, &(struct ibpm_error){ "" });
+		return -1;
+	}
+	fd = ibpm_open(path, O_RDONLY, 0, error);
+	if (fd < 0)
+		return ibpm_fail_because(error, "cannot read %s", path);
+	ibpm_close(file->fd);
+	file->fd = fd;
+	free(file->unwritten);
+	file->unwritten = NULL;
+	return 0;
 }
 
 static void write_files(void *context)
@@ -92,15 +132,11 @@ static void write_files(void *context)
 	bool failed = files->out_of_memory;
 
 	for (struct file *file = files->first; file; file = file->next) {
-		const struct iovec contents = { file->table, file->table->size };
 		char path[PATH_MAX];
 
 		snprintf(path, sizeof(path), "%s/%s" IBPM_TABLE_FILE_ENDING,
-			 services->option(services, "run_dir"), file->table->name);
-		if (!file->written || access(path, F_OK) < 0)
-			file->written =
-				ibpm_file_replace(path, "new", &contents, 1, false, &error) == 0;
-		failed |= !file->written;
+			 services->option(services, "run_dir"), file->name);
+		failed |= write_file(file, path, &error) < 0;
 	}
 	services->set_fault(services, failed ? error.text : NULL);
 }
@@ -112,7 +148,8 @@ static void close_files(void *context)
 	remove_all(files->services->option(files->services, "run_dir"));
 	for (struct file *file = files->first, *next; file; file = next) {
 		next = file->next;
-		free(file->table);
+		ibpm_close(file->fd);
+		free(file->unwritten);
 		free(file);
 	}
 	free(files);

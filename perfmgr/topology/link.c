@@ -8,6 +8,7 @@ enum {
 	WIDTH_SUPPORTED = 30,
 	WIDTH_ACTIVE = 31,
 	SPEED_SUPPORTED_AND_STATE = 32,
+	LMC = 34,
 	SPEED_ACTIVE = 35,
 	SPEED_EXT2 = 56,
 	CAPABILITIES2_HIGH = 60,
@@ -73,6 +74,7 @@ struct ibpm_link ibpm_link_decode(const uint8_t *port_info, const uint8_t *capab
 	if (state <= IBPM_PORT_DOWN)
 		return link;
 	link.state = IBPM_MIN(state, IBPM_PORT_ACTIVE); /* 5 is "active, deferring" */
+	link.lmc = capable[LMC] & 7;
 	link.width = active(port_info[WIDTH_ACTIVE], TABLE(widths));
 	link.widths_supported = supported(port_info[WIDTH_SUPPORTED], TABLE(widths));
 	link.speeds_supported =

@@ -205,9 +205,10 @@ TEST(a_plugin_of_the_first_release_gets_only_what_it_knew)
 
 static void publish(const char *name, uint32_t state)
 {
-	assert_int_equal(ibpm_hub_publish_table(hub, &(struct ibpm_table_rows){ name, 1, &state, 1,
-										sizeof(state), 0 }),
-			 0);
+	assert_int_equal(
+		ibpm_hub_publish_table(hub, &(struct ibpm_table_rows){ name, 1, &state, 1,
+								       sizeof(state), 0, NULL }),
+		0);
 }
 
 TEST(the_newest_table_wins_and_comes_again_after_a_restart)

@@ -164,12 +164,12 @@ static int decode_window(int head_growth, struct growth more, struct ibpm_window
 	const size_t skipped = offsetof(struct ibpm_window_head, size);
 	const struct ibpm_window_head first = { .magic = IBPM_WINDOW_MAGIC,
 						.version = IBPM_WINDOW_VERSION,
-						.head_size = sizeof(first) + head_growth,
+						.head_size = IBPM_WINDOW_HEAD_SIZE_1 + head_growth,
 						.flags_size = 8,
 						.owner = 1000,
 						.ports = PORTS };
 	struct ibpm_window_head *head = (void *)buffer;
-	char *flags = put((char *)buffer, &first, sizeof(first), head_growth);
+	char *flags = put((char *)buffer, &first, IBPM_WINDOW_HEAD_SIZE_1, head_growth);
 	char *start = put(flags, "\1\1\0\0\0\0\0", 8, 0), *end = put_snapshot(start, more);
 	uint64_t sum;
 
@@ -197,7 +197,7 @@ TEST(a_window_may_have_grown_but_not_shrunk)
 TEST(a_tables_rows_may_be_longer_or_shorter_than_the_readers)
 {
 	static const uint32_t rows[2][3] = { { 1, 2, 3 }, { 4, 5, 6 } };
-	const struct ibpm_table_rows source = { "numbers", 1, rows, 2, sizeof(rows[0]), 0 };
+	const struct ibpm_table_rows source = { "numbers", 1, rows, 2, sizeof(rows[0]), 0, NULL };
 	const struct ibpm_state_table *table = (const void *)buffer;
 	uint32_t row[4] = { 9, 9, 9, 9 };
 

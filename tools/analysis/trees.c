@@ -2,7 +2,11 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "tools/analysis/traffic.h"
 #include "tools/analysis/trees.h"
+
+/* A host that sends or receives this share of its link is taking part. */
+#define BUSY_UTILISATION 0.01
 
 /* Above 0 if a tree with that many ports, and that wait at its root, is the worse one. */
 static int compare(uint32_t count, double wait, const struct ibpm_tree *other)
@@ -39,8 +43,13 @@ static int choose(struct ibpm_trees *trees, const struct ibpm_port_load *loads,
 		if (!kept[i])
 			continue;
 		free(tree->ports);
+		free(tree->sides);
 		*tree = (struct ibpm_tree){ calloc(congestion[i].victims + 1, sizeof(*tree->ports)),
-					    0, congestion[i].cause, time_ns };
+					    0,
+					    congestion[i].cause,
+					    time_ns,
+					    loads[i].feeds,
+					    NULL };
 		if (!tree->ports)
 			return -1;
 	}
@@ -71,12 +80,87 @@ static void fill(struct ibpm_trees *trees, const struct ibpm_rates *rates,
 			      sizeof(struct ibpm_tree_port), nearest_first);
 }
 
+static bool is_active(const struct ibpm_trees *trees, const struct ibpm_port_load *loads,
+		      uint32_t index, enum ibpm_side side)
+{
+	const struct ibpm_port_load *sender =
+		&loads[side == IBPM_SENDS ? index : loads[index].peer];
+
+	return sender->wait >= trees->min_wait || sender->utilisation >= BUSY_UTILISATION;
+}
+
+/* Of the hosts that could be on a side, keeps those that wait or are busy, if any are. */
+static void narrow_side(const struct ibpm_trees *trees, const struct ibpm_port_load *loads,
+			uint8_t *sides, enum ibpm_side side)
+{
+	bool has_active = false;
+
+	for (uint32_t i = 0; i < trees->count; i++) {
+		if (loads[i].node_type != IBPM_NODE_HCA)
+			sides[i] = 0;
+		has_active |= sides[i] & side && is_active(trees, loads, i, side);
+	}
+	for (uint32_t i = 0; has_active && i < trees->count; i++)
+		if (sides[i] & side && !is_active(trees, loads, i, side))
+			sides[i] &= ~side;
+}
+
+/* A tree only ever gives way to a worse one, so the largest at the end were so in their time. */
+static int add_sides(struct ibpm_trees *trees, const struct ibpm_port_load *loads, const bool *kept)
+{
+	struct ibpm_tree *largest[IBPM_TREES_WITH_SIDES + 1];
+	size_t count = 0;
+
+	for (struct ibpm_tree *tree = trees->items; tree < trees->items + trees->count; tree++) {
+		size_t at = count;
+
+		if (!tree->count)
+			continue;
+		for (; at && compare(tree->count, tree->ports[0].wait, largest[at - 1]) > 0; at--)
+			largest[at] = largest[at - 1];
+		largest[at] = tree;
+		if (count++ < IBPM_TREES_WITH_SIDES)
+			continue;
+		free(largest[--count]->sides);
+		largest[count]->sides = NULL;
+	}
+	for (size_t i = 0; i < count; i++) {
+		uint32_t root = largest[i]->ports[0].index;
+
+		if (!kept[root])
+			continue;
+		largest[i]->sides = ibpm_find_sides(loads, (uint32_t)trees->count, root);
+		if (!largest[i]->sides)
+			return -1;
+		narrow_side(trees, loads, largest[i]->sides, IBPM_SENDS);
+		narrow_side(trees, loads, largest[i]->sides, IBPM_RECEIVES);
+	}
+	return 0;
+}
+
+/* Following all routes takes a while, so it is done only once some port waits. */
+static int add_feeds(struct ibpm_trees *trees, struct ibpm_port_load *loads)
+{
+	uint32_t count = trees->fabric->port_count;
+
+	for (uint32_t i = 0; trees->routes && !trees->has_feeds && i < count; i++) {
+		trees->has_feeds = loads[i].wait >= trees->min_wait;
+		if (trees->has_feeds && ibpm_find_feeds(trees->routes, &trees->feeds) < 0)
+			return -1;
+	}
+	for (uint32_t i = 0; trees->feeds && i < count; i++)
+		loads[i].feeds = &trees->feeds[i];
+	return 0;
+}
+
 int ibpm_trees_add(struct ibpm_trees *trees, const struct ibpm_rates *rates, int64_t time_ns)
 {
 	uint32_t count = trees->fabric->port_count;
 	struct ibpm_port_load *loads = ibpm_port_loads(trees->fabric, rates);
 	struct ibpm_port_congestion *congestion =
-		loads ? ibpm_find_congestion(loads, count, trees->min_wait) : NULL;
+		loads && add_feeds(trees, loads) == 0
+			? ibpm_find_congestion(loads, count, trees->min_wait)
+			: NULL;
 	bool *kept = calloc((size_t)count + 1, sizeof(*kept));
 	int result = -1;
 
@@ -89,6 +173,8 @@ int ibpm_trees_add(struct ibpm_trees *trees, const struct ibpm_rates *rates, int
 	}
 	if (result == 0)
 		fill(trees, rates, loads, congestion, kept);
+	if (result == 0 && trees->wants_sides)
+		result = add_sides(trees, loads, kept);
 	free(kept);
 	free(congestion);
 	free(loads);
@@ -117,7 +203,10 @@ void ibpm_trees_sort(struct ibpm_trees *trees)
 
 void ibpm_trees_release(struct ibpm_trees *trees)
 {
-	for (size_t i = 0; i < trees->count; i++)
+	for (size_t i = 0; i < trees->count; i++) {
 		free(trees->items[i].ports);
+		free(trees->items[i].sides);
+	}
 	free(trees->items);
+	free(trees->feeds);
 }

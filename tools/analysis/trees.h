@@ -4,6 +4,10 @@
 #define IBPM_ANALYSIS_TREES_H
 
 #include "common/analysis/congestion.h"
+#include "tools/analysis/routes.h"
+
+/* So many of the largest trees get their sides. */
+#define IBPM_TREES_WITH_SIDES 20
 
 struct ibpm_tree_port {
 	uint32_t index, peer, hops;
@@ -16,13 +20,21 @@ struct ibpm_tree {
 	uint32_t count;
 	enum ibpm_cause cause;
 	int64_t time_ns;
+	bool is_routed;
+	/* For each port, a mask of enum ibpm_side: set for the hosts that are taken to be there. */
+	uint8_t *sides;
 };
 
-/* Set the first three fields. */
+/* Set the first five fields. */
 struct ibpm_trees {
 	const struct ibpm_snapshot *fabric;
 	const bool *chosen; /* only trees that touch these ports count; NULL for all */
 	double min_wait;
+	const struct ibpm_routes *routes; /* or NULL */
+	bool wants_sides;
+
+	struct ibpm_port_set *feeds;
+	bool has_feeds; /* clear this when the routes change */
 	struct ibpm_tree *items;
 	size_t count;
 };

@@ -39,6 +39,12 @@ struct ibpm_command {
 	int least_arguments;
 	int most_arguments;			/* -1: any number */
 	int (*run)(const struct ibpm_cli *cli); /* returns the exit status */
+
+	/* For --skip-unknown, which every command has whose usage says NODE. */
+	int first_node;	      /* among the arguments */
+	bool runs_a_program;  /* the nodes end at "--" */
+	bool asks_manager;    /* which also knows the nodes that left before it took over */
+	bool reports_unknown; /* it skips them by itself, always */
 };
 
 /* Every command, in the order of the help. Each is defined as ibpm_NAME_command. */
@@ -49,6 +55,8 @@ struct ibpm_command {
 	X(stat) \
 	X(top) \
 	X(congestion) \
+	X(path) \
+	X(job) \
 	X(errors) \
 	X(links) \
 	X(history) \

@@ -15,6 +15,7 @@
 #define FETCH_MS 4000	 /* twice this is within the 10 s that Nagios allows */
 #define GLANCE_MS 300
 #define BUSY_TRIES 40
+#define QUEUE_TRIES 1200 /* a minute */
 #define BUSY_WAIT_US 50000
 
 /* How long to wait for the manager. */
@@ -24,6 +25,7 @@ struct patience {
 };
 
 static const struct patience usual = { GREETING_MS, ANSWER_MS, BUSY_TRIES };
+static const struct patience much = { GREETING_MS, ANSWER_MS, QUEUE_TRIES };
 static const struct patience some = { FETCH_MS, FETCH_MS, BUSY_TRIES };
 static const struct patience little = { GLANCE_MS, GLANCE_MS, 1 };
 
@@ -141,6 +143,12 @@ char *ibpm_client_try(const char *run_dir, const char *command, int count, char 
 	size_t size;
 
 	return exchange(run_dir, &usual, command, count, words, &size, error);
+}
+
+char *ibpm_client_queue(const char *run_dir, const char *command, int count, char *const *words,
+			size_t *size, struct ibpm_error *error)
+{
+	return exchange(run_dir, &much, command, count, words, size, error);
 }
 
 void *ibpm_client_fetch(const char *run_dir, const char *command, int count, char *const *words,

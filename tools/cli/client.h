@@ -12,6 +12,10 @@
 char *ibpm_client_try(const char *run_dir, const char *command, int count, char *const *words,
 		      struct ibpm_error *error);
 
+/* The same for a request that hundreds may make at once. It waits a minute for its turn. */
+char *ibpm_client_queue(const char *run_dir, const char *command, int count, char *const *words,
+			size_t *size, struct ibpm_error *error);
+
 /* The same for an answer of any bytes that is ready at once. It gives up after a few seconds. */
 void *ibpm_client_fetch(const char *run_dir, const char *command, int count, char *const *words,
 			size_t *size, struct ibpm_error *error);

@@ -58,16 +58,29 @@ static void warn_if_old(const struct ibpm_cli *cli, const struct ibpm_snapshot *
 			  time.text);
 }
 
+/* Volatile, so that the pointer stays in memory and a leak checker can find it. */
+static struct ibpm_reader *volatile kept;
+
 const struct ibpm_snapshot *ibpm_live_snapshot(const struct ibpm_cli *cli)
 {
-	/* Volatile, so that the pointer stays in memory and a leak checker can find it. */
-	static struct ibpm_reader *volatile kept;
 	const struct ibpm_snapshot *snapshot;
 
 	ibpm_reader_close(kept);
 	kept = ibpm_live_reader(cli, &snapshot);
 	warn_if_old(cli, snapshot);
 	return snapshot;
+}
+
+struct ibpm_routes ibpm_live_routes(const struct ibpm_snapshot *snapshot)
+{
+	const struct ibpm_state_table *table = ibpm_reader_table(kept, IBPM_ROUTES_TABLE);
+	struct ibpm_routes routes;
+
+	if (!table && errno != ENOENT)
+		ibpm_warn("the routes are not known: %s", ibpm_reader_error(kept));
+	if (ibpm_routes_init(&routes, snapshot, table) < 0)
+		ibpm_need(NULL);
+	return routes;
 }
 
 bool *ibpm_select(const struct ibpm_snapshot *snapshot, int count, char *const *arguments)
@@ -78,4 +91,17 @@ bool *ibpm_select(const struct ibpm_snapshot *snapshot, int count, char *const *
 	if (!chosen)
 		ibpm_die(IBPM_EXIT_USAGE, "%s", error.text);
 	return chosen;
+}
+
+struct ibpm_baseline *ibpm_live_baseline(const struct ibpm_cli *cli)
+{
+	struct ibpm_error ignored;
+	json_t *status = ibpm_client_status(cli->run_dir, true, &ignored);
+	const char *path = json_string_value(json_object_get(status, "baseline"));
+	struct ibpm_baseline *baseline = path ? ibpm_baseline_read(path, &ignored) : NULL;
+
+	if (baseline)
+		baseline->is_partial = true;
+	json_decref(status);
+	return baseline;
 }

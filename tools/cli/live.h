@@ -6,6 +6,8 @@
 
 #include <ibpm/reader.h>
 
+#include "common/config/baseline.h"
+#include "tools/analysis/routes.h"
 #include "tools/cli/cli.h"
 #include "tools/output/format.h"
 
@@ -17,6 +19,12 @@ const struct ibpm_snapshot *ibpm_live_snapshot(const struct ibpm_cli *cli);
 /* The same without the warning. Returns the reader, for commands that load later snapshots. */
 struct ibpm_reader *ibpm_live_reader(const struct ibpm_cli *cli,
 				     const struct ibpm_snapshot **snapshot);
+/* The routes that go with the last of those snapshots. The caller releases them. */
+struct ibpm_routes ibpm_live_routes(const struct ibpm_snapshot *snapshot);
+
+/* The last good one of a manager that has the option `baseline`, or NULL. The caller destroys it.
+ */
+struct ibpm_baseline *ibpm_live_baseline(const struct ibpm_cli *cli);
 
 /* Why the manager does not sweep. Empty if it does, or does not say so at once. */
 struct ibpm_long_text ibpm_live_idleness(const struct ibpm_cli *cli);

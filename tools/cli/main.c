@@ -13,7 +13,7 @@
 #include "common/config/options.h"
 #include "common/util/paths.h"
 #include "common/util/text.h"
-#include "tools/cli/cli.h"
+#include "tools/cli/unknown.h"
 
 #define MAX_FLAGS 32
 #define FORMATS "table|csv|json"
@@ -32,6 +32,16 @@ static const struct ibpm_flag common_flags[] = {
 	{ "version", 'V', NULL, "show ibpm's version" },
 	{ 0 },
 };
+
+static const struct ibpm_flag *node_flags(const struct ibpm_command *command)
+{
+	static const struct ibpm_flag flags[] = {
+		{ "skip-unknown", 0, NULL, "warn of names that are not found, and go on" },
+		{ 0 },
+	};
+
+	return command && strstr(command->usage, "NODE") ? flags : NULL;
+}
 
 static void print_flags(FILE *out, const struct ibpm_flag *flag)
 {
@@ -59,6 +69,7 @@ static void print_help(FILE *out, const struct ibpm_command *command)
 	}
 	fputs("\nOptions:\n", out);
 	print_flags(out, command ? command->flags : NULL);
+	print_flags(out, node_flags(command));
 	print_flags(out, common_flags);
 }
 
@@ -123,6 +134,7 @@ static const struct ibpm_command *parse(struct ibpm_cli *cli, int argc, char **a
 		} else {
 			command = find_command(optarg);
 			add_flags(&known_flags, command->flags);
+			add_flags(&known_flags, node_flags(command));
 		}
 	}
 	cli->before_dashes = cli->count;
@@ -152,6 +164,8 @@ static int run(struct ibpm_cli *cli, const struct ibpm_command *command)
 		ibpm_flag(cli, "run-dir") ? ibpm_flag(cli, "run-dir") : getenv("IBPM_RUN_DIR");
 	if (!cli->run_dir || !*cli->run_dir)
 		cli->run_dir = IBPM_DEFAULT_RUN_DIR;
+	if (ibpm_flag(cli, "skip-unknown") && !command->reports_unknown)
+		ibpm_skip_unknown(cli, command);
 	return command->run(cli);
 }
 

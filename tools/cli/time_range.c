@@ -66,17 +66,24 @@ struct ibpm_span ibpm_flag_span(const struct ibpm_cli *cli, int64_t usual_ns)
 	return span;
 }
 
-struct ibpm_time_range ibpm_time_range_open(const struct ibpm_cli *cli, int64_t usual_ns)
+struct ibpm_time_range ibpm_time_range_of(const struct ibpm_cli *cli, struct ibpm_span span)
 {
-	struct ibpm_time_range range = { .span = ibpm_flag_span(cli, usual_ns) };
+	struct ibpm_time_range range = { .span = span };
 	struct ibpm_error error;
-	int result = -1;
 
 	range.db = open_database(cli, &range.idleness, &error);
-	if (range.db)
-		result =
-			ibpm_query_scope(range.db, range.span, cli->count,
-					 (const char *const *)cli->arguments, &range.scope, &error);
+	if (!range.db)
+		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
+	return range;
+}
+
+struct ibpm_time_range ibpm_time_range_open(const struct ibpm_cli *cli, int64_t usual_ns)
+{
+	struct ibpm_time_range range = ibpm_time_range_of(cli, ibpm_flag_span(cli, usual_ns));
+	struct ibpm_error error;
+	int result = ibpm_query_scope(range.db, range.span, cli->count,
+				      (const char *const *)cli->arguments, &range.scope, &error);
+
 	if (result)
 		ibpm_die(result < 0 ? IBPM_EXIT_FAILED : IBPM_EXIT_USAGE, "%s", error.text);
 	return range;

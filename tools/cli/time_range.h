@@ -24,6 +24,8 @@ struct ibpm_time_range {
 
 /* Reads --since, --until, --db and the NODE arguments. Exits on failure. */
 struct ibpm_time_range ibpm_time_range_open(const struct ibpm_cli *cli, int64_t usual_ns);
+/* Only opens the database, and leaves the scope at all ports. */
+struct ibpm_time_range ibpm_time_range_of(const struct ibpm_cli *cli, struct ibpm_span span);
 /* Adds what the range lacks to its warnings. Call it before printing, since it exits on failure. */
 void ibpm_time_range_check(struct ibpm_time_range *range, unsigned sources);
 /* Prints the warnings, and closes the database. */

@@ -5,8 +5,10 @@
 
 #include "tools/cli/live.h"
 #include "tools/cli/time_range.h"
+#include "tools/commands/tree_sides.h"
 
 #define TABLE_VICTIMS 10
+#define LIST_WIDTH 120
 
 static const struct ibpm_column columns[] = {
 	{ "tree", "TREE", IBPM_AS_NUMBER },
@@ -66,6 +68,39 @@ static void put_row(struct ibpm_table *table, const struct ibpm_snapshot *fabric
 	ibpm_table_integer(table, tree->time_ns);
 	ibpm_table_text(table, row->lower_bound ? "at least" : "");
 	ibpm_table_integer(table, !port->tick);
+	ibpm_table_text(table, tree->is_routed ? "routed" : "possible");
+}
+
+static void put_sides(struct ibpm_table *table, const struct ibpm_tree_sides *sides)
+{
+	for (int side = 0; side < 2; side++)
+		ibpm_table_text(table, sides ? sides->hosts[side] : NULL);
+	for (int side = 0; side < 2; side++)
+		ibpm_table_text(table, sides ? sides->windows[side] : NULL);
+}
+
+static void print_list(const char *list)
+{
+	size_t length = strlen(list), shown = IBPM_MIN(length, LIST_WIDTH);
+
+	while (shown && shown < length && list[shown] != ',')
+		shown--;
+	printf("%.*s%s", (int)shown, list, shown < length ? ",..." : "");
+}
+
+static void print_sides(const struct ibpm_tree_sides *sides, size_t number)
+{
+	printf("%sTree %zu:", number == 1 ? "\n" : "", number);
+	for (int side = 0; side < 2; side++) {
+		fputs(side ? " to " : " from ", stdout);
+		print_list(sides->hosts[side] ? sides->hosts[side] : "no host");
+		if (!sides->windows[side])
+			continue;
+		fputs(" (in window ", stdout);
+		print_list(sides->windows[side]);
+		putchar(')');
+	}
+	putchar('\n');
 }
 
 static void print_trees(const struct ibpm_cli *cli, const struct ibpm_trees *trees)
@@ -74,7 +109,14 @@ static void print_trees(const struct ibpm_cli *cli, const struct ibpm_trees *tre
 		{ "time", ibpm_has_span_flag(cli) ? "WORST AT" : NULL, IBPM_AS_TIME },
 		{ NULL, "NOTE", IBPM_AS_TEXT },
 		{ "wait_estimated", NULL, IBPM_AS_FLAG },
+		{ "certainty", NULL, IBPM_AS_TEXT },
+		{ "senders", NULL, IBPM_AS_TEXT },
+		{ "receivers", NULL, IBPM_AS_TEXT },
+		{ "sender_windows", NULL, IBPM_AS_TEXT },
+		{ "receiver_windows", NULL, IBPM_AS_TEXT },
 	};
+	struct ibpm_tree_sides sides[IBPM_TREES_WITH_SIDES];
+	size_t named = ibpm_name_sides(cli, trees, sides);
 	bool all = cli->format != IBPM_FORMAT_TABLE || ibpm_flag(cli, "all");
 	struct ibpm_table *table;
 
@@ -92,9 +134,15 @@ static void print_trees(const struct ibpm_cli *cli, const struct ibpm_trees *tre
 		for (uint32_t i = 0; i < tree->count && (all || i <= TABLE_VICTIMS); i++) {
 			ibpm_table_integer(table, (int64_t)number);
 			put_row(table, trees->fabric, tree, &tree->ports[i]);
+			put_sides(table, !i && number <= named ? &sides[number - 1] : NULL);
 		}
 	}
 	ibpm_table_finish(table);
+	for (size_t i = 0; i < named; i++) {
+		if (cli->format == IBPM_FORMAT_TABLE)
+			print_sides(&sides[i], i + 1);
+		ibpm_tree_sides_release(&sides[i]);
+	}
 }
 
 static struct ibpm_rates *measure(const struct ibpm_snapshot *snapshot)
@@ -121,7 +169,12 @@ static void report_present(const struct ibpm_cli *cli, double min_wait)
 {
 	const struct ibpm_snapshot *snapshot = ibpm_live_snapshot(cli);
 	bool *chosen = ibpm_select(snapshot, cli->count, cli->arguments);
-	struct ibpm_trees trees = { .fabric = snapshot, .chosen = chosen, .min_wait = min_wait };
+	struct ibpm_routes routes = ibpm_live_routes(snapshot);
+	struct ibpm_trees trees = { .fabric = snapshot,
+				    .chosen = chosen,
+				    .min_wait = min_wait,
+				    .routes = &routes,
+				    .wants_sides = true };
 	struct ibpm_rates *rates = measure(snapshot);
 
 	if (ibpm_trees_add(&trees, rates, snapshot->time_ns) < 0)
@@ -129,6 +182,7 @@ static void report_present(const struct ibpm_cli *cli, double min_wait)
 	ibpm_trees_sort(&trees);
 	print_trees(cli, &trees);
 	ibpm_trees_release(&trees);
+	ibpm_routes_release(&routes);
 	free(rates);
 	free(chosen);
 }
@@ -136,7 +190,7 @@ static void report_present(const struct ibpm_cli *cli, double min_wait)
 static void report_past(const struct ibpm_cli *cli, double min_wait)
 {
 	struct ibpm_time_range range = ibpm_time_range_open(cli, 15 * IBPM_MINUTE);
-	struct ibpm_past_congestion found;
+	struct ibpm_past_congestion found = { .trees.wants_sides = true };
 	struct ibpm_error error;
 
 	if (ibpm_query_congestion(range.db, range.span, &range.scope, min_wait, &found, &error) < 0)
@@ -158,10 +212,11 @@ const struct ibpm_command ibpm_congestion_command = {
 	.name = "congestion",
 	.usage = "[NODE[:PORT]...]",
 	.summary = "find where congestion starts",
-	.help = "Follows the ports that waited between the last two sweeps along their links. Each tree\n"
+	.help = "Follows the ports that waited between the last two sweeps along their routes. Each tree\n"
 		"has one root, where it starts, and victims that only suffer. A slow receiver is the\n"
-		"node under TO. ~WAIT is an estimate. With NODE, shows the trees that touch it. With --since\n"
-		"or --until, shows each tree of that time as it was at its worst.\n\n"
+		"node under TO. ~WAIT is an estimate. The hosts and windows on each side of a root follow.\n"
+		"With NODE, shows the trees that touch it. With --since or --until, shows each tree of that\n"
+		"time as it was at its worst.\n\n"
 		"Example: ibpm congestion --min-wait 5\n",
 	.flags =
 		(const struct ibpm_flag[]){

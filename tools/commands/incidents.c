@@ -105,6 +105,7 @@ const struct ibpm_command ibpm_incidents_command = {
 	.flags = (const struct ibpm_flag[]){ IBPM_SPAN_FLAGS("1d"), { 0 } },
 	.most_arguments = -1,
 	.run = run_incidents,
+	.asks_manager = true,
 };
 
 #define KIND_FLAG                                                    \

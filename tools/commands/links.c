@@ -118,20 +118,6 @@ static const struct ibpm_snapshot *present_fabric(const struct ibpm_cli *cli, st
 	return stored->fabric;
 }
 
-/* The last good one of a manager that has the option `baseline`, or NULL. */
-static struct ibpm_baseline *read_managers_baseline(const struct ibpm_cli *cli)
-{
-	struct ibpm_error ignored;
-	json_t *status = ibpm_client_status(cli->run_dir, true, &ignored);
-	const char *path = json_string_value(json_object_get(status, "baseline"));
-	struct ibpm_baseline *baseline = path ? ibpm_baseline_read(path, &ignored) : NULL;
-
-	if (baseline)
-		baseline->is_partial = true;
-	json_decref(status);
-	return baseline;
-}
-
 /* A cable that is down or slow, and has no incident, is one that the manager was told to forget. */
 static void drop_forgotten(const struct ibpm_incidents *incidents,
 			   const struct ibpm_snapshot *fabric, struct ibpm_link_findings *findings)
@@ -166,7 +152,7 @@ static void report_present(const struct ibpm_cli *cli, const struct ibpm_baselin
 	struct ibpm_error ignored;
 
 	if (!baseline && ibpm_incidents_fetch(&incidents, cli, NULL, &ignored) == 0)
-		baseline = managers = read_managers_baseline(cli);
+		baseline = managers = ibpm_live_baseline(cli);
 	if (!drops) {
 		do_without_database(cli, &error);
 		ibpm_db_close(range.db);

@@ -88,6 +88,7 @@ const struct ibpm_command ibpm_maintenance_command = {
 			{ 0 } },
 	.most_arguments = -1,
 	.run = run_maintenance,
+	.asks_manager = true,
 };
 
 const struct ibpm_command ibpm_forget_command = {
@@ -103,4 +104,5 @@ const struct ibpm_command ibpm_forget_command = {
 	.flags = (const struct ibpm_flag[]){ { "undo", 0, NULL, "watch them again" }, { 0 } },
 	.most_arguments = -1,
 	.run = run_forget,
+	.asks_manager = true,
 };

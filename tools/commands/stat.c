@@ -4,14 +4,17 @@
 #include <stdlib.h>
 
 #include "common/analysis/rates.h"
+#include "tools/analysis/groups.h"
 #include "tools/cli/follow.h"
 #include "tools/cli/live.h"
 
-#define GROUPINGS "group|node|port"
+#define GROUPINGS "group|node|port|host|rail"
 enum grouping {
 	BY_GROUP,
 	BY_NODE,
-	BY_PORT
+	BY_PORT,
+	BY_HOST,
+	BY_RAIL,
 };
 
 /* A selected port, with the earlier sample from which its rates are computed. */
@@ -19,7 +22,8 @@ struct member {
 	uint64_t guid;
 	uint32_t index; /* in the newest snapshot, or IBPM_NO_PORT */
 	uint8_t number;
-	bool at_edge; /* its traffic enters or leaves the group */
+	bool at_edge;	/* its traffic enters or leaves the group */
+	uint32_t group; /* with --by host or rail */
 	uint64_t epoch;
 	uint64_t series;
 	uint64_t valid;
@@ -33,6 +37,7 @@ struct view {
 	struct member *members; /* in the snapshot's order */
 	size_t count;
 	uint64_t topology;
+	struct ibpm_groups groups;
 };
 
 struct line {
@@ -61,6 +66,10 @@ static const struct ibpm_column node_columns[] = {
 	{ "node_name", "NODE", IBPM_AS_TEXT },
 };
 static const struct ibpm_column port_column = { "port", "PORT", IBPM_AS_NUMBER };
+static const struct ibpm_column group_columns[] = {
+	{ "host", "HOST", IBPM_AS_TEXT },
+	{ "rail", "RAIL", IBPM_AS_TEXT },
+};
 
 static struct ibpm_table *create_table(enum ibpm_format format, enum grouping by)
 {
@@ -70,7 +79,9 @@ static struct ibpm_table *create_table(enum ibpm_format format, enum grouping by
 	ibpm_table_add_columns(table, rate_columns, IBPM_COUNT(rate_columns));
 	if (by == BY_PORT)
 		ibpm_table_add_columns(table, &port_column, 1);
-	if (by != BY_GROUP)
+	if (by >= BY_HOST)
+		ibpm_table_add_columns(table, &group_columns[by - BY_HOST], 1);
+	else if (by != BY_GROUP)
 		ibpm_table_add_columns(table, node_columns, IBPM_COUNT(node_columns));
 	return table;
 }
@@ -103,6 +114,16 @@ static void mark_edges(struct view *view, const bool *chosen)
 	}
 }
 
+static void group_members(struct view *view)
+{
+	ibpm_groups_release(&view->groups);
+	if (ibpm_groups_make(&view->groups, view->follower.snapshot,
+			     view->by == BY_HOST ? IBPM_BY_HOST : IBPM_BY_RAIL) < 0)
+		ibpm_need(NULL);
+	for (size_t i = 0; i < view->count; i++)
+		view->members[i].group = ibpm_group_of_port(&view->groups, view->members[i].index);
+}
+
 /* The whole snapshot must have been checked. Existing members keep their earlier samples. */
 static void select_members(struct view *view)
 {
@@ -120,11 +141,16 @@ static void select_members(struct view *view)
 
 		while (at < old_count && (old[at].index == IBPM_NO_PORT || old[at].index < i))
 			at++;
+		/* Only those who name a switch expect it among the hosts. */
+		if (view->by >= BY_HOST && !cli->count)
+			chosen[i] = ibpm_snapshot_node(snapshot, port->node)->type == IBPM_NODE_HCA;
 		if (chosen[i])
 			view->members[view->count++] =
 				at < old_count && old[at].index == i ? old[at] : fresh;
 	}
 	mark_edges(view, chosen);
+	if (view->by >= BY_HOST)
+		group_members(view);
 	view->topology = snapshot->topology;
 	free(old);
 	free(chosen);
@@ -217,7 +243,7 @@ static void put_line(const struct view *view, const struct line *line)
 	ibpm_table_integer(table, line->sum.lower_bound || line->missed);
 	if (view->by == BY_PORT)
 		ibpm_table_integer(table, line->port->number);
-	if (view->by != BY_GROUP) {
+	if (view->by == BY_NODE || view->by == BY_PORT) {
 		ibpm_table_guid(table, line->port->guid);
 		ibpm_table_text(table, ibpm_port_name(snapshot, line->port));
 	}
@@ -247,6 +273,33 @@ static void report(struct view *view)
 		put_line(view, &line);
 }
 
+static void report_groups(struct view *view)
+{
+	struct line *lines = ibpm_need(calloc((size_t)view->groups.count + 1, sizeof(*lines)));
+
+	for (uint32_t i = 0; i < view->groups.count; i++)
+		lines[i].sum = ibpm_rates_unknown();
+	for (struct member *member = view->members; member < view->members + view->count;
+	     member++) {
+		const struct ibpm_port *port;
+
+		if (member->index == IBPM_NO_PORT)
+			continue;
+		port = ibpm_follow_port(&view->follower, member->index);
+		add_port(&lines[member->group], port,
+			 advance(member, view->follower.snapshot, port), true);
+	}
+	for (uint32_t i = 0; i < view->groups.count; i++) {
+		const char *name = view->groups.items[i].name;
+
+		if (!lines[i].port)
+			continue;
+		put_line(view, &lines[i]);
+		ibpm_table_text(view->table, *name ? name : NULL);
+	}
+	free(lines);
+}
+
 static int run(const struct ibpm_cli *cli)
 {
 	int64_t left = ibpm_flag_count(cli, "count", INT64_MAX);
@@ -267,11 +320,12 @@ static int run(const struct ibpm_cli *cli)
 	for (; left && ibpm_follow_next(&view.follower); left--) {
 		if (view.follower.snapshot->topology != view.topology)
 			follow_topology(&view);
-		report(&view);
+		(view.by >= BY_HOST ? report_groups : report)(&view);
 		ibpm_table_flush(view.table);
 	}
 	ibpm_table_finish(view.table);
 	ibpm_reader_close(view.follower.reader);
+	ibpm_groups_release(&view.groups);
 	free(view.members);
 	return IBPM_EXIT_DONE;
 }

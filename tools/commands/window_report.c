@@ -11,7 +11,7 @@
 
 static enum ibpm_window_by chosen_rows(const struct ibpm_cli *cli)
 {
-	enum ibpm_window_by by = ibpm_flag_choice(cli, "by", "node|port|group");
+	enum ibpm_window_by by = ibpm_flag_choice(cli, "by", IBPM_WINDOW_BY_NAMES);
 
 	if (ibpm_flag(cli, "group") && ibpm_flag(cli, "by") && by != IBPM_WINDOW_BY_GROUP)
 		ibpm_die(IBPM_EXIT_USAGE, "--group goes with --by group");
@@ -47,6 +47,7 @@ static bool *members(const struct ibpm_cli *cli, const char *definition,
 		     const struct ibpm_snapshot *ports)
 {
 	char *nodes = strchrnul(definition, '=');
+	struct ibpm_unknown skipped = { 0 };
 	struct ibpm_error error;
 	bool *chosen;
 
@@ -54,18 +55,34 @@ static bool *members(const struct ibpm_cli *cli, const char *definition,
 		ibpm_die(IBPM_EXIT_USAGE, "--group %s: expected NAME=NODES, such as io=oss[1-4]",
 			 definition);
 	nodes++;
-	chosen = ibpm_selection(ports, 1, (const char *const *)&nodes, &error);
+	chosen = ibpm_selection_of_known(ports, 1, (const char *const *)&nodes,
+					 ibpm_flag(cli, "skip-unknown") ? &skipped : NULL, &error);
+	ibpm_unknown_release(&skipped);
 	if (!chosen)
 		refuse_group(cli, definition, nodes, ports, error.text);
 	return chosen;
 }
 
-void ibpm_window_check_options(const struct ibpm_cli *cli, const struct ibpm_snapshot *ports)
+static void check_options(const struct ibpm_cli *cli, const struct ibpm_snapshot *ports)
 {
 	chosen_rows(cli);
 	for (const struct ibpm_given *given = cli->given; given->name; given++)
 		if (strcmp(given->name, "group") == 0)
 			free(members(cli, given->value, ports));
+}
+
+void ibpm_window_check_start(const struct ibpm_cli *cli, int node_count, char *const *nodes)
+{
+	const struct ibpm_snapshot *snapshot = ibpm_live_snapshot(cli);
+	bool *chosen = ibpm_select(snapshot, node_count, nodes);
+	struct ibpm_snapshot *ports;
+
+	if (!node_count)
+		ibpm_window_choose_default(snapshot, chosen);
+	ports = ibpm_need(ibpm_snapshot_with_peers(snapshot, chosen));
+	free(chosen);
+	check_options(cli, ports);
+	free(ports);
 }
 
 static void put_group(const struct ibpm_window_rows *rows, const struct ibpm_cli *cli,
@@ -143,7 +160,7 @@ static void print_json(const struct ibpm_window *window, const struct ibpm_cli *
 void ibpm_window_report(const struct ibpm_cli *cli, const char *name,
 			const struct ibpm_window *window)
 {
-	ibpm_window_check_options(cli, window->start);
+	check_options(cli, window->start);
 	if (window->end && window->end->epoch != window->start->epoch)
 		ibpm_warn("a new epoch began within the window, so its counts are not known");
 	if (cli->format == IBPM_FORMAT_TABLE)

@@ -6,8 +6,15 @@
 #include "common/window/window.h"
 #include "tools/cli/cli.h"
 
-/* Exits if the options are wrong, or name a node that is not among a window's ports. */
-void ibpm_window_check_options(const struct ibpm_cli *cli, const struct ibpm_snapshot *ports);
+#define IBPM_WINDOW_BY_NAMES "node|port|group|host|rail"
+/* clang-format off */
+#define IBPM_WINDOW_REPORT_FLAGS \
+	{ "by", 0, IBPM_WINDOW_BY_NAMES, "what a row of the report is" }, \
+	{ "group", 0, "NAME=NODES", "a row for these nodes; may be repeated" }
+/* clang-format on */
+
+/* Exits if the nodes or options are wrong, so that it is not found out after the job has run. */
+void ibpm_window_check_start(const struct ibpm_cli *cli, int node_count, char *const *nodes);
 
 void ibpm_window_report(const struct ibpm_cli *cli, const char *name,
 			const struct ibpm_window *window);

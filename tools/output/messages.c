@@ -8,6 +8,7 @@
 #include "tools/output/nagios.h"
 
 static bool is_nagios_check;
+static int fixed_status = -1;
 
 __attribute__((format(printf, 2, 0))) static void say(bool to_nagios, const char *format,
 						      va_list arguments)
@@ -39,12 +40,18 @@ void ibpm_die(enum ibpm_exit status, const char *format, ...)
 	va_start(arguments, format);
 	say(is_nagios_check, format, arguments);
 	va_end(arguments);
-	exit(is_nagios_check ? IBPM_NAGIOS_UNKNOWN : (int)status);
+	exit(fixed_status >= 0 ? fixed_status : (int)status);
 }
 
 void ibpm_die_as_nagios(void)
 {
 	is_nagios_check = true;
+	fixed_status = IBPM_NAGIOS_UNKNOWN;
+}
+
+void ibpm_die_with_status(int status)
+{
+	fixed_status = status;
 }
 
 void *ibpm_need(void *memory)

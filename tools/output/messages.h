@@ -18,6 +18,8 @@ IBPM_PRINTF(1) void ibpm_warn(const char *format, ...);
 IBPM_PRINTF(2) _Noreturn void ibpm_die(enum ibpm_exit status, const char *format, ...);
 /* From now on, that prints an UNKNOWN result instead: to Nagios, status 2 means a broken fabric. */
 void ibpm_die_as_nagios(void);
+/* From now on, it exits with this status. */
+void ibpm_die_with_status(int status);
 
 /* Exits if an allocation has failed. */
 void *ibpm_need(void *memory);

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <math.h>
+#include <stdlib.h>
 
+#include "tools/analysis/groups.h"
+#include "tools/output/messages.h"
 #include "tools/output/window_rows.h"
 
 static const struct ibpm_column node_columns[] = {
@@ -13,7 +16,11 @@ static const struct ibpm_column port_columns[] = {
 	{ "peer_name", "PEER", IBPM_AS_TEXT },
 	{ "peer_port", "PORT", IBPM_AS_NUMBER },
 };
-static const struct ibpm_column group_column = { "group", "GROUP", IBPM_AS_TEXT };
+static const struct ibpm_column group_columns[] = {
+	{ "group", "GROUP", IBPM_AS_TEXT },
+	{ "host", "HOST", IBPM_AS_TEXT },
+	{ "rail", "RAIL", IBPM_AS_TEXT },
+};
 static const struct ibpm_column usage_columns[] = {
 	{ "ports", NULL, IBPM_AS_NUMBER },
 	{ "seconds", NULL, IBPM_AS_NUMBER },
@@ -31,8 +38,8 @@ static const struct ibpm_column usage_columns[] = {
 
 static void add_columns(struct ibpm_table *table, enum ibpm_window_by by)
 {
-	if (by == IBPM_WINDOW_BY_GROUP)
-		ibpm_table_add_columns(table, &group_column, 1);
+	if (by >= IBPM_WINDOW_BY_GROUP)
+		ibpm_table_add_columns(table, &group_columns[by - IBPM_WINDOW_BY_GROUP], 1);
 	else
 		ibpm_table_add_columns(table, node_columns, IBPM_COUNT(node_columns));
 	if (by == IBPM_WINDOW_BY_PORT)
@@ -76,7 +83,7 @@ static void put_ports(const struct ibpm_window_rows *rows)
 				       *peer = ibpm_port_peer(start, port);
 		struct ibpm_usage usage = { 0 };
 
-		if (!rows->window->asked_for[i])
+		if (!ibpm_window_measures(rows->window, i))
 			continue;
 		ibpm_usage_add(&usage, rows->window, i);
 		ibpm_table_guid(rows->table, port->guid);
@@ -103,6 +110,28 @@ static void put_nodes(const struct ibpm_window_rows *rows)
 	}
 }
 
+static void put_hosts_or_rails(const struct ibpm_window_rows *rows, enum ibpm_grouping by)
+{
+	const struct ibpm_window *window = rows->window;
+	struct ibpm_usage *usages;
+	struct ibpm_groups groups;
+
+	if (ibpm_groups_make(&groups, window->start, by) < 0)
+		ibpm_need(NULL);
+	usages = ibpm_need(calloc((size_t)groups.count + 1, sizeof(*usages)));
+	for (uint32_t i = 0; i < window->start->port_count; i++)
+		if (ibpm_window_measures(window, i))
+			ibpm_usage_add(&usages[ibpm_group_of_port(&groups, i)], window, i);
+	for (uint32_t i = 0; i < groups.count; i++) {
+		if (!usages[i].ports)
+			continue;
+		ibpm_table_text(rows->table, *groups.items[i].name ? groups.items[i].name : NULL);
+		put_usage(rows, &usages[i]);
+	}
+	free(usages);
+	ibpm_groups_release(&groups);
+}
+
 struct ibpm_window_rows ibpm_window_rows_begin(struct ibpm_table *table,
 					       const struct ibpm_window *window,
 					       enum ibpm_window_by by)
@@ -114,6 +143,8 @@ struct ibpm_window_rows ibpm_window_rows_begin(struct ibpm_table *table,
 		put_ports(&rows);
 	else if (by == IBPM_WINDOW_BY_NODE)
 		put_nodes(&rows);
+	else if (by != IBPM_WINDOW_BY_GROUP)
+		put_hosts_or_rails(&rows, by == IBPM_WINDOW_BY_HOST ? IBPM_BY_HOST : IBPM_BY_RAIL);
 	return rows;
 }
 
@@ -124,7 +155,7 @@ void ibpm_window_put_group(const struct ibpm_window_rows *rows, const char *name
 	struct ibpm_usage usage = { 0 };
 
 	for (uint32_t i = 0; i < window->start->port_count; i++)
-		if (window->asked_for[i] && (!members || members[i]))
+		if (ibpm_window_measures(window, i) && (!members || members[i]))
 			ibpm_usage_add(&usage, window, i);
 	ibpm_table_text(rows->table, name);
 	put_usage(rows, &usage);

@@ -9,7 +9,9 @@
 enum ibpm_window_by {
 	IBPM_WINDOW_BY_NODE,
 	IBPM_WINDOW_BY_PORT,
-	IBPM_WINDOW_BY_GROUP
+	IBPM_WINDOW_BY_GROUP,
+	IBPM_WINDOW_BY_HOST,
+	IBPM_WINDOW_BY_RAIL,
 };
 
 struct ibpm_window_rows {
@@ -18,7 +20,8 @@ struct ibpm_window_rows {
 	struct ibpm_table *table;
 };
 
-/* Adds the columns, and a row for each node or port. The caller adds the rows of groups. */
+/* Adds the columns, and a row for each node, port, host or rail. The caller adds the rows of
+ * groups. */
 struct ibpm_window_rows ibpm_window_rows_begin(struct ibpm_table *table,
 					       const struct ibpm_window *window,
 					       enum ibpm_window_by by);

@@ -16,12 +16,19 @@ static void walk(struct ibpm_db *db, struct ibpm_span span, struct ibpm_past_con
 	int64_t merged_ns = 0;
 
 	found->periods_seen = periods.count;
+	if (periods.count)
+		ibpm_past_routes_load(&found->routes, db, past->fabric, periods.items[0].time_ns);
+	found->trees.routes = &found->routes.routes;
 	for (size_t i = 0; rates && i < periods.count && !ibpm_sql_failed(&db->sql); i++) {
 		const struct ibpm_period *period = &periods.items[i];
 
 		while (past->next < past->change_count &&
-		       past->changes[past->next].time_ns <= period->time_ns)
+		       past->changes[past->next].time_ns <= period->time_ns) {
 			ibpm_past_make_next_change(past);
+			found->trees.has_feeds = false;
+		}
+		if (ibpm_past_routes_advance(&found->routes, db, period->time_ns))
+			found->trees.has_feeds = false;
 		/* The mean of an hour would hide a bad minute. */
 		ibpm_past_read_rates(past, db, period, period->stored.tier != IBPM_SQL_SWEEPS,
 				     rates);
@@ -51,7 +58,7 @@ int ibpm_query_congestion(struct ibpm_db *db, struct ibpm_span span, const struc
 			  double min_wait, struct ibpm_past_congestion *found,
 			  struct ibpm_error *error)
 {
-	*found = (struct ibpm_past_congestion){ .trees.min_wait = min_wait };
+	found->trees.min_wait = min_wait;
 	ibpm_db_begin(db);
 	span = ibpm_span_as_read(db, span, true);
 	if (ibpm_past_load(&found->past, db, span, error) == 0) {
@@ -69,5 +76,6 @@ void ibpm_past_congestion_release(struct ibpm_past_congestion *found)
 {
 	free((void *)found->trees.chosen);
 	ibpm_trees_release(&found->trees);
+	ibpm_routes_release(&found->routes.routes);
 	ibpm_past_release(&found->past);
 }

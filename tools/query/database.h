@@ -20,7 +20,7 @@ struct ibpm_db {
 	struct {
 		const char *sql;
 		sqlite3_stmt *statement;
-	} prepared[48];
+	} prepared[64];
 };
 
 /* Refuses a file that is not ibpm's, or that a newer ibpm wrote. */

@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <stdlib.h>
+#include <string.h>
 
-#include "common/snapshot/selection.h"
 #include "tools/query/naming.h"
 #include "tools/query/past.h"
 
 struct naming {
 	struct ibpm_db *db;
-	int count;
-	const char *const *arguments;
+	struct ibpm_span span;
+	struct ibpm_scope *scope;
+	struct ibpm_unknown *unknown;
 	struct ibpm_error *error;
 };
 
@@ -35,56 +36,108 @@ static struct ibpm_snapshot *fabric_of(const struct naming *naming, struct ibpm_
 	return fabric;
 }
 
-/* Zeros if the names are unknown at that moment. */
-static struct ibpm_scope named_at(const struct naming *naming, int64_t time_ns)
+static bool is_empty(const struct ibpm_scope *scope)
 {
-	struct ibpm_scope scope = { fabric_of(naming, (struct ibpm_span){ time_ns, time_ns }),
-				    NULL };
-
-	if (scope.fabric)
-		scope.chosen = ibpm_selection(scope.fabric, naming->count, naming->arguments,
-					      naming->error);
-	if (!scope.chosen)
-		ibpm_scope_release(&scope);
-	return scope;
+	return !scope->chosen || !memchr(scope->chosen, true, scope->fabric->port_count);
 }
 
-/* Releases both. */
-static struct ibpm_scope unite(const struct naming *naming, struct ibpm_span span,
-			       struct ibpm_scope one, struct ibpm_scope other)
+/* Takes `more` over. */
+static void widen_scope(const struct naming *naming, struct ibpm_scope more)
 {
-	struct ibpm_snapshot *fabric = fabric_of(naming, span);
-	bool *chosen =
-		fabric ? ibpm_db_calloc(naming->db, fabric->port_count, sizeof(*chosen)) : NULL;
+	struct ibpm_scope before = *naming->scope;
+	struct ibpm_snapshot *fabric;
+	bool *chosen;
 
-	if (chosen) {
-		ibpm_scope_mark(&one, fabric, chosen);
-		ibpm_scope_mark(&other, fabric, chosen);
+	if (is_empty(&before) || is_empty(&more)) {
+		*naming->scope = is_empty(&before) ? more : before;
+		ibpm_scope_release(is_empty(&before) ? &before : &more);
+		return;
 	}
-	ibpm_scope_release(&one);
-	ibpm_scope_release(&other);
-	return (struct ibpm_scope){ fabric, chosen };
+	fabric = fabric_of(naming, naming->span);
+	chosen = fabric ? ibpm_db_calloc(naming->db, fabric->port_count, sizeof(*chosen)) : NULL;
+	if (chosen) {
+		ibpm_scope_mark(&before, fabric, chosen);
+		ibpm_scope_mark(&more, fabric, chosen);
+	}
+	*naming->scope = (struct ibpm_scope){ fabric, chosen };
+	ibpm_scope_release(&before);
+	ibpm_scope_release(&more);
+}
+
+/* Leaves in `unknown` the names that this fabric lacks too. Returns the others' ports. */
+static bool *find_unknown(const struct naming *naming, const struct ibpm_snapshot *fabric)
+{
+	struct ibpm_unknown before = *naming->unknown;
+	bool *chosen;
+
+	*naming->unknown = (struct ibpm_unknown){ 0 };
+	chosen = ibpm_selection_of_known(fabric, (int)before.count,
+					 (const char *const *)before.names, naming->unknown,
+					 naming->error);
+	ibpm_unknown_release(&before);
+	return chosen;
+}
+
+/* Adds the ports that had those names at that moment; with none, the names still unknown. */
+static bool look_at(const struct naming *naming, int64_t time_ns, int count,
+		    const char *const *arguments)
+{
+	struct ibpm_scope found = { fabric_of(naming, (struct ibpm_span){ time_ns, time_ns }),
+				    NULL };
+	bool is_first = !naming->scope->chosen;
+	struct ibpm_unknown ignored = { 0 };
+
+	if (found.fabric && naming->unknown->count)
+		found.chosen = find_unknown(naming, found.fabric);
+	if (found.fabric && count) {
+		free((void *)found.chosen);
+		found.chosen = ibpm_selection_of_known(found.fabric, count, arguments,
+						       is_first ? naming->unknown : &ignored,
+						       naming->error);
+	}
+	ibpm_unknown_release(&ignored);
+	if (!found.chosen) {
+		ibpm_scope_release(&found);
+		return false;
+	}
+	widen_scope(naming, found);
+	return true;
+}
+
+int ibpm_query_known_scope(struct ibpm_db *db, struct ibpm_span span, int count,
+			   const char *const *arguments, struct ibpm_scope *scope,
+			   struct ibpm_unknown *unknown, struct ibpm_error *error)
+{
+	const struct naming naming = { db, span, scope, unknown, error };
+	bool is_good;
+
+	*scope = (struct ibpm_scope){ 0 };
+	if (!count)
+		return 0;
+	ibpm_db_begin(db);
+	is_good = look_at(&naming, span.until_ns, count, arguments);
+	if (is_good && (unknown->count || ibpm_names_changed(db, span)))
+		is_good = look_at(&naming,
+				  IBPM_MAX(span.since_ns, ibpm_find_kept(db).span.since_ns + 1000),
+				  count, arguments);
+	if (is_good && unknown->count && span.until_ns != IBPM_NEVER)
+		is_good = look_at(&naming, IBPM_NEVER, 0, NULL);
+	return ibpm_db_end(db, error) < 0 ? -1 : !is_good;
 }
 
 int ibpm_query_scope(struct ibpm_db *db, struct ibpm_span span, int count,
 		     const char *const *arguments, struct ibpm_scope *scope,
 		     struct ibpm_error *error)
 {
-	const struct naming naming = { db, count, arguments, error };
+	struct ibpm_unknown unknown = { 0 };
+	int result = ibpm_query_known_scope(db, span, count, arguments, scope, &unknown, error);
 
-	*scope = (struct ibpm_scope){ 0 };
-	if (!count)
-		return 0;
-	ibpm_db_begin(db);
-	*scope = named_at(&naming, span.until_ns);
-	if (!scope->chosen || ibpm_names_changed(db, span)) {
-		struct ibpm_scope earlier = named_at(
-			&naming, IBPM_MAX(span.since_ns, ibpm_find_kept(db).span.since_ns + 1000));
-
-		if (earlier.chosen)
-			*scope = scope->chosen ? unite(&naming, span, *scope, earlier) : earlier;
+	if (!result && unknown.count) {
+		*error = unknown.why;
+		result = 1;
 	}
-	if (!scope->chosen && !ibpm_sql_failed(&db->sql))
-		*scope = named_at(&naming, IBPM_NEVER);
-	return ibpm_db_end(db, error) < 0 ? -1 : !scope->chosen;
+	if (result)
+		ibpm_scope_release(scope);
+	ibpm_unknown_release(&unknown);
+	return result;
 }

@@ -9,7 +9,7 @@
 
 #define LINK_COLUMNS                                                                    \
 	"time, port_guid, lid, state, width, speed, bytes_per_s, peer_guid, peer_port," \
-	" widths_supported, speeds_supported,"                                          \
+	" widths_supported, speeds_supported, lmc,"                                     \
 	" (SELECT tick FROM tick WHERE tick.port = link.port AND tick.speed = link.speed)"
 #define IN_SPAN "time > :since AND time <= :until"
 
@@ -48,6 +48,7 @@ enum {
 	PEER_PORT,
 	WIDTHS,
 	SPEEDS,
+	LMC,
 	TICK,
 	GUID,
 	PORT,
@@ -96,6 +97,7 @@ static struct ibpm_link_change read_change(sqlite3_stmt *row, uint32_t index)
 	port->link.bytes_per_s = (uint64_t)sqlite3_column_int64(row, RATE);
 	port->link.widths_supported = (uint16_t)sqlite3_column_int(row, WIDTHS);
 	port->link.speeds_supported = (uint16_t)sqlite3_column_int(row, SPEEDS);
+	port->link.lmc = (uint8_t)sqlite3_column_int(row, LMC);
 	port->tick = (uint16_t)sqlite3_column_int(row, TICK);
 	return change;
 }
@@ -160,11 +162,6 @@ static void add_port(struct ibpm_past *past, sqlite3_stmt *row)
 	set_link(past, &link);
 }
 
-static uint32_t index_of(const struct ibpm_past *past, int64_t id)
-{
-	return id > 0 && id <= past->last_id ? past->index[id] : IBPM_NO_PORT;
-}
-
 static void read_ports(struct ibpm_past *past, struct ibpm_db *db, struct ibpm_span span)
 {
 	sqlite3_stmt *row = ibpm_db_query(db, ports_sql, &span);
@@ -182,7 +179,7 @@ static void read_changes(struct ibpm_past *past, struct ibpm_db *db, struct ibpm
 	sqlite3_stmt *row = ibpm_db_query(db, changes_sql, &span);
 
 	while (ibpm_db_next(db, row)) {
-		uint32_t index = index_of(past, sqlite3_column_int64(row, ID));
+		uint32_t index = ibpm_past_index(past, sqlite3_column_int64(row, ID));
 
 		if (index == IBPM_NO_PORT)
 			continue;
@@ -245,7 +242,7 @@ static double rate_of(const struct rate_reading *reading, const struct ibpm_sql_
 static void take_sample(void *context, int64_t port, const struct ibpm_sql_sample *sample)
 {
 	const struct rate_reading *reading = context;
-	uint32_t index = index_of(reading->past, port);
+	uint32_t index = ibpm_past_index(reading->past, port);
 
 	if (index == IBPM_NO_PORT)
 		return;

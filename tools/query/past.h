@@ -34,6 +34,12 @@ int ibpm_past_load(struct ibpm_past *past, struct ibpm_db *db, struct ibpm_span 
 void ibpm_past_release(struct ibpm_past *past);
 void ibpm_past_make_next_change(struct ibpm_past *past);
 
+/* IBPM_NO_PORT if the fabric has no port of that id. */
+static inline uint32_t ibpm_past_index(const struct ibpm_past *past, int64_t id)
+{
+	return id > 0 && id <= past->last_id ? past->index[id] : IBPM_NO_PORT;
+}
+
 /* Sets each port's mean or peak rates in that period. Call it within a transaction. */
 void ibpm_past_read_rates(const struct ibpm_past *past, struct ibpm_db *db,
 			  const struct ibpm_period *period, bool peaks, struct ibpm_rates *rates);

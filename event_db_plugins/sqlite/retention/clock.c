@@ -40,6 +40,7 @@ static const char *const other_steps[] = {
 	MOVE("error_batch", "last_end", SWEPT),
 	MOVE("link", "time", "since > ?1 - 1 AND since <= ?2"),
 	MOVE("former_name", "time", NOTED),
+	MOVE("routing", "time", NOTED),
 	MOVE("open_lapse", "since", NOTED),
 	MOVE("lapse", "since", "period >= ?1"),
 	MOVE("lapse", "time", NOTED),

@@ -161,6 +161,17 @@ static bool trim_incidents(struct ibpm_sql *db, int64_t rows)
 	return true;
 }
 
+/* A change is of no use without the whole row before it, so they go together. The newest stay. */
+static bool trim_routes(struct ibpm_sql *db)
+{
+	int64_t next = ibpm_sql_integer(
+		db, "SELECT id FROM routing WHERE is_whole = 1 ORDER BY id LIMIT 1 OFFSET 1");
+
+	if (next)
+		ibpm_sql_integer_of(db, "DELETE FROM routing WHERE id < %" PRId64, next);
+	return next;
+}
+
 static bool trim_link_events(struct ibpm_sql *db, int64_t rows)
 {
 	int64_t before = space_of(db, IBPM_SQL_EVENTS);
@@ -177,8 +188,11 @@ bool ibpm_sql_trim_log(struct ibpm_sql *db, int part, int64_t bytes, int64_t mos
 		part == IBPM_SQL_ERRORS
 			? &old_errors
 			: &logs[part == IBPM_SQL_LINK_EVENTS ? IBPM_SQL_EVENTS : part];
-	int64_t rows = IBPM_MIN(bytes / log->row_bytes + 1, most_rows);
+	int64_t rows;
 
+	if (part == IBPM_SQL_ROUTES)
+		return trim_routes(db);
+	rows = IBPM_MIN(bytes / log->row_bytes + 1, most_rows);
 	if (part == IBPM_SQL_ERRORS)
 		return trim_errors(db, rows);
 	if (part == IBPM_SQL_EVENTS)

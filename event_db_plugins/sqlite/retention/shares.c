@@ -21,9 +21,9 @@ static const int sample_bytes[IBPM_SQL_TIERS] = { 35, 65, 65 };
 
 static const int per_mille[IBPM_SQL_PARTS] = {
 	[IBPM_SQL_SWEEPS] = 200, [IBPM_SQL_MINUTES] = 220,  [IBPM_SQL_HOURS] = 430,
-	[IBPM_SQL_ERRORS] = 40,	 [IBPM_SQL_EVENTS] = 30,    [IBPM_SQL_LINK_EVENTS] = 20,
-	[IBPM_SQL_CHANGES] = 30, [IBPM_SQL_LAPSES] = 10,    [IBPM_SQL_HOLES] = 5,
-	[IBPM_SQL_NAMES] = 5,	 [IBPM_SQL_INCIDENTS] = 10,
+	[IBPM_SQL_ERRORS] = 35,	 [IBPM_SQL_EVENTS] = 30,    [IBPM_SQL_LINK_EVENTS] = 20,
+	[IBPM_SQL_CHANGES] = 25, [IBPM_SQL_LAPSES] = 10,    [IBPM_SQL_HOLES] = 5,
+	[IBPM_SQL_NAMES] = 5,	 [IBPM_SQL_INCIDENTS] = 10, [IBPM_SQL_ROUTES] = 10,
 };
 
 struct ibpm_sql_shares ibpm_sql_divide(int64_t max_size, int64_t ports)

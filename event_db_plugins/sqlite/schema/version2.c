@@ -56,11 +56,17 @@
 	create " tick(port INTEGER, speed TEXT, tick INTEGER, PRIMARY KEY(port, speed)) WITHOUT ROWID;" \
 	create " model(guid TEXT PRIMARY KEY, vendor_id INTEGER, device_id INTEGER) WITHOUT ROWID;" \
 	\
+	/* routing.h describes it. `hash` is of all routes after this row, or 0 if there are none. */ \
+	create " routing(id INTEGER PRIMARY KEY, period INTEGER, time REAL, is_whole INTEGER," \
+	" hash INTEGER, size INTEGER, bytes INTEGER NOT NULL, data BLOB);" \
+	"CREATE INDEX routing_by_kind ON routing(is_whole);" \
+	\
 	/* A part lacks its rows up to this id and time. Part 0 has the start of all history. */ \
 	create " horizon(part INTEGER PRIMARY KEY, id INTEGER, time REAL);"
 
 static const char writers_tables[] =
 	"ALTER TABLE period ADD COLUMN packed INTEGER;" /* NULL: its samples are of version 1 */
+	"ALTER TABLE link ADD COLUMN lmc INTEGER;" /* NULL for 0 */
 
 	/*
 	 * The wall clock stepped by `seconds`, or by an unknown time across a reboot, before
@@ -81,7 +87,11 @@ static const char writers_tables[] =
 	"ANALYZE sqlite_master;"
 	"INSERT INTO sqlite_stat1 VALUES('error', 'error', '1000000 10000 1 1');"
 
-	"INSERT INTO space VALUES(3, 0), (6, 0), (10, 0);"
+	"INSERT INTO space VALUES(3, 0), (6, 0), (10, 0), (11, 0);"
+	"CREATE TRIGGER routing_added AFTER INSERT ON routing"
+	" BEGIN UPDATE space SET bytes = bytes + new.bytes WHERE part = 11; END;"
+	"CREATE TRIGGER routing_gone AFTER DELETE ON routing"
+	" BEGIN UPDATE space SET bytes = bytes - old.bytes WHERE part = 11; END;"
 	"CREATE TRIGGER incident_added AFTER INSERT ON incident"
 	" BEGIN UPDATE space SET bytes = bytes + new.bytes WHERE part = 10; END;"
 	"CREATE TRIGGER incident_gone AFTER DELETE ON incident"
@@ -95,7 +105,8 @@ static const char writers_tables[] =
 	" DELETE FROM error WHERE batch = old.id; END;";
 
 _Static_assert(IBPM_SQL_HOURS == 2 && IBPM_SQL_ERRORS == 3 && IBPM_SQL_EVENTS == 4 && IBPM_SQL_CHANGES == 5 &&
-	       IBPM_SQL_LINK_EVENTS == 6 && IBPM_SQL_LAPSES == 7 && IBPM_SQL_INCIDENTS == 10,
+	       IBPM_SQL_LINK_EVENTS == 6 && IBPM_SQL_LAPSES == 7 && IBPM_SQL_INCIDENTS == 10 &&
+	       IBPM_SQL_ROUTES == 11,
 	       "this SQL has them as numbers");
 
 /* What version 1 lacks, as far as its rows tell. A log whose first id is not 1 has been pruned. */
@@ -134,4 +145,5 @@ void ibpm_sql_imitate_version_2(struct ibpm_sql *db)
 	ibpm_sql_exec(db, TABLES("CREATE TEMP TABLE"));
 	ibpm_sql_exec(db, old_losses);
 	ibpm_sql_exec(db, "CREATE TEMP VIEW period AS SELECT *, NULL AS packed FROM main.period");
+	ibpm_sql_exec(db, "CREATE TEMP VIEW link AS SELECT *, NULL AS lmc FROM main.link");
 }

@@ -8,8 +8,8 @@
 
 #define LINK_COLUMNS                                                              \
 	"port_guid, lid, state, width, speed, bytes_per_s, peer_guid, peer_port," \
-	" widths_supported, speeds_supported"
-#define LINK_VALUES "?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13"
+	" widths_supported, speeds_supported, lmc"
+#define LINK_VALUES "?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14"
 
 #define HAS_CHANGED                \
 	"(" LINK_VALUES ") IS NOT" \
@@ -99,6 +99,7 @@ static void bind_link(sqlite3_stmt *write, const struct ibpm_port *port)
 	ibpm_sql_bind_if(write, 11, port->peer_guid, port->peer_number);
 	sqlite3_bind_int(write, 12, link->widths_supported);
 	sqlite3_bind_int(write, 13, link->speeds_supported);
+	ibpm_sql_bind_if(write, 14, link->lmc, link->lmc);
 }
 
 /* A tick is learnt in a sweep, so it comes with no change of topology. */

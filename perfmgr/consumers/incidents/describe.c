@@ -6,7 +6,7 @@
 
 #include "common/analysis/congestion.h"
 #include "common/analysis/degraded.h"
-#include "common/snapshot/selection.h"
+#include "common/snapshot/hosts.h"
 #include "common/snapshot/unread.h"
 #include "common/util/hostlist.h"
 #include "common/util/text.h"

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/snapshot/check.h"
+#include "common/snapshot/hosts.h"
 #include "common/snapshot/selection.h"
 #include "common/util/text.h"
 #include "perfmgr/consumers/incidents/inventory.h"

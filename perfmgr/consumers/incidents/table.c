@@ -113,9 +113,13 @@ int ibpm_encode_incidents(const struct tracker *tracker, const bool *chosen,
 	uint32_t count = put_all(tracker, chosen, NULL, &extra);
 	struct ibpm_incident_row *all = malloc(count * sizeof(*all) + extra.size);
 
-	*rows = (struct ibpm_table_rows){
-		IBPM_INCIDENTS_TABLE, IBPM_INCIDENTS_VERSION, all, count, sizeof(*all), extra.size
-	};
+	*rows = (struct ibpm_table_rows){ IBPM_INCIDENTS_TABLE,
+					  IBPM_INCIDENTS_VERSION,
+					  all,
+					  count,
+					  sizeof(*all),
+					  extra.size,
+					  NULL };
 	if (!all)
 		return -1;
 	extra = (struct extra){ (char *)(all + count), 0 };

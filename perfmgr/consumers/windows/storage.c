@@ -51,10 +51,14 @@ static bool read_head(const char *path, struct ibpm_window_head *head)
 {
 	struct ibpm_error ignored;
 	int fd = ibpm_open(path, O_RDONLY, 0, &ignored);
-	bool whole = fd >= 0 && read(fd, head, sizeof(*head)) == sizeof(*head);
+	ssize_t got = fd >= 0 ? read(fd, head, sizeof(*head)) : -1;
 
 	ibpm_close(fd);
-	return whole && memcmp(head->magic, IBPM_WINDOW_MAGIC, sizeof(head->magic)) == 0 &&
+	if (got < (ssize_t)IBPM_WINDOW_HEAD_SIZE_1)
+		return false;
+	if (got < (ssize_t)sizeof(*head) || head->head_size < sizeof(*head))
+		head->pid = 0;
+	return memcmp(head->magic, IBPM_WINDOW_MAGIC, sizeof(head->magic)) == 0 &&
 	       head->version == IBPM_WINDOW_VERSION;
 }
 
@@ -143,6 +147,27 @@ int ibpm_window_storage_remove(struct ibpm_window_storage *storage,
 		return ibpm_fail_because(error, "cannot remove %s", path);
 	*stored = storage->windows[--storage->count];
 	return 0;
+}
+
+int ibpm_window_storage_copy_aside(struct ibpm_window_storage *storage,
+				   const struct ibpm_stored_window *stored,
+				   struct ibpm_error *error)
+{
+	char name[IBPM_WINDOW_NAME_SIZE];
+	struct ibpm_window window;
+	char *data = ibpm_window_storage_load(storage, stored->name, &window, error);
+	int result;
+
+	/* A damaged one has nothing to keep. */
+	if (!data)
+		return 0;
+	snprintf(name, sizeof(name), "%.40s@%u", stored->name, stored->head.owner);
+	for (unsigned number = 2; ibpm_window_storage_find(storage, name); number++)
+		snprintf(name, sizeof(name), "%.40s@%u.%u", stored->name, stored->head.owner,
+			 number);
+	result = ibpm_window_storage_store(storage, name, &window, error);
+	free(data);
+	return result;
 }
 
 int ibpm_window_storage_check_room(const struct ibpm_window_storage *storage,

@@ -39,6 +39,10 @@ int ibpm_window_storage_store(struct ibpm_window_storage *storage, const char *n
 			      struct ibpm_window *window, struct ibpm_error *error);
 int ibpm_window_storage_remove(struct ibpm_window_storage *storage,
 			       struct ibpm_stored_window *stored, struct ibpm_error *error);
+/* Copies it to NAME@OWNER, so that another window can take its name. */
+int ibpm_window_storage_copy_aside(struct ibpm_window_storage *storage,
+				   const struct ibpm_stored_window *stored,
+				   struct ibpm_error *error);
 
 /* Whether a window with edges of this size fits, in place of `replaced` if that is not NULL. */
 int ibpm_window_storage_check_room(const struct ibpm_window_storage *storage,

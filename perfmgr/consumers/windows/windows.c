@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <errno.h>
 #include <inttypes.h>
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/protocol.h"
 #include "common/snapshot/selection.h"
@@ -23,12 +25,13 @@
 /* All ordinary users together get the rate of this many. */
 #define USERS_AT_FULL_RATE 4
 #define TRACKED_USERS 256
+#define JOB_PREFIX "job-" /* as in etc/slurm/ibpm-functions */
 
 struct windows {
 	const struct ibpm_host *services;
 	struct ibpm_requests *requests;
 	const struct ibpm_snapshot *snapshot;
-	int64_t life_ns, opened_ns;
+	int64_t life_ns, opened_ns, next_search_ns;
 	int64_t trusted_uid;
 	int64_t all_paid_until_ns;
 	struct account {
@@ -41,6 +44,8 @@ struct windows {
 struct command {
 	uint32_t uid;
 	bool privileged;
+	pid_t pid; /* to tie the window to; or 0 */
+	bool is_temporary;
 	const char *name;
 	struct ibpm_stored_window *known;
 	int node_count;
@@ -88,7 +93,7 @@ static void say_totals(struct ibpm_event *event, const struct ibpm_window *windo
 	struct ibpm_usage usage = { 0 };
 
 	for (uint32_t i = 0; i < window->start->port_count; i++)
-		if (window->asked_for[i])
+		if (ibpm_window_measures(window, i))
 			ibpm_usage_add(&usage, window, i);
 	ibpm_event_say(
 		event, " after %s",
@@ -128,7 +133,9 @@ static int store_first_edge(struct windows *windows, struct command *command, co
 {
 	uint8_t *asked_for = calloc((size_t)edge->port_count + 8, 1);
 	struct ibpm_window window = { .head = { .started_ns = ibpm_wall_ns(),
-						.owner = command->uid },
+						.owner = command->uid,
+						.pid = command->pid,
+						.is_temporary = command->is_temporary },
 				      asked_for,
 				      edge,
 				      NULL };
@@ -141,21 +148,34 @@ static int store_first_edge(struct windows *windows, struct command *command, co
 		uint32_t index = ibpm_snapshot_find(windows->snapshot, port->guid, port->number);
 
 		asked_for[i] = index != IBPM_NO_PORT && chosen[index];
-		window.head.ports += asked_for[i];
+		window.head.ports += ibpm_window_measures(&window, i);
 	}
 	result = store(windows, command, &window);
 	free(asked_for);
 	return result;
 }
 
+/* An ordinary user cannot keep a name from the prolog by taking it first. */
+static bool takes_name_over(const struct windows *windows, const struct command *command)
+{
+	uint32_t owner = command->known ? command->known->head.owner : command->uid;
+
+	if (owner == command->uid || owner == 0 || owner == geteuid() ||
+	    owner == windows->trusted_uid)
+		return false;
+	return command->uid == windows->trusted_uid ||
+	       (command->privileged && strncmp(command->name, JOB_PREFIX, strlen(JOB_PREFIX)) == 0);
+}
+
 static int start(struct windows *windows, struct command *command)
 {
 	bool ordinary = !command->privileged && command->uid != windows->trusted_uid;
+	bool takes_over = takes_name_over(windows, command);
 	struct ibpm_snapshot *ports = NULL, *edge = NULL;
 	bool *chosen;
 	int result = -1;
 
-	if (command->known && !command->known->head.stopped_ns)
+	if (command->known && !command->known->head.stopped_ns && !takes_over)
 		return ibpm_fail(&command->error, "window %s is already running", command->name);
 	if (!windows->snapshot)
 		return ibpm_fail(&command->error,
@@ -164,11 +184,14 @@ static int start(struct windows *windows, struct command *command)
 	if (chosen && !(ports = ibpm_snapshot_with_peers(windows->snapshot, chosen)))
 		ibpm_fail(&command->error, "out of memory");
 	if (ports &&
-	    ibpm_window_storage_check_room(&windows->storage, command->known, command->uid,
-					   ordinary, ports->size, &command->error) == 0 &&
+	    ibpm_window_storage_check_room(&windows->storage, takes_over ? NULL : command->known,
+					   command->uid, ordinary, ports->size,
+					   &command->error) == 0 &&
 	    (!ordinary || charge(windows, command, ports->port_count) == 0))
 		edge = ibpm_requests_read_ports(windows->requests, ports, &command->error);
-	if (edge)
+	if (edge &&
+	    (!takes_over || ibpm_window_storage_copy_aside(&windows->storage, command->known,
+							   &command->error) == 0))
 		result = store_first_edge(windows, command, chosen, edge);
 	free(edge);
 	free(ports);
@@ -252,15 +275,18 @@ static void list(const struct windows *windows)
 
 static int run_command(struct windows *windows, const char *verb, struct command *command)
 {
-	int (*action)(struct windows *, struct command *) = strcmp(verb, "start") == 0	  ? start
-							    : strcmp(verb, "stop") == 0	  ? stop
-							    : strcmp(verb, "report") == 0 ? report
-							    : strcmp(verb, "delete") == 0
-								    ? delete_window
-								    : NULL;
+	static const struct {
+		const char *verb;
+		int (*action)(struct windows *windows, struct command *command);
+	} actions[] = { { "start", start }, { "start-tied", start }, { "start-temporary", start },
+			{ "stop", stop },   { "report", report },    { "delete", delete_window } };
+	int (*action)(struct windows *, struct command *) = NULL;
 
+	for (size_t i = 0; i < IBPM_COUNT(actions); i++)
+		if (strcmp(verb, actions[i].verb) == 0)
+			action = actions[i].action;
 	if (!action || (action != start && command->node_count))
-		return ibpm_fail(&command->error, "the manager has no such `mark` command");
+		return ibpm_fail(&command->error, IBPM_NO_SUCH_MARK_COMMAND);
 	if (!ibpm_window_name_is_good(command->name))
 		return ibpm_fail(&command->error, IBPM_WINDOW_NAME_RULE);
 	command->known = ibpm_window_storage_find(&windows->storage, command->name);
@@ -268,18 +294,22 @@ static int run_command(struct windows *windows, const char *verb, struct command
 		return ibpm_fail(&command->error, "there is no window %s; see `ibpm mark list`",
 				 command->name);
 	if (command->known && action != report && !command->privileged &&
-	    command->known->head.owner != command->uid)
+	    command->known->head.owner != command->uid &&
+	    !(action == start && takes_name_over(windows, command)))
 		return ibpm_fail(&command->error, "permission denied: window %s belongs to user %u",
 				 command->name, command->known->head.owner);
 	return action(windows, command);
 }
 
+/* The words are the client's uid, whether it is privileged, its pid, and the verb with its own. */
 static int windows_command(void *context, int count, const char *const *words)
 {
 	struct windows *windows = context;
 	struct command command = {
 		.uid = (uint32_t)ibpm_parse_count(words[0]),
 		.privileged = *words[1] == '1',
+		.pid = strncmp(words[3], "start-", 6) == 0 ? (pid_t)ibpm_parse_count(words[2]) : 0,
+		.is_temporary = strcmp(words[3], "start-temporary") == 0,
 		.name = count > 4 ? words[4] : "",
 		.node_count = IBPM_MAX(count - 5, 0),
 		.nodes = words + IBPM_MIN(count, 5),
@@ -311,15 +341,42 @@ static bool has_expired(const struct windows *windows, const struct ibpm_stored_
 		now_ns - windows->opened_ns >= IBPM_MIN(windows->life_ns, IBPM_CLOCK_SETTLES_NS));
 }
 
-static void expire(void *context)
+static bool is_orphan(const struct ibpm_window_head *head)
+{
+	return head->pid > 0 && (!head->stopped_ns || head->is_temporary) &&
+	       getpgid(head->pid) < 0 && errno == ESRCH;
+}
+
+/* For an `ibpm run` that was killed, or that ended while the manager was away or paused. */
+static void end_orphan(struct windows *windows, struct ibpm_stored_window *stored)
+{
+	char name[IBPM_WINDOW_NAME_SIZE];
+	struct command command = { .name = name, .known = stored };
+
+	memcpy(name, stored->name, sizeof(name));
+	if (!stored->head.stopped_ns)
+		stop(windows, &command);
+	if (stored->head.is_temporary)
+		delete_window(windows, &command);
+}
+
+static void tidy(void *context)
 {
 	struct windows *windows = context;
+	bool seeks_orphans = windows->snapshot && ibpm_mono_ns() >= windows->next_search_ns;
+	int64_t deadline_ns = ibpm_mono_ns() + IBPM_SECOND;
 	struct ibpm_error error;
 
-	for (size_t i = windows->storage.count; i-- > 0;)
-		if (has_expired(windows, &windows->storage.windows[i]))
-			ibpm_window_storage_remove(&windows->storage, &windows->storage.windows[i],
-						   &error);
+	for (size_t i = windows->storage.count; i-- > 0;) {
+		struct ibpm_stored_window *stored = &windows->storage.windows[i];
+
+		if (has_expired(windows, stored))
+			ibpm_window_storage_remove(&windows->storage, stored, &error);
+		else if (seeks_orphans && ibpm_mono_ns() < deadline_ns && is_orphan(&stored->head))
+			end_orphan(windows, stored);
+	}
+	if (seeks_orphans)
+		windows->next_search_ns = ibpm_mono_ns() + IBPM_SECOND / 2;
 }
 
 static int64_t find_trusted_uid(const struct ibpm_host *services)
@@ -356,6 +413,6 @@ static int windows_open(const struct ibpm_host *services, void **context)
 const struct ibpm_plugin ibpm_windows = {
 	IBPM_PLUGIN_HEADER,   .events = IBPM_BIT(IBPM_EVENT_SWEEP),
 	.open = windows_open, .snapshot = windows_snapshot,
-	.flush = expire,      .command = windows_command,
+	.flush = tidy,	      .command = windows_command,
 	.close = free,	      .flags = IBPM_PLUGIN_WANTS_TOPOLOGY,
 };

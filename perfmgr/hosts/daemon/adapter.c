@@ -46,6 +46,7 @@ void ibpm_daemon_adopt(struct ibpm_daemon *daemon, struct ibpm_topology *topolog
 {
 	ibpm_daemon_note_own_ports(daemon, topology);
 	ibpm_daemon_set_idle(daemon, "");
+	ibpm_route_reader_offer(&daemon->routes, topology);
 	ibpm_manager_offer_topology(daemon->manager, topology);
 }
 
@@ -56,6 +57,7 @@ void ibpm_daemon_follow_options(struct ibpm_daemon *daemon, const json_t *option
 
 	daemon->discover_interval_ns = ibpm_option_number(options, "discover_interval");
 	daemon->max_smps = (unsigned)ibpm_option_number(options, "max_smps");
+	daemon->reads_routes = ibpm_option_is(options, "routes", "on");
 	/* The core takes the key from the next topology. */
 	if (atomic_exchange(&daemon->m_key, m_key) != m_key)
 		daemon->change_suspected = true;
@@ -130,6 +132,7 @@ static int use_smps(void *context, struct ibpm_smps *smps, struct ibpm_error *er
 
 	if (ibpm_smps_open(smps, error) < 0)
 		return -1;
+	daemon->routes.smps = smps;
 	free(daemon->lid_check);
 	daemon->lid_check = ibpm_lid_check_create(smps);
 	return daemon->lid_check ? 0 : ibpm_fail(error, "out of memory");
@@ -139,6 +142,14 @@ static enum ibpm_lid_owner check_lid(void *context, __attribute__((unused)) uint
 				     uint64_t port_guid, uint16_t lid)
 {
 	return ibpm_lid_check(((struct ibpm_daemon *)context)->lid_check, port_guid, lid);
+}
+
+static void tick(void *context, struct ibpm_controls *controls)
+{
+	struct ibpm_daemon *daemon = context;
+
+	ibpm_route_reader_tick(&daemon->routes, daemon->manager, daemon->reads_routes,
+			       !controls->paused && !controls->is_reading && !idle_reason(daemon));
 }
 
 /*
@@ -186,5 +197,6 @@ const struct ibpm_adapter_ops ibpm_daemon_ops = {
 	.open_transport = open_transport,
 	.use_smps = use_smps,
 	.check_lid = check_lid,
+	.tick = tick,
 	.list_consumers = list_consumers,
 };

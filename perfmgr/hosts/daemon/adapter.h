@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 
 #include "perfmgr/hosts/daemon/lid_check.h"
+#include "perfmgr/hosts/daemon/route_reader.h"
 #include "perfmgr/hosts/daemon/survey.h"
 #include "perfmgr/manager/manager.h"
 
@@ -21,6 +22,8 @@ struct ibpm_daemon {
 	_Atomic uint64_t m_key;
 	atomic_uint max_smps;
 	atomic_bool change_suspected;
+	atomic_bool reads_routes;
+	struct ibpm_route_reader routes;
 
 	pthread_mutex_t lock;
 	struct ibpm_error idle; /* why nothing may be sent, or empty */

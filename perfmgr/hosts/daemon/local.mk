@@ -14,6 +14,8 @@ perfmgr_hosts_daemon_ibpmd_SOURCES = \
 	perfmgr/hosts/daemon/ports.h \
 	perfmgr/hosts/daemon/rails.c \
 	perfmgr/hosts/daemon/rails.h \
+	perfmgr/hosts/daemon/route_reader.c \
+	perfmgr/hosts/daemon/route_reader.h \
 	perfmgr/hosts/daemon/selftest.c \
 	perfmgr/hosts/daemon/selftest.h \
 	perfmgr/hosts/daemon/survey.c \

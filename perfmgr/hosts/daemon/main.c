@@ -153,6 +153,7 @@ static int run(struct ibpm_daemon *daemon, int signals)
 	if (!ibpm_manager_destroy(daemon->manager))
 		_exit(1); /* exit() would run destructors under the thread that goes on */
 	free(daemon->lid_check);
+	ibpm_route_reader_release(&daemon->routes);
 	return !started;
 }
 

@@ -124,7 +124,7 @@ static void announce_state(struct ibpm_opensm *adapter)
 	uint8_t state = ibpm_opensm_observe(adapter);
 	const struct ibpm_sm_state_row row = { state };
 	const struct ibpm_table_rows table = {
-		IBPM_SM_STATE_TABLE, IBPM_SM_STATE_VERSION, &row, 1, sizeof(row), 0
+		IBPM_SM_STATE_TABLE, IBPM_SM_STATE_VERSION, &row, 1, sizeof(row), 0, NULL
 	};
 	struct ibpm_event event;
 
@@ -146,6 +146,8 @@ static void tick(void *context, struct ibpm_controls *controls)
 	struct ibpm_opensm *adapter = context;
 
 	announce_state(adapter);
+	if (!adapter->routes.is_wanted || ibpm_opensm_observe(adapter) != IB_SMINFO_STATE_MASTER)
+		ibpm_opensm_routes_withdraw(&adapter->routes, adapter->manager);
 	ibpm_builtin_sync(&adapter->builtin, controls);
 	if (ibpm_console_watch(&adapter->console))
 		write_log(
@@ -158,6 +160,7 @@ static size_t list_consumers(void *context, const json_t *options, struct ibpm_c
 	struct ibpm_opensm *adapter = context;
 	size_t count = 0;
 
+	adapter->routes.is_wanted = !ibpm_option_is(options, "routes", "off");
 	if (ibpm_option_is(options, "console", "on"))
 		specs[count++] = (struct ibpm_consumer_spec){ .name = "OpenSM console",
 							      .builtin = &ibpm_console_feed,

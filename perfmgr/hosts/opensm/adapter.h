@@ -7,6 +7,7 @@
 #include "perfmgr/hosts/opensm/builtin.h"
 #include "perfmgr/hosts/opensm/console.h"
 #include "perfmgr/hosts/opensm/relay.h"
+#include "perfmgr/hosts/opensm/routes.h"
 #include "perfmgr/util/throttle.h"
 
 #define IBPM_MAX_RELAYS (IBPM_MAX_ADAPTER_CONSUMERS - 1)
@@ -18,6 +19,7 @@ struct ibpm_opensm {
 	struct ibpm_console console;
 	struct ibpm_relay relays[IBPM_MAX_RELAYS];
 	size_t relay_count;
+	struct ibpm_opensm_routes routes;
 	int64_t discovered_ns; /* the SM's thread only: when its last discovery ended */
 	bool started;	       /* the SM's thread only */
 

@@ -86,10 +86,13 @@ static void list_relays(struct ibpm_opensm *adapter)
 
 static void start(struct ibpm_opensm *adapter)
 {
+	const json_t *options = ibpm_manager_options(adapter->manager);
+
+	adapter->routes.is_wanted = !options || !ibpm_option_is(options, "routes", "off");
 	adapter->relay_count = 0;
 	list_relays(adapter);
 	/* PerfMgr's first sweep cannot have begun yet, because this thread would run it. */
-	if (ibpm_manager_has_options(adapter->manager))
+	if (options)
 		ibpm_builtin_stop_sweeps(&adapter->builtin);
 	adapter->started = ibpm_manager_start(adapter->manager) == 0;
 }
@@ -127,6 +130,14 @@ static void hand_over_losses(struct ibpm_opensm *adapter)
 		return;
 	loss->time_ns = adapter->discovered_ns;
 	ibpm_manager_offer_topology(adapter->manager, loss);
+}
+
+static void hand_over_routes(struct ibpm_opensm *adapter)
+{
+	struct ibpm_error error;
+
+	if (ibpm_opensm_routes_take(&adapter->routes, adapter->osm, adapter->manager, &error) < 0)
+		ibpm_opensm_ops.log(adapter, IBPM_WARNING, error.text);
 }
 
 static void report_trap(struct ibpm_opensm *adapter, const ib_mad_notice_attr_t *notice)
@@ -171,7 +182,11 @@ static void report(void *context, osm_epi_event_id_t id, void *data)
 		post(adapter, IBPM_EVENT_SM_SWEEP_DONE, "OpenSM finished a heavy sweep");
 		hand_over_losses(adapter);
 		break;
+	case OSM_EVENT_ID_LFT_CHANGE:
+		adapter->routes.has_changed = true;
+		break;
 	case OSM_EVENT_ID_UCAST_ROUTING_DONE:
+		hand_over_routes(adapter);
 		post(adapter, IBPM_EVENT_ROUTING_DONE, "OpenSM finished unicast routing");
 		/* No SUBNET_UP follows a reroute, which may change the paths' SLs. */
 		if ((uintptr_t)data == UCAST_ROUTING_REROUTE && adapter->subnet_is_up)

@@ -6,7 +6,7 @@
 #include <ibpm/cable.h>
 #include <ibpm/sections.h>
 
-#include "common/snapshot/selection.h"
+#include "common/snapshot/hosts.h"
 #include "common/util/units.h"
 #include "tools/commands/health/checks.h"
 

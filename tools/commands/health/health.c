@@ -119,4 +119,5 @@ const struct ibpm_command ibpm_health_command = {
 	.flags = flags,
 	.most_arguments = -1,
 	.run = run,
+	.asks_manager = true,
 };

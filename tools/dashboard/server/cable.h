@@ -30,14 +30,4 @@ static inline double ibpm_cable_metric(const struct ibpm_fabric_view *view, cons
 				      : fmax(near->utilisation, far->utilisation);
 }
 
-static inline struct ibpm_end ibpm_end_at(const struct ibpm_snapshot *fabric, uint32_t index)
-{
-	const struct ibpm_port *port;
-
-	if (index == IBPM_NO_PORT)
-		return (struct ibpm_end){ 0 };
-	port = ibpm_snapshot_port(fabric, index);
-	return (struct ibpm_end){ port->guid, port->number, ibpm_port_name(fabric, port) };
-}
-
 #endif

@@ -196,13 +196,20 @@ int ibpm_route_problems(struct ibpm_api_call *call)
 	return result;
 }
 
-static int find_present_trees(struct ibpm_api_call *call, struct ibpm_trees *trees)
+static int find_present_trees(struct ibpm_api_call *call, struct ibpm_past_congestion *found)
 {
 	const struct ibpm_fabric_view *view = &call->api->view;
+	struct ibpm_trees *trees = &found->trees;
 
 	if (ibpm_api_load_view(call) < 0)
 		return -1;
-	*trees = (struct ibpm_trees){ .fabric = view->fabric, .min_wait = IBPM_DEFAULT_MIN_WAIT };
+	*trees = (struct ibpm_trees){ .fabric = view->fabric,
+				      .min_wait = IBPM_DEFAULT_MIN_WAIT,
+				      .routes = &found->routes.routes };
+	ibpm_db_begin(call->api->db);
+	ibpm_past_routes_load(&found->routes, call->api->db, view->fabric, IBPM_NEVER);
+	if (ibpm_db_end(call->api->db, &call->error) < 0)
+		return -1;
 	if (ibpm_trees_add(trees, view->rates, view->period.time_ns) < 0)
 		return ibpm_fail(&call->error, "out of memory");
 	ibpm_trees_sort(trees);
@@ -221,7 +228,7 @@ int ibpm_route_congestion(struct ibpm_api_call *call)
 	};
 	struct ibpm_past_congestion found = { 0 };
 	int result = call->span.until_ns == IBPM_NEVER
-			     ? find_present_trees(call, &found.trees)
+			     ? find_present_trees(call, &found)
 			     : ibpm_query_congestion(call->api->db, call->span, &call->scope,
 						     IBPM_DEFAULT_MIN_WAIT, &found, &call->error);
 

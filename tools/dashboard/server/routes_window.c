@@ -10,7 +10,10 @@
 
 int ibpm_route_window(struct ibpm_api_call *call)
 {
-	int by = ibpm_api_choice(call, "by", (const char *const[]){ "node", "port", NULL });
+	static const enum ibpm_window_by choices[] = { IBPM_WINDOW_BY_NODE, IBPM_WINDOW_BY_PORT,
+						       IBPM_WINDOW_BY_HOST, IBPM_WINDOW_BY_RAIL };
+	int by = ibpm_api_choice(call, "by",
+				 (const char *const[]){ "node", "port", "host", "rail", NULL });
 	const char *name = ibpm_api_text(call, "name");
 	char path[2 * PATH_MAX], *data;
 	struct ibpm_window window;
@@ -34,8 +37,7 @@ int ibpm_route_window(struct ibpm_api_call *call)
 	}
 	result = data ? ibpm_window_decode(&window, data, size, &call->error) : -1;
 	if (result == 0)
-		ibpm_window_rows_begin(call->table, &window,
-				       by == 1 ? IBPM_WINDOW_BY_PORT : IBPM_WINDOW_BY_NODE);
+		ibpm_window_rows_begin(call->table, &window, choices[by]);
 	free(data);
 	return result;
 }

@@ -1,0 +1,170 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/util/hostlist.h"
+#include "tools/cli/client.h"
+#include "tools/cli/live.h"
+#include "tools/cli/time_range.h"
+#include "tools/cli/unknown.h"
+#include "tools/output/buffer.h"
+#include "tools/query/naming.h"
+
+/* Each costs a request. Further ones are taken as unknown. */
+#define MOST_ASKED 256
+
+struct sieve {
+	const struct ibpm_unknown *unknown;
+	char **known;
+	size_t count;
+	bool has_unknown;
+};
+
+static int by_text(const void *left, const void *right)
+{
+	return strverscmp(*(char *const *)left, *(char *const *)right);
+}
+
+void ibpm_warn_of_unknown(struct ibpm_unknown *unknown)
+{
+	struct ibpm_buffer list;
+	const char **names;
+
+	if (!unknown->count)
+		return;
+	qsort(unknown->names, unknown->count, sizeof(*unknown->names), by_text);
+	names = ibpm_need(calloc(unknown->count, sizeof(*names)));
+	memcpy(names, unknown->names, unknown->count * sizeof(*names));
+	ibpm_hostlist_write(ibpm_buffer_open(&list), names, unknown->count);
+	ibpm_buffer_flush(&list);
+	ibpm_warn("going on without %.1000s%s%s", list.text, *unknown->why.text ? ": " : "",
+		  unknown->why.text);
+	free(ibpm_buffer_close(&list));
+	free(names);
+}
+
+static void find_in_the_past(const struct ibpm_cli *cli, int count, char *const *names,
+			     struct ibpm_unknown *unknown)
+{
+	struct ibpm_span span = ibpm_flag_span(cli, IBPM_HOUR);
+	struct ibpm_scope scope = { 0 };
+	struct ibpm_error error;
+	struct ibpm_db *db = ibpm_try_database(cli, &error);
+	int result = db ? ibpm_query_known_scope(db, span, count, (const char *const *)names,
+						 &scope, unknown, &error)
+			: -1;
+
+	if (result)
+		ibpm_die(result < 0 ? IBPM_EXIT_FAILED : IBPM_EXIT_USAGE, "%s", error.text);
+	ibpm_scope_release(&scope);
+	ibpm_db_close(db);
+}
+
+static void find_in_the_present(const struct ibpm_cli *cli, int count, char *const *names,
+				struct ibpm_unknown *unknown)
+{
+	const struct ibpm_snapshot *snapshot;
+	struct ibpm_reader *reader = ibpm_live_reader(cli, &snapshot);
+	struct ibpm_error error;
+	bool *chosen = ibpm_selection_of_known(snapshot, count, (const char *const *)names, unknown,
+					       &error);
+
+	if (!chosen)
+		ibpm_die(IBPM_EXIT_USAGE, "%s", error.text);
+	free(chosen);
+	ibpm_reader_close(reader);
+}
+
+/* A node that the manager misses is down, not unknown. */
+static void ask_manager(const struct ibpm_cli *cli, struct ibpm_unknown *unknown)
+{
+	size_t kept = 0, size;
+
+	for (size_t i = 0; i < unknown->count; i++) {
+		struct ibpm_error error;
+		void *answer = i < MOST_ASKED ? ibpm_client_fetch(cli->run_dir, "incidents", 1,
+								  &unknown->names[i], &size, &error)
+					      : NULL;
+
+		if (answer && !i)
+			unknown->why.text[0] = '\0';
+		if (answer)
+			free(unknown->names[i]);
+		else
+			unknown->names[kept++] = unknown->names[i];
+		free(answer);
+	}
+	unknown->count = kept;
+}
+
+static bool is_unknown(const struct ibpm_unknown *unknown, const char *name)
+{
+	return bsearch(&name, unknown->names, unknown->count, sizeof(name), by_text);
+}
+
+static void sift(void *context, const char *name)
+{
+	struct sieve *sieve = context;
+
+	if (is_unknown(sieve->unknown, name)) {
+		sieve->has_unknown = true;
+		return;
+	}
+	if (!ibpm_grow(&sieve->known, sieve->count, sizeof(*sieve->known)))
+		ibpm_need(NULL);
+	sieve->known[sieve->count++] = ibpm_need(strdup(name));
+}
+
+/* NULL if nothing is left of it. */
+static char *known_part(const struct ibpm_unknown *unknown, char *argument)
+{
+	struct sieve sieve = { .unknown = unknown };
+	struct ibpm_error is_no_list;
+	struct ibpm_buffer list;
+	const char **names;
+
+	if (is_unknown(unknown, argument))
+		return NULL;
+	ibpm_hostlist_expand(argument, sift, &sieve, &is_no_list);
+	if (sieve.has_unknown && sieve.count) {
+		names = ibpm_need(calloc(sieve.count, sizeof(*names)));
+		memcpy(names, sieve.known, sieve.count * sizeof(*names));
+		ibpm_hostlist_write(ibpm_buffer_open(&list), names, sieve.count);
+		argument = ibpm_buffer_close(&list);
+		free(names);
+	} else if (sieve.has_unknown) {
+		argument = NULL;
+	}
+	while (sieve.count)
+		free(sieve.known[--sieve.count]);
+	free(sieve.known);
+	return argument;
+}
+
+void ibpm_skip_unknown(struct ibpm_cli *cli, const struct ibpm_command *command)
+{
+	int first = command->first_node, kept = first;
+	int end = command->runs_a_program ? cli->before_dashes : cli->count;
+	bool is_past = ibpm_has_span_flag(cli) || ibpm_flag(cli, "db");
+	struct ibpm_unknown unknown = { 0 };
+
+	if (end <= first)
+		return;
+	(is_past ? find_in_the_past : find_in_the_present)(cli, end - first, cli->arguments + first,
+							   &unknown);
+	if (command->asks_manager && !is_past)
+		ask_manager(cli, &unknown);
+	ibpm_warn_of_unknown(&unknown);
+	for (int i = first; i < end; i++) {
+		cli->arguments[kept] =
+			unknown.count ? known_part(&unknown, cli->arguments[i]) : cli->arguments[i];
+		kept += cli->arguments[kept] != NULL;
+	}
+	ibpm_unknown_release(&unknown);
+	if (kept == first)
+		ibpm_die(IBPM_EXIT_USAGE, "none of the nodes is known");
+	memmove(cli->arguments + kept, cli->arguments + end,
+		(size_t)(cli->count - end + 1) * sizeof(*cli->arguments));
+	cli->before_dashes = IBPM_MAX(cli->before_dashes - (end - kept), 0);
+	cli->count -= end - kept;
+}

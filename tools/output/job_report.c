@@ -1,0 +1,180 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <string.h>
+
+#include "common/util/text.h"
+#include "tools/output/format.h"
+#include "tools/output/job_report.h"
+#include "tools/output/rows.h"
+
+#define SAY(lines, ...) ibpm_text_append((lines)->text, sizeof((lines)->text), __VA_ARGS__)
+#define TIME(ns) ibpm_format_time(ns).text
+
+static const char *plural(size_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+static void add_doubts(struct ibpm_job_report *report)
+{
+	const struct ibpm_job *job = report->job;
+	struct ibpm_warnings *doubts = &report->unread;
+
+	if (report->unknown->count)
+		SAY(doubts, "the fabric does not have %zu of its hosts, such as %s\n",
+		    report->unknown->count, report->unknown->names[0]);
+	if (job->unread_from_ns)
+		SAY(doubts, "no sweep has read its time after %s yet\n", TIME(job->unread_from_ns));
+	if (job->untraced_from_ns)
+		SAY(doubts,
+		    "its routes changed too often to follow after %s; ask about a shorter time\n",
+		    TIME(job->untraced_from_ns));
+	if (job->stuck_ports)
+		SAY(doubts,
+		    "counters were stuck at %zu of its ports; `ibpm incidents --since` has them\n",
+		    job->stuck_ports);
+	if (job->hosts_lacking_rails)
+		SAY(doubts,
+		    "it has %zu host%s with fewer ports than the rest, and some HCAs name no host\n",
+		    job->hosts_lacking_rails, plural(job->hosts_lacking_rails));
+}
+
+static struct ibpm_warnings notes_on(const struct ibpm_job *job)
+{
+	struct ibpm_warnings notes = { "" };
+
+	if (job->links[IBPM_POSSIBLE])
+		SAY(&notes,
+		    "routes were unknown or adaptive, so every shortest path is `possible`\n");
+	if (job->errors_just_after)
+		SAY(&notes, "errors rose on its links in the sweep just after its end\n");
+	if (job->retired_ports)
+		SAY(&notes, "left out: %zu port%s of its hosts, long down and in no incident\n",
+		    job->retired_ports, plural(job->retired_ports));
+	if (job->periods_seen < job->periods)
+		SAY(&notes, "loads and waits are from %zu of its %zu periods, at even steps\n",
+		    job->periods_seen, job->periods);
+	if (job->has_coarse_loads)
+		SAY(&notes,
+		    "loads and waits of that age are means over a longer time than the job's\n");
+	return notes;
+}
+
+static const char *verdict_of(const struct ibpm_job_report *report)
+{
+	return report->job->finding_count ? "suspect" : *report->unread.text ? "unknown" : "clean";
+}
+
+static void print_rows(const struct ibpm_job *job, enum ibpm_format format, size_t count)
+{
+	static const struct ibpm_column columns[] = {
+		{ "kind", NULL, IBPM_AS_TEXT },
+		{ "since", "SINCE", IBPM_AS_TIME },
+		{ "until", NULL, IBPM_AS_TIME },
+		{ NULL, "FOR", IBPM_AS_TEXT },
+		IBPM_END_COLUMNS,
+		IBPM_PEER_COLUMNS("PEER", "PORT"),
+		{ "certainty", "CERTAINTY", IBPM_AS_TEXT },
+		{ "reason", "FINDING", IBPM_AS_TEXT },
+	};
+	struct ibpm_table *table = ibpm_table_create(stdout, format);
+
+	ibpm_table_add_columns(table, columns, IBPM_COUNT(columns));
+	for (const struct ibpm_job_finding *at = job->findings; count--; at++) {
+		int64_t seconds =
+			(at->span.until_ns - at->span.since_ns + IBPM_SECOND / 2) / IBPM_SECOND;
+
+		ibpm_table_text(table, ibpm_job_problem_name(at->problem));
+		ibpm_table_integer(table, at->span.since_ns);
+		ibpm_table_integer(table, at->span.until_ns);
+		ibpm_table_text(table,
+				seconds ? ibpm_format_duration(seconds * IBPM_SECOND).text : "");
+		ibpm_put_end(table, ibpm_end_at(job->past.fabric, at->port));
+		ibpm_put_end(table, ibpm_end_at(job->past.fabric, at->peer));
+		ibpm_table_text(table, ibpm_certainty_name(at->certainty));
+		ibpm_table_text(table, at->reason);
+	}
+	ibpm_table_close(table);
+}
+
+static void print_lines(const char *start, const struct ibpm_warnings *lines)
+{
+	for (const char *line = lines->text, *end; (end = strchr(line, '\n')); line = end + 1)
+		printf("%s%.*s\n", start, (int)(end - line), line);
+}
+
+static void print_screen(const struct ibpm_job_report *report, const struct ibpm_warnings *notes)
+{
+	const struct ibpm_job *job = report->job;
+	size_t count = job->finding_count, shown = IBPM_MIN(count, report->most_findings);
+
+	printf("%s: ", verdict_of(report));
+	if (count)
+		printf("%zu finding%s on the job's links\n", count, plural(count));
+	else
+		puts(*report->unread.text ? "nothing was found, but not all was seen"
+					  : "nothing was wrong on the job's links");
+	printf("%zu host%s from %s", job->host_count, plural(job->host_count),
+	       TIME(job->span.since_ns));
+	printf(" to %s; links: %zu own", TIME(job->span.until_ns), job->links[IBPM_OWN]);
+	for (enum ibpm_certainty certainty = IBPM_ROUTED; certainty; certainty--)
+		if (job->links[certainty])
+			printf(", %zu %s", job->links[certainty], ibpm_certainty_name(certainty));
+	puts(count ? "\n" : "");
+	if (count)
+		print_rows(job, IBPM_FORMAT_TABLE, shown);
+	if (shown < count)
+		printf("... and %zu more, which --all shows\n", count - shown);
+	if (*report->unread.text || *notes->text)
+		putchar('\n');
+	print_lines("Not seen: ", &report->unread);
+	print_lines("Note: ", notes);
+}
+
+static void print_json_lines(const char *name, struct ibpm_warnings lines)
+{
+	printf(",\n\"%s\": [", name);
+	for (char *line = lines.text, *end; (end = strchr(line, '\n')); line = end + 1) {
+		*end = '\0';
+		fputs(line == lines.text ? "" : ", ", stdout);
+		ibpm_json_string(stdout, line);
+	}
+	putchar(']');
+}
+
+static void print_json(const struct ibpm_job_report *report, const struct ibpm_warnings *notes)
+{
+	const struct ibpm_job *job = report->job;
+
+	printf("{\"verdict\": \"%s\", \"since\": %.6f, \"until\": %.6f, \"hosts\": %zu,\n"
+	       "\"own_links\": %zu, \"routed_links\": %zu, \"possible_links\": %zu,\n"
+	       "\"unknown_hosts\": [",
+	       verdict_of(report), (double)job->span.since_ns / 1e9,
+	       (double)job->span.until_ns / 1e9, job->host_count, job->links[IBPM_OWN],
+	       job->links[IBPM_ROUTED], job->links[IBPM_POSSIBLE]);
+	for (size_t i = 0; i < report->unknown->count; i++) {
+		fputs(i ? ", " : "", stdout);
+		ibpm_json_string(stdout, report->unknown->names[i]);
+	}
+	putchar(']');
+	print_json_lines("unread", report->unread);
+	print_json_lines("notes", *notes);
+	fputs(",\n\"findings\": ", stdout);
+	print_rows(job, IBPM_FORMAT_JSON, job->finding_count);
+	puts("}");
+}
+
+void ibpm_print_job(struct ibpm_job_report *report, enum ibpm_format format)
+{
+	const struct ibpm_warnings notes = notes_on(report->job);
+
+	add_doubts(report);
+	if (format == IBPM_FORMAT_JSON) {
+		print_json(report, &notes);
+	} else if (format == IBPM_FORMAT_TABLE) {
+		print_screen(report, &notes);
+	} else {
+		print_rows(report->job, format, report->job->finding_count);
+		ibpm_warn_of(&report->unread);
+		ibpm_warn_of(&notes);
+	}
+}

@@ -1,0 +1,145 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* How long the ports that a job sent by had to wait, and where that began. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "tools/analysis/stragglers.h"
+#include "tools/analysis/trees.h"
+#include "tools/query/job/internal.h"
+#include "tools/query/means.h"
+
+struct waiting {
+	double seconds;	       /* while the job sent by the port */
+	struct ibpm_span span; /* of the periods in which it waited much */
+	enum ibpm_certainty certainty;
+};
+
+struct judging {
+	struct ibpm_inquiry *inquiry;
+	struct waiting *waits; /* for each port */
+	struct ibpm_means means;
+};
+
+static void add_waits(void *context, struct ibpm_span period, double seconds,
+		      const struct ibpm_rates *rates)
+{
+	const struct judging *judging = context;
+	const struct ibpm_inquiry *inquiry = judging->inquiry;
+	const struct ibpm_snapshot *fabric = inquiry->fabric;
+
+	for (uint32_t i = 0; i < fabric->port_count; i++) {
+		struct waiting *waiting = &judging->waits[i];
+		enum ibpm_certainty certainty;
+		double share;
+
+		if (!inquiry->job->used[i] || !(rates[i].xmit_wait > 0))
+			continue;
+		share = ibpm_wait_share(fabric, ibpm_snapshot_port(fabric, i), rates[i].xmit_wait);
+		certainty = ibpm_job_use(inquiry, i, period).sending;
+		if (isnan(share) || !certainty)
+			continue;
+		waiting->seconds += share * seconds;
+		waiting->certainty = IBPM_MAX(waiting->certainty, certainty);
+		if (share < IBPM_HARMFUL_WAIT)
+			continue;
+		if (!waiting->span.since_ns)
+			waiting->span.since_ns =
+				IBPM_MAX(period.since_ns, inquiry->job->span.since_ns);
+		waiting->span.until_ns = IBPM_MIN(period.until_ns, inquiry->job->span.until_ns);
+	}
+}
+
+static double wait_of(const struct judging *judging, uint32_t port)
+{
+	return judging->waits[port].seconds / judging->means.seconds;
+}
+
+/* One finding, at the job's port that is nearest to the root. */
+static void note_tree(const struct judging *judging, const struct ibpm_tree *tree)
+{
+	const struct ibpm_tree_port *nearest = NULL, *root = tree->ports;
+	struct ibpm_end there = ibpm_end_at(judging->inquiry->fabric, root->index);
+	struct ibpm_job_finding *finding;
+	size_t count = 0;
+
+	for (const struct ibpm_tree_port *at = root; at < root + tree->count; at++)
+		if (wait_of(judging, at->index) >= IBPM_HARMFUL_WAIT && !count++)
+			nearest = at;
+	finding = nearest ? ibpm_job_note(judging->inquiry, IBPM_JOB_CONGESTION, nearest->index,
+					  nearest->peer, judging->waits[nearest->index].certainty,
+					  judging->waits[nearest->index].span)
+			  : NULL;
+	if (!finding)
+		return;
+	finding->weight = wait_of(judging, nearest->index);
+	IBPM_EXPLAIN(finding, "congestion: waited %s %.0f %% of the time",
+		     nearest->lower_bound ? "at least" : "about", 100 * finding->weight);
+	if (nearest == root)
+		IBPM_EXPLAIN(finding, "; it starts here (%s)", ibpm_cause_name(tree->cause));
+	else
+		IBPM_EXPLAIN(finding, "; it starts at %s port %u (%s)", there.name, there.port,
+			     ibpm_cause_name(tree->cause));
+	if (count > 1)
+		IBPM_EXPLAIN(finding, ", and holds up %zu more of its ports", count - 1);
+}
+
+static void find_congestion(const struct judging *judging)
+{
+	struct ibpm_inquiry *inquiry = judging->inquiry;
+	struct ibpm_trees trees = { .fabric = inquiry->fabric,
+				    .min_wait = IBPM_DEFAULT_MIN_WAIT,
+				    .routes = &inquiry->routes.routes };
+	bool has_wait = false;
+
+	for (uint32_t i = 0; i < inquiry->fabric->port_count; i++)
+		has_wait |= wait_of(judging, i) >= IBPM_HARMFUL_WAIT;
+	if (has_wait &&
+	    ibpm_inquiry_check(inquiry, ibpm_trees_add(&trees, judging->means.rates, 0))) {
+		ibpm_trees_sort(&trees);
+		for (size_t i = 0; i < trees.count; i++)
+			note_tree(judging, &trees.items[i]);
+	}
+	ibpm_trees_release(&trees);
+}
+
+/* The end of the last sweep that counts. */
+static int64_t last_reading(const struct ibpm_inquiry *inquiry)
+{
+	const struct ibpm_span span = inquiry->job->span;
+	sqlite3_stmt *row = ibpm_db_query(
+		inquiry->db,
+		"SELECT time - ns / 1e9, time FROM period WHERE time > :until ORDER BY time LIMIT 1",
+		&span);
+	int64_t read_ns = span.until_ns;
+
+	while (ibpm_db_next(inquiry->db, row)) {
+		const struct ibpm_span read = { ibpm_db_time_ns(row, 0), ibpm_db_time_ns(row, 1) };
+
+		if (ibpm_sweep_counts(inquiry, read))
+			read_ns = read.until_ns + 1000;
+	}
+	return read_ns;
+}
+
+void ibpm_job_judge_loads(struct ibpm_inquiry *inquiry)
+{
+	struct ibpm_job *job = inquiry->job;
+	struct judging judging = {
+		inquiry,
+		ibpm_db_calloc(inquiry->db, inquiry->fabric->port_count, sizeof(*judging.waits)),
+		{ .each = add_waits, .context = &judging },
+	};
+
+	if (judging.waits)
+		ibpm_find_means(&judging.means, inquiry->db, &job->past, job->span,
+				last_reading(inquiry));
+	job->periods = judging.means.periods;
+	job->periods_seen = judging.means.periods_seen;
+	job->has_coarse_loads = judging.means.is_coarse;
+	if (judging.waits && judging.means.seconds > 0 && !ibpm_inquiry_failed(inquiry)) {
+		find_congestion(&judging);
+		ibpm_job_find_stragglers(inquiry, judging.means.rates);
+	}
+	free(judging.means.rates);
+	free(judging.waits);
+}

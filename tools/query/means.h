@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Each port's mean rates over a span of time. */
+#ifndef IBPM_QUERY_MEANS_H
+#define IBPM_QUERY_MEANS_H
+
+#include "tools/query/past.h"
+
+/* Starts as zeros, but for the callback. */
+struct ibpm_means {
+	/* Optional: gets each period that is looked at, and the seconds that it stands for. */
+	void (*each)(void *context, struct ibpm_span period, double seconds,
+		     const struct ibpm_rates *rates);
+	void *context;
+
+	/* By port; the caller frees it. `seconds` is the time in which the port gave its traffic.
+	 */
+	struct ibpm_rates *rates;
+	double seconds;
+	/* In a long span of a large fabric, only some periods are looked at, at even steps. */
+	size_t periods, periods_seen;
+	bool is_coarse; /* most of some merged period lies outside the span */
+};
+
+/*
+ * Takes the periods that end after the span's start, up to read_ns. Each weighs as much as it has
+ * of the span. Call it within a transaction.
+ */
+void ibpm_find_means(struct ibpm_means *means, struct ibpm_db *db, const struct ibpm_past *past,
+		     struct ibpm_span span, int64_t read_ns);
+
+#endif
