@@ -10,7 +10,7 @@ import re
 import subprocess
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Optional, Sequence
+from typing import Any, Mapping, Optional, Sequence
 
 from .process import PATH, HarnessError, Word, find_program, output_of, run
 
@@ -83,10 +83,11 @@ class Installation:
     def has_tsan(self) -> bool:
         return any("tsan" in path.name for path in self.sanitizer_preloads)
 
-    def run(self, run_dir: Path, *words: Word,
+    def run(self, run_dir: Path, *words: Word, environment: Optional[Mapping[str, str]] = None,
             **options: Any) -> "subprocess.CompletedProcess[str]":
         """`ibpm WORDS`. run_dir is required so that it never finds a production manager."""
-        environment = {"PATH": PATH, "IBPM_RUN_DIR": str(run_dir), **SANITIZER_ENVIRONMENT}
+        environment = {"PATH": PATH, "IBPM_RUN_DIR": str(run_dir), **SANITIZER_ENVIRONMENT,
+                       **(environment or {})}
         done = run([self._command_for(words), *words], tied=False, env=environment, **options)
         require_no_sanitizer_report(done.stderr)
         return done

@@ -7,6 +7,7 @@ import os
 import pwd
 import re
 import secrets
+import shutil
 import signal
 import socket
 import subprocess
@@ -44,17 +45,19 @@ class Slurm:
     """Starts at once, with a slurmd for each of `nodes`. `settings` are further ones of slurm.conf.
 
     A job has whole nodes, and runs in `folder`, which the user `slurm` must be able to reach.
+    `accounting` adds slurmdbd and its MariaDB, which sacct needs.
     """
 
     def __init__(self, folder: Path, nodes: Sequence[str],
-                 settings: Optional[Mapping[str, object]] = None) -> None:
+                 settings: Optional[Mapping[str, object]] = None, accounting: bool = False) -> None:
         self.folder = folder
-        self._environment = {"PATH": PATH, "SLURM_CONF": str(folder / "slurm.conf")}
+        self.environment = {"PATH": PATH, "SLURM_CONF": str(folder / "slurm.conf")}
         self._daemons: dict[str, "subprocess.Popen[bytes]"] = {}
         with ExitStack() as self._stack:
             folder.mkdir()
             self._start_munge()
-            self._write_settings(nodes, settings or {})
+            self._write_settings(nodes, {**(self._start_accounting() if accounting else {}),
+                                         **(settings or {})})
             self._start("slurmctld", "slurmctld", "-D")
             # A slurmd that finds no controller waits for seconds before it tries again.
             self.wait_for(lambda: "Running as primary" in self.log(), "slurmctld's start")
@@ -74,7 +77,7 @@ class Slurm:
 
     def run(self, program: str, *words: Word) -> str:
         """The output of one of Slurm's commands, which must succeed."""
-        return output_of([find_program(program), *words], env=self._environment, cwd=self.folder)
+        return output_of([find_program(program), *words], env=self.environment, cwd=self.folder)
 
     def submit(self, *options: str, script: str = "true") -> int:
         return int(self.run("sbatch", "--parsable", *options, "--wrap", script))
@@ -131,6 +134,33 @@ class Slurm:
                     f"--seed-file={self.folder}/munged.seed")
         self.wait_for((self.folder / "munged.pid").exists, "munged's start")
 
+    def _start_accounting(self) -> dict[str, object]:
+        """Returns the settings by which the others find it."""
+        data, file = self.folder / "mariadb", self.folder / "slurmdbd.conf"
+        database_port, port = self._reserve_port(), self._reserve_port()
+        munge = f"{self.folder}/munge.socket"
+        data.mkdir()
+        # Without the tables of users and rights it needs no setting up.
+        self._start("mariadbd", "mariadbd", "--no-defaults", "--user=root", "--skip-grant-tables",
+                    f"--datadir={data}", f"--socket={data}/socket", "--bind-address=127.0.0.1",
+                    f"--port={database_port}", "--innodb-log-file-size=8M", "--debug-no-sync",
+                    "--innodb-flush-method=nosync", "--innodb-file-per-table=0")
+        self.wait_for(lambda: "ready for connections" in self.log("mariadbd"), "MariaDB's start")
+        file.touch(0o600)
+        file.write_text(
+            f"AuthInfo=socket={munge}\nDbdHost=localhost\nDbdAddr=127.0.0.1\nDbdPort={port}\n"
+            f"CommunicationParameters=NoInAddrAny\nSlurmUser={USER}\nDebugLevel=info\n"
+            f"PidFile={self.folder}/slurmdbd/pid\nStorageType=accounting_storage/mysql\n"
+            f"StorageHost=127.0.0.1\nStoragePort={database_port}\nStorageUser=root\n")
+        (self.folder / "slurmdbd").mkdir()
+        for owned in file, self.folder / "slurmdbd":
+            shutil.chown(owned, USER)
+        self._start("slurmdbd", "slurmdbd", "-D")
+        self.wait_for(lambda: " started" in self.log("slurmdbd"), "slurmdbd's start")
+        return {"AccountingStorageType": "accounting_storage/slurmdbd",
+                "AccountingStorageHost": "127.0.0.1", "AccountingStoragePort": port,
+                "AccountingStoragePass": munge}
+
     def _write_settings(self, nodes: Sequence[str], further: Mapping[str, object]) -> None:
         state = self.folder / "state"
         state.mkdir()
@@ -148,7 +178,7 @@ class Slurm:
         lines += [f"NodeName={node} NodeAddr=127.0.0.1 NodeHostname=localhost"
                   f" Port={self._reserve_port()}" for node in nodes]
         lines.append("PartitionName=all Nodes=ALL Default=YES")
-        Path(self._environment["SLURM_CONF"]).write_text("\n".join(lines) + "\n")
+        Path(self.environment["SLURM_CONF"]).write_text("\n".join(lines) + "\n")
 
     def _reserve_port(self) -> int:
         """It stays bound, so that no other test gets it. A daemon can still listen on it."""
@@ -158,11 +188,11 @@ class Slurm:
         return int(holder.getsockname()[1])
 
     def _start(self, name: str, program: str, *words: str) -> None:
-        # A process that changes its user no longer dies with its parent, so slurmctld starts as
-        # the user that it would become.
-        user = pwd.getpwnam(USER if program == "slurmctld" else "root")
+        # A process that changes its user no longer dies with its parent, so these start as the
+        # user that they would become.
+        user = pwd.getpwnam(USER if program in ("slurmctld", "slurmdbd") else "root")
         with (self.folder / f"{name}.log").open("wb") as log:
-            daemon = spawn([find_program(program), *words], env=self._environment, cwd=self.folder,
+            daemon = spawn([find_program(program), *words], env=self.environment, cwd=self.folder,
                            stdin=subprocess.DEVNULL, stdout=log, stderr=log, user=user.pw_uid,
                            group=user.pw_gid, extra_groups=[])
         self._daemons[name] = daemon

@@ -16,6 +16,8 @@ tools_ibpm_SOURCES = \
 	tools/analysis/path.h \
 	tools/analysis/routes.c \
 	tools/analysis/routes.h \
+	tools/analysis/speeds.c \
+	tools/analysis/speeds.h \
 	tools/analysis/stragglers.c \
 	tools/analysis/stragglers.h \
 	tools/analysis/traffic.c \

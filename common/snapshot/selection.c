@@ -158,9 +158,25 @@ static size_t first_address(struct selection *selection, uint64_t value)
 	return low;
 }
 
-/* Among the ports that have `value` as an address, chooses those with that GUID, or else that LID.
- */
-static bool choose_at(struct selection *selection, uint64_t value, uint64_t guid, unsigned lid)
+enum address_kind {
+	NODE_GUID,
+	PORT_GUID,
+	LID
+};
+
+static bool has_address(const struct ibpm_snapshot *snapshot, const struct ibpm_port *port,
+			enum address_kind kind, uint64_t address)
+{
+	if (kind != LID)
+		return address == (kind == NODE_GUID ? port->guid : port->port_guid);
+	/* The LID of a node that has left may be another's by now. */
+	return ibpm_port_has_lid(port, (unsigned)address) &&
+	       ibpm_snapshot_node(snapshot, port->node)->present;
+}
+
+/* Looks only at the ports that are indexed under `value`. */
+static bool choose_at(struct selection *selection, uint64_t value, enum address_kind kind,
+		      uint64_t address)
 {
 	const struct ibpm_snapshot *snapshot = selection->snapshot;
 	bool found = false;
@@ -168,12 +184,8 @@ static bool choose_at(struct selection *selection, uint64_t value, uint64_t guid
 	for (size_t at = first_address(selection, value);
 	     at < selection->address_count && selection->addresses[at].value == value; at++) {
 		uint32_t i = selection->addresses[at].port;
-		const struct ibpm_port *port = ibpm_snapshot_port(snapshot, i);
 
-		/* The LID of a node that has left may be another's by now. */
-		if (guid ? port->guid == guid || port->port_guid == guid
-			 : ibpm_port_has_lid(port, lid) &&
-				    ibpm_snapshot_node(snapshot, port->node)->present) {
+		if (has_address(snapshot, ibpm_snapshot_port(snapshot, i), kind, address)) {
 			choose_port(selection, i);
 			found = true;
 		}
@@ -183,11 +195,13 @@ static bool choose_at(struct selection *selection, uint64_t value, uint64_t guid
 
 static bool choose_by_address(struct selection *selection, struct ibpm_typed_address address)
 {
-	if (address.guid && choose_at(selection, address.guid, address.guid, 0))
+	/* What ibpm prints is a node's GUID, so that wins if another node has a port like it. */
+	if (address.guid && (choose_at(selection, address.guid, NODE_GUID, address.guid) ||
+			     choose_at(selection, address.guid, PORT_GUID, address.guid)))
 		return true;
 	/* A base LID is a multiple of the number of LIDs that its port has. */
 	for (unsigned lmc = 0; lmc <= MAX_LMC && address.lid >> lmc; lmc++)
-		if (choose_at(selection, (uint64_t)address.lid >> lmc << lmc, 0, address.lid))
+		if (choose_at(selection, (uint64_t)address.lid >> lmc << lmc, LID, address.lid))
 			return true;
 	return false;
 }

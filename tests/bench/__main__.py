@@ -5,8 +5,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import (Benchmark, Figure, Run, dashboard, database, hold, incidents, migration, readers,
-                   reroute, scrape, snmp, soak, storm, subnet, sweeps)
+from bench import (Benchmark, Figure, Run, dashboard, database, hold, incidents, jobs, migration,
+                   readers, reroute, scrape, snmp, soak, storm, subnet, sweeps)
 from bench.stopwatch import PLACEMENTS
 from sim import Installation
 
@@ -27,6 +27,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "db-storm": storm.error_storm,
     "db-migrate": migration.full_file,
     "reports": readers.reports,
+    "job": jobs.large_job,
     "stat": readers.one_host,
     "dashboard": dashboard.pages,
     "scrape": scrape.fed,

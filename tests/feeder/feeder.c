@@ -239,6 +239,24 @@ static void send_event(void)
 	host_event(&event);
 }
 
+static void send_table(void)
+{
+	const char *path = word();
+	FILE *file = fopen(path, "re");
+	struct ibpm_state_table header, *table;
+
+	if (!file || fread(&header, sizeof(header), 1, file) != 1 || fseek(file, 0, SEEK_SET) < 0)
+		err(1, "%s", path);
+	table = malloc(header.size);
+	if (!table || fread(table, header.size, 1, file) != 1)
+		errx(1, "cannot read %s", path);
+	fclose(file);
+	table->time_ns = fabric.now->time_ns;
+	host_table(table);
+	host_flush();
+	free(table);
+}
+
 static const struct command {
 	const char *name;
 	void (*run)(void);
@@ -259,6 +277,7 @@ static const struct command {
 	{ "skip", skip, NULL },		    /* a sweep that the plugin is not given */
 	{ "send", send_snapshot, NULL },    /* a snapshot without a new sweep */
 	{ "event", send_event, NULL },	    /* TYPE SEVERITY PORT|-1 TEXT */
+	{ "table", send_table, NULL },	    /* TABLE_FILE, as published now */
 	{ "set", NULL, set_total },	    /* PORTS COUNTER TOTAL */
 	{ "add", NULL, add_to_total },	    /* PORTS COUNTER INCREASE */
 	{ "unknown", NULL, make_unknown },  /* PORTS COUNTER */

@@ -91,6 +91,12 @@ void host_event(const struct ibpm_event *event)
 		plugin->event(context, event);
 }
 
+void host_table(const struct ibpm_state_table *table)
+{
+	if (is_open && plugin->size > offsetof(struct ibpm_plugin, table) && plugin->table)
+		plugin->table(context, table);
+}
+
 void host_flush(void)
 {
 	if (is_open && plugin->flush)

@@ -11,6 +11,7 @@ void host_open(void);
 /* These do nothing while the plugin is not open. host_snapshot takes over the memory. */
 void host_snapshot(struct ibpm_snapshot *snapshot);
 void host_event(const struct ibpm_event *event);
+void host_table(const struct ibpm_state_table *table);
 void host_flush(void);
 void host_close(void);
 

@@ -2,6 +2,7 @@
 """ibpm congestion names the roots, the victims and no other port."""
 import pytest
 
+from jobs.routes import traced_by_name
 from sim import Port, Topology, fat_tree
 
 TICKS = 10 ** 9  # far above the threshold, however long a sweep takes
@@ -23,7 +24,8 @@ def topology():
 
 @pytest.fixture
 def manager(new_manager):
-    return new_manager(keys={"plugins": "none"}).start()
+    """Without routes, so that any way through the fabric can be congested."""
+    return new_manager(keys={"plugins": "none", "routes": "off"}).start()
 
 
 def congest(simulator, *names):
@@ -82,3 +84,25 @@ def test_a_silent_switch_is_not_taken_for_a_quiet_one(simulator, manager):
     manager.sweep()
     assert trees(manager) == {path[-1]: ("unread_switch", set(path))}
     assert "gave no rate" in manager.try_ibpm("congestion").stderr
+
+
+def test_with_routes_a_tree_has_only_ports_that_feed_its_root(simulator, new_manager):
+    manager = new_manager().start()
+    path = traced_by_name(simulator, "n05", "n02")
+    # It leads to the same leaf, but no route to n02 takes it.
+    other = next(route[2] for host in ("n01", "n03", "n04")
+                 for route in [traced_by_name(simulator, "n09", host)] if route[2] != path[2])
+    manager.ibpm("mark", "start", "sending", "n05")
+    manager.ibpm("mark", "start", "receiving", "n[01-02]")
+    manager.ibpm("mark", "start", "elsewhere", "n12")
+    for port in (*path, other):
+        simulator.set_counter(port, "xmit_wait", TICKS)
+    manager.sweep()
+    for words in ([], ["--since=1h"]):
+        assert trees(manager, *words) == {path[-1]: ("slow_receiver", set(path)),
+                                          other: ("overloaded_link", {other})}
+        root = manager.json("congestion", *words)[0]
+        assert [root[name] for name in ("certainty", "senders", "sender_windows", "receivers",
+                                        "receiver_windows")] == [
+            "routed", "n05", "sending", "n02", "receiving"]
+    assert "from n05 (in window sending) to n02 (in window receiving)" in manager.ibpm("congestion")

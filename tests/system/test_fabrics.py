@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from jobs.routes import require_paths_of_ibtracert, some_pairs
 from sim import Port, fat_tree
 from sim.counters import COUNTERS
 from tap import GET
@@ -82,3 +83,4 @@ def test_every_output_has_every_port_exactly(simulator, new_manager, attach_tap)
             assert value <= dump[port][name] <= value + slack, (port, name)
     quiet = {name: 0 for name in COUNTERS.keys() - MOVED_BY_MADS}
     assert not [port for port in dump.keys() - values if not quiet.items() <= dump[port].items()]
+    require_paths_of_ibtracert(manager, some_pairs(fabric, chance, 5))

@@ -117,7 +117,7 @@ def test_follow_shows_each_event_once_and_ends_with_its_pipe(installation, feede
 
 
 def test_a_wrong_call_says_what_is_right(installation, folder, feeder):
-    feeder("name 0 twin", "name 2 twin", "sweep")
+    feeder("name 0 twin HCA-1", "name 2 twin HCA-1", "sweep")
     for words, hint in [(("history", "twin"), guid(2)), (("errors", "nowhere"), "nowhere"),
                         (("errors", "--since", "15"), "15m"), (("events", "--type", "x"), "trap")]:
         done = installation.run(folder, *words, "--db", feeder.database)

@@ -204,6 +204,8 @@ def test_jobs_run_whatever_is_wrong_with_ibpm(slurm, scripts, manager):
                    for line in scripts.messages().splitlines()), scripts.messages()
 
     require_message('no node has the name, GUID or LID "login"', "--nodes=2")
+    assert scripts.errors_by_report() == {"ibpm-1.csv": {"n01": 0}}
+    (scripts.reports / "ibpm-1.csv").unlink()
     scripts.configure(TIME_LIMIT=1)
     with hung(manager):
         require_message("ibpm mark start: no answer within 1 s")

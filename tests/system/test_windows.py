@@ -5,13 +5,14 @@ import os
 import re
 import shutil
 import signal
+import subprocess
 from contextlib import ExitStack
 
 import pytest
 
 from control import connect, exchange
-from sim import Installation, Port
-from sim.process import spawn
+from sim import Installation, Port, Simulator
+from sim.process import PATIENCE, spawn
 from tap import GET
 
 GB = 10 ** 9
@@ -207,7 +208,7 @@ def test_ordinary_users_own_their_windows_within_limits(new_manager, as_user):
 
 def test_run_deletes_its_window_even_if_it_cannot_report(manager, installation):
     unstopped = manager.try_ibpm("run", "n01", "--", installation.command, "pause")
-    assert unstopped.returncode == 3 and "paused" in unstopped.stderr
+    assert unstopped.returncode == 0 and "paused" in unstopped.stderr
     assert manager.json("mark", "list") == []
     manager.ibpm("resume")
     manager.wait_until_swept()
@@ -217,7 +218,80 @@ def test_run_deletes_its_window_even_if_it_cannot_report(manager, installation):
     reader, writer = os.pipe()
     os.close(reader)
     with spawn([installation.command, "run", "--run-dir", manager.run_dir, "--format=json", *groups,
-                "n01", "--", "true"], stdout=writer) as unread:
+                "n01", "--", "sh", "-c", "exit 7"], stdout=writer) as unread:
         os.close(writer)
-    assert unread.returncode == -signal.SIGPIPE
+    assert unread.returncode == 7
     assert manager.json("mark", "list") == []
+
+
+@pytest.fixture
+def running_job(manager, installation):
+    """Within `ibpm run`. It ends, with the status 7, when its input does."""
+    with spawn([installation.command, "run", "--run-dir", manager.run_dir, "n01", "--", "sh", "-c",
+                "echo started; read line; exit 7"], stdin=subprocess.PIPE,
+               stdout=subprocess.PIPE) as job:
+        assert job.stdout.readline() == b"started\n"
+        yield job
+
+
+@pytest.mark.parametrize("is_back_in_time", [True, False])
+def test_run_outlasts_the_manager(manager, running_job, is_back_in_time):
+    manager.stop()
+    if is_back_in_time:
+        manager.start()
+    report = running_job.communicate(timeout=PATIENCE)[0]
+    assert (running_job.returncode, b"n01 HCA-1" in report) == (7, is_back_in_time)
+    if not is_back_in_time:
+        manager.start()
+    manager.wait_for(lambda: manager.json("mark", "list") == [])
+
+
+@pytest.mark.parametrize("number, status", [(signal.SIGHUP, 128 + signal.SIGHUP),
+                                            (signal.SIGKILL, -signal.SIGKILL)])
+def test_a_signal_to_run_leaves_no_window(manager, running_job, number, status):
+    running_job.send_signal(number)
+    assert running_job.wait(PATIENCE) == status
+    manager.wait_for(lambda: manager.json("mark", "list") == [])
+
+
+@pytest.mark.root
+def test_nobody_can_keep_a_name_from_the_prolog(new_manager, as_user):
+    manager = new_manager(keys={"windows.trusted_user": "daemon"}).start()
+    assert as_user(manager, STRANGER, "mark", "start", "job-1001", "n02").returncode == 0
+    assert as_user(manager, ANOTHER, "mark", "start", "job-1001", "n03").returncode == 3
+    assert as_user(manager, 1, "mark", "start", "job-1001", "n03").returncode == 0
+    assert {row["name"]: row["owner_name"] for row in manager.json("mark", "list")} == {
+        "job-1001": "daemon", f"job-1001@{STRANGER}": None}
+    assert list(rows(manager, "job-1001")) == ["n03 HCA-1"]
+    assert list(rows(manager, f"job-1001@{STRANGER}")) == ["n02 HCA-1"]
+    assert re.search(r"^job-1001 +daemon ", manager.ibpm("mark", "list"), re.M)
+
+
+@pytest.mark.slow
+@pytest.mark.root
+def test_200_prologs_at_once_all_succeed(new_manager, installation, folder):
+    manager = new_manager(keys={"windows.trusted_user": "daemon"}).start()
+    command = shutil.copy(installation.command, folder)
+    with ExitStack() as stack:
+        prologs = [stack.enter_context(subprocess.Popen(
+            [command, "mark", "start", f"job-{job}", "n[02-08]", "--run-dir", manager.run_dir],
+            user=1, group=1, extra_groups=[])) for job in range(200)]
+        assert {prolog.wait(PATIENCE) for prolog in prologs} == {0}
+    assert len(manager.json("mark", "list")) == 200
+
+
+def test_errors_at_the_switch_port_of_a_swapped_hca_count_once(simulator, manager, folder):
+    manager.stop()
+    fabric = simulator.topology
+    (folder / "swapped.topo").write_text((folder / "fabric.topo").read_text().replace(
+        fabric.node("n03 HCA-1").guid[2:], "0300000000009900"))
+    with Simulator(folder / "swapped.topo", folder / "swapped") as manager.simulator:
+        manager.start().ibpm("mark", "start", "job", "n03")
+        manager.simulator.set_counter(fabric.port("leaf01", 3), "symbol_errors", 10)
+        manager.ibpm("mark", "stop", "job")
+        for words in ([], ["--by=port"], ["--by=host"], ["--group=g=n03"]):
+            report = manager.json("mark", "report", "job", *words)
+            assert sum(row["peer_errors"] or 0 for row in report["rows"]) == 10, words
+        manager.wait_for(lambda: any("0 errors, 10 at the peers" in event["message"]
+                                     for event in manager.events("window")))
+        manager.stop()

@@ -20,8 +20,9 @@ static void add_doubts(struct ibpm_job_report *report)
 	struct ibpm_warnings *doubts = &report->unread;
 
 	if (report->unknown->count)
-		SAY(doubts, "the fabric does not have %zu of its hosts, such as %s\n",
-		    report->unknown->count, report->unknown->names[0]);
+		SAY(doubts, "the fabric does not have %zu of its hosts: %s%s\n",
+		    report->unknown->count, report->unknown->names[0],
+		    report->unknown->count > 1 ? " and more" : "");
 	if (job->unread_from_ns)
 		SAY(doubts, "no sweep has read its time after %s yet\n", TIME(job->unread_from_ns));
 	if (job->untraced_from_ns)
@@ -45,6 +46,9 @@ static struct ibpm_warnings notes_on(const struct ibpm_job *job)
 	if (job->links[IBPM_POSSIBLE])
 		SAY(&notes,
 		    "routes were unknown or adaptive, so every shortest path is `possible`\n");
+	if (job->has_usual_slowness)
+		SAY(&notes,
+		    "links run slower than their ends support, but so do most of their kind\n");
 	if (job->errors_just_after)
 		SAY(&notes, "errors rose on its links in the sweep just after its end\n");
 	if (job->retired_ports)

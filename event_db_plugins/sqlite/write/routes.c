@@ -79,36 +79,36 @@ static void put_run(struct bytes *bytes, const uint8_t *entries, uint32_t first,
 }
 
 static void put_changed_runs(struct bytes *bytes, const struct cursor *old,
-			     const struct cursor *new)
+			     const struct cursor *next)
 {
 	uint32_t first = 0, end = 0;
 
-	for (uint32_t lid = 0; lid < new->row.lid_count; lid++) {
-		if (new->entries[lid] ==
+	for (uint32_t lid = 0; lid < next->row.lid_count; lid++) {
+		if (next->entries[lid] ==
 		    (lid < old->row.lid_count ? old->entries[lid] : IBPM_NO_ROUTE))
 			continue;
 		if (end && lid - end >= RUN_GAP)
-			put_run(bytes, new->entries, first, end);
+			put_run(bytes, next->entries, first, end);
 		if (!end || lid - end >= RUN_GAP)
 			first = lid;
 		end = lid + 1;
 	}
 	if (end)
-		put_run(bytes, new->entries, first, end);
+		put_run(bytes, next->entries, first, end);
 }
 
 /* Either may be NULL, for a switch that has come or gone. */
-static void put_switch(struct bytes *bytes, const struct cursor *old, const struct cursor *new)
+static void put_switch(struct bytes *bytes, const struct cursor *old, const struct cursor *next)
 {
-	if (old && new && old->row.lid_count == new->row.lid_count &&
-	    memcmp(old->entries, new->entries, new->row.lid_count) == 0)
+	if (old && next && old->row.lid_count == next->row.lid_count &&
+	    memcmp(old->entries, next->entries, next->row.lid_count) == 0)
 		return;
-	put_number(bytes, new ? new->row.guid : old->row.guid, IBPM_SQL_GUID_SIZE);
-	put_number(bytes, new ? new->row.lid_count : 0, IBPM_SQL_LID_SIZE);
-	if (old && new)
-		put_changed_runs(bytes, old, new);
-	else if (new &&new->row.lid_count)
-		put_run(bytes, new->entries, 0, new->row.lid_count);
+	put_number(bytes, next ? next->row.guid : old->row.guid, IBPM_SQL_GUID_SIZE);
+	put_number(bytes, next ? next->row.lid_count : 0, IBPM_SQL_LID_SIZE);
+	if (old && next)
+		put_changed_runs(bytes, old, next);
+	else if (next && next->row.lid_count)
+		put_run(bytes, next->entries, 0, next->row.lid_count);
 	put_number(bytes, 0, IBPM_SQL_LID_SIZE);
 }
 
@@ -122,20 +122,20 @@ static void advance(struct cursor *cursor)
 static void encode(struct bytes *bytes, const struct ibpm_state_table *before,
 		   const struct ibpm_state_table *after)
 {
-	struct cursor old = { .table = before }, new = { .table = after };
+	struct cursor old = { .table = before }, next = { .table = after };
 
 	bytes->size = 0;
 	advance(&old);
-	advance(&new);
-	while (old.entries || new.entries) {
-		bool in_old = old.entries && (!new.entries || old.row.guid <= new.row.guid);
-		bool in_new = new.entries && (!old.entries || new.row.guid <= old.row.guid);
+	advance(&next);
+	while (old.entries || next.entries) {
+		bool in_old = old.entries && (!next.entries || old.row.guid <= next.row.guid);
+		bool in_next = next.entries && (!old.entries || next.row.guid <= old.row.guid);
 
-		put_switch(bytes, in_old ? &old : NULL, in_new ? &new : NULL);
+		put_switch(bytes, in_old ? &old : NULL, in_next ? &next : NULL);
 		if (in_old)
 			advance(&old);
-		if (in_new)
-			advance(&new);
+		if (in_next)
+			advance(&next);
 	}
 }
 

@@ -31,10 +31,13 @@ struct ibpm_inquiry {
 	struct ibpm_job *job;
 	const struct ibpm_snapshot *fabric;
 	struct ibpm_kept kept;
+	struct ibpm_span replayed; /* the part of its time that the database has */
 	struct ibpm_groups hosts;
 	struct ibpm_endpoint *endpoints; /* the hosts' ports */
 	size_t endpoint_count;
 	uint8_t *marks; /* for each port */
+	/* For each port, the share of its time that a tick a second is, when it last had a link. */
+	double *tick_shares;
 	struct ibpm_past_routes routes;
 	struct ibpm_phase *phases;
 	size_t phase_count;
@@ -65,7 +68,7 @@ static inline bool ibpm_sweep_counts(const struct ibpm_inquiry *inquiry, struct 
 }
 
 /* These make the findings, in this order. The first also makes the phases. */
-void ibpm_job_replay_links(struct ibpm_inquiry *inquiry, int64_t since_ns);
+void ibpm_job_replay_links(struct ibpm_inquiry *inquiry);
 void ibpm_job_find_errors(struct ibpm_inquiry *inquiry);
 void ibpm_job_judge_loads(struct ibpm_inquiry *inquiry);
 /* `rates` has each port's means. */

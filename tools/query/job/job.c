@@ -103,6 +103,7 @@ static bool make_room(struct ibpm_inquiry *inquiry)
 
 	inquiry->job->used = ibpm_db_calloc(db, count, sizeof(bool));
 	inquiry->marks = ibpm_db_calloc(db, count, sizeof(*inquiry->marks));
+	inquiry->tick_shares = ibpm_db_calloc(db, count, sizeof(double));
 	inquiry->endpoints = ibpm_db_calloc(db, count, sizeof(*inquiry->endpoints));
 	for (int i = 0; i < IBPM_JOB_PROBLEMS; i++)
 		inquiry->newest[i] = ibpm_db_calloc(db, count, sizeof(uint32_t));
@@ -110,14 +111,14 @@ static bool make_room(struct ibpm_inquiry *inquiry)
 				  ibpm_groups_make(&inquiry->hosts, inquiry->fabric, IBPM_BY_HOST));
 }
 
-static void inquire(struct ibpm_inquiry *inquiry, const struct ibpm_scope *scope, int64_t since_ns)
+static void inquire(struct ibpm_inquiry *inquiry, const struct ibpm_scope *scope)
 {
 	struct ibpm_error ignored;
 
 	find_endpoints(inquiry, scope);
 	ibpm_query_incidents(inquiry->db, inquiry->job->span, &(struct ibpm_scope){ 0 },
 			     mark_incident, inquiry, &ignored);
-	ibpm_job_replay_links(inquiry, since_ns);
+	ibpm_job_replay_links(inquiry);
 	if (ibpm_inquiry_failed(inquiry))
 		return;
 	count_hosts(inquiry);
@@ -135,6 +136,7 @@ static void release(struct ibpm_inquiry *inquiry)
 		free(inquiry->newest[i]);
 	free(inquiry->phases);
 	free(inquiry->marks);
+	free(inquiry->tick_shares);
 	free(inquiry->endpoints);
 	ibpm_routes_release(&inquiry->routes.routes);
 	ibpm_groups_release(&inquiry->hosts);
@@ -143,8 +145,7 @@ static void release(struct ibpm_inquiry *inquiry)
 int ibpm_query_job(struct ibpm_db *db, const struct ibpm_scope *scope, struct ibpm_job *job,
 		   struct ibpm_error *error)
 {
-	struct ibpm_inquiry inquiry = { .db = db, .job = job };
-	struct ibpm_span replayed = job->span;
+	struct ibpm_inquiry inquiry = { .db = db, .job = job, .replayed = job->span };
 	int64_t newest_ns;
 
 	ibpm_db_begin(db);
@@ -155,12 +156,13 @@ int ibpm_query_job(struct ibpm_db *db, const struct ibpm_scope *scope, struct ib
 		job->span.until_ns = IBPM_MAX(newest_ns, job->span.since_ns);
 	else if (job->span.until_ns > newest_ns + IBPM_JOB_SLACK_NS)
 		job->unread_from_ns = inquiry.kept.span.until_ns;
-	replayed.since_ns = IBPM_MIN(IBPM_MAX(replayed.since_ns, inquiry.kept.span.since_ns + 1000),
-				     job->span.until_ns);
-	if (ibpm_past_load(&job->past, db, replayed, error) == 0) {
+	inquiry.replayed.since_ns =
+		IBPM_MIN(IBPM_MAX(job->span.since_ns, inquiry.kept.span.since_ns + 1000),
+			 job->span.until_ns);
+	if (ibpm_past_load(&job->past, db, inquiry.replayed, error) == 0) {
 		inquiry.fabric = job->past.fabric;
 		if (make_room(&inquiry))
-			inquire(&inquiry, scope, replayed.since_ns);
+			inquire(&inquiry, scope);
 	}
 	release(&inquiry);
 	return ibpm_db_end(db, error);

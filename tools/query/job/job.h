@@ -54,6 +54,7 @@ struct ibpm_job {
 	size_t errors_just_after; /* rises in a sweep that has hardly any of its time */
 	size_t periods, periods_seen;
 	bool has_coarse_loads;
+	bool has_usual_slowness; /* some link is slower than its ends support, as most such are */
 };
 
 /* The hosts are those in scope; switches are ignored. Release the job after -1 too. */

@@ -5,6 +5,7 @@
 #include <ibpm/cable.h>
 
 #include "common/analysis/degraded.h"
+#include "tools/analysis/speeds.h"
 #include "tools/query/job/internal.h"
 
 /* Following routes for this many steps takes about a second. */
@@ -19,6 +20,7 @@ struct replay {
 	struct ibpm_inquiry *inquiry;
 	struct ibpm_network network;
 	struct ibpm_traffic traffic;
+	struct ibpm_speeds speeds;
 	const struct ibpm_cable **planned; /* for each port */
 	uint32_t *moved;		   /* for each port, the job's routes that just left it */
 	bool is_stale;			   /* the last phase no longer holds */
@@ -92,6 +94,11 @@ static void judge_rate(struct replay *replay, uint32_t index, enum ibpm_certaint
 	    !ibpm_port_stands_for_cable(replay->inquiry->fabric, index))
 		return;
 	check = ibpm_check_rate(replay->inquiry->fabric, port, replay->planned[index]);
+	if (*check.slow && !(replay->planned[index] && replay->planned[index]->speed) &&
+	    ibpm_speed_is_usual(&replay->speeds, replay->inquiry->fabric, port)) {
+		replay->inquiry->job->has_usual_slowness = true;
+		*check.slow = '\0';
+	}
 	if (!*check.narrow && !*check.slow)
 		return;
 	finding = open_finding(replay, IBPM_JOB_SLOW, index, certainty, time_ns);
@@ -141,11 +148,15 @@ static void begin_phase(struct replay *replay, int64_t time_ns)
 		return;
 	inquiry->phases[inquiry->phase_count++] = (struct ibpm_phase){ time_ns, uses };
 	mark_own_cables(replay);
+	ibpm_count_speeds(&replay->speeds, inquiry->fabric);
 	for (uint32_t i = 0; i < count; i++) {
 		uint32_t peer = other_end(replay, i);
 
 		uses[i].sending = sending[i] & 3;
 		uses[i].cable = IBPM_MAX(sending[i], peer == IBPM_NO_PORT ? 0 : sending[peer]) & 3;
+		if (uses[i].cable && port_at(replay, i)->link.bytes_per_s)
+			inquiry->tick_shares[i] =
+				ibpm_wait_share(inquiry->fabric, port_at(replay, i), 1);
 		judge_rate(replay, i, uses[i].cable, time_ns);
 	}
 }
@@ -320,8 +331,9 @@ static void explain_drops(struct ibpm_job_finding *finding)
 	IBPM_EXPLAIN(finding, is_open(finding) ? ", and stayed down" : ", and came back");
 }
 
-void ibpm_job_replay_links(struct ibpm_inquiry *inquiry, int64_t since_ns)
+void ibpm_job_replay_links(struct ibpm_inquiry *inquiry)
 {
+	int64_t since_ns = inquiry->replayed.since_ns;
 	struct ibpm_db *db = inquiry->db;
 	struct ibpm_job *job = inquiry->job;
 	uint32_t count = inquiry->fabric->port_count;

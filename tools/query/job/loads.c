@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* How long the ports that a job sent by had to wait, and where that began. */
-#include <math.h>
 #include <stdlib.h>
 
 #include "tools/analysis/stragglers.h"
@@ -18,26 +17,29 @@ struct judging {
 	struct ibpm_inquiry *inquiry;
 	struct waiting *waits; /* for each port */
 	struct ibpm_means means;
+	double most_waiting; /* in seconds, of all its ports in one period */
+	int64_t worst_ns;    /* the middle of that period */
 };
 
 static void add_waits(void *context, struct ibpm_span period, double seconds,
 		      const struct ibpm_rates *rates)
 {
-	const struct judging *judging = context;
+	struct judging *judging = context;
 	const struct ibpm_inquiry *inquiry = judging->inquiry;
-	const struct ibpm_snapshot *fabric = inquiry->fabric;
+	double total = 0;
 
-	for (uint32_t i = 0; i < fabric->port_count; i++) {
+	for (uint32_t i = 0; i < inquiry->fabric->port_count; i++) {
 		struct waiting *waiting = &judging->waits[i];
 		enum ibpm_certainty certainty;
 		double share;
 
-		if (!inquiry->job->used[i] || !(rates[i].xmit_wait > 0))
+		if (!(rates[i].xmit_wait * inquiry->tick_shares[i] > 0))
 			continue;
-		share = ibpm_wait_share(fabric, ibpm_snapshot_port(fabric, i), rates[i].xmit_wait);
+		share = IBPM_MIN(rates[i].xmit_wait * inquiry->tick_shares[i], 1);
 		certainty = ibpm_job_use(inquiry, i, period).sending;
-		if (isnan(share) || !certainty)
+		if (!certainty)
 			continue;
+		total += share * seconds;
 		waiting->seconds += share * seconds;
 		waiting->certainty = IBPM_MAX(waiting->certainty, certainty);
 		if (share < IBPM_HARMFUL_WAIT)
@@ -46,6 +48,10 @@ static void add_waits(void *context, struct ibpm_span period, double seconds,
 			waiting->span.since_ns =
 				IBPM_MAX(period.since_ns, inquiry->job->span.since_ns);
 		waiting->span.until_ns = IBPM_MIN(period.until_ns, inquiry->job->span.until_ns);
+	}
+	if (total > judging->most_waiting) {
+		judging->most_waiting = total;
+		judging->worst_ns = period.since_ns + (period.until_ns - period.since_ns) / 2;
 	}
 }
 
@@ -83,23 +89,56 @@ static void note_tree(const struct judging *judging, const struct ibpm_tree *tre
 		IBPM_EXPLAIN(finding, ", and holds up %zu more of its ports", count - 1);
 }
 
-static void find_congestion(const struct judging *judging)
+static void note_trees(const struct judging *judging, const struct ibpm_routes *routes)
 {
-	struct ibpm_inquiry *inquiry = judging->inquiry;
-	struct ibpm_trees trees = { .fabric = inquiry->fabric,
+	struct ibpm_trees trees = { .fabric = routes->fabric,
 				    .min_wait = IBPM_DEFAULT_MIN_WAIT,
-				    .routes = &inquiry->routes.routes };
-	bool has_wait = false;
+				    .routes = routes };
 
-	for (uint32_t i = 0; i < inquiry->fabric->port_count; i++)
-		has_wait |= wait_of(judging, i) >= IBPM_HARMFUL_WAIT;
-	if (has_wait &&
-	    ibpm_inquiry_check(inquiry, ibpm_trees_add(&trees, judging->means.rates, 0))) {
+	if (ibpm_inquiry_check(judging->inquiry, ibpm_trees_add(&trees, judging->means.rates, 0))) {
 		ibpm_trees_sort(&trees);
 		for (size_t i = 0; i < trees.count; i++)
 			note_tree(judging, &trees.items[i]);
 	}
 	ibpm_trees_release(&trees);
+}
+
+/* The same span gives the ports the same indices. */
+static void note_earlier_trees(const struct judging *judging)
+{
+	struct ibpm_inquiry *inquiry = judging->inquiry;
+	const struct ibpm_span span = inquiry->replayed;
+	int64_t time_ns = IBPM_MAX(judging->worst_ns, span.since_ns);
+	struct ibpm_past_routes routes = { 0 };
+	struct ibpm_error ignored;
+	struct ibpm_past past;
+
+	if (ibpm_past_load(&past, inquiry->db, span, &ignored) == 0) {
+		while (past.next < past.change_count && past.changes[past.next].time_ns <= time_ns)
+			ibpm_past_make_next_change(&past);
+		ibpm_past_routes_load(&routes, inquiry->db, past.fabric, time_ns);
+	}
+	if (!ibpm_inquiry_failed(inquiry))
+		note_trees(judging, &routes.routes);
+	ibpm_routes_release(&routes.routes);
+	ibpm_past_release(&past);
+}
+
+/* Trees follow the links and routes of the time in which the job waited most. */
+static void find_congestion(const struct judging *judging)
+{
+	const struct ibpm_inquiry *inquiry = judging->inquiry;
+	bool has_wait = false;
+
+	for (uint32_t i = 0; i < inquiry->fabric->port_count; i++)
+		has_wait |= wait_of(judging, i) >= IBPM_HARMFUL_WAIT;
+	if (!has_wait)
+		return;
+	if (inquiry->phase_count > 1 &&
+	    judging->worst_ns < inquiry->phases[inquiry->phase_count - 1].since_ns)
+		note_earlier_trees(judging);
+	else
+		note_trees(judging, &inquiry->routes.routes);
 }
 
 /* The end of the last sweep that counts. */
@@ -125,9 +164,10 @@ void ibpm_job_judge_loads(struct ibpm_inquiry *inquiry)
 {
 	struct ibpm_job *job = inquiry->job;
 	struct judging judging = {
-		inquiry,
-		ibpm_db_calloc(inquiry->db, inquiry->fabric->port_count, sizeof(*judging.waits)),
-		{ .each = add_waits, .context = &judging },
+		.inquiry = inquiry,
+		.waits = ibpm_db_calloc(inquiry->db, inquiry->fabric->port_count,
+					sizeof(*judging.waits)),
+		.means = { .each = add_waits, .context = &judging },
 	};
 
 	if (judging.waits)
