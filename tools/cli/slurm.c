@@ -1,19 +1,18 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "tools/cli/slurm.h"
 #include "tools/output/buffer.h"
 #include "tools/output/messages.h"
 
 #define MOST_ID_LENGTH 32
-#define SHELL_FOUND_NO_PROGRAM 127
 
-/* Unix times are the same in every zone, and in the hour that autumn repeats. */
-#define SACCT "SLURM_TIME_FORMAT=%%s sacct -j %s -X -n -P -o JobID,NodeList,Start,End"
-
-/* Only this keeps the shell from seeing more than a number. */
 static void check_id(const char *id)
 {
 	size_t digits = strspn(id, "0123456789");
@@ -25,20 +24,40 @@ static void check_id(const char *id)
 			 id);
 }
 
+/* Returns the end of a pipe that has its output. */
+static int start_sacct(const char *id, pid_t *pid)
+{
+	const char *const words[] = { "sacct", "-j", id, "-XnP", "-o", "JobID,NodeList,Start,End",
+				      NULL };
+	posix_spawn_file_actions_t actions;
+	int ends[2], failure;
+
+	/* Unix times are the same in every zone, and in the hour that autumn repeats. */
+	if (setenv("SLURM_TIME_FORMAT", "%s", true) < 0 || pipe2(ends, O_CLOEXEC) < 0 ||
+	    posix_spawn_file_actions_init(&actions) ||
+	    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO))
+		ibpm_die(IBPM_EXIT_FAILED, "cannot run sacct: %s", strerror(errno));
+	failure = posix_spawnp(pid, words[0], &actions, NULL, (char *const *)words, environ);
+	if (failure == ENOENT)
+		ibpm_die(IBPM_EXIT_FAILED, "--slurm needs Slurm's sacct, which is not in PATH");
+	if (failure)
+		ibpm_die(IBPM_EXIT_FAILED, "cannot run sacct: %s", strerror(failure));
+	posix_spawn_file_actions_destroy(&actions);
+	close(ends[1]);
+	return ends[0];
+}
+
 static char *run_sacct(const char *id)
 {
-	char command[sizeof(SACCT) + MOST_ID_LENGTH], *answer = NULL;
+	pid_t pid;
+	FILE *output = ibpm_need(fdopen(start_sacct(id, &pid), "r"));
+	char *answer = NULL;
 	size_t room = 0;
-	bool has_answer;
-	FILE *sacct;
-	int status;
+	bool has_answer = getdelim(&answer, &room, '\0', output) > 0;
+	int status = 0;
 
-	snprintf(command, sizeof(command), SACCT, id);
-	sacct = ibpm_need(popen(command, "re"));
-	has_answer = getdelim(&answer, &room, '\0', sacct) > 0;
-	status = pclose(sacct);
-	if (WIFEXITED(status) && WEXITSTATUS(status) == SHELL_FOUND_NO_PROGRAM)
-		ibpm_die(IBPM_EXIT_FAILED, "--slurm needs Slurm's sacct, which is not in PATH");
+	fclose(output);
+	waitpid(pid, &status, 0);
 	if (status)
 		ibpm_die(IBPM_EXIT_FAILED,
 			 "sacct failed; without it, give the job's hosts, --since and --until");

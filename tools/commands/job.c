@@ -29,7 +29,7 @@ static void find_hosts(struct ibpm_time_range *range, int count, char *const *ho
 
 	if (result)
 		ibpm_die(result < 0 ? IBPM_EXIT_FAILED : IBPM_EXIT_USAGE, "%s", error.text);
-	if (!memchr(range->scope.chosen, true, range->scope.fabric->port_count))
+	if (ibpm_scope_chooses_nothing(&range->scope))
 		ibpm_die(IBPM_EXIT_USAGE, "none of the hosts is known: %s", unknown->why.text);
 	ibpm_warn_of_unknown(unknown);
 }

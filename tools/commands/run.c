@@ -88,9 +88,10 @@ static bool tell(const struct ibpm_cli *cli, const char *verb, const char *name,
 		 struct ibpm_error *error)
 {
 	char *answer = ibpm_window_try(cli, verb, name, 0, NULL, NULL, error);
+	bool is_done = answer;
 
 	free(answer);
-	return answer;
+	return is_done;
 }
 
 static bool is_starting(const struct ibpm_cli *cli)

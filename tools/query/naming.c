@@ -36,11 +36,6 @@ static struct ibpm_snapshot *fabric_of(const struct naming *naming, struct ibpm_
 	return fabric;
 }
 
-static bool is_empty(const struct ibpm_scope *scope)
-{
-	return !scope->chosen || !memchr(scope->chosen, true, scope->fabric->port_count);
-}
-
 /* Takes `more` over. */
 static void widen_scope(const struct naming *naming, struct ibpm_scope more)
 {
@@ -48,9 +43,9 @@ static void widen_scope(const struct naming *naming, struct ibpm_scope more)
 	struct ibpm_snapshot *fabric;
 	bool *chosen;
 
-	if (is_empty(&before) || is_empty(&more)) {
-		*naming->scope = is_empty(&before) ? more : before;
-		ibpm_scope_release(is_empty(&before) ? &before : &more);
+	if (ibpm_scope_chooses_nothing(&before) || ibpm_scope_chooses_nothing(&more)) {
+		*naming->scope = ibpm_scope_chooses_nothing(&before) ? more : before;
+		ibpm_scope_release(ibpm_scope_chooses_nothing(&before) ? &before : &more);
 		return;
 	}
 	fabric = fabric_of(naming, naming->span);

@@ -23,4 +23,9 @@ void ibpm_scope_mark(const struct ibpm_scope *scope, const struct ibpm_snapshot 
 bool ibpm_scope_has(const struct ibpm_scope *scope, struct ibpm_end end);
 bool ibpm_scope_has_incident(const struct ibpm_scope *scope, const struct ibpm_incident *incident);
 
+static inline bool ibpm_scope_chooses_nothing(const struct ibpm_scope *scope)
+{
+	return !scope->chosen || !memchr(scope->chosen, 1, scope->fabric->port_count);
+}
+
 #endif

@@ -98,12 +98,13 @@ static void put_changed_runs(struct bytes *bytes, const struct cursor *old,
 }
 
 /* Either may be NULL, for a switch that has come or gone. */
-static void put_switch(struct bytes *bytes, const struct cursor *old, const struct cursor *next)
+static void put_switch(struct bytes *bytes, uint64_t guid, const struct cursor *old,
+		       const struct cursor *next)
 {
 	if (old && next && old->row.lid_count == next->row.lid_count &&
 	    memcmp(old->entries, next->entries, next->row.lid_count) == 0)
 		return;
-	put_number(bytes, next ? next->row.guid : old->row.guid, IBPM_SQL_GUID_SIZE);
+	put_number(bytes, guid, IBPM_SQL_GUID_SIZE);
 	put_number(bytes, next ? next->row.lid_count : 0, IBPM_SQL_LID_SIZE);
 	if (old && next)
 		put_changed_runs(bytes, old, next);
@@ -131,7 +132,8 @@ static void encode(struct bytes *bytes, const struct ibpm_state_table *before,
 		bool in_old = old.entries && (!next.entries || old.row.guid <= next.row.guid);
 		bool in_next = next.entries && (!old.entries || next.row.guid <= old.row.guid);
 
-		put_switch(bytes, in_old ? &old : NULL, in_next ? &next : NULL);
+		put_switch(bytes, in_next ? next.row.guid : old.row.guid, in_old ? &old : NULL,
+			   in_next ? &next : NULL);
 		if (in_old)
 			advance(&old);
 		if (in_next)

@@ -153,7 +153,7 @@ void ibpm_route_reader_tick(struct ibpm_route_reader *reader, struct ibpm_manage
 	} else {
 		free(plan);
 	}
-	if (reader->rows && reader->at == reader->plan->switch_count)
+	if (reader->plan && reader->rows && reader->at == reader->plan->switch_count)
 		publish(reader, manager);
 	if (!may_send)
 		reader->allowance = 0;
