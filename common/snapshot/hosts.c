@@ -115,8 +115,17 @@ static int by_name(const void *left, const void *right)
 	return order ? order : (a->node->guid > b->node->guid) - (a->node->guid < b->node->guid);
 }
 
+/* Whether both have the same name, or just their host's with and without its domain. */
+static bool are_twins(const struct ibpm_named_node *a, const struct ibpm_named_node *b)
+{
+	return strcmp(a->node->name, b->node->name) == 0 ||
+	       (!*a->rest && !*b->rest && a->node->type == IBPM_NODE_HCA &&
+		b->node->type == IBPM_NODE_HCA && domains_agree(a->host, b->host) &&
+		strncmp(a->host, b->host, short_length(a->host)) == 0);
+}
+
 /*
- * A host that got its domain while it booted has some HCAs with it, and some without. Two that
+ * A host that got its full name while it booted has some HCAs with it, and some without. Two that
  * claim the same rail, or different domains, are in different hosts.
  */
 static void judge_namesakes(struct ibpm_named_node *first, const struct ibpm_named_node *end)
@@ -126,13 +135,14 @@ static void judge_namesakes(struct ibpm_named_node *first, const struct ibpm_nam
 	bool agree = true;
 
 	for (struct ibpm_named_node *at = first; at < end; at++) {
-		agree = agree && strncmp(at->host, longest, short_length(longest)) == 0 &&
-			domains_agree(at->host, longest);
+		agree = agree && domains_agree(at->host, longest) &&
+			(at->node->type == first->node->type ||
+			 strncmp(at->host, longest, short_length(longest)) == 0);
 		if (strlen(at->host) > strlen(longest))
 			longest = at->host;
 		if (!at->node->present)
 			continue;
-		if (last_present && strcmp(last_present->node->name, at->node->name) == 0) {
+		if (last_present && are_twins(last_present, at)) {
 			last_present->twin += !last_present->twin;
 			at->twin = last_present->twin + 1;
 		} else if (last_present && strcmp(last_present->rest, at->rest) == 0) {
@@ -140,8 +150,8 @@ static void judge_namesakes(struct ibpm_named_node *first, const struct ibpm_nam
 		}
 		last_present = at;
 	}
-	for (; first < end; first++)
-		first->spellings_agree = agree;
+	for (; agree && first < end; first++)
+		first->full_host = longest;
 }
 
 int ibpm_hosts_index(struct ibpm_hosts *hosts, const struct ibpm_snapshot *snapshot)
@@ -215,14 +225,14 @@ int ibpm_hosts_find(const struct ibpm_hosts *hosts, const char *text,
 	for (const struct ibpm_named_node *at = first; at < end; at++)
 		best = IBPM_MIN(best, fit_of(&typed, at));
 	for (const struct ibpm_named_node *at = first; best != NO_FIT && at < end; at++) {
-		if (fit_of(&typed, at) != best && !(typed.is_host && at->spellings_agree))
+		if (fit_of(&typed, at) != best && !(typed.is_host && at->full_host))
 			continue;
 		take(context, at->node);
 		count++;
 		if (!at->node->present)
 			continue;
-		is_ambiguous |= is_a_strangers_twin(at) || (present && !at->spellings_agree &&
-							    strcmp(present->host, at->host) != 0);
+		is_ambiguous |= is_a_strangers_twin(at) ||
+				(present && !at->full_host && strcmp(present->host, at->host) != 0);
 		present = at;
 	}
 	return is_ambiguous ? -1 : count;
@@ -232,10 +242,11 @@ void ibpm_short_host(const struct ibpm_named_node *named, char host[IBPM_NAME_SI
 {
 	if (!ibpm_names_its_host(named->node) || is_a_strangers_twin(named))
 		snprintf(host, IBPM_NAME_SIZE, IBPM_GUID, named->node->guid);
+	else if (named->full_host)
+		snprintf(host, IBPM_NAME_SIZE, "%.*s", (int)short_length(named->full_host),
+			 named->full_host);
 	else
-		snprintf(host, IBPM_NAME_SIZE, "%.*s",
-			 named->spellings_agree ? (int)short_length(named->host) : IBPM_NAME_SIZE,
-			 named->host);
+		snprintf(host, IBPM_NAME_SIZE, "%s", named->host);
 }
 
 void ibpm_rail_of(const struct ibpm_named_node *named, char rail[IBPM_NAME_SIZE])

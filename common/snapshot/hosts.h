@@ -15,7 +15,8 @@ struct ibpm_named_node {
 	char host[IBPM_NAME_SIZE]; /* as the node spells it */
 	const char *rest;	   /* of its name */
 	unsigned twin;		   /* counts from 1 the present nodes of this very name; or 0 */
-	bool spellings_agree; /* those that differ from this one only in a domain are one host */
+	/* The longest spelling, if all that differ only in case or domain are one host; or NULL. */
+	const char *full_host;
 };
 
 /* Nodes whose hosts differ only in case or domain are adjacent, and so are those of one name. */

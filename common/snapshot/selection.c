@@ -246,6 +246,7 @@ static bool choose_ports(struct selection *selection, const char *text, bool by_
 static void note_unknown(struct selection *selection, const char *text)
 {
 	struct ibpm_unknown *unknown = selection->unknown;
+	char *name;
 
 	if (!unknown) {
 		*selection->error = selection->refusal;
@@ -254,10 +255,12 @@ static void note_unknown(struct selection *selection, const char *text)
 	if (!unknown->count)
 		unknown->why = selection->refusal;
 	if (ibpm_grow(&unknown->names, unknown->count, sizeof(*unknown->names)) &&
-	    (unknown->names[unknown->count] = strdup(text)))
-		unknown->count++;
-	else
+	    (name = strdup(text))) {
+		ibpm_text_clean(name, strlen(name) + 1, name, strlen(name));
+		unknown->names[unknown->count++] = name;
+	} else {
 		ibpm_fail(selection->error, "out of memory");
+	}
 }
 
 /* GUIDs and lid:LID are tried before names, since a host could name itself like one of those. */

@@ -12,7 +12,7 @@ import pytest
 
 from control import connect, exchange
 from sim import Installation, Port, Simulator
-from sim.process import PATIENCE, spawn
+from sim.process import PATIENCE, run, spawn
 from tap import GET
 
 GB = 10 ** 9
@@ -100,11 +100,17 @@ def test_a_port_that_misses_an_edge_is_incomplete(simulator, manager):
     assert not read["incomplete"]
 
 
-def test_run_reports_and_passes_the_commands_status_on(manager):
+def test_run_reports_and_passes_the_commands_status_on(manager, installation):
     done = manager.try_ibpm("run", "n01", "--format", "json", "--", "sh", "-c", "echo hi; exit 7")
     greeting, report = done.stdout.split("\n", 1)
     assert (done.returncode, greeting) == (7, "hi")
     assert [row["node_name"] for row in json.loads(report)["rows"]] == ["n01 HCA-1"]
+    deaf = run(["env", "--ignore-signal=CHLD", installation.command, "run", "--run-dir",
+                manager.run_dir, "n01", "--", "false"])
+    assert deaf.returncode == 1
+    assert "n01 HCA-1" in manager.ibpm("run", "--name=own", "n01", "--", installation.command,
+                                       "mark", "stop", "own")
+    manager.ibpm("mark", "delete", "own")
     assert manager.try_ibpm("run", "--", "/no/such/program").returncode == 127
     assert manager.json("mark", "list") == []
 

@@ -25,6 +25,7 @@ struct walk {
 	uint32_t *leaf_of; /* for each node, counted from 1 */
 	uint32_t *seen;	   /* for each node, the last round that reached it */
 	uint32_t round;
+	uint32_t destination; /* of this round */
 };
 
 static void mark(const struct walk *walk, uint32_t port, enum ibpm_certainty certainty)
@@ -43,6 +44,14 @@ static void note_crossing(const struct walk *walk, uint32_t node, unsigned lid)
 		walk->traffic->crossings[bit / 8] |= 1U << bit % 8;
 }
 
+static void note_dead_end(const struct walk *walk, uint32_t node)
+{
+	struct ibpm_dead_end *dead_end = &walk->traffic->dead_end;
+
+	if (!dead_end->count++)
+		*dead_end = (struct ibpm_dead_end){ node, walk->destination, 1 };
+}
+
 /* False if the route is not known. One that ends at a dead link, or nowhere, is known. */
 static bool follow(struct walk *walk, struct leaf *from, uint32_t last, unsigned lid)
 {
@@ -50,12 +59,8 @@ static bool follow(struct walk *walk, struct leaf *from, uint32_t last, unsigned
 	struct ibpm_port_set *feeds = walk->traffic->feeds, *before = &from->feeds;
 
 	for (uint32_t node = from->node, port; node != IBPM_NO_NODE; node = network->next[port]) {
-		unsigned route;
+		unsigned route = ibpm_route(network->routes, node, lid);
 
-		/* Routes that lead to the wrong host are out of date. */
-		if (!ibpm_is_switch(network, node))
-			return false;
-		route = ibpm_route(network->routes, node, lid);
 		walk->traffic->steps++;
 		if (feeds)
 			ibpm_port_set_add(before, route);
@@ -64,8 +69,14 @@ static bool follow(struct walk *walk, struct leaf *from, uint32_t last, unsigned
 		walk->seen[node] = walk->round;
 		note_crossing(walk, node, lid);
 		port = ibpm_routed_port(network, node, route);
+		if (route == IBPM_ROUTE_UNKNOWN)
+			return false;
+		if (port == IBPM_NO_PORT || network->next[port] == IBPM_NO_NODE)
+			note_dead_end(walk, node);
+		else if (!ibpm_is_switch(network, network->next[port]))
+			return false; /* it leads to the wrong host, so it is out of date */
 		if (port == IBPM_NO_PORT)
-			return route != IBPM_ROUTE_UNKNOWN;
+			break;
 		mark(walk, port, IBPM_ROUTED);
 		before = feeds ? &feeds[port] : NULL;
 	}
@@ -84,6 +95,7 @@ static void follow_routes_to(struct walk *walk, struct ibpm_endpoint to)
 	unsigned end = IBPM_MIN(port->lid + (1U << (port->link.lmc & 7)), UINT16_MAX + 1U);
 	bool is_known = port->lid;
 
+	walk->destination = to.port;
 	for (unsigned lid = port->lid; port->lid && lid < end; lid++) {
 		walk->round++;
 		for (struct leaf *from = walk->leaves; from < walk->leaves + walk->leaf_count;
@@ -147,6 +159,7 @@ static void follow_all(struct walk *walk, const struct ibpm_endpoint *endpoints,
 	const struct ibpm_endpoint *end = endpoints + count;
 
 	traffic->is_unrouted = false;
+	traffic->dead_end.count = 0;
 	for (const struct ibpm_endpoint *at = endpoints; at < end; at++)
 		if (is_on_a_switch(walk, *at))
 			add_to_leaf(walk, *at);

@@ -11,13 +11,20 @@ struct ibpm_endpoint {
 	uint32_t host; /* ports with the same number here do not talk to each other */
 };
 
+/* The first route that ends at a switch, and how many do. */
+struct ibpm_dead_end {
+	uint32_t node, port; /* that switch, and the destination */
+	uint32_t count;
+};
+
 /* The caller sets the arrays that it wants, and zeroes them. */
 struct ibpm_traffic {
 	uint8_t *certainty;	     /* for each port, that it sends some of it */
 	struct ibpm_port_set *feeds; /* for each port, by which the next switch passes that on */
 	uint8_t *crossings;	     /* see ibpm_route_is_used() */
 	bool is_unrouted;	     /* some route is not known */
-	uint64_t steps;		     /* a measure of the work, which each call adds to */
+	struct ibpm_dead_end dead_end;
+	uint64_t steps; /* a measure of the work, which each call adds to */
 };
 
 /* -1 if out of memory. */

@@ -184,6 +184,7 @@ int main(int argc, char **argv)
 	/* Names are UTF-8 whatever the user's locale, and numbers must not follow it. */
 	setlocale(LC_CTYPE, "C.UTF-8");
 	signal(SIGPIPE, SIG_DFL);
+	signal(SIGCHLD, SIG_DFL); /* if ignored, a child's status would be lost */
 	ibpm_follow_all_links(true);
 	json_set_alloc_funcs(allocate_or_exit, free);
 	for (int i = 0; i < argc; i++)

@@ -54,7 +54,7 @@ static void list_ports(struct side *side, const struct ibpm_groups *hosts)
 			side->ports[side->count++] = i;
 	}
 	if (!side->count)
-		ibpm_die(IBPM_EXIT_FAILED, "\"%s\" has no link", side->text);
+		ibpm_die(IBPM_EXIT_FAILED, "no link of \"%s\" is known at that time", side->text);
 }
 
 /* Under LMC each of a port's LIDs has a route of its own. */

@@ -119,8 +119,14 @@ static void finish(const struct ibpm_cli *cli, const char *name)
 {
 	struct ibpm_window window;
 	struct ibpm_error error, ignored;
-	char *data = stop(cli, name, &error) ? ibpm_window_fetch(cli, name, &window, &error) : NULL;
+	bool has_stopped = stop(cli, name, &error);
+	char *data = ibpm_window_fetch(cli, name, &window, has_stopped ? &error : &ignored);
 
+	/* The command itself may have stopped it. */
+	if (data && !has_stopped && (!window.head.stopped_ns || window.head.pid != getpid())) {
+		free(data);
+		data = NULL;
+	}
 	if (!ibpm_flag(cli, "name"))
 		tell(cli, "delete", name, &ignored);
 	if (data)

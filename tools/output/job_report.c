@@ -19,8 +19,12 @@ static void add_doubts(struct ibpm_job_report *report)
 	const struct ibpm_job *job = report->job;
 	struct ibpm_warnings *doubts = &report->unread;
 
+	if (job->unread_until_ns)
+		SAY(doubts, "no sweep read its time before %s\n", TIME(job->unread_until_ns));
+	if (job->has_absent_ports)
+		SAY(doubts, "some of its hosts' ports had not joined the fabric when it began\n");
 	if (report->unknown->count)
-		SAY(doubts, "the fabric does not have %zu of its hosts: %s%s\n",
+		SAY(doubts, "%zu of its hosts could not be identified: %s%s\n",
 		    report->unknown->count, report->unknown->names[0],
 		    report->unknown->count > 1 ? " and more" : "");
 	if (job->unread_from_ns)
@@ -29,6 +33,9 @@ static void add_doubts(struct ibpm_job_report *report)
 		SAY(doubts,
 		    "its routes changed too often to follow after %s; ask about a shorter time\n",
 		    TIME(job->untraced_from_ns));
+	if (job->has_coarse_loads)
+		SAY(doubts,
+		    "loads and waits of that age are means over a longer time than the job's\n");
 	if (job->stuck_ports)
 		SAY(doubts,
 		    "counters were stuck at %zu of its ports; `ibpm incidents --since` has them\n",
@@ -57,9 +64,6 @@ static struct ibpm_warnings notes_on(const struct ibpm_job *job)
 	if (job->periods_seen < job->periods)
 		SAY(&notes, "loads and waits are from %zu of its %zu periods, at even steps\n",
 		    job->periods_seen, job->periods);
-	if (job->has_coarse_loads)
-		SAY(&notes,
-		    "loads and waits of that age are means over a longer time than the job's\n");
 	return notes;
 }
 

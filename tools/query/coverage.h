@@ -6,6 +6,9 @@
 #include "tools/query/periods.h"
 #include "tools/query/scope.h"
 
+/* A span may start this long, or an interval if that is shorter, before the first sweep. */
+#define IBPM_EARLY_NS (10 * IBPM_SECOND)
+
 /* What a report is made from. */
 enum ibpm_source {
 	IBPM_FROM_SAMPLES = 1,

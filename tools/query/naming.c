@@ -36,9 +36,11 @@ static struct ibpm_snapshot *fabric_of(const struct naming *naming, struct ibpm_
 	return fabric;
 }
 
-/* Takes `more` over. */
-static void widen_scope(const struct naming *naming, struct ibpm_scope more)
+/* Takes over `more`, which is of that time. */
+static void widen_scope(const struct naming *naming, struct ibpm_scope more, int64_t time_ns)
 {
+	const struct ibpm_span span = { naming->span.since_ns,
+					IBPM_MAX(naming->span.until_ns, time_ns) };
 	struct ibpm_scope before = *naming->scope;
 	struct ibpm_snapshot *fabric;
 	bool *chosen;
@@ -48,7 +50,7 @@ static void widen_scope(const struct naming *naming, struct ibpm_scope more)
 		ibpm_scope_release(ibpm_scope_chooses_nothing(&before) ? &before : &more);
 		return;
 	}
-	fabric = fabric_of(naming, naming->span);
+	fabric = fabric_of(naming, span);
 	chosen = fabric ? ibpm_db_calloc(naming->db, fabric->port_count, sizeof(*chosen)) : NULL;
 	if (chosen) {
 		ibpm_scope_mark(&before, fabric, chosen);
@@ -95,7 +97,7 @@ static bool look_at(const struct naming *naming, int64_t time_ns, int count,
 		ibpm_scope_release(&found);
 		return false;
 	}
-	widen_scope(naming, found);
+	widen_scope(naming, found, time_ns);
 	return true;
 }
 

@@ -13,6 +13,7 @@ from sim import Port, Simulator, SubnetManager, rail_optimised
 
 GB = 10 ** 9
 HOSTS = "g[1-4]"
+NO_ROUTE = 255
 TABLE_HEADER, TABLE_ROW = struct.Struct("8sIIQqII32s"), struct.Struct("QII")
 
 
@@ -88,10 +89,15 @@ def test_a_sweep_at_the_edge_counts_with_a_doubt(fabric):
     fabric.work(sweeps=3)  # the errors came from 30 to 40
     doubtful = [("g1 HCA-1", "symbol_errors +5 (perhaps just outside the job's time)")]
     assert fabric.reasons(since=10, until=35) == fabric.reasons(since=35, until=60) == doubtful
+    assert fabric.reasons(since=10, until=31.5) == doubtful
     assert fabric.reasons(since=30, until=40) == [("g1 HCA-1", "symbol_errors +5")]
     for since, until in (10, 30), (40, 60):
         assert fabric.judge(since, until)["verdict"] == "clean"
-    assert "just after its end" in fabric.judge(10, 31)["notes"][0]
+    assert "just after its end" in fabric.judge(10, 30.5)["notes"][0]
+    fabric.work(waited=lambda host, rail: 10 ** 10 if (host, rail) == (1, 1) else 0)
+    fabric.work()
+    assert [fabric.reasons(since=since)[0][1].endswith("outside the job's time)")
+            for since in (60, 65)] == [False, True]
 
 
 def test_time_that_no_sweep_read_makes_it_unknown(fabric):
@@ -99,8 +105,15 @@ def test_time_that_no_sweep_read_makes_it_unknown(fabric):
     fabric.feed(*["skip"] * 20, "epoch", "sweep")
     fabric.work(sweeps=2)
     assert [fabric.judge(*times)["verdict"] for times in [
-        (10, 30), (10, 260), (100, 200), (240, 260), (240, 300)]] == [
-        "clean", "unknown", "unknown", "clean", "unknown"]
+        (10, 30), (10, 260), (100, 200), (240, 260), (240, 262), (5, 30)]] == [
+        "clean", "unknown", "unknown", "clean", "unknown", "unknown"]
+
+
+@pytest.mark.parametrize("keys", [{"keep_sweeps": 60 * 10 ** 9}])
+def test_loads_that_are_merged_beyond_its_length_make_it_unknown(fabric):
+    fabric.work(sweeps=30)
+    assert [fabric.judge(*times)["verdict"] for times in [(50, 70), (40, 160)]] == [
+        "unknown", "clean"]
 
 
 def test_a_drop_that_only_the_counter_shows_is_a_finding(fabric):
@@ -121,19 +134,32 @@ def test_congestion_is_traced_on_the_links_of_its_own_time(fabric):
         ("rail1", " it starts here (slow_receiver), and holds up 1 more of its ports")]
 
 
-def shuffled_routes(fabric, folder, chance):
-    """Sends each route up by either spine, but all of rail1's by the port that it returns."""
+def change_routes(fabric, folder, choose):
+    """choose(LEAF) gives the entry for each route by which that leaf sends to a spine."""
     table = bytearray((fabric.files / "routes.table").read_bytes())
     _, _, start, _, _, count, stride, _ = TABLE_HEADER.unpack_from(table)
-    uplink = chance.choice([5, 6])
     for row in range(count):
         guid, offset, size = TABLE_ROW.unpack_from(table, start + row * stride)
         name = fabric.topology.nodes[f"{guid:#018x}"].name
         for at in range(start + offset, start + offset + size):
             if "rail" in name and table[at] in (5, 6):
-                table[at] = uplink if name == "rail1" else chance.choice([5, 6])
+                table[at] = choose(name)
     (folder / "next.table").write_bytes(table)
     fabric.feed(f"table {folder}/next.table", "sweep")
+
+
+def test_a_route_that_leads_nowhere_is_a_finding(fabric, folder):
+    change_routes(fabric, folder, lambda leaf: NO_ROUTE if leaf == "rail1" else 5)
+    fabric.work(sweeps=2)
+    assert fabric.reasons(since=20) == [
+        ("g1 HCA-2", "rail1 had no working route to this port; 11 more of the job's routes led"
+         " nowhere")]
+
+
+def shuffled_routes(fabric, folder, chance):
+    """Returns the port by which rail1 then sends to other leaves."""
+    uplink = chance.choice([5, 6])
+    change_routes(fabric, folder, lambda leaf: uplink if leaf == "rail1" else chance.choice([5, 6]))
     return uplink
 
 

@@ -116,6 +116,26 @@ def test_what_was_not_read_is_never_clean(simulator, manager):
     assert judge(manager, "n[02-03]", start)["verdict"] == "unknown"
 
 
+def test_a_host_that_had_not_joined_the_fabric_is_not_passed_over(simulator, new_manager):
+    port = simulator.topology.port("n06 HCA-1")
+    simulator.unlink(port)
+    manager = new_manager().start()
+    start, end = moment(manager), moment(manager)
+    manager.change_subnet(lambda: simulator.relink(port))
+    manager.sweep_until(lambda: port in manager.dump())
+    for until in end, moment(manager):
+        assert "had not joined" in " ".join(judge(manager, "n02,n06", start, until)["unread"])
+
+
+def test_new_lids_blame_no_strangers_cable(simulator, manager):
+    start = moment(manager)
+    manager.stop()
+    manager.options.update(lmc=1, reassign_lids="TRUE")
+    manager.start()
+    assert not [row for row in judge(manager, "n02,n06", start)["findings"]
+                if row["peer_name"].startswith("n") and row["peer_name"][:3] not in ("n02", "n06")]
+
+
 def mixed_speeds():
     """Its trunks are all slower than their ends. Two hosts' cables are worse than the others'."""
     fabric = fat_tree(speed="EDR")

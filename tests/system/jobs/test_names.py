@@ -11,7 +11,7 @@ from test_stat import stat
 
 FACTORY = "MT4123 ConnectX6   Mellanox Technologies"
 NAMES = ["admin HCA-1", "g1.lab HCA-1", "g1 HCA-2", "G2.lab HCA-1", "n1", "n1", "web.a HCA-1",
-         "web.b HCA-1", "Db HCA-1", "dB HCA-1", FACTORY, FACTORY, "n10 HCA-1"]
+         "web.b HCA-1", "Db HCA-1", "dB HCA-1", FACTORY, FACTORY, "n10 HCA-1", "m1", "m1.lab", "H1 HCA-1", "h1 HCA-2"]
 GB = 10 ** 9
 
 
@@ -31,14 +31,16 @@ def names(rows):
 def test_every_part_finds_a_host_by_its_short_name_in_any_case(installation, manager):
     found = {"g[1-2]": NAMES[1:4], "G1": NAMES[1:3], "g1.lab.example.org": NAMES[1:3],
              "g1 hca-1": NAMES[1:2], "n1": ["n1", "n1"], "web.b": ["web.b HCA-1"],
-             "dB": ["dB HCA-1"], "g1 HCA-[1-2]": NAMES[1:3]}
+             "dB": ["dB HCA-1"], "g1 HCA-[1-2]": NAMES[1:3], "m1": ["m1", "m1.lab"],
+             "h1": ["H1 HCA-1", "h1 HCA-2"]}
     with Dashboard(installation, manager.database, manager.run_dir) as dashboard:
         for index, (text, expected) in enumerate(found.items()):
             manager.ibpm("mark", "start", f"w{index}", text)
             assert names(manager.json("dump", text)) == sorted(expected)
             assert names(manager.json("mark", "report", f"w{index}")["rows"]) == sorted(expected)
             assert names(dashboard.api("search", text=text)[:len(expected)]) == sorted(expected)
-    assert manager.json("job", "g[1-2],n1")["own_links"] == 5
+    job = manager.json("job", "g[1-2],n1,m1,h1", "web", "odd\x1b")
+    assert (job["hosts"], job["own_links"], job["unknown_hosts"]) == (5, 9, ["odd?", "web"])
     for text, cause in [("web", "ambiguous"), ("db", "ambiguous"), (FACTORY, "ambiguous"),
                         ("MT4123", "ambiguous"), ("g2.other", "no node"), ("n", "no node")]:
         for words in (["dump"], ["errors"], ["mark", "start", "refused"]):

@@ -134,8 +134,7 @@ static void count_rise(void *context, const struct ibpm_stored_rise *rise)
 			? count_drop(counting, ends, certainty, read, rise->increase)
 			: count_errors(counting, ends, certainty, read, rise);
 	if (tally)
-		tally->is_within |= read.since_ns >= job->span.since_ns - IBPM_JOB_SLACK_NS &&
-				    read.until_ns - IBPM_JOB_SLACK_NS <= job->span.until_ns;
+		tally->is_within |= ibpm_sweep_is_within(inquiry, read);
 }
 
 static void explain(struct ibpm_job_finding *finding, struct tally *tally)
@@ -155,7 +154,7 @@ static void explain(struct ibpm_job_finding *finding, struct tally *tally)
 		tally->rises[most] = 0;
 	}
 	if (!tally->is_within)
-		IBPM_EXPLAIN(finding, " (perhaps just outside the job's time)");
+		IBPM_EXPLAIN(finding, IBPM_PERHAPS_OUTSIDE);
 }
 
 void ibpm_job_find_errors(struct ibpm_inquiry *inquiry)

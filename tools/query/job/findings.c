@@ -6,7 +6,7 @@
 
 const char *ibpm_job_problem_name(enum ibpm_job_problem problem)
 {
-	static const char *const names[] = { "down",	   "errors",	"slow",
+	static const char *const names[] = { "down",	   "no_route",	"errors", "slow",
 					     "congestion", "straggler", "reroute" };
 
 	return names[problem];

@@ -64,8 +64,17 @@ static inline bool ibpm_sweep_counts(const struct ibpm_inquiry *inquiry, struct 
 
 	return read.since_ns <= span.since_ns || read.until_ns <= span.until_ns ||
 	       span.until_ns - read.since_ns >
-		       IBPM_MIN(IBPM_JOB_SLACK_NS, inquiry->kept.interval_ns / 5);
+		       IBPM_MIN(IBPM_JOB_SLACK_NS, inquiry->kept.interval_ns / 10);
 }
+
+/* Whether all that a sweep read in that time is surely the job's. */
+static inline bool ibpm_sweep_is_within(const struct ibpm_inquiry *inquiry, struct ibpm_span read)
+{
+	return read.since_ns >= inquiry->job->span.since_ns - IBPM_JOB_SLACK_NS &&
+	       read.until_ns - IBPM_JOB_SLACK_NS <= inquiry->job->span.until_ns;
+}
+
+#define IBPM_PERHAPS_OUTSIDE " (perhaps just outside the job's time)"
 
 /* These make the findings, in this order. The first also makes the phases. */
 void ibpm_job_replay_links(struct ibpm_inquiry *inquiry);

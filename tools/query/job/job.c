@@ -4,6 +4,7 @@
 #include <ibpm/cable.h>
 
 #include "common/snapshot/hosts.h"
+#include "tools/query/coverage.h"
 #include "tools/query/incidents.h"
 #include "tools/query/job/internal.h"
 
@@ -27,6 +28,13 @@ static void find_endpoints(struct ibpm_inquiry *inquiry, const struct ibpm_scope
 		inquiry->endpoints[inquiry->endpoint_count++] =
 			(struct ibpm_endpoint){ i, ibpm_group_of_port(&inquiry->hosts, i) };
 		inquiry->marks[i] = IBPM_PORT_IS_OWN;
+	}
+	for (uint32_t i = 0; i < scope->fabric->port_count; i++) {
+		const struct ibpm_port *port = ibpm_snapshot_port(scope->fabric, i);
+
+		inquiry->job->has_absent_ports |=
+			scope->chosen[i] &&
+			ibpm_snapshot_find(fabric, port->guid, port->number) == IBPM_NO_PORT;
 	}
 	free(chosen);
 }
@@ -146,7 +154,7 @@ int ibpm_query_job(struct ibpm_db *db, const struct ibpm_scope *scope, struct ib
 		   struct ibpm_error *error)
 {
 	struct ibpm_inquiry inquiry = { .db = db, .job = job, .replayed = job->span };
-	int64_t newest_ns;
+	int64_t newest_ns, early_ns;
 
 	ibpm_db_begin(db);
 	inquiry.kept = ibpm_find_kept(db);
@@ -156,6 +164,10 @@ int ibpm_query_job(struct ibpm_db *db, const struct ibpm_scope *scope, struct ib
 		job->span.until_ns = IBPM_MAX(newest_ns, job->span.since_ns);
 	else if (job->span.until_ns > newest_ns + IBPM_JOB_SLACK_NS)
 		job->unread_from_ns = inquiry.kept.span.until_ns;
+	/* Like any report, it is warned of a longer time than IBPM_EARLY_NS. */
+	early_ns = inquiry.kept.span.since_ns - job->span.since_ns;
+	if (early_ns > IBPM_JOB_SLACK_NS && early_ns <= IBPM_EARLY_NS + IBPM_MS)
+		job->unread_until_ns = inquiry.kept.span.since_ns;
 	inquiry.replayed.since_ns =
 		IBPM_MIN(IBPM_MAX(job->span.since_ns, inquiry.kept.span.since_ns + 1000),
 			 job->span.until_ns);

@@ -9,11 +9,12 @@
 #include "tools/query/scope.h"
 
 /* A job's times are known to about a second at each end. */
-#define IBPM_JOB_SLACK_NS (2 * IBPM_SECOND)
+#define IBPM_JOB_SLACK_NS IBPM_SECOND
 
 /* The most serious first. */
 enum ibpm_job_problem {
 	IBPM_JOB_DOWN,
+	IBPM_JOB_NO_ROUTE,
 	IBPM_JOB_ERRORS,
 	IBPM_JOB_SLOW,
 	IBPM_JOB_CONGESTION,
@@ -44,16 +45,18 @@ struct ibpm_job {
 	size_t finding_count;
 
 	/* What could hide a finding, beside the time and ports that were not read. */
+	int64_t unread_until_ns;  /* the first sweep, if the job began shortly before it */
 	int64_t unread_from_ns;	  /* the newest sweep, if the job ended well after it */
 	int64_t untraced_from_ns; /* from then on its routes changed too often to follow */
 	size_t stuck_ports;
 	size_t hosts_lacking_rails; /* while the fabric has HCAs that name no host */
+	bool has_absent_ports; /* of its hosts, which had not joined the fabric when it began */
+	bool has_coarse_loads;
 
 	/* What is worth knowing. */
 	size_t retired_ports;	  /* of its hosts: long down, and missed by no incident */
 	size_t errors_just_after; /* rises in a sweep that has hardly any of its time */
 	size_t periods, periods_seen;
-	bool has_coarse_loads;
 	bool has_usual_slowness; /* some link is slower than its ends support, as most such are */
 };
 

@@ -122,6 +122,32 @@ static void mark_own_cables(struct replay *replay)
 	}
 }
 
+/* While the subnet manager routes around a failure, routes that lead nowhere are no news. */
+static void end_phase(const struct replay *replay, int64_t time_ns)
+{
+	struct ibpm_inquiry *inquiry = replay->inquiry;
+	const struct ibpm_dead_end *dead_end = &replay->traffic.dead_end;
+	struct ibpm_job_finding *finding;
+	struct ibpm_span span;
+
+	if (!inquiry->phase_count || !dead_end->count)
+		return;
+	span = (struct ibpm_span){ inquiry->phases[inquiry->phase_count - 1].since_ns, time_ns };
+	if (time_ns - span.since_ns < REROUTE_LEAD_NS)
+		return;
+	span.until_ns = IBPM_MAX(IBPM_MIN(time_ns, inquiry->job->span.until_ns), span.since_ns);
+	finding = ibpm_job_note(inquiry, IBPM_JOB_NO_ROUTE, dead_end->port,
+				port_at(replay, dead_end->port)->peer, IBPM_OWN, span);
+	if (!finding || *finding->reason)
+		return;
+	finding->weight = dead_end->count;
+	IBPM_EXPLAIN(finding, "%s had no working route to this port",
+		     ibpm_snapshot_node(inquiry->fabric, dead_end->node)->name);
+	if (dead_end->count > 1)
+		IBPM_EXPLAIN(finding, "; %u more of the job's routes led nowhere",
+			     dead_end->count - 1);
+}
+
 static void begin_phase(struct replay *replay, int64_t time_ns)
 {
 	struct ibpm_inquiry *inquiry = replay->inquiry;
@@ -135,6 +161,7 @@ static void begin_phase(struct replay *replay, int64_t time_ns)
 			inquiry->job->untraced_from_ns = time_ns;
 		return;
 	}
+	end_phase(replay, time_ns);
 	replay->traffic.steps += count * 4ULL;
 	memset(sending, 0, count);
 	free(replay->traffic.crossings);
@@ -183,6 +210,7 @@ static void find_ports_down_at_start(struct replay *replay, int64_t time_ns)
 		unsigned state = port_at(replay, at->port)->link.state;
 		int64_t since_ns = inquiry->job->past.changed_ns[at->port];
 
+		inquiry->job->has_absent_ports |= !state;
 		if (state == IBPM_PORT_ACTIVE || !state || is_replaced(replay, at->port))
 			continue;
 		if (has_link[at->host] && since_ns < time_ns - RETIRED_NS &&
@@ -240,7 +268,9 @@ static void count_moved_route(void *context, struct ibpm_route_change change)
 		return;
 	replay->is_stale = true;
 	port = ibpm_routed_port(&replay->network, change.node, change.before);
-	if (port != IBPM_NO_PORT && change.after != IBPM_ROUTE_UNKNOWN)
+	/* After LIDs have changed hands, the entry may have been another host's. */
+	if (port != IBPM_NO_PORT && change.after != IBPM_ROUTE_UNKNOWN &&
+	    replay->traffic.certainty[port] == IBPM_ROUTED)
 		replay->moved[port]++;
 }
 
@@ -304,6 +334,7 @@ static void play(struct replay *replay, int64_t since_ns)
 			break;
 		play_moment(replay, time_ns);
 	}
+	end_phase(replay, IBPM_NEVER);
 	inquiry->routes.changed = NULL;
 }
 

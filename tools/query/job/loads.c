@@ -11,6 +11,7 @@ struct waiting {
 	double seconds;	       /* while the job sent by the port */
 	struct ibpm_span span; /* of the periods in which it waited much */
 	enum ibpm_certainty certainty;
+	bool is_within; /* one of those periods lay wholly in the job's time */
 };
 
 struct judging {
@@ -44,6 +45,7 @@ static void add_waits(void *context, struct ibpm_span period, double seconds,
 		waiting->certainty = IBPM_MAX(waiting->certainty, certainty);
 		if (share < IBPM_HARMFUL_WAIT)
 			continue;
+		waiting->is_within |= ibpm_sweep_is_within(inquiry, period);
 		if (!waiting->span.since_ns)
 			waiting->span.since_ns =
 				IBPM_MAX(period.since_ns, inquiry->job->span.since_ns);
@@ -87,6 +89,8 @@ static void note_tree(const struct judging *judging, const struct ibpm_tree *tre
 			     ibpm_cause_name(tree->cause));
 	if (count > 1)
 		IBPM_EXPLAIN(finding, ", and holds up %zu more of its ports", count - 1);
+	if (!judging->waits[nearest->index].is_within)
+		IBPM_EXPLAIN(finding, IBPM_PERHAPS_OUTSIDE);
 }
 
 static void note_trees(const struct judging *judging, const struct ibpm_routes *routes)
