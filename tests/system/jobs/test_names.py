@@ -11,7 +11,8 @@ from test_stat import stat
 
 FACTORY = "MT4123 ConnectX6   Mellanox Technologies"
 NAMES = ["admin HCA-1", "g1.lab HCA-1", "g1 HCA-2", "G2.lab HCA-1", "n1", "n1", "web.a HCA-1",
-         "web.b HCA-1", "Db HCA-1", "dB HCA-1", FACTORY, FACTORY, "n10 HCA-1", "m1", "m1.lab", "H1 HCA-1", "h1 HCA-2"]
+         "web.b HCA-1", "Db HCA-1", "dB HCA-1", FACTORY, FACTORY, "n10 HCA-1",
+         "m1", "m1.lab", "H1 HCA-1", "h1 HCA-2"]
 GB = 10 ** 9
 
 
