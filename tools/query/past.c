@@ -208,6 +208,25 @@ int ibpm_past_load(struct ibpm_past *past, struct ibpm_db *db, struct ibpm_span 
 	return ibpm_db_end(db, error);
 }
 
+static void *copy_of(struct ibpm_db *db, const void *from, size_t count, size_t size)
+{
+	void *copy = ibpm_db_calloc(db, count, size);
+
+	return copy && count ? memcpy(copy, from, count * size) : copy;
+}
+
+struct ibpm_past ibpm_past_copy(const struct ibpm_past *past, struct ibpm_db *db)
+{
+	struct ibpm_past copy = *past;
+	size_t ids = (size_t)past->last_id + 1;
+
+	copy.fabric = copy_of(db, past->fabric, past->fabric->size, 1);
+	copy.changed_ns = copy_of(db, past->changed_ns, ids, sizeof(*past->changed_ns));
+	copy.index = copy_of(db, past->index, ids, sizeof(*past->index));
+	copy.changes = copy_of(db, past->changes, past->change_count, sizeof(*past->changes));
+	return copy;
+}
+
 void ibpm_past_release(struct ibpm_past *past)
 {
 	free(past->fabric);

@@ -33,6 +33,8 @@ int ibpm_past_load(struct ibpm_past *past, struct ibpm_db *db, struct ibpm_span 
 		   struct ibpm_error *error);
 void ibpm_past_release(struct ibpm_past *past);
 void ibpm_past_make_next_change(struct ibpm_past *past);
+/* For going through the changes twice, in far less time than a second load. Release it too. */
+struct ibpm_past ibpm_past_copy(const struct ibpm_past *past, struct ibpm_db *db);
 
 /* IBPM_NO_PORT if the fabric has no port of that id. */
 static inline uint32_t ibpm_past_index(const struct ibpm_past *past, int64_t id)

@@ -147,6 +147,7 @@ static void release(struct ibpm_inquiry *inquiry)
 	free(inquiry->tick_shares);
 	free(inquiry->endpoints);
 	ibpm_routes_release(&inquiry->routes.routes);
+	ibpm_past_release(&inquiry->start);
 	ibpm_groups_release(&inquiry->hosts);
 }
 
@@ -173,6 +174,7 @@ int ibpm_query_job(struct ibpm_db *db, const struct ibpm_scope *scope, struct ib
 			 job->span.until_ns);
 	if (ibpm_past_load(&job->past, db, inquiry.replayed, error) == 0) {
 		inquiry.fabric = job->past.fabric;
+		inquiry.start = ibpm_past_copy(&job->past, db);
 		if (make_room(&inquiry))
 			inquire(&inquiry, scope);
 	}

@@ -107,25 +107,19 @@ static void note_trees(const struct judging *judging, const struct ibpm_routes *
 	ibpm_trees_release(&trees);
 }
 
-/* The same span gives the ports the same indices. */
 static void note_earlier_trees(const struct judging *judging)
 {
 	struct ibpm_inquiry *inquiry = judging->inquiry;
-	const struct ibpm_span span = inquiry->replayed;
-	int64_t time_ns = IBPM_MAX(judging->worst_ns, span.since_ns);
-	struct ibpm_past_routes routes = { 0 };
-	struct ibpm_error ignored;
-	struct ibpm_past past;
+	int64_t time_ns = IBPM_MAX(judging->worst_ns, inquiry->replayed.since_ns);
+	struct ibpm_past *past = &inquiry->start;
+	struct ibpm_past_routes routes;
 
-	if (ibpm_past_load(&past, inquiry->db, span, &ignored) == 0) {
-		while (past.next < past.change_count && past.changes[past.next].time_ns <= time_ns)
-			ibpm_past_make_next_change(&past);
-		ibpm_past_routes_load(&routes, inquiry->db, past.fabric, time_ns);
-	}
+	while (past->next < past->change_count && past->changes[past->next].time_ns <= time_ns)
+		ibpm_past_make_next_change(past);
+	ibpm_past_routes_load(&routes, inquiry->db, past->fabric, time_ns);
 	if (!ibpm_inquiry_failed(inquiry))
 		note_trees(judging, &routes.routes);
 	ibpm_routes_release(&routes.routes);
-	ibpm_past_release(&past);
 }
 
 /* Trees follow the links and routes of the time in which the job waited most. */
