@@ -88,11 +88,11 @@ class Installation:
         """`ibpm WORDS`. run_dir is required so that it never finds a production manager."""
         environment = {"PATH": PATH, "IBPM_RUN_DIR": str(run_dir), **SANITIZER_ENVIRONMENT,
                        **(environment or {})}
-        done = run([self._command_for(words), *words], tied=False, env=environment, **options)
+        done = run([self.command_for(words), *words], tied=False, env=environment, **options)
         require_no_sanitizer_report(done.stderr)
         return done
 
-    def _command_for(self, words: Sequence[Word]) -> Word:
+    def command_for(self, words: Sequence[Word]) -> Word:
         # A bare sweep, a third of all commands, only steps the manager on.
         # Commands that run to their end have one thread, in which TSan can find nothing.
         if self._plain_command and (words == ("sweep",) or self.has_tsan):

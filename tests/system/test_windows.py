@@ -233,8 +233,10 @@ def test_run_deletes_its_window_even_if_it_cannot_report(manager, installation):
 @pytest.fixture
 def running_job(manager, installation):
     """Within `ibpm run`. It ends, with the status 7, when its input does."""
-    with spawn(["env", "--default-signal=HUP", installation.command, "run", "--run-dir",
-                manager.run_dir, "n01", "--", "sh", "-c", "echo started; read line; exit 7"],
+    # TSan would hold a signal back until the wait for the job is over.
+    with spawn(["env", "--default-signal=HUP", installation.command_for(["run"]), "run",
+                "--run-dir", manager.run_dir, "n01", "--",
+                "sh", "-c", "echo started; read line; exit 7"],
                stdin=subprocess.PIPE, stdout=subprocess.PIPE) as job:
         assert job.stdout.readline() == b"started\n"
         yield job
