@@ -9,7 +9,6 @@
 #include "common/util/units.h"
 
 #define HEX_DIGITS "0123456789abcdefABCDEF"
-#define LAST_UNICAST_LID 0xbfff
 /* ibnetdiscover prints a port's GUID without its leading zeros. No vendor's has more than five. */
 #define SHORTEST_BARE_GUID 11
 
@@ -73,7 +72,7 @@ static uint16_t parse_lid(const char *text)
 	uint64_t lid =
 		after(text, "0x") ? parse_hex(text + 2, 1) : (uint64_t)ibpm_parse_count(text);
 
-	return lid <= LAST_UNICAST_LID ? (uint16_t)lid : 0;
+	return ibpm_lid_is_unicast(lid) ? (uint16_t)lid : 0;
 }
 
 struct ibpm_typed_address ibpm_parse_address(const char *text)
@@ -81,6 +80,7 @@ struct ibpm_typed_address ibpm_parse_address(const char *text)
 	const char *lid = after(text, "lid");
 	size_t length = strlen(text);
 	char inner[64];
+	uint64_t guid;
 
 	if (lid && strspn(lid, ":= "))
 		return (struct ibpm_typed_address){ .lid = parse_lid(lid + strspn(lid, ":= ")) };
@@ -90,9 +90,9 @@ struct ibpm_typed_address ibpm_parse_address(const char *text)
 		snprintf(inner, sizeof(inner), "%.*s", (int)length - 2, text + 1);
 		text = inner;
 	}
-	if (parse_guid(text))
-		return (struct ibpm_typed_address){ parse_guid(text),
-						    after(text, "0x") ? parse_lid(text) : 0,
+	guid = parse_guid(text);
+	if (guid)
+		return (struct ibpm_typed_address){ guid, after(text, "0x") ? parse_lid(text) : 0,
 						    false };
 	return (struct ibpm_typed_address){ parse_hex(text, SHORTEST_BARE_GUID), parse_lid(text),
 					    true };

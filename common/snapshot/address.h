@@ -5,6 +5,12 @@
 
 #include "common/util/base.h"
 
+/* 0 is no address, those from 0xc000 are multicast, and 0xffff means whichever port is next. */
+static inline bool ibpm_lid_is_unicast(uint64_t lid)
+{
+	return lid && lid < 0xc000;
+}
+
 /* Each is 0 if the text cannot be one. "0xc" can be both. */
 struct ibpm_typed_address {
 	uint64_t guid;

@@ -18,4 +18,10 @@ char *ibpm_text_trim(char *text);
 __attribute__((format(printf, 3, 4))) void ibpm_text_append(char *to, size_t size,
 							    const char *format, ...);
 
+/* The ending of a noun that follows that count. */
+static inline const char *ibpm_plural(size_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
 #endif

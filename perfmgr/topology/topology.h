@@ -5,6 +5,8 @@
 
 #include <ibpm/snapshot.h>
 
+#include "common/snapshot/address.h"
+
 #define IBPM_DESCRIPTION_SIZE 64
 
 struct ibpm_topology_port {
@@ -46,12 +48,6 @@ struct ibpm_topology {
 	uint32_t node_count;
 	uint32_t port_count;
 };
-
-/* 0 is no address, those from 0xc000 are multicast, and 0xffff means whichever port is next. */
-static inline bool ibpm_lid_is_unicast(uint16_t lid)
-{
-	return lid && lid < 0xc000;
-}
 
 /* Makes an empty topology with room for that many nodes and ports. */
 struct ibpm_topology *ibpm_topology_create(size_t nodes, size_t ports);

@@ -54,7 +54,7 @@ bool ibpm_cable_at(const struct ibpm_snapshot *fabric, uint32_t index, struct ib
 	const struct ibpm_port *peer = ibpm_port_peer(fabric, port);
 
 	*cable = (struct ibpm_cable){
-		{ port->guid, port->number, ibpm_port_name(fabric, port) },
+		ibpm_end_at(fabric, index),
 		{ port->peer_guid, port->peer_number, peer ? ibpm_port_name(fabric, peer) : NULL },
 		port->link.width,
 		port->link.speed,

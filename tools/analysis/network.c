@@ -47,9 +47,10 @@ int ibpm_network_init(struct ibpm_network *network, const struct ibpm_routes *ro
 		.switch_number = calloc(nodes, sizeof(uint32_t)),
 		.distance = calloc(nodes, sizeof(uint32_t)),
 		.queue = calloc(nodes, sizeof(uint32_t)),
+		.is_queued = calloc(nodes, sizeof(bool)),
 	};
 	if (!network->next || !network->switch_number || !network->distance || !network->queue ||
-	    list_switch_ports(network) < 0)
+	    !network->is_queued || list_switch_ports(network) < 0)
 		return -1;
 	ibpm_network_update(network);
 	return 0;
@@ -78,9 +79,10 @@ void ibpm_network_release(struct ibpm_network *network)
 	free(network->ports);
 	free(network->distance);
 	free(network->queue);
+	free(network->is_queued);
 }
 
-void ibpm_network_measure(struct ibpm_network *network, uint32_t node)
+static void measure_distances(struct ibpm_network *network, uint32_t node)
 {
 	uint32_t *distance = network->distance, tail = 0;
 
@@ -98,6 +100,36 @@ void ibpm_network_measure(struct ibpm_network *network, uint32_t node)
 				continue;
 			distance[next] = distance[at] + 1;
 			network->queue[tail++] = next;
+		}
+	}
+}
+
+void ibpm_walk_shortest_paths(struct ibpm_network *network, const uint32_t *from, size_t count,
+			      uint32_t to, void (*take)(void *context, uint32_t port),
+			      void *context)
+{
+	uint32_t tail = 0;
+
+	measure_distances(network, to);
+	memset(network->is_queued, 0, network->fabric->node_count * sizeof(bool));
+	for (; tail < count; tail++) {
+		network->queue[tail] = from[tail];
+		network->is_queued[from[tail]] = true;
+	}
+	for (uint32_t head = 0; head < tail; head++) {
+		uint32_t at = network->queue[head];
+		const struct ibpm_node *node = ibpm_snapshot_node(network->fabric, at);
+
+		for (uint32_t i = node->first_port; i < node->first_port + node->port_count; i++) {
+			uint32_t next = network->next[i];
+
+			if (!ibpm_is_switch(network, next) ||
+			    network->distance[next] >= network->distance[at])
+				continue;
+			take(context, i);
+			if (!network->is_queued[next])
+				network->queue[tail++] = next;
+			network->is_queued[next] = true;
 		}
 	}
 }

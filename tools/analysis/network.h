@@ -24,8 +24,10 @@ struct ibpm_network {
 	uint32_t *switch_number; /* for each node; IBPM_NO_NODE if it is no switch */
 	uint32_t switch_count;
 	uint32_t (*ports)[UINT8_MAX + 1]; /* of each switch, by their numbers */
-	uint32_t *distance;		  /* for each node, as ibpm_network_measure() left it */
-	uint32_t *queue;		  /* room for each node, for anybody's search */
+	/* For each node, in the last search for shortest paths. */
+	uint32_t *distance;
+	uint32_t *queue;
+	bool *is_queued;
 };
 
 /* -1 if out of memory. Release it after that too. */
@@ -34,21 +36,18 @@ int ibpm_network_init(struct ibpm_network *network, const struct ibpm_routes *ro
 void ibpm_network_update(struct ibpm_network *network);
 void ibpm_network_release(struct ibpm_network *network);
 
-/* Sets each switch's distance in hops from that one; IBPM_NO_NODE if there is no way. */
-void ibpm_network_measure(struct ibpm_network *network, uint32_t node);
+/*
+ * Calls `take` with each port on a shortest path from any of the switches `from` to the switch
+ * `to`, breadth first. By then `distance` has each switch's hops from `to`, or IBPM_NO_NODE for no
+ * way.
+ */
+void ibpm_walk_shortest_paths(struct ibpm_network *network, const uint32_t *from, size_t count,
+			      uint32_t to, void (*take)(void *context, uint32_t port),
+			      void *context);
 
 static inline bool ibpm_is_switch(const struct ibpm_network *network, uint32_t node)
 {
 	return node != IBPM_NO_NODE && network->switch_number[node] != IBPM_NO_NODE;
-}
-
-/* Whether a port of a switch leads one hop nearer to the switch that was measured from. */
-static inline bool ibpm_leads_nearer(const struct ibpm_network *network, uint32_t node,
-				     uint32_t port)
-{
-	uint32_t next = network->next[port];
-
-	return ibpm_is_switch(network, next) && network->distance[next] < network->distance[node];
 }
 
 /* The port that a switch's route names, or IBPM_NO_PORT. */

@@ -32,33 +32,27 @@ static bool follow_route(const struct ibpm_network *network, uint32_t node, uint
 	return true;
 }
 
-/* Breadth first, so that the hops are in order. `queued` has a flag for each node. */
-static bool add_shortest_paths(struct ibpm_network *network, uint32_t first, uint32_t last,
-			       bool *queued, struct ibpm_path *path)
+static void add_possible(void *context, uint32_t port)
 {
-	uint32_t number = next_number(path), tail = 0;
+	add(context, port, 0, IBPM_POSSIBLE);
+}
 
-	ibpm_network_measure(network, last);
-	network->queue[tail++] = first;
-	for (uint32_t head = 0; head < tail; head++) {
-		uint32_t at = network->queue[head];
-		const struct ibpm_node *node = ibpm_snapshot_node(network->fabric, at);
+static bool add_shortest_paths(struct ibpm_network *network, uint32_t first, uint32_t last,
+			       struct ibpm_path *path)
+{
+	uint32_t number = next_number(path);
+	size_t start = path->count;
 
-		for (uint32_t i = node->first_port; i < node->first_port + node->port_count; i++) {
-			if (!ibpm_leads_nearer(network, at, i))
-				continue;
-			add(path, i, number + network->distance[first] - network->distance[at],
-			    IBPM_POSSIBLE);
-			if (!queued[network->next[i]])
-				network->queue[tail++] = network->next[i];
-			queued[network->next[i]] = true;
-		}
-	}
+	ibpm_walk_shortest_paths(network, &first, 1, last, add_possible, path);
+	for (struct ibpm_hop *hop = path->hops + start; hop < path->hops + path->count; hop++)
+		hop->number =
+			number + network->distance[first] -
+			network->distance[ibpm_snapshot_port(network->fabric, hop->port)->node];
 	return network->distance[first] != IBPM_NO_NODE;
 }
 
 static bool trace(struct ibpm_network *network, uint32_t from, uint32_t to, unsigned lid,
-		  bool *queued, struct ibpm_path *path)
+		  struct ibpm_path *path)
 {
 	const struct ibpm_port *source = ibpm_snapshot_port(network->fabric, from);
 	const struct ibpm_port *target = ibpm_snapshot_port(network->fabric, to);
@@ -78,7 +72,7 @@ static bool trace(struct ibpm_network *network, uint32_t from, uint32_t to, unsi
 	own = path->count;
 	if (!follow_route(network, first, last, lid, path)) {
 		path->count = own;
-		if (!add_shortest_paths(network, first, last, queued, path))
+		if (!add_shortest_paths(network, first, last, path))
 			return false;
 	}
 	if (last != target->node)
@@ -89,13 +83,10 @@ static bool trace(struct ibpm_network *network, uint32_t from, uint32_t to, unsi
 int ibpm_find_path(struct ibpm_network *network, uint32_t from, uint32_t to, unsigned lid,
 		   struct ibpm_path *path)
 {
-	bool *queued = calloc(network->fabric->node_count, sizeof(*queued));
-
 	*path = (struct ibpm_path){ calloc((size_t)network->fabric->port_count + 2,
 					   sizeof(*path->hops)),
 				    0, IBPM_NO_NODE };
-	if (queued && path->hops && !trace(network, from, to, lid, queued, path))
+	if (path->hops && !trace(network, from, to, lid, path))
 		path->count = 0;
-	free(queued);
-	return queued && path->hops ? 0 : -1;
+	return path->hops ? 0 : -1;
 }

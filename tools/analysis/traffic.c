@@ -22,6 +22,7 @@ struct walk {
 	struct ibpm_traffic *traffic;
 	struct leaf *leaves;
 	uint32_t leaf_count;
+	uint32_t *senders; /* room for each leaf's node */
 	uint32_t *leaf_of; /* for each node, counted from 1 */
 	uint32_t *seen;	   /* for each node, the last round that reached it */
 	uint32_t round;
@@ -107,32 +108,21 @@ static void follow_routes_to(struct walk *walk, struct ibpm_endpoint to)
 	walk->traffic->is_unrouted |= !is_known;
 }
 
+static void mark_possible(void *walk, uint32_t port)
+{
+	mark(walk, port, IBPM_POSSIBLE);
+}
+
 static void mark_shortest_paths_to(struct walk *walk, const struct leaf *last)
 {
-	struct ibpm_network *network = walk->network;
-	uint32_t tail = 0;
+	size_t count = 0;
 
-	ibpm_network_measure(network, last->node);
-	walk->traffic->steps += network->fabric->port_count / 4;
-	walk->round++;
 	for (const struct leaf *from = walk->leaves; from < walk->leaves + walk->leaf_count; from++)
-		if (talks_to(from, last->host)) {
-			walk->seen[from->node] = walk->round;
-			network->queue[tail++] = from->node;
-		}
-	for (uint32_t head = 0; head < tail; head++) {
-		uint32_t at = network->queue[head];
-		const struct ibpm_node *node = ibpm_snapshot_node(network->fabric, at);
-
-		for (uint32_t i = node->first_port; i < node->first_port + node->port_count; i++) {
-			if (!ibpm_leads_nearer(network, at, i))
-				continue;
-			mark(walk, i, IBPM_POSSIBLE);
-			if (walk->seen[network->next[i]] != walk->round)
-				network->queue[tail++] = network->next[i];
-			walk->seen[network->next[i]] = walk->round;
-		}
-	}
+		if (talks_to(from, last->host))
+			walk->senders[count++] = from->node;
+	ibpm_walk_shortest_paths(walk->network, walk->senders, count, last->node, mark_possible,
+				 walk);
+	walk->traffic->steps += walk->network->fabric->port_count / 4;
 }
 
 static bool is_on_a_switch(const struct walk *walk, struct ibpm_endpoint endpoint)
@@ -185,13 +175,15 @@ int ibpm_follow_traffic(struct ibpm_network *network, const struct ibpm_endpoint
 			     .traffic = traffic,
 			     .leaves =
 				     calloc((size_t)network->switch_count + 1, sizeof(struct leaf)),
+			     .senders = calloc(nodes, sizeof(uint32_t)),
 			     .leaf_of = calloc(nodes, sizeof(uint32_t)),
 			     .seen = calloc(nodes, sizeof(uint32_t)) };
-	bool has_memory = walk.leaves && walk.leaf_of && walk.seen;
+	bool has_memory = walk.leaves && walk.senders && walk.leaf_of && walk.seen;
 
 	if (has_memory)
 		follow_all(&walk, endpoints, count);
 	free(walk.leaves);
+	free(walk.senders);
 	free(walk.leaf_of);
 	free(walk.seen);
 	return has_memory ? 0 : -1;

@@ -77,15 +77,27 @@ struct ibpm_time_range ibpm_time_range_of(const struct ibpm_cli *cli, struct ibp
 	return range;
 }
 
-struct ibpm_time_range ibpm_time_range_open(const struct ibpm_cli *cli, int64_t usual_ns)
+struct ibpm_scope ibpm_time_range_find(const struct ibpm_time_range *range, int count,
+				       char *const *nodes, struct ibpm_unknown *unknown)
 {
-	struct ibpm_time_range range = ibpm_time_range_of(cli, ibpm_flag_span(cli, usual_ns));
+	const char *const *names = (const char *const *)nodes;
+	struct ibpm_scope scope;
 	struct ibpm_error error;
-	int result = ibpm_query_scope(range.db, range.span, cli->count,
-				      (const char *const *)cli->arguments, &range.scope, &error);
+	int result =
+		unknown ? ibpm_query_known_scope(range->db, range->span, count, names, &scope,
+						 unknown, &error)
+			: ibpm_query_scope(range->db, range->span, count, names, &scope, &error);
 
 	if (result)
 		ibpm_die(result < 0 ? IBPM_EXIT_FAILED : IBPM_EXIT_USAGE, "%s", error.text);
+	return scope;
+}
+
+struct ibpm_time_range ibpm_time_range_open(const struct ibpm_cli *cli, int64_t usual_ns)
+{
+	struct ibpm_time_range range = ibpm_time_range_of(cli, ibpm_flag_span(cli, usual_ns));
+
+	range.scope = ibpm_time_range_find(&range, cli->count, cli->arguments, NULL);
 	return range;
 }
 

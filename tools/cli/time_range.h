@@ -3,6 +3,7 @@
 #ifndef IBPM_CLI_TIME_RANGE_H
 #define IBPM_CLI_TIME_RANGE_H
 
+#include "common/snapshot/selection.h"
 #include "tools/cli/cli.h"
 #include "tools/output/format.h"
 #include "tools/output/unread.h"
@@ -26,6 +27,9 @@ struct ibpm_time_range {
 struct ibpm_time_range ibpm_time_range_open(const struct ibpm_cli *cli, int64_t usual_ns);
 /* Only opens the database, and leaves the scope at all ports. */
 struct ibpm_time_range ibpm_time_range_of(const struct ibpm_cli *cli, struct ibpm_span span);
+/* The caller releases it. Exits on failure, which a name not found is only without `unknown`. */
+struct ibpm_scope ibpm_time_range_find(const struct ibpm_time_range *range, int count,
+				       char *const *nodes, struct ibpm_unknown *unknown);
 /* Adds what the range lacks to its warnings. Call it before printing, since it exits on failure. */
 void ibpm_time_range_check(struct ibpm_time_range *range, unsigned sources);
 /* Prints the warnings, and closes the database. */
@@ -39,6 +43,11 @@ struct ibpm_span ibpm_flag_span(const struct ibpm_cli *cli, int64_t usual_ns);
 static inline bool ibpm_has_span_flag(const struct ibpm_cli *cli)
 {
 	return ibpm_flag(cli, "since") || ibpm_flag(cli, "until");
+}
+
+static inline bool ibpm_asks_about_the_past(const struct ibpm_cli *cli)
+{
+	return ibpm_has_span_flag(cli) || ibpm_flag(cli, "db");
 }
 
 #endif

@@ -8,7 +8,6 @@
 #include "tools/cli/time_range.h"
 #include "tools/cli/unknown.h"
 #include "tools/output/buffer.h"
-#include "tools/query/naming.h"
 
 /* Each costs a request. Further ones are taken as unknown. */
 #define MOST_ASKED 256
@@ -25,39 +24,41 @@ static int by_text(const void *left, const void *right)
 	return strverscmp(*(char *const *)left, *(char *const *)right);
 }
 
+/* The caller frees it. */
+static char *host_list(char *const *names, size_t count)
+{
+	/* Writing a list drops the pointers of repeated names, and the caller still has to free
+	 * them. */
+	const char **copy = ibpm_need(calloc(count, sizeof(*copy)));
+	struct ibpm_buffer list;
+
+	memcpy(copy, names, count * sizeof(*copy));
+	ibpm_hostlist_write(ibpm_buffer_open(&list), copy, count);
+	free(copy);
+	return ibpm_buffer_close(&list);
+}
+
 void ibpm_warn_of_unknown(struct ibpm_unknown *unknown)
 {
-	struct ibpm_buffer list;
-	const char **names;
+	char *list;
 
 	if (!unknown->count)
 		return;
 	qsort(unknown->names, unknown->count, sizeof(*unknown->names), by_text);
-	names = ibpm_need(calloc(unknown->count, sizeof(*names)));
-	memcpy(names, unknown->names, unknown->count * sizeof(*names));
-	ibpm_hostlist_write(ibpm_buffer_open(&list), names, unknown->count);
-	ibpm_buffer_flush(&list);
-	ibpm_warn("going on without %.1000s%s%s", list.text, *unknown->why.text ? ": " : "",
+	list = host_list(unknown->names, unknown->count);
+	ibpm_warn("going on without %.1000s%s%s", list, *unknown->why.text ? ": " : "",
 		  unknown->why.text);
-	free(ibpm_buffer_close(&list));
-	free(names);
+	free(list);
 }
 
 static void find_in_the_past(const struct ibpm_cli *cli, int count, char *const *names,
 			     struct ibpm_unknown *unknown)
 {
-	struct ibpm_span span = ibpm_flag_span(cli, IBPM_HOUR);
-	struct ibpm_scope scope = { 0 };
-	struct ibpm_error error;
-	struct ibpm_db *db = ibpm_try_database(cli, &error);
-	int result = db ? ibpm_query_known_scope(db, span, count, (const char *const *)names,
-						 &scope, unknown, &error)
-			: -1;
+	struct ibpm_time_range range = ibpm_time_range_of(cli, ibpm_flag_span(cli, IBPM_HOUR));
+	struct ibpm_scope scope = ibpm_time_range_find(&range, count, names, unknown);
 
-	if (result)
-		ibpm_die(result < 0 ? IBPM_EXIT_FAILED : IBPM_EXIT_USAGE, "%s", error.text);
 	ibpm_scope_release(&scope);
-	ibpm_db_close(db);
+	ibpm_db_close(range.db);
 }
 
 static void find_in_the_present(const struct ibpm_cli *cli, int count, char *const *names,
@@ -120,21 +121,12 @@ static char *known_part(const struct ibpm_unknown *unknown, char *argument)
 {
 	struct sieve sieve = { .unknown = unknown };
 	struct ibpm_error is_no_list;
-	struct ibpm_buffer list;
-	const char **names;
 
 	if (is_unknown(unknown, argument))
 		return NULL;
 	ibpm_hostlist_expand(argument, sift, &sieve, &is_no_list);
-	if (sieve.has_unknown && sieve.count) {
-		names = ibpm_need(calloc(sieve.count, sizeof(*names)));
-		memcpy(names, sieve.known, sieve.count * sizeof(*names));
-		ibpm_hostlist_write(ibpm_buffer_open(&list), names, sieve.count);
-		argument = ibpm_buffer_close(&list);
-		free(names);
-	} else if (sieve.has_unknown) {
-		argument = NULL;
-	}
+	if (sieve.has_unknown)
+		argument = sieve.count ? host_list(sieve.known, sieve.count) : NULL;
 	while (sieve.count)
 		free(sieve.known[--sieve.count]);
 	free(sieve.known);
@@ -145,7 +137,7 @@ void ibpm_skip_unknown(struct ibpm_cli *cli, const struct ibpm_command *command)
 {
 	int first = command->first_node, kept = first;
 	int end = command->runs_a_program ? cli->before_dashes : cli->count;
-	bool is_past = ibpm_has_span_flag(cli) || ibpm_flag(cli, "db");
+	bool is_past = ibpm_asks_about_the_past(cli);
 	struct ibpm_unknown unknown = { 0 };
 
 	if (end <= first)

@@ -7,24 +7,33 @@
 #include "tools/cli/client.h"
 #include "tools/cli/windows.h"
 
-char *ibpm_window_try(const struct ibpm_cli *cli, const char *verb, const char *name,
-		      int node_count, char *const *nodes, size_t *size, struct ibpm_error *error)
+static char *ask(const struct ibpm_cli *cli, const char *verb, const char *name, int node_count,
+		 char *const *nodes, size_t *size, struct ibpm_error *error)
 {
 	char command[128];
-	size_t ignored;
 
 	if (!ibpm_window_name_is_good(name))
 		ibpm_die(IBPM_EXIT_USAGE, IBPM_WINDOW_NAME_RULE);
 	snprintf(command, sizeof(command), "mark\t%s\t%s", verb, name);
-	return ibpm_client_queue(cli->run_dir, command, node_count, nodes, size ? size : &ignored,
-				 error);
+	return ibpm_client_queue(cli->run_dir, command, node_count, nodes, size, error);
+}
+
+int ibpm_window_tell(const struct ibpm_cli *cli, const char *verb, const char *name, int node_count,
+		     char *const *nodes, struct ibpm_error *error)
+{
+	size_t size;
+	char *answer = ask(cli, verb, name, node_count, nodes, &size, error);
+	int result = answer ? 0 : -1;
+
+	free(answer);
+	return result;
 }
 
 char *ibpm_window_fetch(const struct ibpm_cli *cli, const char *name, struct ibpm_window *window,
 			struct ibpm_error *error)
 {
 	size_t size;
-	char *data = ibpm_window_try(cli, "report", name, 0, NULL, &size, error);
+	char *data = ask(cli, "report", name, 0, NULL, &size, error);
 
 	if (!data || ibpm_window_decode(window, data, size, error) == 0)
 		return data;

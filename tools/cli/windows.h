@@ -6,9 +6,9 @@
 #include "common/window/window.h"
 #include "tools/cli/cli.h"
 
-/* `mark VERB NAME NODE...`. NULL on failure, but a bad name is fatal. `size` may be NULL. */
-char *ibpm_window_try(const struct ibpm_cli *cli, const char *verb, const char *name,
-		      int node_count, char *const *nodes, size_t *size, struct ibpm_error *error);
+/* `mark VERB NAME NODE...`. A bad name is fatal. */
+int ibpm_window_tell(const struct ibpm_cli *cli, const char *verb, const char *name, int node_count,
+		     char *const *nodes, struct ibpm_error *error);
 
 /* Returns the bytes that `window` points into, or NULL. */
 char *ibpm_window_fetch(const struct ibpm_cli *cli, const char *name, struct ibpm_window *window,

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "tools/analysis/network.h"
 #include "tools/cli/live.h"
 #include "tools/cli/time_range.h"
 #include "tools/commands/tree_sides.h"
@@ -68,7 +69,7 @@ static void put_row(struct ibpm_table *table, const struct ibpm_snapshot *fabric
 	ibpm_table_integer(table, tree->time_ns);
 	ibpm_table_text(table, row->lower_bound ? "at least" : "");
 	ibpm_table_integer(table, !port->tick);
-	ibpm_table_text(table, tree->is_routed ? "routed" : "possible");
+	ibpm_table_text(table, ibpm_certainty_name(tree->is_routed ? IBPM_ROUTED : IBPM_POSSIBLE));
 }
 
 static void put_sides(struct ibpm_table *table, const struct ibpm_tree_sides *sides)

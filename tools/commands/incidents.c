@@ -57,7 +57,7 @@ static void list_open(const struct ibpm_cli *cli, struct ibpm_table *table)
 static int run_incidents(const struct ibpm_cli *cli)
 {
 	struct ibpm_table *table = ibpm_table_create(stdout, cli->format);
-	bool is_past = ibpm_has_span_flag(cli) || ibpm_flag(cli, "db");
+	bool is_past = ibpm_asks_about_the_past(cli);
 
 	ibpm_add_incident_columns(table, ibpm_has_span_flag(cli));
 	(is_past ? list_stored : list_open)(cli, table);

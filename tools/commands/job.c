@@ -7,7 +7,6 @@
 #include "tools/cli/time_range.h"
 #include "tools/cli/unknown.h"
 #include "tools/output/job_report.h"
-#include "tools/query/naming.h"
 
 static struct ibpm_span span_of_flags(const struct ibpm_cli *cli)
 {
@@ -22,13 +21,7 @@ static struct ibpm_span span_of_flags(const struct ibpm_cli *cli)
 static void find_hosts(struct ibpm_time_range *range, int count, char *const *hosts,
 		       struct ibpm_unknown *unknown)
 {
-	struct ibpm_error error;
-	int result =
-		ibpm_query_known_scope(range->db, range->span, count, (const char *const *)hosts,
-				       &range->scope, unknown, &error);
-
-	if (result)
-		ibpm_die(result < 0 ? IBPM_EXIT_FAILED : IBPM_EXIT_USAGE, "%s", error.text);
+	range->scope = ibpm_time_range_find(range, count, hosts, unknown);
 	if (ibpm_scope_chooses_nothing(&range->scope))
 		ibpm_die(IBPM_EXIT_USAGE, "none of the hosts is known: %s", unknown->why.text);
 	ibpm_warn_of_unknown(unknown);
@@ -61,7 +54,7 @@ static int judge(const struct ibpm_cli *cli, int count, char *const *hosts, stru
 		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
 	ibpm_scope_release(&range.scope);
 	range.scope = (struct ibpm_scope){ job.past.fabric, job.used };
-	ibpm_time_range_check(&range, IBPM_FROM_SAMPLES | IBPM_FROM_LINKS);
+	ibpm_time_range_check(&range, IBPM_FROM_SAMPLES | IBPM_FROM_LINKS | IBPM_FROM_THE_START);
 	ibpm_db_close(range.db);
 	ibpm_print_job(&(struct ibpm_job_report){ &job, &unknown, range.warnings,
 						  ibpm_flag(cli, "all") ? SIZE_MAX

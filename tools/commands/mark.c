@@ -10,12 +10,10 @@
 static void tell(const struct ibpm_cli *cli)
 {
 	struct ibpm_error error;
-	char *answer = ibpm_window_try(cli, cli->arguments[0], cli->arguments[1], cli->count - 2,
-				       cli->arguments + 2, NULL, &error);
 
-	if (!answer)
+	if (ibpm_window_tell(cli, cli->arguments[0], cli->arguments[1], cli->count - 2,
+			     cli->arguments + 2, &error) < 0)
 		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
-	free(answer);
 }
 
 static void report(const struct ibpm_cli *cli, const char *name)

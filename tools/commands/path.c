@@ -10,7 +10,6 @@
 #include "tools/cli/time_range.h"
 #include "tools/output/rows.h"
 #include "tools/query/means.h"
-#include "tools/query/naming.h"
 #include "tools/query/routes.h"
 
 /* One of the two arguments. */
@@ -245,13 +244,8 @@ static struct side side_in_the_past(const struct ibpm_time_range *range,
 				    const struct ibpm_snapshot *fabric, char *const *text)
 {
 	bool *chosen = ibpm_need(calloc((size_t)fabric->port_count + 1, sizeof(*chosen)));
-	struct ibpm_scope scope;
-	struct ibpm_error error;
-	int result = ibpm_query_scope(range->db, range->span, 1, (const char *const *)text, &scope,
-				      &error);
+	struct ibpm_scope scope = ibpm_time_range_find(range, 1, text, NULL);
 
-	if (result)
-		ibpm_die(result < 0 ? IBPM_EXIT_FAILED : IBPM_EXIT_USAGE, "%s", error.text);
 	ibpm_scope_mark(&scope, fabric, chosen);
 	ibpm_scope_release(&scope);
 	return (struct side){ .text = *text, .chosen = chosen };
@@ -307,7 +301,7 @@ static void report_past(const struct ibpm_cli *cli)
 
 static int run(const struct ibpm_cli *cli)
 {
-	(ibpm_has_span_flag(cli) || ibpm_flag(cli, "db") ? report_past : report_present)(cli);
+	(ibpm_asks_about_the_past(cli) ? report_past : report_present)(cli);
 	return IBPM_EXIT_DONE;
 }
 

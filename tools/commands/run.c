@@ -72,26 +72,15 @@ static void start(const struct ibpm_cli *cli, const char *name)
 	/* With these, the manager ends the window if this process cannot. */
 	const char *verb = ibpm_flag(cli, "name") ? "start-tied" : "start-temporary";
 	struct ibpm_error error;
-	char *answer;
+	int result;
 
 	ibpm_window_check_start(cli, cli->before_dashes, cli->arguments);
-	answer = ibpm_window_try(cli, verb, name, cli->before_dashes, cli->arguments, NULL, &error);
-	if (!answer && strcmp(error.text, IBPM_NO_SUCH_MARK_COMMAND) == 0)
-		answer = ibpm_window_try(cli, "start", name, cli->before_dashes, cli->arguments,
-					 NULL, &error);
-	if (!answer)
+	result = ibpm_window_tell(cli, verb, name, cli->before_dashes, cli->arguments, &error);
+	if (result < 0 && strcmp(error.text, IBPM_NO_SUCH_MARK_COMMAND) == 0)
+		result = ibpm_window_tell(cli, "start", name, cli->before_dashes, cli->arguments,
+					  &error);
+	if (result < 0)
 		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
-	free(answer);
-}
-
-static bool tell(const struct ibpm_cli *cli, const char *verb, const char *name,
-		 struct ibpm_error *error)
-{
-	char *answer = ibpm_window_try(cli, verb, name, 0, NULL, NULL, error);
-	bool is_done = answer;
-
-	free(answer);
-	return is_done;
 }
 
 static bool is_starting(const struct ibpm_cli *cli)
@@ -108,11 +97,11 @@ static bool stop(const struct ibpm_cli *cli, const char *name, struct ibpm_error
 {
 	int64_t deadline_ns = ibpm_mono_ns() + PATIENCE_NS;
 
-	if (tell(cli, "stop", name, error))
+	if (ibpm_window_tell(cli, "stop", name, 0, NULL, error) == 0)
 		return true;
 	while (is_starting(cli) && ibpm_mono_ns() < deadline_ns)
 		usleep(RETRY_US);
-	return tell(cli, "stop", name, error);
+	return ibpm_window_tell(cli, "stop", name, 0, NULL, error) == 0;
 }
 
 static void finish(const struct ibpm_cli *cli, const char *name)
@@ -128,7 +117,7 @@ static void finish(const struct ibpm_cli *cli, const char *name)
 		data = NULL;
 	}
 	if (!ibpm_flag(cli, "name"))
-		tell(cli, "delete", name, &ignored);
+		ibpm_window_tell(cli, "delete", name, 0, NULL, &ignored);
 	if (data)
 		ibpm_window_report(cli, name, &window);
 	else

@@ -22,8 +22,8 @@ struct member {
 	uint64_t guid;
 	uint32_t index; /* in the newest snapshot, or IBPM_NO_PORT */
 	uint8_t number;
-	bool at_edge;	/* its traffic enters or leaves the group */
-	uint32_t group; /* with --by host or rail */
+	bool at_edge;  /* its traffic enters or leaves the group */
+	uint32_t line; /* that it counts for */
 	uint64_t epoch;
 	uint64_t series;
 	uint64_t valid;
@@ -36,6 +36,7 @@ struct view {
 	struct ibpm_table *table;
 	struct member *members; /* in the snapshot's order */
 	size_t count;
+	uint32_t line_count;
 	uint64_t topology;
 	struct ibpm_groups groups;
 };
@@ -114,14 +115,29 @@ static void mark_edges(struct view *view, const bool *chosen)
 	}
 }
 
-static void group_members(struct view *view)
+static void assign_groups(struct view *view)
 {
 	ibpm_groups_release(&view->groups);
 	if (ibpm_groups_make(&view->groups, view->follower.snapshot,
 			     view->by == BY_HOST ? IBPM_BY_HOST : IBPM_BY_RAIL) < 0)
 		ibpm_need(NULL);
 	for (size_t i = 0; i < view->count; i++)
-		view->members[i].group = ibpm_group_of_port(&view->groups, view->members[i].index);
+		view->members[i].line = ibpm_group_of_port(&view->groups, view->members[i].index);
+	view->line_count = view->groups.count;
+}
+
+/* The members of one line are adjacent. */
+static void assign_lines(struct view *view)
+{
+	struct member *members = view->members;
+
+	view->line_count = 1;
+	for (size_t i = 0; i < view->count; i++) {
+		view->line_count +=
+			i && (view->by == BY_PORT ||
+			      (view->by == BY_NODE && members[i].guid != members[i - 1].guid));
+		members[i].line = view->line_count - 1;
+	}
 }
 
 /* The whole snapshot must have been checked. Existing members keep their earlier samples. */
@@ -150,7 +166,9 @@ static void select_members(struct view *view)
 	}
 	mark_edges(view, chosen);
 	if (view->by >= BY_HOST)
-		group_members(view);
+		assign_groups(view);
+	else
+		assign_lines(view);
 	view->topology = snapshot->topology;
 	free(old);
 	free(chosen);
@@ -251,33 +269,9 @@ static void put_line(const struct view *view, const struct line *line)
 
 static void report(struct view *view)
 {
-	const struct line empty = { .sum = ibpm_rates_unknown() };
-	struct line line = empty;
+	struct line *lines = ibpm_need(calloc((size_t)view->line_count + 1, sizeof(*lines)));
 
-	for (struct member *member = view->members; member < view->members + view->count;
-	     member++) {
-		const struct ibpm_port *port;
-
-		if (member->index == IBPM_NO_PORT)
-			continue;
-		port = ibpm_follow_port(&view->follower, member->index);
-		if (line.port && (view->by == BY_PORT ||
-				  (view->by == BY_NODE && line.port->guid != port->guid))) {
-			put_line(view, &line);
-			line = empty;
-		}
-		add_port(&line, port, advance(member, view->follower.snapshot, port),
-			 member->at_edge);
-	}
-	if (line.port || view->by == BY_GROUP)
-		put_line(view, &line);
-}
-
-static void report_groups(struct view *view)
-{
-	struct line *lines = ibpm_need(calloc((size_t)view->groups.count + 1, sizeof(*lines)));
-
-	for (uint32_t i = 0; i < view->groups.count; i++)
+	for (uint32_t i = 0; i < view->line_count; i++)
 		lines[i].sum = ibpm_rates_unknown();
 	for (struct member *member = view->members; member < view->members + view->count;
 	     member++) {
@@ -286,16 +280,17 @@ static void report_groups(struct view *view)
 		if (member->index == IBPM_NO_PORT)
 			continue;
 		port = ibpm_follow_port(&view->follower, member->index);
-		add_port(&lines[member->group], port,
-			 advance(member, view->follower.snapshot, port), true);
+		add_port(&lines[member->line], port, advance(member, view->follower.snapshot, port),
+			 member->at_edge);
 	}
-	for (uint32_t i = 0; i < view->groups.count; i++) {
-		const char *name = view->groups.items[i].name;
-
-		if (!lines[i].port)
+	for (uint32_t i = 0; i < view->line_count; i++) {
+		if (!lines[i].port && view->by != BY_GROUP)
 			continue;
 		put_line(view, &lines[i]);
-		ibpm_table_text(view->table, *name ? name : NULL);
+		if (view->by >= BY_HOST)
+			ibpm_table_text(view->table, *view->groups.items[i].name
+							     ? view->groups.items[i].name
+							     : NULL);
 	}
 	free(lines);
 }
@@ -320,7 +315,7 @@ static int run(const struct ibpm_cli *cli)
 	for (; left && ibpm_follow_next(&view.follower); left--) {
 		if (view.follower.snapshot->topology != view.topology)
 			follow_topology(&view);
-		(view.by >= BY_HOST ? report_groups : report)(&view);
+		report(&view);
 		ibpm_table_flush(view.table);
 	}
 	ibpm_table_finish(view.table);

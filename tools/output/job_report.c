@@ -9,18 +9,11 @@
 #define SAY(lines, ...) ibpm_text_append((lines)->text, sizeof((lines)->text), __VA_ARGS__)
 #define TIME(ns) ibpm_format_time(ns).text
 
-static const char *plural(size_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
 static void add_doubts(struct ibpm_job_report *report)
 {
 	const struct ibpm_job *job = report->job;
 	struct ibpm_warnings *doubts = &report->unread;
 
-	if (job->unread_until_ns)
-		SAY(doubts, "no sweep read its time before %s\n", TIME(job->unread_until_ns));
 	if (job->has_absent_ports)
 		SAY(doubts, "some of its hosts' ports had not joined the fabric when it began\n");
 	if (report->unknown->count)
@@ -43,7 +36,7 @@ static void add_doubts(struct ibpm_job_report *report)
 	if (job->hosts_lacking_rails)
 		SAY(doubts,
 		    "it has %zu host%s with fewer ports than the rest, and some HCAs name no host\n",
-		    job->hosts_lacking_rails, plural(job->hosts_lacking_rails));
+		    job->hosts_lacking_rails, ibpm_plural(job->hosts_lacking_rails));
 }
 
 static struct ibpm_warnings notes_on(const struct ibpm_job *job)
@@ -60,7 +53,7 @@ static struct ibpm_warnings notes_on(const struct ibpm_job *job)
 		SAY(&notes, "errors rose on its links in the sweep just after its end\n");
 	if (job->retired_ports)
 		SAY(&notes, "left out: %zu port%s of its hosts, long down and in no incident\n",
-		    job->retired_ports, plural(job->retired_ports));
+		    job->retired_ports, ibpm_plural(job->retired_ports));
 	if (job->periods_seen < job->periods)
 		SAY(&notes, "loads and waits are from %zu of its %zu periods, at even steps\n",
 		    job->periods_seen, job->periods);
@@ -117,11 +110,11 @@ static void print_screen(const struct ibpm_job_report *report, const struct ibpm
 
 	printf("%s: ", verdict_of(report));
 	if (count)
-		printf("%zu finding%s on the job's links\n", count, plural(count));
+		printf("%zu finding%s on the job's links\n", count, ibpm_plural(count));
 	else
 		puts(*report->unread.text ? "nothing was found, but not all was seen"
 					  : "nothing was wrong on the job's links");
-	printf("%zu host%s from %s", job->host_count, plural(job->host_count),
+	printf("%zu host%s from %s", job->host_count, ibpm_plural(job->host_count),
 	       TIME(job->span.since_ns));
 	printf(" to %s; links: %zu own", TIME(job->span.until_ns), job->links[IBPM_OWN]);
 	for (enum ibpm_certainty certainty = IBPM_ROUTED; certainty; certainty--)

@@ -22,11 +22,8 @@ static void walk(struct ibpm_db *db, struct ibpm_span span, struct ibpm_past_con
 	for (size_t i = 0; rates && i < periods.count && !ibpm_sql_failed(&db->sql); i++) {
 		const struct ibpm_period *period = &periods.items[i];
 
-		while (past->next < past->change_count &&
-		       past->changes[past->next].time_ns <= period->time_ns) {
-			ibpm_past_make_next_change(past);
+		if (ibpm_past_advance(past, period->time_ns))
 			found->trees.has_feeds = false;
-		}
 		if (ibpm_past_routes_advance(&found->routes, db, period->time_ns))
 			found->trees.has_feeds = false;
 		/* The mean of an hour would hide a bad minute. */

@@ -2,6 +2,8 @@
 #include "tools/query/coverage.h"
 #include "tools/query/rises.h"
 
+/* A span may start this long, or an interval if that is shorter, before the first sweep. */
+#define EARLY_NS(sources) ((sources)&IBPM_FROM_THE_START ? IBPM_SECOND : 10 * IBPM_SECOND)
 /* The clocks of the manager's host and of this one may differ by this much. */
 #define CLOCK_ERROR_NS IBPM_MINUTE
 
@@ -139,8 +141,8 @@ static void check_ends(struct ibpm_db *db, struct ibpm_span span, const struct i
 	coverage->start_deleted = ibpm_sql_integer_of(
 		&db->sql, "SELECT 1 FROM horizon WHERE part = %d", IBPM_SQL_HOURS);
 	coverage->starts_early =
-		span.since_ns < kept->span.since_ns - IBPM_MIN(kept->interval_ns, IBPM_EARLY_NS) -
-					IBPM_MS &&
+		span.since_ns < kept->span.since_ns -
+					IBPM_MIN(kept->interval_ns, EARLY_NS(sources)) - IBPM_MS &&
 		!(is_a_log(sources) && coverage->start_deleted);
 	if (latest.time_ns > now_ns + CLOCK_ERROR_NS)
 		coverage->future_ns = latest.time_ns;

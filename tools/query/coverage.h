@@ -6,9 +6,6 @@
 #include "tools/query/periods.h"
 #include "tools/query/scope.h"
 
-/* A span may start this long, or an interval if that is shorter, before the first sweep. */
-#define IBPM_EARLY_NS (10 * IBPM_SECOND)
-
 /* What a report is made from. */
 enum ibpm_source {
 	IBPM_FROM_SAMPLES = 1,
@@ -16,6 +13,7 @@ enum ibpm_source {
 	IBPM_FROM_LINKS = 4,
 	IBPM_FROM_EVENTS = 8,
 	IBPM_FROM_INCIDENTS = 16,
+	IBPM_FROM_THE_START = 32, /* over a second before the first sweep is lacking too */
 };
 
 #define IBPM_NAMED_GAPS 4

@@ -208,6 +208,15 @@ int ibpm_past_load(struct ibpm_past *past, struct ibpm_db *db, struct ibpm_span 
 	return ibpm_db_end(db, error);
 }
 
+bool ibpm_past_advance(struct ibpm_past *past, int64_t time_ns)
+{
+	size_t first = past->next;
+
+	while (past->next < past->change_count && past->changes[past->next].time_ns <= time_ns)
+		ibpm_past_make_next_change(past);
+	return past->next > first;
+}
+
 static void *copy_of(struct ibpm_db *db, const void *from, size_t count, size_t size)
 {
 	void *copy = ibpm_db_calloc(db, count, size);

@@ -33,6 +33,8 @@ int ibpm_past_load(struct ibpm_past *past, struct ibpm_db *db, struct ibpm_span 
 		   struct ibpm_error *error);
 void ibpm_past_release(struct ibpm_past *past);
 void ibpm_past_make_next_change(struct ibpm_past *past);
+/* Makes the changes up to that time. True if there were any. */
+bool ibpm_past_advance(struct ibpm_past *past, int64_t time_ns);
 /* For going through the changes twice, in far less time than a second load. Release it too. */
 struct ibpm_past ibpm_past_copy(const struct ibpm_past *past, struct ibpm_db *db);
 

@@ -28,11 +28,6 @@ struct description {
 
 #define SAY(description, ...) ibpm_event_say(&(description)->line, __VA_ARGS__)
 
-static const char *plural(size_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
 /* Cuts a list after a whole entry, so that what is left is still a list. */
 static void cut_list(char *list, size_t most)
 {
@@ -133,7 +128,7 @@ static void say_others(struct description *description, const char *what)
 	uint32_t others = description->incident->row.links - 1;
 
 	if (others)
-		SAY(description, "; and %u more %s%s", others, what, plural(others));
+		SAY(description, "; and %u more %s%s", others, what, ibpm_plural(others));
 }
 
 static const struct ibpm_watched *raised_alert(const struct description *description,
@@ -240,9 +235,9 @@ static bool say_switch_down(struct description *description)
 		SAY(description, " and %u more are down or out of reach", switches - 1);
 	else
 		SAY(description, " is down");
-	SAY(description, ", with %u link%s", row->links, plural(row->links));
+	SAY(description, ", with %u link%s", row->links, ibpm_plural(row->links));
 	if (row->host_count) {
-		SAY(description, " and %u host%s: ", row->host_count, plural(row->host_count));
+		SAY(description, " and %u host%s: ", row->host_count, ibpm_plural(row->host_count));
 		say_hosts(description);
 	}
 	return true;
@@ -394,7 +389,7 @@ static bool say_congestion(struct description *description)
 	if (latest->root.guid == description->port->guid &&
 	    latest->root.number == description->port->number)
 		SAY(description, " (%s), with %u victim%s", ibpm_cause_name(latest->root.cause),
-		    latest->root.victims, plural(latest->root.victims));
+		    latest->root.victims, ibpm_plural(latest->root.victims));
 	SAY(description, ": ");
 	ibpm_alerts_say(&description->line, alerts, latest);
 	return true;

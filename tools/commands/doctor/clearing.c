@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "common/util/text.h"
 #include "tools/cli/time_range.h"
 #include "tools/commands/doctor/checks.h"
 #include "tools/query/events.h"
@@ -68,8 +69,7 @@ static void judge(struct ibpm_findings *findings, const struct resets *resets)
 		   "look for `perfquery -r` or -R, `ibqueryerrors -k` or -K, or another PerfMgr; "
 		   "`ibpm events --type counter_reset` has the times",
 		   "someone else cleared counters of %u port%s in the last hour: %s %s", ports,
-		   ports == 1 ? "" : "s", worst,
-		   most > 1 ? "repeatedly" : "once, unless it rebooted");
+		   ibpm_plural(ports), worst, most > 1 ? "repeatedly" : "once, unless it rebooted");
 }
 
 void ibpm_doctor_clearing(struct ibpm_findings *findings, const struct ibpm_cli *cli)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Shows the manager's counter_stuck incidents, since nothing is collected from such a counter. */
+#include "common/util/text.h"
 #include "tools/cli/incidents.h"
 #include "tools/commands/doctor/checks.h"
 
@@ -27,7 +28,7 @@ void ibpm_doctor_stuck(struct ibpm_findings *findings, const struct ibpm_cli *cl
 			shown.row.flags & IBPM_INCIDENT_IS_PROBLEM ? IBPM_VERDICT_PROBLEM
 								   : IBPM_VERDICT_NOTE,
 			"`ibpm incidents` has the cure for each counter_stuck; `ibpm ack` accepts one",
-			"counters are stuck on %u port%s: %s", ports, ports == 1 ? "" : "s",
+			"counters are stuck on %u port%s: %s", ports, ibpm_plural(ports),
 			shown.message);
 	ibpm_incidents_release(&incidents);
 }

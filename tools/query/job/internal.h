@@ -38,7 +38,7 @@ struct ibpm_inquiry {
 	uint8_t *marks; /* for each port */
 	/* For each port, the share of its time that a tick a second is, when it last had a link. */
 	double *tick_shares;
-	struct ibpm_past start; /* a copy of the job's, which the replay leaves at the start */
+	struct ibpm_past start; /* a copy of the job's before the replay, if links change */
 	struct ibpm_past_routes routes;
 	struct ibpm_phase *phases;
 	size_t phase_count;

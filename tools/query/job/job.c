@@ -4,7 +4,6 @@
 #include <ibpm/cable.h>
 
 #include "common/snapshot/hosts.h"
-#include "tools/query/coverage.h"
 #include "tools/query/incidents.h"
 #include "tools/query/job/internal.h"
 
@@ -155,7 +154,7 @@ int ibpm_query_job(struct ibpm_db *db, const struct ibpm_scope *scope, struct ib
 		   struct ibpm_error *error)
 {
 	struct ibpm_inquiry inquiry = { .db = db, .job = job, .replayed = job->span };
-	int64_t newest_ns, early_ns;
+	int64_t newest_ns;
 
 	ibpm_db_begin(db);
 	inquiry.kept = ibpm_find_kept(db);
@@ -165,16 +164,13 @@ int ibpm_query_job(struct ibpm_db *db, const struct ibpm_scope *scope, struct ib
 		job->span.until_ns = IBPM_MAX(newest_ns, job->span.since_ns);
 	else if (job->span.until_ns > newest_ns + IBPM_JOB_SLACK_NS)
 		job->unread_from_ns = inquiry.kept.span.until_ns;
-	/* Like any report, it is warned of a longer time than IBPM_EARLY_NS. */
-	early_ns = inquiry.kept.span.since_ns - job->span.since_ns;
-	if (early_ns > IBPM_JOB_SLACK_NS && early_ns <= IBPM_EARLY_NS + IBPM_MS)
-		job->unread_until_ns = inquiry.kept.span.since_ns;
 	inquiry.replayed.since_ns =
 		IBPM_MIN(IBPM_MAX(job->span.since_ns, inquiry.kept.span.since_ns + 1000),
 			 job->span.until_ns);
 	if (ibpm_past_load(&job->past, db, inquiry.replayed, error) == 0) {
 		inquiry.fabric = job->past.fabric;
-		inquiry.start = ibpm_past_copy(&job->past, db);
+		if (job->past.change_count)
+			inquiry.start = ibpm_past_copy(&job->past, db);
 		if (make_room(&inquiry))
 			inquire(&inquiry, scope);
 	}

@@ -45,7 +45,6 @@ struct ibpm_job {
 	size_t finding_count;
 
 	/* What could hide a finding, beside the time and ports that were not read. */
-	int64_t unread_until_ns;  /* the first sweep, if the job began shortly before it */
 	int64_t unread_from_ns;	  /* the newest sweep, if the job ended well after it */
 	int64_t untraced_from_ns; /* from then on its routes changed too often to follow */
 	size_t stuck_ports;

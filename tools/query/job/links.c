@@ -302,14 +302,13 @@ static void play_moment(struct replay *replay, int64_t time_ns)
 {
 	struct ibpm_inquiry *inquiry = replay->inquiry;
 	struct ibpm_past *past = &inquiry->job->past;
-	size_t end = past->next;
 
 	if (ibpm_past_routes_advance(&inquiry->routes, inquiry->db, time_ns) && replay->is_stale)
 		note_reroute(replay, time_ns);
-	for (; end < past->change_count && past->changes[end].time_ns <= time_ns; end++)
-		judge_change(replay, &past->changes[end]);
-	while (past->next < end)
-		ibpm_past_make_next_change(past);
+	for (size_t i = past->next; i < past->change_count && past->changes[i].time_ns <= time_ns;
+	     i++)
+		judge_change(replay, &past->changes[i]);
+	ibpm_past_advance(past, time_ns);
 	if (replay->is_stale)
 		begin_phase(replay, time_ns);
 }

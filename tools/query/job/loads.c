@@ -32,11 +32,11 @@ static void add_waits(void *context, struct ibpm_span period, double seconds,
 	for (uint32_t i = 0; i < inquiry->fabric->port_count; i++) {
 		struct waiting *waiting = &judging->waits[i];
 		enum ibpm_certainty certainty;
-		double share;
+		double share = rates[i].xmit_wait * inquiry->tick_shares[i];
 
-		if (!(rates[i].xmit_wait * inquiry->tick_shares[i] > 0))
+		if (!(share > 0))
 			continue;
-		share = IBPM_MIN(rates[i].xmit_wait * inquiry->tick_shares[i], 1);
+		share = IBPM_MIN(share, 1);
 		certainty = ibpm_job_use(inquiry, i, period).sending;
 		if (!certainty)
 			continue;
@@ -111,11 +111,10 @@ static void note_earlier_trees(const struct judging *judging)
 {
 	struct ibpm_inquiry *inquiry = judging->inquiry;
 	int64_t time_ns = IBPM_MAX(judging->worst_ns, inquiry->replayed.since_ns);
-	struct ibpm_past *past = &inquiry->start;
+	struct ibpm_past *past = inquiry->start.fabric ? &inquiry->start : &inquiry->job->past;
 	struct ibpm_past_routes routes;
 
-	while (past->next < past->change_count && past->changes[past->next].time_ns <= time_ns)
-		ibpm_past_make_next_change(past);
+	ibpm_past_advance(past, time_ns);
 	ibpm_past_routes_load(&routes, inquiry->db, past->fabric, time_ns);
 	if (!ibpm_inquiry_failed(inquiry))
 		note_trees(judging, &routes.routes);
