@@ -17,6 +17,20 @@ struct ibpm_cable {
 	unsigned width, speed; /* 0 if the file does not say */
 };
 
+/* `planned` if the port leads to one of its ends. What a plan says of a moved cable does not hold.
+ */
+static inline const struct ibpm_cable *ibpm_plan_if_kept(const struct ibpm_cable *planned,
+							 const struct ibpm_port *port)
+{
+	for (int i = 0; planned && i < 2; i++) {
+		const struct ibpm_end *end = i ? &planned->peer : &planned->end;
+
+		if (port->peer_guid == end->guid && port->peer_number == end->port)
+			return planned;
+	}
+	return NULL;
+}
+
 /* All zeros for IBPM_NO_PORT. */
 static inline struct ibpm_end ibpm_end_at(const struct ibpm_snapshot *fabric, uint32_t index)
 {

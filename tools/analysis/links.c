@@ -194,9 +194,7 @@ static void check_port(struct ibpm_link_search *search, uint32_t index)
 		    ibpm_port_state_name(ibpm_cable_state(search->fabric, port)));
 	if (search->baseline && !planned && !(has_peer && search->planned[port->peer]))
 		add(search, link, IBPM_LINK_NEW, "not in the baseline");
-	if (planned && !leads_to(port, planned->peer) && !leads_to(port, planned->end))
-		planned = NULL;
-	check_rate(search, &link, port, planned);
+	check_rate(search, &link, port, ibpm_plan_if_kept(planned, port));
 }
 
 /* Notes that the baseline has this end, and gives it its present name. */

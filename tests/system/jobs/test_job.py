@@ -158,6 +158,19 @@ def test_a_link_is_slow_if_most_of_its_kind_are_faster(simulator, manager):
         ("n04 HCA-1", "runs at FDR; both ends support HDR")]
 
 
+def test_the_baseline_sets_the_speed_only_of_the_cable_that_it_has(simulator, new_manager, folder):
+    n02, n03, n04 = (simulator.topology.port(f"n0{number} HCA-1") for number in (2, 3, 4))
+    (folder / "baseline.csv").write_text("guid,port,peer_guid,peer_port,speed\n" + "".join(
+        f"{socket.guid},{socket.number},{host.guid},1,NDR\n" for socket, host in [
+            (simulator.topology.peer(n02), n02), (simulator.topology.peer(n03), n04)]))
+    manager = new_manager(keys={"baseline": folder / "baseline.csv"}).start()
+    start = moment(manager)
+    manager.sweep()
+    assert [(row["peer_name"], row["reason"]) for row in
+            judge(manager, "n[02-03]", start)["findings"]] == [
+        ("n02 HCA-1", "runs at HDR; the baseline has NDR")]
+
+
 def test_a_wrong_call_says_what_is_right(manager):
     for words, cause in [([], "name the job's hosts"), (["n99"], "none of the hosts"),
                          (["leaf01"], "these are switches"), (["--slurm=1;ls"], "a job's ID"),

@@ -86,6 +86,7 @@ static void judge_rate(struct replay *replay, uint32_t index, enum ibpm_certaint
 		       int64_t time_ns)
 {
 	const struct ibpm_port *port = port_at(replay, index);
+	const struct ibpm_cable *planned = ibpm_plan_if_kept(replay->planned[index], port);
 	struct ibpm_job_finding *finding;
 	struct ibpm_rate_check check;
 
@@ -93,8 +94,8 @@ static void judge_rate(struct replay *replay, uint32_t index, enum ibpm_certaint
 	if (!certainty || replay->network.next[index] == IBPM_NO_NODE ||
 	    !ibpm_port_stands_for_cable(replay->inquiry->fabric, index))
 		return;
-	check = ibpm_check_rate(replay->inquiry->fabric, port, replay->planned[index]);
-	if (*check.slow && !(replay->planned[index] && replay->planned[index]->speed) &&
+	check = ibpm_check_rate(replay->inquiry->fabric, port, planned);
+	if (*check.slow && !(planned && planned->speed) &&
 	    ibpm_speed_is_usual(&replay->speeds, replay->inquiry->fabric, port)) {
 		replay->inquiry->job->has_usual_slowness = true;
 		*check.slow = '\0';
