@@ -14,9 +14,9 @@ plugindir = $(pkglibdir)
 examplesdir = $(docdir)/examples
 pkgconfigdir = $(libdir)/pkgconfig
 
-pkginclude_HEADERS = include/ibpm/cable.h include/ibpm/counters.h include/ibpm/events.h \
-	include/ibpm/incidents.h include/ibpm/plugin.h include/ibpm/routes.h include/ibpm/sections.h \
-	include/ibpm/snapshot.h include/ibpm/table.h
+pkginclude_HEADERS = include/ibpm/cable.h include/ibpm/counters.h include/ibpm/diagnostics.h \
+	include/ibpm/events.h include/ibpm/incidents.h include/ibpm/label.h include/ibpm/plugin.h \
+	include/ibpm/routes.h include/ibpm/sections.h include/ibpm/snapshot.h include/ibpm/table.h
 pkgconfig_DATA = ibpm.pc
 dist_man_MANS = man/ibpm.1 man/ibpm.conf.5 man/ibpm-plugin.7
 # Laid out as in the source, with all that the pages link to.

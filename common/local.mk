@@ -44,6 +44,8 @@ common_libcommon_la_SOURCES = \
 	common/config/options.h \
 	common/config/plugin_list.c \
 	common/config/plugin_list.h \
+	common/config/switch_models.c \
+	common/config/switch_models.h \
 	common/protocol.c \
 	common/protocol.h \
 	common/snapshot/address.c \

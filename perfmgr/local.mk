@@ -30,6 +30,8 @@ perfmgr_libcore_la_SOURCES = \
 	perfmgr/consumers/incidents/storage.c \
 	perfmgr/consumers/incidents/symptoms.c \
 	perfmgr/consumers/incidents/table.c \
+	perfmgr/consumers/modules/modules.c \
+	perfmgr/consumers/modules/modules.h \
 	perfmgr/consumers/windows/storage.c \
 	perfmgr/consumers/windows/storage.h \
 	perfmgr/consumers/windows/windows.c \
@@ -44,6 +46,13 @@ perfmgr_libcore_la_SOURCES = \
 	perfmgr/control/server.h \
 	perfmgr/control/session.c \
 	perfmgr/control/session.h \
+	perfmgr/diagnostics/diagnostics.c \
+	perfmgr/diagnostics/diagnostics.h \
+	perfmgr/diagnostics/internal.h \
+	perfmgr/diagnostics/ports.c \
+	perfmgr/diagnostics/registers.c \
+	perfmgr/diagnostics/registers.h \
+	perfmgr/diagnostics/visit.c \
 	perfmgr/events/call.c \
 	perfmgr/events/call.h \
 	perfmgr/events/commands.c \
@@ -136,7 +145,7 @@ perfmgr_libcore_la_SOURCES = \
 	perfmgr/util/thread.h \
 	perfmgr/util/throttle.h
 perfmgr_libcore_la_CPPFLAGS = $(private_cppflags) $(JANSSON_CFLAGS) $(UMAD_CFLAGS)
-perfmgr_libcore_la_LIBADD = common/libcommon.la $(UMAD_LIBS)
+perfmgr_libcore_la_LIBADD = common/libcommon.la $(UMAD_LIBS) -lm
 
 if HAVE_OPENSM
 lib_LTLIBRARIES += libibpm.la

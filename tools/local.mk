@@ -4,8 +4,17 @@ tools_ibpm_SOURCES = \
 	event_db_plugins/sqlite/database.c \
 	event_db_plugins/sqlite/samples/packing.c \
 	event_db_plugins/sqlite/samples/read.c \
+	event_db_plugins/sqlite/schema/rounds.h \
 	event_db_plugins/sqlite/schema/version2.c \
 	reader/reader.c \
+	tools/analysis/advice.c \
+	tools/analysis/advice.h \
+	tools/analysis/audit/audit.c \
+	tools/analysis/audit/audit.h \
+	tools/analysis/audit/internal.h \
+	tools/analysis/audit/rails.c \
+	tools/analysis/audit/uplinks.c \
+	tools/analysis/cable_errors.h \
 	tools/analysis/groups.c \
 	tools/analysis/groups.h \
 	tools/analysis/links.c \
@@ -20,10 +29,14 @@ tools_ibpm_SOURCES = \
 	tools/analysis/speeds.h \
 	tools/analysis/stragglers.c \
 	tools/analysis/stragglers.h \
+	tools/analysis/tiers.c \
+	tools/analysis/tiers.h \
 	tools/analysis/traffic.c \
 	tools/analysis/traffic.h \
 	tools/analysis/trees.c \
 	tools/analysis/trees.h \
+	tools/analysis/trend.c \
+	tools/analysis/trend.h \
 	tools/cli/cli.c \
 	tools/cli/cli.h \
 	tools/cli/client.c \
@@ -37,6 +50,8 @@ tools_ibpm_SOURCES = \
 	tools/cli/main.c \
 	tools/cli/slurm.c \
 	tools/cli/slurm.h \
+	tools/cli/subject.c \
+	tools/cli/subject.h \
 	tools/cli/time_range.c \
 	tools/cli/time_range.h \
 	tools/cli/unknown.c \
@@ -45,6 +60,8 @@ tools_ibpm_SOURCES = \
 	tools/cli/windows.h \
 	tools/commands/alerts.c \
 	tools/commands/alerts.h \
+	tools/commands/audit.c \
+	tools/commands/cable.c \
 	tools/commands/check_config.c \
 	tools/commands/congestion.c \
 	tools/commands/control.c \
@@ -76,6 +93,10 @@ tools_ibpm_SOURCES = \
 	tools/commands/maintenance.c \
 	tools/commands/mark.c \
 	tools/commands/path.c \
+	tools/commands/report/page.c \
+	tools/commands/report/report.c \
+	tools/commands/report/report.h \
+	tools/commands/report/sections.c \
 	tools/commands/run.c \
 	tools/commands/serve.c \
 	tools/commands/stat.c \
@@ -85,6 +106,7 @@ tools_ibpm_SOURCES = \
 	tools/commands/top_screen.h \
 	tools/commands/tree_sides.c \
 	tools/commands/tree_sides.h \
+	tools/commands/trend.c \
 	tools/commands/window_report.c \
 	tools/commands/window_report.h \
 	tools/input/times.c \
@@ -93,12 +115,19 @@ tools_ibpm_SOURCES = \
 	tools/output/answer.h \
 	tools/output/buffer.c \
 	tools/output/buffer.h \
+	tools/output/cable_report.h \
+	tools/output/cable_rows.c \
+	tools/output/cable_screen.c \
+	tools/output/chart.c \
+	tools/output/chart.h \
 	tools/output/checklist.c \
 	tools/output/checklist.h \
 	tools/output/format.c \
 	tools/output/format.h \
 	tools/output/job_report.c \
 	tools/output/job_report.h \
+	tools/output/labels.c \
+	tools/output/labels.h \
 	tools/output/messages.c \
 	tools/output/messages.h \
 	tools/output/nagios.c \
@@ -109,10 +138,14 @@ tools_ibpm_SOURCES = \
 	tools/output/rows.h \
 	tools/output/table.c \
 	tools/output/table.h \
+	tools/output/trend_rows.c \
+	tools/output/trend_rows.h \
 	tools/output/unread.c \
 	tools/output/unread.h \
 	tools/output/window_rows.c \
 	tools/output/window_rows.h \
+	tools/query/cables.c \
+	tools/query/cables.h \
 	tools/query/congestion.c \
 	tools/query/congestion.h \
 	tools/query/coverage.c \
@@ -141,8 +174,12 @@ tools_ibpm_SOURCES = \
 	tools/query/links.h \
 	tools/query/means.c \
 	tools/query/means.h \
+	tools/query/modules.c \
+	tools/query/modules.h \
 	tools/query/naming.c \
 	tools/query/naming.h \
+	tools/query/old_errors.c \
+	tools/query/old_errors.h \
 	tools/query/past.c \
 	tools/query/past.h \
 	tools/query/periods.c \
@@ -156,7 +193,16 @@ tools_ibpm_SOURCES = \
 	tools/query/routes.c \
 	tools/query/routes.h \
 	tools/query/scope.c \
-	tools/query/scope.h
+	tools/query/scope.h \
+	tools/query/trends/internal.h \
+	tools/query/trends/rounds.c \
+	tools/query/trends/steps.c \
+	tools/query/trends/trends.c \
+	tools/query/trends/trends.h \
+	tools/query/trunks.c \
+	tools/query/trunks.h \
+	tools/query/worst_cables.c \
+	tools/query/worst_cables.h
 tools_ibpm_CPPFLAGS = $(private_cppflags) $(NCURSES_CFLAGS) $(JANSSON_CFLAGS) $(SQLITE_CFLAGS) \
 	$(ZLIB_CFLAGS) $(DASHBOARD_CFLAGS) -DIBPM_PLUGIN_DIR='"$(plugindir)"' -DIBPM_DASHBOARD_DIR='"$(dashboarddir)"'
 tools_ibpm_LDADD = common/libcommon.la $(NCURSES_LIBS) $(SQLITE_LIBS) $(ZLIB_LIBS) -lm
@@ -168,8 +214,6 @@ dashboarddir = $(pkgdatadir)/dashboard
 EXTRA_DIST += tools/dashboard/web/dygraph.d.ts tools/dashboard/web/tsconfig.json
 if DASHBOARD
 tools_ibpm_SOURCES += \
-	tools/analysis/tiers.c \
-	tools/analysis/tiers.h \
 	tools/dashboard/server/api.c \
 	tools/dashboard/server/api.h \
 	tools/dashboard/server/cable.h \

@@ -9,6 +9,7 @@
 #include "common/util/text.h"
 #include "common/util/units.h"
 #include "common/config/baseline.h"
+#include "common/config/switch_models.h"
 
 #define MAX_BYTES ((size_t)256 << 20) /* a million ports with the longest names */
 #define MAX_CABLES 500000U
@@ -145,14 +146,18 @@ static unsigned small_number(const char *text)
 static int read_end(const struct reader *reader, int field, struct ibpm_end *end)
 {
 	const char *text = cell(reader, field), *name = cell(reader, field + NAME);
+	const char *port = cell(reader, field + PORT);
 	const char *digits = text + (strncasecmp(text, "0x", 2) == 0 ? 2 : 0);
 	size_t length = strspn(digits, "0123456789abcdefABCDEF");
 
 	*end = (struct ibpm_end){ strtoull(digits, NULL, 16),
-				  small_number(cell(reader, field + PORT)), *name ? name : NULL };
+				  strchr(port, '/') ? ibpm_parse_label(port) : small_number(port),
+				  *name ? name : NULL };
 	if (digits[length] || !end->guid || length > 16 || (digits == text && length < 16))
 		return refuse(reader, field, "a GUID such as 0x0002c90300a1b2c3");
-	return end->port ? 0 : refuse(reader, field + PORT, "a port number from 1 to 255");
+	return end->port ? 0
+			 : refuse(reader, field + PORT,
+				  "a port number from 1 to 255, or a label such as 17/2");
 }
 
 static int read_cable(const struct reader *reader, struct ibpm_cable *cable)

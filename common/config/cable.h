@@ -3,7 +3,7 @@
 #ifndef IBPM_CONFIG_CABLE_H
 #define IBPM_CONFIG_CABLE_H
 
-#include <ibpm/snapshot.h>
+#include <ibpm/label.h>
 
 /* One end of a cable. In a row from a query, the name lasts until the callback returns. */
 struct ibpm_end {
@@ -40,6 +40,12 @@ static inline struct ibpm_end ibpm_end_at(const struct ibpm_snapshot *fabric, ui
 		return (struct ibpm_end){ 0 };
 	port = ibpm_snapshot_port(fabric, index);
 	return (struct ibpm_end){ port->guid, port->number, ibpm_port_name(fabric, port) };
+}
+
+static inline struct ibpm_label ibpm_title_in(const struct ibpm_snapshot *fabric,
+					      const struct ibpm_port *port)
+{
+	return ibpm_port_title(ibpm_snapshot_node(fabric, port->node), port->number);
 }
 
 #endif

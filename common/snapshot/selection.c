@@ -6,6 +6,7 @@
 
 #include <ibpm/sections.h>
 
+#include "common/config/switch_models.h"
 #include "common/snapshot/address.h"
 #include "common/snapshot/hosts.h"
 #include "common/snapshot/selection.h"
@@ -31,6 +32,8 @@ struct selection {
 	unsigned listed; /* names in all host lists so far */
 	bool *chosen;
 	int64_t number;
+	const char *label; /* by which `number` was given, or NULL */
+	bool label_found;
 	bool port_found;
 	bool with_port0;
 	struct ibpm_error refusal; /* why the name at hand, though it was found, selects nothing */
@@ -45,8 +48,13 @@ struct candidates {
 
 static void choose_index(struct selection *selection, uint32_t index)
 {
-	if (selection->number == ANY_PORT ||
-	    selection->number == ibpm_snapshot_port(selection->snapshot, index)->number)
+	const struct ibpm_port *port = ibpm_snapshot_port(selection->snapshot, index);
+
+	if (selection->label &&
+	    !ibpm_find_label(ibpm_snapshot_node(selection->snapshot, port->node), selection->label))
+		return;
+	selection->label_found = true;
+	if (selection->number == ANY_PORT || selection->number == port->number)
 		selection->chosen[index] = selection->port_found = true;
 }
 
@@ -221,18 +229,28 @@ static bool choose_ports(struct selection *selection, const char *text, bool by_
 	char node[256];
 
 	selection->number = ANY_PORT;
-	selection->port_found = false;
+	selection->label = NULL;
+	selection->label_found = selection->port_found = false;
 	if (choose_node(selection, text, by_name))
 		return true;
-	selection->number = colon ? ibpm_parse_count(colon + 1) : -1;
-	if (!colon || selection->number < 0)
+	if (!colon)
+		return false;
+	selection->label = strchr(colon, '/') ? colon + 1 : NULL;
+	selection->number =
+		selection->label ? ibpm_parse_label(selection->label) : ibpm_parse_count(colon + 1);
+	if (selection->number < 0)
 		return false;
 	snprintf(node, sizeof(node), "%.*s", (int)(colon - text), text);
 	if (!choose_node(selection, node, by_name))
 		return false;
 	if (selection->port_found || selection->refusal.text[0])
 		return true;
-	if (!selection->number)
+	if (!selection->label_found)
+		ibpm_fail(
+			&selection->refusal,
+			"\"%s\" has no port that is known by the label %.32s; `ibpm dump` shows numbers and labels",
+			node, colon + 1);
+	else if (!selection->number)
 		ibpm_fail(
 			&selection->refusal,
 			"\"%s\" has no port 0 here; `ibpm dump` shows that of a managed switch, with the option switch_port0",

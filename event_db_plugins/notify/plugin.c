@@ -114,6 +114,8 @@ static void report_alone(struct notify *notify, enum ibpm_incident_state state)
 		.peer_name = "",
 		.hosts = "",
 		.note = "",
+		.label = "",
+		.peer_label = "",
 		.message = "the subnet manager is no longer master and sees no other, so ibpm sees "
 			   "nothing: its own link or switch may be down",
 	};

@@ -59,10 +59,36 @@ static const struct common_gauge {
 	  "The port's totals make no rate across a change of this" },
 	{ "ibpm_port_lower_bound", COUNTER_GROUPS, ibpm_sample_lower_bounds,
 	  "The total lacks counts because the hardware's counter stuck" },
+	{ "ibpm_module_info", GROUP_DIAGNOSTICS, ibpm_sample_module_info,
+	  "The cable or optical module in the port" },
+	{ "ibpm_port_last_drop_reason", GROUP_DIAGNOSTICS, ibpm_sample_last_drop,
+	  "The device's code for why the link last went down" },
+	{ "ibpm_diagnostics_status", GROUP_DIAGNOSTICS, ibpm_sample_diagnostics_status,
+	  "What came of the last try to read the port's diagnostics" },
+	{ "ibpm_diagnostics_timestamp_seconds", GROUP_DIAGNOSTICS, ibpm_sample_diagnostics_time,
+	  "When the port's diagnostics were last read" },
+};
+
+#define FIELD(name) offsetof(struct ibpm_diagnostics_row, name)
+
+static const struct measurement {
+	const char *name;
+	size_t offset;
+	const char *help;
+} measurements[] = {
+	{ "ibpm_module_length_meters", FIELD(module.length_m), "The cable's length" },
+	{ "ibpm_module_temperature_celsius", FIELD(temperature_c), "The module's temperature" },
+	{ "ibpm_module_rx_power_dbm", FIELD(rx_power_dbm),
+	  "The light received on the weakest lane" },
+	{ "ibpm_module_tx_power_dbm", FIELD(tx_power_dbm), "The light sent on the weakest lane" },
+	{ "ibpm_port_raw_ber", FIELD(raw_ber), "Errors a bit before forward error correction" },
+	{ "ibpm_port_effective_ber", FIELD(effective_ber),
+	  "Errors a bit after forward error correction" },
+	{ "ibpm_port_symbol_ber", FIELD(symbol_ber), "Errors a bit after retransmission too" },
 };
 
 _Static_assert(IBPM_NODE_AGGREGATION *(IBPM_COUNTER_COUNT + COUNT(typed_gauges)) +
-			       COUNT(common_gauges) <=
+			       COUNT(common_gauges) + COUNT(measurements) <=
 		       MAX_FAMILIES,
 	       "MAX_FAMILIES is too low");
 
@@ -136,5 +162,12 @@ void ibpm_families_list(struct families *families, const struct selection *selec
 
 		if (ibpm_selects_group(selection, common->groups))
 			add(families, gauge(common->write, common->help, 0), "%s", common->name);
+	}
+	for (size_t i = 0; i < COUNT(measurements); i++) {
+		struct family family = gauge(ibpm_sample_measurement, measurements[i].help, 0);
+
+		family.offset = measurements[i].offset;
+		if (ibpm_selects_group(selection, GROUP_DIAGNOSTICS))
+			add(families, family, "%s", measurements[i].name);
 	}
 }

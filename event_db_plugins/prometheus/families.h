@@ -5,8 +5,8 @@
 
 #include "samples.h"
 
-/* Each node type has the counters and up to 8 gauges. Up to 8 more gauges cover all types. */
-#define MAX_FAMILIES (IBPM_NODE_AGGREGATION * (IBPM_COUNTER_COUNT + 8) + 8)
+/* Each node type has the counters and up to 8 gauges. Up to 24 more gauges cover all types. */
+#define MAX_FAMILIES (IBPM_NODE_AGGREGATION * (IBPM_COUNTER_COUNT + 8) + 24)
 
 struct families {
 	struct family all[MAX_FAMILIES];

@@ -42,6 +42,8 @@ void ibpm_put_incident(struct text *text, const struct ibpm_incident *incident)
 	ibpm_put_label(text, "node_name", incident->node_name);
 	if (row->port)
 		ibpm_put_number_label(text, "port", row->port);
+	if (*incident->label)
+		ibpm_put_label(text, "label", incident->label);
 	ibpm_put_label(text, "peer_name", incident->peer_name);
 	if (strlen(incident->hosts) <= LONGEST_HOSTS)
 		ibpm_put_label(text, "hosts", incident->hosts);

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <time.h>
 
+#include <ibpm/diagnostics.h>
 #include <ibpm/incidents.h>
 #include <ibpm/sections.h>
 
@@ -23,6 +24,7 @@ struct latest {
 	pthread_mutex_t lock;
 	struct copy *copy;
 	struct copy *incidents;
+	struct copy *diagnostics;
 	bool was_standby; /* the manager has been standby since that snapshot */
 	unsigned sm_state;
 	struct event_counts counts;
@@ -69,6 +71,7 @@ void ibpm_latest_destroy(struct latest *latest)
 		return;
 	release(latest->copy);
 	release(latest->incidents);
+	release(latest->diagnostics);
 	pthread_mutex_destroy(&latest->lock);
 	free(latest);
 }
@@ -88,14 +91,16 @@ int ibpm_latest_set_snapshot(struct latest *latest, const struct ibpm_snapshot *
 	return 0;
 }
 
-int ibpm_latest_set_incidents(struct latest *latest, const struct ibpm_state_table *table)
+int ibpm_latest_set_table(struct latest *latest, const struct ibpm_state_table *table)
 {
-	bool is_known = ibpm_incidents_are_known(table);
+	bool is_diagnostics = strcmp(table->name, IBPM_DIAGNOSTICS_TABLE) == 0;
+	bool is_known = is_diagnostics ? table->row_count > 0 : ibpm_incidents_are_known(table);
+	struct copy **kept = is_diagnostics ? &latest->diagnostics : &latest->incidents;
 	struct copy *copy = is_known ? make_copy(table, table->size) : NULL, *before;
 
 	pthread_mutex_lock(&latest->lock);
-	before = latest->incidents;
-	latest->incidents = copy;
+	before = *kept;
+	*kept = copy;
 	pthread_mutex_unlock(&latest->lock);
 	release(before);
 	return is_known && !copy ? -1 : 0;
@@ -147,6 +152,7 @@ struct view ibpm_view_take(struct latest *latest)
 	pthread_mutex_lock(&latest->lock);
 	view.copy = hold(latest->copy);
 	view.incidents_copy = hold(latest->incidents);
+	view.diagnostics_copy = hold(latest->diagnostics);
 	view.sm_state = latest->sm_state;
 	view.counts = latest->counts;
 	was_standby = latest->was_standby;
@@ -154,6 +160,8 @@ struct view ibpm_view_take(struct latest *latest)
 
 	if (view.incidents_copy)
 		view.incidents = (const void *)view.incidents_copy->bytes;
+	if (view.diagnostics_copy)
+		view.diagnostics = (const void *)view.diagnostics_copy->bytes;
 	if (view.copy) {
 		view.snapshot = (const void *)view.copy->bytes;
 		view.age_ns = age_of(view.snapshot);
@@ -168,5 +176,6 @@ void ibpm_view_release(struct view *view)
 {
 	release(view->copy);
 	release(view->incidents_copy);
+	release(view->diagnostics_copy);
 	*view = (struct view){ 0 };
 }

@@ -22,6 +22,8 @@ struct view {
 	struct copy *copy;
 	const struct ibpm_state_table *incidents; /* NULL while they are not known */
 	struct copy *incidents_copy;
+	const struct ibpm_state_table *diagnostics; /* or NULL */
+	struct copy *diagnostics_copy;
 	int64_t age_ns; /* of the last sweep; negative if unknown */
 	bool fresh;
 	unsigned sm_state;
@@ -33,8 +35,9 @@ void ibpm_latest_destroy(struct latest *latest);
 
 /* Keeps a copy. -1 without the memory for it, and the one before stays. */
 int ibpm_latest_set_snapshot(struct latest *latest, const struct ibpm_snapshot *snapshot);
-/* Keeps a copy. -1 without the memory for it, and there are then none. */
-int ibpm_latest_set_incidents(struct latest *latest, const struct ibpm_state_table *table);
+/* Copies the incidents or the diagnostics. -1 without the memory for it, and there are then none.
+ */
+int ibpm_latest_set_table(struct latest *latest, const struct ibpm_state_table *table);
 void ibpm_latest_note_table(struct latest *latest, const struct ibpm_state_table *table);
 void ibpm_latest_note_event(struct latest *latest, const struct ibpm_event *event);
 

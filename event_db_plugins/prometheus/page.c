@@ -94,7 +94,8 @@ struct page *ibpm_page_create(struct latest *latest, const struct selection *sel
 		ibpm_put_incident_counts(&page->piece, page->view.incidents);
 	if (page->view.fresh)
 		ibpm_families_list(&page->families, selection);
-	if (page->families.count && ibpm_rows_list(&page->rows, page->view.snapshot, selection) < 0)
+	if (page->families.count &&
+	    ibpm_rows_list(&page->rows, page->view.snapshot, page->view.diagnostics, selection) < 0)
 		goto fail;
 	if (gzip && deflateInit2(&page->stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW,
 				 GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)

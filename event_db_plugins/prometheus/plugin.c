@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include <ibpm/diagnostics.h>
 #include <ibpm/incidents.h>
 #include <ibpm/plugin.h>
 
@@ -134,9 +135,10 @@ static void exporter_table(void *context, const struct ibpm_state_table *table)
 
 	if (strcmp(table->name, IBPM_SM_STATE_TABLE) == 0)
 		ibpm_latest_note_table(exporter->latest, table);
-	else if (ibpm_latest_set_incidents(exporter->latest, table) < 0)
-		exporter->host->log(exporter->host, IBPM_ERROR,
-				    "out of memory for the incidents; they are left out");
+	else if (ibpm_latest_set_table(exporter->latest, table) < 0)
+		exporter->host->log(
+			exporter->host, IBPM_ERROR,
+			"out of memory for the incidents or diagnostics; they are left out");
 }
 
 static void exporter_flush(void *context)
@@ -159,6 +161,7 @@ IBPM_EXPORT const struct ibpm_plugin ibpm_plugin = {
 	.flush = exporter_flush,
 	.close = exporter_close,
 	.flags = IBPM_PLUGIN_FACES_NETWORK | IBPM_PLUGIN_WANTS_TOPOLOGY,
-	.tables = (const char *const[]){ IBPM_SM_STATE_TABLE, IBPM_INCIDENTS_TABLE, NULL },
+	.tables = (const char *const[]){ IBPM_SM_STATE_TABLE, IBPM_INCIDENTS_TABLE,
+					 IBPM_DIAGNOSTICS_TABLE, NULL },
 	.table = exporter_table,
 };

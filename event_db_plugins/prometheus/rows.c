@@ -94,8 +94,24 @@ static void keep_selected(struct rows *rows, const struct selection *selection)
 	rows->count = kept;
 }
 
+/* While the rows are still in the snapshot's order. */
+static void find_diagnostics(struct rows *rows, const struct ibpm_snapshot *snapshot,
+			     const struct ibpm_state_table *table)
+{
+	struct ibpm_diagnostics_row found;
+
+	for (uint32_t i = 0; ibpm_diagnostics_read(table, i, &found); i++) {
+		uint32_t index = ibpm_snapshot_find(snapshot, found.guid, found.port);
+
+		if (index == IBPM_NO_PORT)
+			continue;
+		rows->all[index].diagnostics = table;
+		rows->all[index].diagnostics_index = i;
+	}
+}
+
 int ibpm_rows_list(struct rows *rows, const struct ibpm_snapshot *snapshot,
-		   const struct selection *selection)
+		   const struct ibpm_state_table *diagnostics, const struct selection *selection)
 {
 	*rows = (struct rows){ .all = calloc(snapshot->port_count + 1, sizeof(*rows->all)) };
 	if (!rows->all)
@@ -107,6 +123,7 @@ int ibpm_rows_list(struct rows *rows, const struct ibpm_snapshot *snapshot,
 		row->node = ibpm_snapshot_node(snapshot, row->port->node);
 		row->type = row->node->type;
 	}
+	find_diagnostics(rows, snapshot, diagnostics);
 	keep_one_owner_of_each_guid(rows);
 	keep_selected(rows, selection);
 	for (uint32_t i = 0; i < rows->count; i++) {

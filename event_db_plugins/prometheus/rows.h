@@ -3,13 +3,15 @@
 #ifndef IBPM_PROMETHEUS_ROWS_H
 #define IBPM_PROMETHEUS_ROWS_H
 
-#include <ibpm/snapshot.h>
+#include <ibpm/diagnostics.h>
 
 #include "selection.h"
 
 struct row {
 	const struct ibpm_port *port;
 	const struct ibpm_node *node;
+	const struct ibpm_state_table *diagnostics; /* NULL if the port has no row there */
+	uint32_t diagnostics_index;
 	char *labels; /* the guid, port and name labels; not NUL-terminated */
 	uint16_t labels_length;
 	uint8_t address_length; /* length of the guid and port labels alone */
@@ -27,7 +29,7 @@ struct rows {
 
 /* No two rows have the same GUID and port. Call ibpm_rows_release() even if this fails. */
 int ibpm_rows_list(struct rows *rows, const struct ibpm_snapshot *snapshot,
-		   const struct selection *selection);
+		   const struct ibpm_state_table *diagnostics, const struct selection *selection);
 void ibpm_rows_release(struct rows *rows);
 
 static inline bool ibpm_is_linked(const struct ibpm_port *port)

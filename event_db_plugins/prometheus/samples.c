@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <ibpm/cable.h>
+#include <ibpm/label.h>
 
 #include "samples.h"
 
@@ -134,6 +135,16 @@ SAMPLE(ibpm_sample_uplink)
 	ibpm_put_value(text, 1);
 }
 
+static void put_panel_label(struct text *text, const char *key,
+			    const struct ibpm_snapshot *snapshot, const struct ibpm_port *port)
+{
+	struct ibpm_label label =
+		ibpm_port_label(ibpm_snapshot_node(snapshot, port->node), port->number);
+
+	if (*label.text)
+		ibpm_put_label(text, key, label.text);
+}
+
 SAMPLE(ibpm_sample_port_info)
 {
 	const struct ibpm_port *peer = ibpm_port_peer(snapshot, row->port);
@@ -145,7 +156,9 @@ SAMPLE(ibpm_sample_port_info)
 	if (peer) {
 		ibpm_put_label(text, "peer_name", ibpm_port_name(snapshot, peer));
 		ibpm_put_number_label(text, "peer_port", peer->number);
+		put_panel_label(text, "peer_label", snapshot, peer);
 	}
+	put_panel_label(text, "label", snapshot, row->port);
 	ibpm_put_value(text, 1);
 }
 
@@ -189,4 +202,75 @@ SAMPLE(ibpm_sample_degraded)
 		return;
 	begin_port(text, family, row);
 	ibpm_put_value(text, link->width < best.width || link->speed < best.speed);
+}
+
+/* An old reading is left out, so that it does not pass for the present state. */
+static bool read_fresh(const struct ibpm_snapshot *snapshot, const struct row *row,
+		       struct ibpm_diagnostics_row *reading)
+{
+	return ibpm_diagnostics_read(row->diagnostics, row->diagnostics_index, reading) &&
+	       ibpm_diagnostics_are_fresh(reading, snapshot->time_ns);
+}
+
+SAMPLE(ibpm_sample_measurement)
+{
+	struct ibpm_diagnostics_row reading;
+	double value;
+
+	if (!read_fresh(snapshot, row, &reading))
+		return;
+	memcpy(&value, (const char *)&reading + family->offset, sizeof(value));
+	if (!isfinite(value))
+		return;
+	begin_port(text, family, row);
+	ibpm_put_real_value(text, value);
+}
+
+SAMPLE(ibpm_sample_module_info)
+{
+	struct ibpm_diagnostics_row reading;
+	const struct ibpm_module *module = &reading.module;
+
+	if (!read_fresh(snapshot, row, &reading) || !reading.module_ns)
+		return;
+	begin_port(text, family, row);
+	if (ibpm_module_kind_name(module->kind))
+		ibpm_put_label(text, "kind", ibpm_module_kind_name(module->kind));
+	ibpm_put_label(text, "vendor", module->vendor);
+	ibpm_put_label(text, "part_number", module->part_number);
+	ibpm_put_label(text, "serial_number", module->serial_number);
+	ibpm_put_value(text, 1);
+}
+
+SAMPLE(ibpm_sample_last_drop)
+{
+	struct ibpm_diagnostics_row reading;
+
+	if (!read_fresh(snapshot, row, &reading) || !reading.has_drop)
+		return;
+	begin_port(text, family, row);
+	ibpm_put_label(text, "reason", ibpm_drop_reason_name(reading.drop_reason));
+	ibpm_put_value(text, reading.drop_reason);
+}
+
+SAMPLE(ibpm_sample_diagnostics_status)
+{
+	struct ibpm_diagnostics_row reading;
+
+	if (!ibpm_diagnostics_read(row->diagnostics, row->diagnostics_index, &reading))
+		return;
+	begin_port(text, family, row);
+	ibpm_put_label(text, "status", ibpm_diagnostics_status_name(reading.status));
+	ibpm_put_value(text, 1);
+}
+
+SAMPLE(ibpm_sample_diagnostics_time)
+{
+	struct ibpm_diagnostics_row reading;
+
+	if (!ibpm_diagnostics_read(row->diagnostics, row->diagnostics_index, &reading) ||
+	    reading.time_ns <= 0)
+		return;
+	begin_port(text, family, row);
+	ibpm_put_value(text, (uint64_t)reading.time_ns / 1000000000);
 }

@@ -5,8 +5,8 @@
 #include "text.h"
 
 /* Indexed by the bit number in enum group. */
-static const char *const group_names[] = { "traffic", "cast",  "wait",	"errors",
-					   "fec",     "links", "health" };
+static const char *const group_names[] = { "traffic", "cast",  "wait",	 "errors",
+					   "fec",     "links", "health", "diagnostics" };
 
 static const char *group_name(unsigned bit)
 {

@@ -13,12 +13,13 @@ enum group {
 	GROUP_FEC = 1 << 4,
 	GROUP_LINKS = 1 << 5,
 	GROUP_HEALTH = 1 << 6, /* always included; ask for it alone to get nothing else */
+	GROUP_DIAGNOSTICS = 1 << 7,
 };
 
 #define COUNTER_GROUPS (GROUP_TRAFFIC | GROUP_CAST | GROUP_WAIT | GROUP_ERRORS | GROUP_FEC)
 
-#define SELECTION_USAGE                                             \
-	"groups: traffic, cast, wait, errors, fec, links, health\n" \
+#define SELECTION_USAGE                                                          \
+	"groups: traffic, cast, wait, errors, fec, links, health, diagnostics\n" \
 	"types: hca, switch, router, aggregation\n"
 
 /* An empty mask selects all. */

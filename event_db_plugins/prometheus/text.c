@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdio.h>
+
 #include "text.h"
 
 /* printf would take most of a scrape's time. */
@@ -72,4 +74,12 @@ void ibpm_put_value(struct text *text, uint64_t value)
 	ibpm_put(text, "} ");
 	ibpm_put_number(text, value);
 	ibpm_put(text, "\n");
+}
+
+void ibpm_put_real_value(struct text *text, double value)
+{
+	char line[32];
+
+	snprintf(line, sizeof(line), "} %.6g\n", value);
+	ibpm_put(text, line);
 }

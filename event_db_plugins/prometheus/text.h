@@ -41,5 +41,6 @@ void ibpm_put_guid_label(struct text *text, const char *key, uint64_t guid);
 
 /* Closes the labels, writes the value and ends the line. */
 void ibpm_put_value(struct text *text, uint64_t value);
+void ibpm_put_real_value(struct text *text, double value);
 
 #endif

@@ -12,6 +12,7 @@
 
 #include <complib/cl_qmap.h>
 
+#include <ibpm/label.h>
 #include <ibpm/plugin.h>
 
 #define EVENTS_PER_NODE 16
@@ -104,7 +105,9 @@ static void dump_port(const struct qmap *qmap, const struct ibpm_port *port)
 		else
 			ibpm_answer(qmap->host, "\t"); /* unknown is not zero */
 	}
-	ibpm_answer(qmap->host, "\n");
+	ibpm_answer(
+		qmap->host, "\t%s\n",
+		ibpm_port_label(ibpm_snapshot_node(qmap->snapshot, port->node), port->number).text);
 }
 
 static void dump_ports(const struct qmap *qmap)
@@ -112,7 +115,7 @@ static void dump_ports(const struct qmap *qmap)
 	ibpm_answer(qmap->host, "[ports]\nguid\t#port\tnode_name\tstate\t#stale");
 	for (unsigned id = 0; id < IBPM_COUNTER_COUNT; id++)
 		ibpm_answer(qmap->host, "\t#%s", ibpm_counter(id)->name);
-	ibpm_answer(qmap->host, "\n");
+	ibpm_answer(qmap->host, "\tlabel\n");
 	for (cl_map_item_t *item = cl_qmap_head(&qmap->nodes); item != cl_qmap_end(&qmap->nodes);
 	     item = cl_qmap_next(item)) {
 		const struct ibpm_node *node = ((struct node *)item)->latest;

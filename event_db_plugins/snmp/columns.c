@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <ibpm/label.h>
+
 #include "columns.h"
 
 #define NS_PER_MS 1000000
@@ -72,6 +74,10 @@ READER(port_stale, set_truth, port_of(cell)->stale)
 READER(port_time, set_date, port_of(cell)->time_ns)
 READER(port_epoch, set_identifier, port_of(cell)->epoch)
 READER(port_lower_bounds, set_counter_set, port_of(cell)->lower_bound)
+READER(port_label, set_text,
+       ibpm_port_label(ibpm_snapshot_node(cell->snapshot, port_of(cell)->node),
+		       port_of(cell)->number)
+	       .text)
 
 #define ROW (cell->incident.row)
 READER(incident_kind, set_enumeration, ROW.kind, IBPM_INCIDENT_KIND_COUNT - 1)
@@ -135,6 +141,7 @@ const struct column columns[] = {
 	{ ARC_PORTS, 13, ROWS_READ_PORTS, port_time },
 	{ ARC_PORTS, 14, ROWS_READ_PORTS, port_epoch },
 	{ ARC_PORTS, 15, ROWS_READ_PORTS, port_lower_bounds },
+	{ ARC_PORTS, 16, ROWS_PORTS, port_label },
 
 	IBPM_COUNTER_TABLE(COUNTER_COLUMN)
 

@@ -35,6 +35,7 @@ event_db_plugins_sqlite_sqlite_la_SOURCES = \
 	event_db_plugins/sqlite/samples/write.h \
 	event_db_plugins/sqlite/schema/migrate.c \
 	event_db_plugins/sqlite/schema/migrate.h \
+	event_db_plugins/sqlite/schema/rounds.h \
 	event_db_plugins/sqlite/schema/routing.h \
 	event_db_plugins/sqlite/schema/samples_view.c \
 	event_db_plugins/sqlite/schema/samples_view.h \
@@ -55,6 +56,8 @@ event_db_plugins_sqlite_sqlite_la_SOURCES = \
 	event_db_plugins/sqlite/write/port_cache.h \
 	event_db_plugins/sqlite/write/rollup.c \
 	event_db_plugins/sqlite/write/rollup.h \
+	event_db_plugins/sqlite/write/rounds.c \
+	event_db_plugins/sqlite/write/rounds.h \
 	event_db_plugins/sqlite/write/routes.c \
 	event_db_plugins/sqlite/write/routes.h \
 	event_db_plugins/sqlite/write/sweep.c \
@@ -66,7 +69,7 @@ event_db_plugins_sqlite_sqlite_la_SOURCES = \
 	event_db_plugins/sqlite/write/update.h
 event_db_plugins_sqlite_sqlite_la_CPPFLAGS = $(private_cppflags) $(SQLITE_CFLAGS) $(ZLIB_CFLAGS)
 event_db_plugins_sqlite_sqlite_la_LDFLAGS = $(module_ldflags)
-event_db_plugins_sqlite_sqlite_la_LIBADD = common/libutil.la $(SQLITE_LIBS) $(ZLIB_LIBS)
+event_db_plugins_sqlite_sqlite_la_LIBADD = common/libutil.la $(SQLITE_LIBS) $(ZLIB_LIBS) -lm
 
 # Drives a plugin without a subnet manager, for tests and benchmarks.
 noinst_PROGRAMS = tests/feeder/feeder

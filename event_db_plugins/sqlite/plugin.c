@@ -11,6 +11,7 @@
 #include "event_db_plugins/sqlite/file/recovery.h"
 #include "event_db_plugins/sqlite/retention/retention.h"
 #include "event_db_plugins/sqlite/write/incidents.h"
+#include "event_db_plugins/sqlite/write/rounds.h"
 #include "event_db_plugins/sqlite/write/routes.h"
 #include "event_db_plugins/sqlite/write/sweep.h"
 
@@ -33,6 +34,8 @@ struct plugin {
 	struct ibpm_sql_backlog backlog;
 	struct ibpm_sql_incidents incidents;
 	struct ibpm_sql_routes routes;
+	struct ibpm_state_table *readings; /* a copy of the diagnostics, until they are stored */
+	int64_t fec_ns;			   /* of the last round of FEC totals */
 	int64_t opened_ns;
 
 	const struct ibpm_snapshot *newest;
@@ -146,6 +149,20 @@ static int write_routes(void *context)
 	return IBPM_MIN(result, 0);
 }
 
+static int write_fec(void *context)
+{
+	struct plugin *plugin = context;
+
+	return ibpm_sql_store_fec(plugin->db, &plugin->sweeps.cache, plugin->newest);
+}
+
+static int write_readings(void *context)
+{
+	struct plugin *plugin = context;
+
+	return ibpm_sql_store_readings(plugin->db, plugin->readings);
+}
+
 static int prune(void *context)
 {
 	struct plugin *plugin = context;
@@ -208,6 +225,19 @@ static void store_events(struct plugin *plugin)
 		try_to(plugin, "write", IBPM_SQL_PAYLOAD_HISTORY, write_routes);
 }
 
+static void store_rounds(struct plugin *plugin)
+{
+	if (!plugin->newest || !plugin->newest_is_stored)
+		return;
+	if (ibpm_sql_fec_is_due(plugin->fec_ns, plugin->newest) &&
+	    try_to(plugin, "write", IBPM_SQL_PAYLOAD_HISTORY, write_fec))
+		plugin->fec_ns = plugin->newest->time_ns;
+	if (plugin->readings && try_to(plugin, "write", IBPM_SQL_PAYLOAD_HISTORY, write_readings)) {
+		free(plugin->readings);
+		plugin->readings = NULL;
+	}
+}
+
 static void acknowledge(struct plugin *plugin)
 {
 	if (plugin->backlog.count || !plugin->unacknowledged)
@@ -221,6 +251,7 @@ static void destroy(struct plugin *plugin)
 	ibpm_sql_port_cache_clear(&plugin->sweeps.cache);
 	ibpm_sql_incidents_set(&plugin->incidents, NULL);
 	ibpm_sql_routes_release(&plugin->routes);
+	free(plugin->readings);
 	ibpm_sql_close(&plugin->recovery.file);
 	ibpm_sql_disown(&plugin->owner);
 	ibpm_sql_vfs_unregister(&plugin->recovery.file.vfs);
@@ -293,6 +324,17 @@ static void set_sm_state(struct plugin *plugin, int64_t state)
 		skip_newest(plugin);
 }
 
+/* Without memory, the next table has these readings or later ones. */
+static void keep_readings(struct plugin *plugin, const struct ibpm_state_table *table)
+{
+	if (!table->row_count)
+		return;
+	free(plugin->readings);
+	plugin->readings = malloc(table->size);
+	if (plugin->readings)
+		memcpy(plugin->readings, table, table->size);
+}
+
 static void take_table(void *context, const struct ibpm_state_table *table)
 {
 	struct plugin *plugin = context;
@@ -300,6 +342,8 @@ static void take_table(void *context, const struct ibpm_state_table *table)
 	if (strcmp(table->name, IBPM_SM_STATE_TABLE) == 0) {
 		plugin->has_sm_table = true;
 		set_sm_state(plugin, ibpm_sm_state_of(table));
+	} else if (strcmp(table->name, IBPM_DIAGNOSTICS_TABLE) == 0) {
+		keep_readings(plugin, table);
 	} else if (strcmp(table->name, IBPM_ROUTES_TABLE) == 0) {
 		if (ibpm_sql_routes_set(&plugin->routes, table, table->time_ns) < 0)
 			plugin->host->log(
@@ -340,6 +384,7 @@ static void write_what_waits(struct plugin *plugin)
 		return;
 	store_snapshot(plugin);
 	store_events(plugin);
+	store_rounds(plugin);
 	/* Prune even after a failed write, since the cause may be lack of room. */
 	if (seconds_now() < deadline)
 		try_to(plugin, "prune", IBPM_SQL_PAYLOAD_HISTORY, prune);
@@ -388,6 +433,6 @@ IBPM_EXPORT const struct ibpm_plugin ibpm_plugin = {
 	.close = close_plugin,
 	.flags = IBPM_PLUGIN_WANTS_TOPOLOGY | IBPM_PLUGIN_ACKNOWLEDGES,
 	.tables = (const char *const[]){ IBPM_SM_STATE_TABLE, IBPM_INCIDENTS_TABLE,
-					 IBPM_ROUTES_TABLE, NULL },
+					 IBPM_ROUTES_TABLE, IBPM_DIAGNOSTICS_TABLE, NULL },
 	.table = take_table,
 };

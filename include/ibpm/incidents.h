@@ -73,7 +73,7 @@ struct ibpm_incident_row {
 	uint8_t reserved[2];
 	uint32_t port_count;
 	/* Offsets from the end of the rows. */
-	uint32_t ports, fabric, node_name, peer_name, hosts, message, note;
+	uint32_t ports, fabric, node_name, peer_name, hosts, message, note, label, peer_label;
 };
 
 /* In a list of ports, each is a node's GUID, most significant byte first, and a port number. */
@@ -82,7 +82,7 @@ struct ibpm_incident_row {
 /* The pointers lead into the table. Texts are UTF-8 without control characters, or empty. */
 struct ibpm_incident {
 	struct ibpm_incident_row row;
-	const char *fabric, *node_name, *peer_name, *hosts, *message, *note;
+	const char *fabric, *node_name, *peer_name, *hosts, *message, *note, *label, *peer_label;
 	const uint8_t *ports; /* those that it affects; once closed, all that it did */
 };
 
@@ -124,6 +124,8 @@ static inline bool ibpm_incident_read(const struct ibpm_state_table *table, uint
 	incident->hosts = ibpm_incident_text(bytes, size, row->hosts);
 	incident->message = ibpm_incident_text(bytes, size, row->message);
 	incident->note = ibpm_incident_text(bytes, size, row->note);
+	incident->label = ibpm_incident_text(bytes, size, row->label);
+	incident->peer_label = ibpm_incident_text(bytes, size, row->peer_label);
 	return true;
 }
 

@@ -67,7 +67,7 @@ struct ibpm_node {
 	uint8_t type;
 	uint8_t present;   /* 0 once it has left the fabric */
 	uint8_t last_port; /* its highest port number, cabled or not */
-	uint8_t reserved;
+	uint8_t panel;	   /* for <ibpm/label.h>; 0 if it is not known, and from an older manager */
 	char name[IBPM_NAME_SIZE];
 };
 

@@ -19,7 +19,7 @@ struct ibpm_request {
 struct ibpm_status {
 	const char *state; /* sweeping, paused or idle */
 	struct ibpm_error reason;
-	struct ibpm_error faults[6];
+	struct ibpm_error faults[8];
 	char database[2048]; /* empty without the sqlite plugin */
 	char baseline[2048]; /* the copy of the one in use; empty without that option */
 	bool clears;

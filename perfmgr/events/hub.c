@@ -225,6 +225,26 @@ int ibpm_hub_publish_table(struct ibpm_hub *hub, const struct ibpm_table_rows *r
 	return index < IBPM_MAX_TABLES ? 0 : -1;
 }
 
+void ibpm_hub_use_table(struct ibpm_hub *hub, const char *name,
+			void (*use)(void *context, const struct ibpm_state_table *table),
+			void *context)
+{
+	struct ibpm_shared *shared = NULL;
+	size_t index;
+
+	pthread_mutex_lock(&hub->lock);
+	index = find_table(hub, name);
+	if (index < IBPM_MAX_TABLES && hub->tables[index])
+		shared = ibpm_shared_hold(hub->tables[index]);
+	pthread_mutex_unlock(&hub->lock);
+	if (!shared)
+		return;
+	use(context, (const void *)shared->data);
+	pthread_mutex_lock(&hub->lock);
+	ibpm_shared_release(shared);
+	pthread_mutex_unlock(&hub->lock);
+}
+
 bool ibpm_hub_has_handled(struct ibpm_hub *hub, uint64_t ticket)
 {
 	bool handled = true;

@@ -40,6 +40,10 @@ int ibpm_hub_post(struct ibpm_hub *hub, const struct ibpm_event *event);
 void ibpm_hub_expect_ports(struct ibpm_hub *hub, uint32_t ports);
 /* Replaces the state table of that name. */
 int ibpm_hub_publish_table(struct ibpm_hub *hub, const struct ibpm_table_rows *rows);
+/* Calls `use` with the table of that name, if there is one, and without the hub's lock. */
+void ibpm_hub_use_table(struct ibpm_hub *hub, const char *name,
+			void (*use)(void *context, const struct ibpm_state_table *table),
+			void *context);
 
 /*
  * Gives consumers a copy of the snapshot. Unless `is_sweep`, only its topology is new. Returns a

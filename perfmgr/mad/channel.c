@@ -180,6 +180,7 @@ static bool finish(struct ibpm_channel *channel, struct ibpm_slot *slot, enum ib
 	*answer = (struct ibpm_answer){
 		.slot = (unsigned)(slot - channel->slots),
 		.result = result,
+		.status = slot->status,
 		.from = slot->to,
 		.data = channel->packet.mad + channel->spec.codec->data_offset,
 		.sent_ns = slot->sent_ns,
@@ -239,6 +240,7 @@ static bool take_packet(struct ibpm_channel *channel, struct ibpm_answer *answer
 	const struct ibpm_packet *packet = &channel->packet;
 	uint32_t tid = ibpm_mad_tid(packet->mad), index = tid & ((1U << SLOT_BITS) - 1);
 	struct ibpm_slot *slot = &channel->slots[IBPM_MIN(index, IBPM_SLOTS - 1)];
+	enum ibpm_reply_kind kind;
 
 	if (packet->length < IBPM_MAD_HEADER_SIZE || slot->state != IBPM_SLOT_SENT ||
 	    slot->tid != tid)
@@ -246,9 +248,11 @@ static bool take_packet(struct ibpm_channel *channel, struct ibpm_answer *answer
 	if (packet->timed_out)
 		return retry_or_finish(channel, slot, send_try, IBPM_TIMED_OUT, answer);
 	/* The kernel matches a reply without looking at who sent it. */
-	switch (packet->lid == slot->to.lid
-			? ibpm_mad_classify(channel->spec.codec, packet, slot->question.attribute)
-			: IBPM_REPLY_GARBLED) {
+	kind = packet->lid == slot->to.lid
+		       ? ibpm_mad_classify(channel->spec.codec, packet, slot->question.attribute)
+		       : IBPM_REPLY_GARBLED;
+	slot->status = kind == IBPM_REPLY_GARBLED ? 0 : ibpm_get16(packet->mad + 4);
+	switch (kind) {
 	case IBPM_REPLY_DATA:
 		return finish(channel, slot, IBPM_ANSWERED, answer);
 	case IBPM_REPLY_UNSUPPORTED:

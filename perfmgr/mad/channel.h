@@ -25,7 +25,7 @@
 #define IBPM_MAX_PROBES 32
 #define IBPM_SLOTS (IBPM_MAX_OUTSTANDING + IBPM_MAX_PROBES)
 
-/* The most urgent first. A channel starts nothing while a more urgent one has a question. */
+/* The most urgent first. A channel stands still while a more urgent one has a question. */
 enum ibpm_priority {
 	IBPM_PRIORITY_SWEEP,
 	IBPM_PRIORITY_BACKGROUND,
@@ -52,6 +52,7 @@ enum ibpm_result {
 struct ibpm_answer {
 	unsigned slot;
 	enum ibpm_result result;
+	uint16_t status;	  /* of the last reply that was whole; 0 without one */
 	struct ibpm_address from; /* after any redirects */
 	const uint8_t *data;	  /* valid until the callback returns */
 	int64_t sent_ns;	  /* of the first try that this may be the reply to */
@@ -82,6 +83,7 @@ struct ibpm_slot {
 	int64_t due_ns;
 	uint32_t tid;
 	uint16_t first_lid; /* whose budget it uses, even after a redirect */
+	uint16_t status;
 	uint8_t losses;
 	uint8_t busy_replies;
 	uint8_t hops;
@@ -92,6 +94,7 @@ struct ibpm_channel {
 	struct ibpm_transport *transport;
 	struct ibpm_channel_limits limits;
 	bool give_up; /* send nothing more, and end each question as soon as possible */
+	bool is_off;  /* give_up stays set */
 	int broken;   /* errno, once the device is gone */
 	uint64_t sent;
 	uint32_t unsent; /* tries that the transport refused */

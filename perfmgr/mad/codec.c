@@ -8,7 +8,6 @@
 #define METHOD_SET 0x02
 #define METHOD_GET_RESPONSE 0x81
 
-#define STATUS_BUSY 0x01
 #define STATUS_REDIRECT 0x02
 #define STATUS_CODE 0x1c
 #define CODE_NO_METHOD 0x08
@@ -43,7 +42,7 @@ enum ibpm_reply_kind ibpm_mad_classify(const struct ibpm_codec *codec,
 	if (reply->length < IBPM_MAD_SIZE || reply->mad[1] != codec->class ||
 	    reply->mad[3] != METHOD_GET_RESPONSE)
 		return IBPM_REPLY_GARBLED;
-	if (status & STATUS_BUSY)
+	if (status & IBPM_STATUS_BUSY)
 		return IBPM_REPLY_BUSY;
 	if (status & STATUS_REDIRECT)
 		return IBPM_REPLY_REDIRECT;

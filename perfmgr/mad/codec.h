@@ -6,12 +6,14 @@
 #include "perfmgr/mad/transport.h"
 
 #define IBPM_MAD_HEADER_SIZE 24
+#define IBPM_STATUS_BUSY 0x01
 
 struct ibpm_question {
 	uint16_t attribute;
 	uint8_t port;
-	bool no_retry; /* a lost one is not asked again */
-	bool hurried;  /* its last try waits no longer than the others */
+	uint8_t variant; /* anything else that the codec needs */
+	bool no_retry;	 /* a lost one is not asked again */
+	bool hurried;	 /* its last try waits no longer than the others */
 	uint32_t modifier;
 	uint64_t key; /* M_Key, for subnet management */
 	uint64_t set; /* what a Set changes, as the codec understands it; 0 for a Get */

@@ -49,7 +49,10 @@ static unsigned list_active(struct ibpm_engine *engine, unsigned *active)
 		unsigned index = (engine->last_answered + step) % engine->count;
 		struct ibpm_channel *channel = engine->channels[index];
 
-		if (channel->waiting_count && has_right_of_way(engine, channel))
+		/* Its replies wait in the kernel meanwhile, so a sweep loses no time to them. */
+		if (!has_right_of_way(engine, channel))
+			continue;
+		if (channel->waiting_count)
 			ibpm_channel_send_waiting(channel);
 		if (channel->in_flight || (channel->waiting_count && channel->give_up))
 			active[count++] = index;
@@ -81,7 +84,7 @@ int64_t ibpm_engine_wait(struct ibpm_engine *engine, int64_t until_ns)
 void ibpm_engine_give_up(struct ibpm_engine *engine, bool give_up)
 {
 	for (unsigned i = 0; i < engine->count; i++)
-		engine->channels[i]->give_up = give_up;
+		engine->channels[i]->give_up = give_up || engine->channels[i]->is_off;
 }
 
 bool ibpm_engine_is_busy(const struct ibpm_engine *engine)

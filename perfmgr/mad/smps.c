@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "perfmgr/mad/smps.h"
 
-#define LID_ROUTED_CLASS 0x01
 #define DATA_OFFSET 64
 #define REOPEN_NS IBPM_MINUTE
 
@@ -11,7 +10,7 @@ static void encode(uint8_t *mad, const struct ibpm_question *question)
 	ibpm_put32(mad + IBPM_MAD_HEADER_SIZE + 4, (uint32_t)question->key);
 }
 
-static const struct ibpm_codec codec = { LID_ROUTED_CLASS, 1, DATA_OFFSET, encode, NULL };
+static const struct ibpm_codec codec = { IBPM_SMP_CLASS, 1, DATA_OFFSET, encode, NULL };
 
 void ibpm_smps_set_limits(struct ibpm_smps *smps, const struct ibpm_channel_limits *sweep,
 			  unsigned max_smps)

@@ -61,9 +61,14 @@ static inline bool ibpm_is_full_member(struct ibpm_transport *transport, uint16_
 	return transport->pkey_index(transport, pkey | IBPM_FULL_MEMBER) >= 0;
 }
 
-/* Opens a umad port and a performance management agent on the local port with this GUID. */
-struct ibpm_transport *ibpm_umad_open(uint64_t port_guid, struct ibpm_error *error);
-/* The same for LID-routed subnet management packets. */
-struct ibpm_transport *ibpm_umad_open_smp(uint64_t port_guid, struct ibpm_error *error);
+enum ibpm_mad_class {
+	IBPM_SMP_CLASS = 0x01, /* LID-routed subnet management */
+	IBPM_PERFORMANCE_CLASS = 0x04,
+	IBPM_VENDOR_CLASS = 0x0a, /* NVIDIA's */
+};
+
+/* Opens a umad port, and an agent of that class, on the local port with this GUID. */
+struct ibpm_transport *ibpm_umad_open(uint64_t port_guid, enum ibpm_mad_class class,
+				      struct ibpm_error *error);
 
 #endif

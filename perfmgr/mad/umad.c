@@ -13,8 +13,6 @@
 #include "perfmgr/mad/devices.h"
 #include "perfmgr/mad/transport.h"
 
-#define SUBNET_CLASS 0x01
-#define PERF_CLASS 0x04
 #define WELL_KNOWN_QKEY ((int)0x80010000)
 #define MAX_PKEYS 256
 #define CLOSE_WAIT_NS (500 * IBPM_MS)
@@ -183,7 +181,7 @@ static int find_port(struct umad *umad, uint64_t port_guid, bool for_smps, struc
 
 static int open_port(struct umad *umad, uint64_t port_guid, int class, struct ibpm_error *error)
 {
-	if (find_port(umad, port_guid, class == SUBNET_CLASS, error) < 0)
+	if (find_port(umad, port_guid, class == IBPM_SMP_CLASS, error) < 0)
 		return -1;
 	umad->port = umad_open_port(umad->device, umad->port_number);
 	if (umad->port < 0) {
@@ -203,13 +201,13 @@ static int open_port(struct umad *umad, uint64_t port_guid, int class, struct ib
 	return -1;
 }
 
-static struct ibpm_transport *open_for_class(uint64_t port_guid, int class,
-					     struct ibpm_error *error)
+struct ibpm_transport *ibpm_umad_open(uint64_t port_guid, enum ibpm_mad_class class,
+				      struct ibpm_error *error)
 {
 	struct umad *umad = calloc(1, sizeof(*umad));
 
 	ibpm_fail(error, "out of memory");
-	if (!umad || open_port(umad, port_guid, class, error) < 0) {
+	if (!umad || open_port(umad, port_guid, (int)class, error) < 0) {
 		free(umad);
 		return NULL;
 	}
@@ -224,14 +222,4 @@ static struct ibpm_transport *open_for_class(uint64_t port_guid, int class,
 	};
 	read_pkeys(&umad->transport);
 	return &umad->transport;
-}
-
-struct ibpm_transport *ibpm_umad_open(uint64_t port_guid, struct ibpm_error *error)
-{
-	return open_for_class(port_guid, PERF_CLASS, error);
-}
-
-struct ibpm_transport *ibpm_umad_open_smp(uint64_t port_guid, struct ibpm_error *error)
-{
-	return open_for_class(port_guid, SUBNET_CLASS, error);
 }

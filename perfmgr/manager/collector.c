@@ -15,6 +15,8 @@
 /* A sweep pauses for a new topology at most once a second, and for at most a fifth of its time. */
 #define TOPOLOGY_PERIOD_NS IBPM_SECOND
 #define WORK_PER_PAUSE 4
+/* Diagnostics begin nothing this close to a sweep. */
+#define QUIET_BEFORE_SWEEP_NS (20 * IBPM_MS)
 
 int ibpm_collector_init(struct ibpm_collector *collector, struct ibpm_log *log,
 			const struct ibpm_collector_hooks *hooks)
@@ -25,6 +27,12 @@ int ibpm_collector_init(struct ibpm_collector *collector, struct ibpm_log *log,
 							.open = hooks->open_smps,
 							.context = hooks->sink.context },
 					      .saver.lock = PTHREAD_MUTEX_INITIALIZER };
+	collector->diagnostics = ibpm_diagnostics_create(
+		&collector->store, &collector->engine,
+		&(struct ibpm_diagnostics_hooks){ hooks->sink.context, hooks->open_vendor,
+						  hooks->check_lid, hooks->publish_table });
+	if (!collector->diagnostics)
+		return -1;
 	return ibpm_store_init(&collector->store, 0, 0, 0, ibpm_sweeper_note_size());
 }
 
@@ -33,6 +41,8 @@ void ibpm_collector_release(struct ibpm_collector *collector)
 	ibpm_collector_set_transport(collector, NULL);
 	ibpm_collector_close_files(collector);
 	ibpm_store_release(&collector->store);
+	ibpm_diagnostics_destroy(collector->diagnostics);
+	collector->diagnostics = NULL;
 }
 
 void ibpm_collector_drain(struct ibpm_collector *collector)
@@ -245,6 +255,8 @@ int ibpm_collector_set_transport(struct ibpm_collector *collector, struct ibpm_t
 	ibpm_sweeper_destroy(collector->sweeper);
 	ibpm_engine_close(&collector->engine);
 	ibpm_smps_closed(&collector->smps);
+	if (collector->diagnostics)
+		ibpm_diagnostics_closed(collector->diagnostics);
 	collector->configured = false;
 	collector->sweeper = transport ? ibpm_sweeper_create(&collector->store, &collector->engine,
 							     transport, &hooks)
@@ -277,6 +289,11 @@ void ibpm_collector_set_options(struct ibpm_collector *collector, const json_t *
 	ibpm_smps_set_limits(&collector->smps, &collector->settings.limits,
 			     (unsigned)ibpm_option_number(options, "max_smps"));
 	collector->with_port0 = ibpm_option_is(options, "switch_port0", "on");
+	ibpm_diagnostics_configure(collector->diagnostics,
+				   ibpm_option_is(options, "diagnostics", "on")
+					   ? ibpm_option_number(options, "diagnostics.interval")
+					   : 0,
+				   &collector->settings.limits);
 }
 
 void ibpm_collector_set_interval(struct ibpm_collector *collector, int64_t interval_ns)
@@ -526,12 +543,30 @@ int ibpm_collector_sweep(struct ibpm_collector *collector, bool thorough, struct
 	return result;
 }
 
+static int64_t diagnose(struct ibpm_collector *collector, int64_t now, int64_t sweep_ns)
+{
+	const struct ibpm_error *fault = ibpm_diagnostics_fault(collector->diagnostics);
+	int64_t next_ns = collector->has_swept && now < sweep_ns - QUIET_BEFORE_SWEEP_NS
+				  ? ibpm_diagnostics_work(collector->diagnostics, now)
+				  : IBPM_NEVER;
+
+	ibpm_log_fault(collector->log, &collector->diagnostics_fault,
+		       fault->text[0] ? fault->text : NULL);
+	return next_ns;
+}
+
 int64_t ibpm_collector_work(struct ibpm_collector *collector, int64_t until_ns)
 {
-	int64_t now = collector->transport->mono_ns(collector->transport);
+	int64_t now = collector->transport->mono_ns(collector->transport), next_ns;
 
 	if (!configure(collector))
 		return IBPM_NEVER;
+	next_ns = diagnose(collector, now, until_ns);
+	if (ibpm_engine_is_busy(&collector->engine) && next_ns != IBPM_NEVER) {
+		/* The answers may free a visit for a port that waits. */
+		until_ns = IBPM_MIN(until_ns, next_ns);
+		next_ns = 0;
+	}
 	ibpm_sweeper_work(collector->sweeper, IBPM_MIN(now + SLICE_NS, until_ns));
-	return ibpm_sweeper_next_work(collector->sweeper);
+	return IBPM_MIN(next_ns, ibpm_sweeper_next_work(collector->sweeper));
 }

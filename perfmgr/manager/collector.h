@@ -6,6 +6,7 @@
 #ifndef IBPM_MANAGER_COLLECTOR_H
 #define IBPM_MANAGER_COLLECTOR_H
 
+#include "perfmgr/diagnostics/diagnostics.h"
 #include "perfmgr/persist/saver.h"
 #include "perfmgr/persist/state.h"
 #include "perfmgr/sweep/sweeper.h"
@@ -18,6 +19,9 @@ struct ibpm_collector_hooks {
 	bool (*may_send)(void *context);
 	/* Opens a transport for SMPs. */
 	struct ibpm_transport *(*open_smps)(void *context, struct ibpm_error *error);
+	/* These two are needed only with the option `diagnostics`. */
+	struct ibpm_transport *(*open_vendor)(void *context, struct ibpm_error *error);
+	int (*publish_table)(void *context, const struct ibpm_table_rows *rows);
 	/* Optional: called now and then in a long sweep. It may set a new topology. */
 	void (*follow_topology)(void *context);
 	/* Optional: the snapshot that consumers were last given, or NULL. */
@@ -38,13 +42,15 @@ struct ibpm_collector {
 	struct ibpm_smps smps;
 	struct ibpm_transport *transport; /* of the sweeper's channel */
 	struct ibpm_sweeper *sweeper;
+	struct ibpm_diagnostics *diagnostics;
 	struct ibpm_sweep_settings settings;
 	struct ibpm_sweep_result last;
 	struct ibpm_phases phases; /* of the last sweep */
 	int64_t topology_ns;	   /* spent on topologies since then */
 	struct ibpm_error file_fault;
 	struct ibpm_error send_fault; /* why ports were missed, if the cause is on this host */
-	struct ibpm_error set_aside;  /* the last damaged file */
+	struct ibpm_error diagnostics_fault;
+	struct ibpm_error set_aside; /* the last damaged file */
 	struct ibpm_saver_folders saver;
 	uint32_t overruns;
 	bool with_port0;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <ibpm/incidents.h>
 #include <ibpm/routes.h>
 
 #include "common/util/units.h"
@@ -174,7 +175,25 @@ static struct ibpm_transport *open_smps(void *context, struct ibpm_error *error)
 {
 	const struct ibpm_setup *setup = &((struct ibpm_manager *)context)->setup;
 
-	return setup->ops->open_transport(setup->context, true, error);
+	return setup->ops->open_transport(setup->context, IBPM_SMP_CLASS, error);
+}
+
+static struct ibpm_transport *open_vendor(void *context, struct ibpm_error *error)
+{
+	const struct ibpm_setup *setup = &((struct ibpm_manager *)context)->setup;
+
+	return setup->ops->open_transport(setup->context, IBPM_VENDOR_CLASS, error);
+}
+
+static int publish_table(void *context, const struct ibpm_table_rows *rows)
+{
+	return ibpm_manager_publish_table(context, rows);
+}
+
+static void give_incidents(void *diagnostics, const struct ibpm_state_table *table)
+{
+	if (table->time_ns != ibpm_diagnostics_incidents_ns(diagnostics))
+		ibpm_diagnostics_take_incidents(diagnostics, table);
 }
 
 static int ensure_transport(struct ibpm_manager *manager, struct ibpm_error *error)
@@ -191,7 +210,8 @@ static int ensure_transport(struct ibpm_manager *manager, struct ibpm_error *err
 		errno = cause;
 		return ibpm_fail_errno(error, "the umad device is lost");
 	}
-	transport = manager->setup.ops->open_transport(manager->setup.context, false, error);
+	transport = manager->setup.ops->open_transport(manager->setup.context,
+						       IBPM_PERFORMANCE_CLASS, error);
 	if (!transport)
 		return -1;
 	if (ibpm_collector_set_transport(collector, transport) < 0)
@@ -294,7 +314,8 @@ static void show_status(struct ibpm_manager *manager)
 		.state = manager->state,
 		.reason = manager->reason,
 		.faults = { collector->file_fault, collector->set_aside, manager->feed.names_fault,
-			    manager->sweep_fault, collector->send_fault },
+			    manager->sweep_fault, collector->send_fault, manager->feed.models_fault,
+			    collector->diagnostics_fault },
 		.clears = collector->settings.clear,
 		.sweeps = manager->sweeps,
 		.interval_ns = manager->interval_ns,
@@ -309,8 +330,8 @@ static void show_status(struct ibpm_manager *manager)
 		snprintf(status->baseline, sizeof(status->baseline), "%s/" IBPM_BASELINE_COPY,
 			 ibpm_option(manager->setup.options, "state_dir"));
 	if (manager->setup.has_options && manager->setup.fault.text[0])
-		ibpm_fail(&status->faults[5], "the last reload failed: %s",
-			  manager->setup.fault.text);
+		ibpm_fail(&status->faults[IBPM_COUNT(status->faults) - 1],
+			  "the last reload failed: %s", manager->setup.fault.text);
 }
 
 static void report_decision(struct ibpm_manager *manager, const struct pending *pending,
@@ -424,6 +445,9 @@ static int64_t run_round(struct ibpm_manager *manager)
 		sweep(manager, &pending);
 		return 0;
 	}
+	if (ibpm_diagnostics_incidents_ns(manager->collector.diagnostics) >= 0)
+		ibpm_hub_use_table(manager->requests.hub, IBPM_INCIDENTS_TABLE, give_incidents,
+				   manager->collector.diagnostics);
 	work_ns = ibpm_collector_work(&manager->collector, due_ns);
 	return IBPM_MIN(work_ns, due_ns);
 }
@@ -472,6 +496,8 @@ struct ibpm_manager *ibpm_manager_create(const struct ibpm_adapter_ops *ops, voi
 		.check_lid = check_lid,
 		.may_send = may_send,
 		.open_smps = open_smps,
+		.open_vendor = open_vendor,
+		.publish_table = publish_table,
 		.follow_topology = follow_topology_in_sweep,
 		.last_shown = last_shown,
 		.link_events_wait = link_events_wait,

@@ -7,6 +7,7 @@
 
 #include "perfmgr/consumers/incidents/incidents.h"
 #include "perfmgr/consumers/incidents/sharing.h"
+#include "perfmgr/consumers/modules/modules.h"
 #include "perfmgr/consumers/windows/windows.h"
 #include "perfmgr/control/commands.h"
 #include "perfmgr/isolation/frames.h"
@@ -15,7 +16,7 @@
 #include "perfmgr/persist/saver.h"
 #include "perfmgr/persist/table_files.h"
 
-#define BUILT_IN_CONSUMERS 5
+#define BUILT_IN_CONSUMERS 6
 /*
  * These face the network. Loading them here just to read that flag would map their libraries into
  * the subnet manager.
@@ -151,6 +152,10 @@ static size_t list_own_consumers(const struct ibpm_setup *setup, struct ibpm_con
 		*spec++ = (struct ibpm_consumer_spec){ .name = "shared_dir",
 						       .builtin = &ibpm_sharer,
 						       .context = &setup->requests->sharing,
+						       .internal = true };
+	if (ibpm_option_is(setup->options, "diagnostics", "on"))
+		*spec++ = (struct ibpm_consumer_spec){ .name = "modules",
+						       .builtin = &ibpm_modules,
 						       .internal = true };
 	*spec++ = (struct ibpm_consumer_spec){ .name = "windows",
 					       .builtin = &ibpm_windows,

@@ -37,7 +37,7 @@ static struct ibpm_transport *open_smps(void *context, struct ibpm_error *error)
 {
 	const struct ibpm_selftest *test = ((struct ibpm_inspector *)context)->test;
 
-	return test->open(test->context, true, error);
+	return test->open(test->context, IBPM_SMP_CLASS, error);
 }
 
 int ibpm_inspector_open(struct ibpm_inspector *inspector, const struct ibpm_selftest *test,
@@ -54,7 +54,7 @@ int ibpm_inspector_open(struct ibpm_inspector *inspector, const struct ibpm_self
 	};
 	const struct ibpm_channel_spec spec = { &ibpm_pma_codec, IBPM_PRIORITY_SWEEP, take_answer,
 						inspector };
-	struct ibpm_transport *transport = test->open(test->context, false, error);
+	struct ibpm_transport *transport = test->open(test->context, IBPM_PERFORMANCE_CLASS, error);
 	int pkey_index;
 
 	if (!transport)

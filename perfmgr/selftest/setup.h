@@ -12,7 +12,8 @@
 struct ibpm_selftest {
 	const struct ibpm_topology *topology; /* sorted */
 	const json_t *options;
-	struct ibpm_transport *(*open)(void *context, bool for_smps, struct ibpm_error *error);
+	struct ibpm_transport *(*open)(void *context, enum ibpm_mad_class class,
+				       struct ibpm_error *error);
 	void *context;
 	FILE *report;
 	FILE *record; /* may be NULL */

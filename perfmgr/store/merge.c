@@ -32,6 +32,7 @@ static void describe_node(struct ibpm_node *node, const struct ibpm_topology_nod
 		.type = ibpm_topology_node_type(seen),
 		.present = 1,
 		.last_port = seen->last_port,
+		.panel = seen->panel,
 	};
 	if (mapped)
 		ibpm_text_clean(name, sizeof(name), mapped, strlen(mapped));

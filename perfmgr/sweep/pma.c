@@ -5,7 +5,6 @@
 #include "perfmgr/sweep/pma.h"
 #include "perfmgr/topology/topology.h"
 
-#define PERF_CLASS 0x04
 #define WELL_KNOWN_QKEY 0x80010000
 
 #define HAS_ALL_PORT_SELECT 0x0100
@@ -60,7 +59,7 @@ static bool read_redirect(const uint8_t *data, struct ibpm_address *to, uint16_t
 	return ibpm_lid_is_unicast(to->lid) && to->qp && ibpm_get32(data + 36) == WELL_KNOWN_QKEY;
 }
 
-const struct ibpm_codec ibpm_pma_codec = { PERF_CLASS, 1, IBPM_PMA_DATA_OFFSET, encode,
+const struct ibpm_codec ibpm_pma_codec = { IBPM_PERFORMANCE_CLASS, 1, IBPM_PMA_DATA_OFFSET, encode,
 					   read_redirect };
 
 struct ibpm_abilities ibpm_pma_abilities(const uint8_t *data)

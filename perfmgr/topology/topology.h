@@ -30,6 +30,7 @@ struct ibpm_topology_node {
 	uint32_t vendor_id;
 	uint8_t type; /* never IBPM_NODE_AGGREGATION; see ibpm_topology_node_type() */
 	uint8_t last_port;
+	uint8_t panel;	/* as in a snapshot; the manager fills it in */
 	bool has_port0; /* a switch whose port 0 is enhanced, and so has counters */
 	char description[IBPM_DESCRIPTION_SIZE]; /* as on the wire: any bytes, no terminator */
 };

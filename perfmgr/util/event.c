@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <ibpm/label.h>
+
 #include "perfmgr/util/event.h"
 
 struct ibpm_event ibpm_event_make(enum ibpm_event_type type, enum ibpm_severity severity)
@@ -44,8 +46,10 @@ void ibpm_event_say_counters(struct ibpm_event *event, uint64_t counters)
 static void say_port(struct ibpm_event *event, const struct ibpm_snapshot *snapshot,
 		     const struct ibpm_port *port)
 {
-	ibpm_event_say_node(event, ibpm_snapshot_node(snapshot, port->node));
-	ibpm_event_say(event, " port %u", port->number);
+	const struct ibpm_node *node = ibpm_snapshot_node(snapshot, port->node);
+
+	ibpm_event_say_node(event, node);
+	ibpm_event_say(event, " port %s", ibpm_port_title(node, port->number).text);
 }
 
 void ibpm_event_set_port(struct ibpm_event *event, const struct ibpm_snapshot *snapshot,

@@ -59,6 +59,25 @@ static struct ibpm_transport *open_smps(void *context,
 	return &((struct rig *)context)->smps.transport;
 }
 
+static struct ibpm_transport *open_vendor(void *context,
+					  __attribute__((unused)) struct ibpm_error *error)
+{
+	struct rig *rig = context;
+
+	rig->vendor_opens++;
+	return &rig->vendor.transport;
+}
+
+static int publish_table(void *context, const struct ibpm_table_rows *rows)
+{
+	struct rig *rig = context;
+
+	free(rig->table);
+	rig->table = agent_allocate(1, ibpm_state_table_size(rows));
+	ibpm_state_table_encode(rig->table, rows);
+	return 0;
+}
+
 struct rig *rig_create(unsigned last_lid)
 {
 	struct rig *rig = agent_allocate(1, sizeof(*rig));
@@ -66,6 +85,7 @@ struct rig *rig_create(unsigned last_lid)
 
 	agent_init(&rig->agent, last_lid);
 	smp_agent_init(&rig->smps, &rig->agent);
+	smp_agent_init(&rig->vendor, &rig->agent);
 	rig->log = (struct ibpm_log){ PTHREAD_MUTEX_INITIALIZER, write_log, rig };
 	snprintf(rig->folder, sizeof(rig->folder), "%s/ibpm-rig-XXXXXX",
 		 temporary ? temporary : "/tmp");
@@ -101,6 +121,7 @@ void rig_destroy(struct rig *rig)
 	}
 	agent_release(&rig->agent);
 	free(rig->last_shown);
+	free(rig->table);
 	free(rig);
 }
 
@@ -131,24 +152,33 @@ static const struct ibpm_snapshot *last_shown(void *context)
 	return ((const struct rig *)context)->last_shown;
 }
 
+void rig_reload(struct rig *rig)
+{
+	const struct ibpm_option_source source = { .defaults = "ibpm.interval=1s",
+						   .line = rig->options };
+	struct ibpm_error error = { "" };
+	json_t *options = ibpm_options_read(&source, &error);
+
+	require(options && !error.text[0], error.text);
+	ibpm_collector_set_options(&rig->collector, options);
+	json_decref(options);
+}
+
 void rig_start(struct rig *rig)
 {
 	const struct ibpm_collector_hooks hooks = { .sink = { post, rig },
 						    .check_lid = check_lid,
 						    .may_send = may_send,
 						    .open_smps = open_smps,
+						    .open_vendor = open_vendor,
+						    .publish_table = publish_table,
 						    .follow_topology = follow_topology,
 						    .last_shown = last_shown };
-	const struct ibpm_option_source source = { .defaults = "ibpm.interval=1s",
-						   .line = rig->options };
 	struct ibpm_collector *collector = &rig->collector;
 	struct ibpm_error error = { "" };
-	json_t *options = ibpm_options_read(&source, &error);
 
-	require(options && !error.text[0], error.text);
 	require(ibpm_collector_init(collector, &rig->log, &hooks) == 0, "out of memory");
-	ibpm_collector_set_options(collector, options);
-	json_decref(options);
+	rig_reload(rig);
 	require(!ibpm_collector_open_files(collector, rig->run_dir, rig->state_dir, true, &error),
 		error.text);
 	require(!ibpm_collector_set_transport(collector, &rig->agent.transport), "out of memory");

@@ -9,6 +9,9 @@
 struct rig {
 	struct agent agent;
 	struct smp_agent smps;
+	struct smp_agent vendor; /* needs a script */
+	unsigned vendor_opens;
+	struct ibpm_state_table *table; /* the last that was published */
 	struct ibpm_collector collector;
 	struct ibpm_log log;
 	const char *options; /* such as "ibpm.clear=never"; the interval is 1 s unless set here */
@@ -36,6 +39,8 @@ void rig_destroy(struct rig *rig);
 void rig_start(struct rig *rig);
 /* Unless `clean`, like kill -9. */
 void rig_stop(struct rig *rig, bool clean);
+/* Applies `options`, as a reload does. */
+void rig_reload(struct rig *rig);
 void rig_update_topology(struct rig *rig);
 void rig_empty_folder(const char *folder);
 

@@ -49,7 +49,9 @@ static enum ibpm_transfer send_mad(struct ibpm_transport *transport, const struc
 	*packet = (struct ibpm_packet){ .length = IBPM_MAD_SIZE, .lid = to->lid };
 	memcpy(packet->mad, mad, IBPM_MAD_SIZE);
 	packet->timed_out = !device || device->silent || device->ignores_smps || !has_key || to->qp;
-	if (!packet->timed_out)
+	if (smps->script)
+		smps->script(device, packet);
+	else if (!packet->timed_out)
 		serve(device, packet->mad);
 	smps->pending[smps->in_flight++].due_ns =
 		agent->now_ns + (packet->timed_out ? timeout_ns : agent->latency_ns);
@@ -85,6 +87,17 @@ static int64_t mono_ns(struct ibpm_transport *transport)
 	return ((struct smp_agent *)transport)->agent->now_ns;
 }
 
+static int pkey_index(struct ibpm_transport *transport, uint16_t pkey)
+{
+	struct ibpm_transport *other = &((struct smp_agent *)transport)->agent->transport;
+
+	return other->pkey_index(other, pkey);
+}
+
+static void refresh(__attribute__((unused)) struct ibpm_transport *transport)
+{
+}
+
 static void close_transport(struct ibpm_transport *transport)
 {
 	((struct smp_agent *)transport)->in_flight = 0;
@@ -94,6 +107,8 @@ void smp_agent_init(struct smp_agent *smps, struct agent *agent)
 {
 	smps->transport = (struct ibpm_transport){ .send = send_mad,
 						   .receive = receive_mad,
+						   .pkey_index = pkey_index,
+						   .refresh = refresh,
 						   .mono_ns = mono_ns,
 						   .close = close_transport };
 	smps->agent = agent;

@@ -14,6 +14,9 @@ struct smp_agent {
 	struct agent *agent; /* has the devices and the clock */
 	uint64_t m_key;	     /* an SMP with another is dropped */
 
+	/* If set, it stands in for the devices' agents, and turns a request into its reply. */
+	void (*script)(const struct device *device, struct ibpm_packet *packet);
+
 	uint64_t by_attribute[256];
 	unsigned sets;
 	unsigned wrong_keys;

@@ -114,7 +114,8 @@ def test_tables_have_headings_and_csv_has_field_names(simulator, manager, port):
         "GUID", "PORT", "NODE", "PEER", "PORT", "COUNTER", "SINCE", "MUTED", "MESSAGE"]
     assert heading("mute").split() == ["GUID", "PORT", "NODE", "UNTIL"]
     assert heading("alerts", "--format", "csv") == (
-        "guid,port,node_name,peer_name,peer_port,counter,since,muted,message")
+        "guid,port,node_name,peer_name,peer_port,counter,since,muted,message,peer_guid,label,"
+        "peer_label")
 
 
 def test_a_mute_runs_out(manager):

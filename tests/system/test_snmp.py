@@ -119,7 +119,8 @@ def test_the_agent_serves_what_the_mib_declares(start, snmpd, mib):
     assert walk.returncode == 0
     served = {(mib.name(oid), kind) for oid, kind in re.findall(r"(\S+) = ([\w-]+):", walk.stdout)}
     readable = {name for name, node in mib.nodes.items() if node.findtext("access") == "readonly"}
-    unsupported = {name for name in readable if re.match("ibpm(Qp1|Fec)", name)}
+    # net-snmp prints no type for an empty text, such as these ports' labels.
+    unsupported = {name for name in readable if re.match("ibpm(Qp1|Fec|PortLabel)", name)}
     assert served == {
         (name, WIRE_TYPES[mib.syntax(name).get("basetype") or mib.syntax(name).get("name")])
         for name in readable - unsupported}

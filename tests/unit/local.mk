@@ -10,6 +10,7 @@ unit_tests += tests/unit/test_records
 unit_tests += tests/unit/test_hub
 unit_tests += tests/unit/test_publishing
 unit_tests += tests/unit/test_fec tests/unit/test_port0 tests/unit/test_selftest tests/unit/test_smps
+unit_tests += tests/unit/test_diagnostics
 check_PROGRAMS += $(unit_tests)
 TESTS += $(unit_tests)
 endif
@@ -94,3 +95,6 @@ tests_unit_test_selftest_LDADD = perfmgr/selftest/libselftest.la $(agent_libs)
 tests_unit_test_smps_SOURCES = tests/unit/test_smps.c perfmgr/hosts/daemon/lid_check.c
 tests_unit_test_smps_CPPFLAGS = $(unit_cppflags)
 tests_unit_test_smps_LDADD = $(agent_libs)
+
+tests_unit_test_diagnostics_CPPFLAGS = $(unit_cppflags)
+tests_unit_test_diagnostics_LDADD = $(agent_libs)

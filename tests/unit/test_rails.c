@@ -47,7 +47,9 @@ static void close_port(struct ibpm_transport *transport)
 	((struct port *)transport)->open = false;
 }
 
-static struct ibpm_transport *open_port(uint64_t guid, struct ibpm_error *error)
+static struct ibpm_transport *open_port(uint64_t guid,
+					__attribute__((unused)) enum ibpm_mad_class class,
+					struct ibpm_error *error)
 {
 	if (guid == LOCKED) {
 		ibpm_fail(error, "locked");
@@ -72,7 +74,7 @@ static enum ibpm_transfer ask(struct ibpm_transport *rails, uint16_t lid)
 
 TEST(each_port_is_asked_through_itself)
 {
-	const struct ibpm_rail_source source = { find, NULL, open_port };
+	const struct ibpm_rail_source source = { find, NULL, open_port, IBPM_PERFORMANCE_CLASS };
 	struct ibpm_error error;
 	struct ibpm_transport *rails = ibpm_rails_open(&source, SILENT, &error);
 	struct ibpm_packet packet = { 0 };
@@ -96,7 +98,7 @@ TEST(each_port_is_asked_through_itself)
 
 TEST(each_port_has_its_own_index_for_a_pkey)
 {
-	const struct ibpm_rail_source source = { find, NULL, open_port };
+	const struct ibpm_rail_source source = { find, NULL, open_port, IBPM_PERFORMANCE_CLASS };
 	struct ibpm_error error;
 	struct ibpm_transport *rails = ibpm_rails_open(&source, 2, &error);
 	struct ibpm_address to = { .qp = 1,

@@ -8,10 +8,11 @@
 static char report[1 << 15];
 static struct ibpm_error error;
 
-static struct ibpm_transport *open_agent(__attribute__((unused)) void *context, bool for_smps,
+static struct ibpm_transport *open_agent(__attribute__((unused)) void *context,
+					 enum ibpm_mad_class class,
 					 __attribute__((unused)) struct ibpm_error *ignored)
 {
-	return for_smps ? &rig->smps.transport : &rig->agent.transport;
+	return class == IBPM_SMP_CLASS ? &rig->smps.transport : &rig->agent.transport;
 }
 
 static int run(void)

@@ -237,9 +237,10 @@ static void check_planned(struct ibpm_link_search *search, const struct ibpm_cab
 		return;
 	}
 	now = ibpm_port_peer(fabric, moved);
-	add(search, link, IBPM_LINK_MOVED, "%s port %u now leads to %s port %u",
-	    ibpm_port_name(fabric, moved), moved->number,
-	    now ? ibpm_port_name(fabric, now) : "an unknown node", moved->peer_number);
+	add(search, link, IBPM_LINK_MOVED, "%s port %s now leads to %s%s%s",
+	    ibpm_port_name(fabric, moved), ibpm_title_in(fabric, moved).text,
+	    now ? ibpm_port_name(fabric, now) : "an unknown node", now ? " port " : "",
+	    now ? ibpm_title_in(fabric, now).text : "");
 }
 
 static int worst_first(const void *left, const void *right)

@@ -5,7 +5,7 @@
 
 #include "tools/analysis/speeds.h"
 
-static bool is_trunk(const struct ibpm_snapshot *fabric, const struct ibpm_port *port)
+bool ibpm_is_trunk(const struct ibpm_snapshot *fabric, const struct ibpm_port *port)
 {
 	const struct ibpm_port *peer = ibpm_port_peer(fabric, port);
 
@@ -25,7 +25,7 @@ void ibpm_count_speeds(struct ibpm_speeds *speeds, const struct ibpm_snapshot *f
 		const struct ibpm_port *port = ibpm_snapshot_port(fabric, i);
 
 		if (port->link.state == IBPM_PORT_ACTIVE && ibpm_port_is_cable_key(fabric, i))
-			speeds->cables[is_trunk(fabric, port)][best_speed(fabric, port)]
+			speeds->cables[ibpm_is_trunk(fabric, port)][best_speed(fabric, port)]
 				      [port->link.speed % IBPM_MOST_SPEEDS]++;
 	}
 }
@@ -33,7 +33,8 @@ void ibpm_count_speeds(struct ibpm_speeds *speeds, const struct ibpm_snapshot *f
 bool ibpm_speed_is_usual(const struct ibpm_speeds *speeds, const struct ibpm_snapshot *fabric,
 			 const struct ibpm_port *port)
 {
-	const uint32_t *cables = speeds->cables[is_trunk(fabric, port)][best_speed(fabric, port)];
+	const uint32_t *cables =
+		speeds->cables[ibpm_is_trunk(fabric, port)][best_speed(fabric, port)];
 	uint32_t faster = 0, others = 0;
 
 	for (unsigned speed = 0; speed < IBPM_MOST_SPEEDS; speed++)

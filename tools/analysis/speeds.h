@@ -13,6 +13,9 @@ struct ibpm_speeds {
 	uint32_t cables[2][IBPM_MOST_SPEEDS][IBPM_MOST_SPEEDS];
 };
 
+/* Whether its cable joins two switches. */
+bool ibpm_is_trunk(const struct ibpm_snapshot *fabric, const struct ibpm_port *port);
+
 void ibpm_count_speeds(struct ibpm_speeds *speeds, const struct ibpm_snapshot *fabric);
 
 /* Whether most cables of its kind are no faster, as where new switches have the old cables. */

@@ -2,7 +2,8 @@
 /*
  * A switch is a leaf if it has at least a quarter as many hosts as the switch with the most. If
  * that one has 32, a switch with 8 is a leaf, and a spine with 2 management hosts is not. A switch
- * with no path to a leaf is also put in tier 1.
+ * with fewer is a leaf too, unless it is cabled to one. A switch with no path to a leaf is also put
+ * in tier 1.
  */
 #include <stdlib.h>
 
@@ -26,6 +27,21 @@ static unsigned count_hosts(const struct ibpm_snapshot *fabric, uint32_t index)
 		hosts += peer && ibpm_snapshot_node(fabric, peer->node)->type == IBPM_NODE_HCA;
 	}
 	return is_switch(fabric, index) ? hosts : 0;
+}
+
+static bool is_beside_a_leaf(const struct ibpm_snapshot *fabric, const uint8_t *tiers,
+			     uint32_t index)
+{
+	const struct ibpm_node *node = ibpm_snapshot_node(fabric, index);
+
+	for (uint32_t i = node->first_port; i < node->first_port + node->port_count; i++) {
+		const struct ibpm_port *peer =
+			ibpm_port_peer(fabric, ibpm_snapshot_port(fabric, i));
+
+		if (peer && tiers[peer->node] == 1)
+			return true;
+	}
+	return false;
 }
 
 static void assign_upper_tiers(const struct ibpm_snapshot *fabric, uint8_t *tiers, uint32_t *queue,
@@ -63,6 +79,12 @@ uint8_t *ibpm_find_tiers(const struct ibpm_snapshot *fabric)
 		most = IBPM_MAX(most, count_hosts(fabric, i));
 	for (uint32_t i = 0; i < fabric->node_count; i++) {
 		if (4 * count_hosts(fabric, i) >= most) {
+			tiers[i] = 1;
+			queue[leaves++] = i;
+		}
+	}
+	for (uint32_t i = 0; i < fabric->node_count; i++) {
+		if (!tiers[i] && count_hosts(fabric, i) && !is_beside_a_leaf(fabric, tiers, i)) {
 			tiers[i] = 1;
 			queue[leaves++] = i;
 		}

@@ -39,6 +39,7 @@ struct ibpm_command {
 	int least_arguments;
 	int most_arguments;			/* -1: any number */
 	int (*run)(const struct ibpm_cli *cli); /* returns the exit status */
+	bool has_html;				/* as a --format */
 
 	/* For --skip-unknown, which every command has whose usage says NODE. */
 	int first_node;	      /* among the arguments */
@@ -59,6 +60,10 @@ struct ibpm_command {
 	X(job) \
 	X(errors) \
 	X(links) \
+	X(cable) \
+	X(trend) \
+	X(audit) \
+	X(report) \
 	X(history) \
 	X(events) \
 	X(health) \

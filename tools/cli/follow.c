@@ -8,6 +8,7 @@
 #include "tools/cli/follow.h"
 #include "tools/cli/live.h"
 #include "tools/output/format.h"
+#include "tools/output/labels.h"
 
 /* With no sweep for this long, see whether there is still a manager. */
 #define CHECK_MS 2000
@@ -105,6 +106,7 @@ void ibpm_follow_check(const struct ibpm_follower *follower)
 {
 	if (ibpm_reader_check(follower->reader) < 0)
 		give_up(follower);
+	ibpm_labels_note_all(follower->snapshot);
 }
 
 const struct ibpm_port *ibpm_follow_port(const struct ibpm_follower *follower, uint32_t index)

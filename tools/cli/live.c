@@ -8,6 +8,7 @@
 #include "tools/cli/client.h"
 #include "tools/cli/live.h"
 #include "tools/output/format.h"
+#include "tools/output/labels.h"
 
 static _Noreturn void explain_absence(const struct ibpm_cli *cli)
 {
@@ -29,7 +30,18 @@ struct ibpm_reader *ibpm_live_reader(const struct ibpm_cli *cli,
 		explain_absence(cli);
 	if (!*snapshot || ibpm_reader_check(reader) < 0)
 		ibpm_die(IBPM_EXIT_FAILED, "%s", ibpm_reader_error(reader));
+	ibpm_labels_note_all(*snapshot);
 	return reader;
+}
+
+void ibpm_live_labels(const struct ibpm_cli *cli)
+{
+	struct ibpm_reader *reader = ibpm_reader_open(cli->run_dir);
+	const struct ibpm_snapshot *snapshot = reader ? ibpm_reader_load(reader) : NULL;
+
+	if (snapshot && ibpm_reader_check(reader) == 0)
+		ibpm_labels_note_all(snapshot);
+	ibpm_reader_close(reader);
 }
 
 struct ibpm_long_text ibpm_live_idleness(const struct ibpm_cli *cli)
@@ -71,13 +83,20 @@ const struct ibpm_snapshot *ibpm_live_snapshot(const struct ibpm_cli *cli)
 	return snapshot;
 }
 
-struct ibpm_routes ibpm_live_routes(const struct ibpm_snapshot *snapshot)
+const struct ibpm_state_table *ibpm_live_table(const char *name)
 {
-	const struct ibpm_state_table *table = ibpm_reader_table(kept, IBPM_ROUTES_TABLE);
-	struct ibpm_routes routes;
+	const struct ibpm_state_table *table = ibpm_reader_table(kept, name);
 
 	if (!table && errno != ENOENT)
-		ibpm_warn("the routes are not known: %s", ibpm_reader_error(kept));
+		ibpm_warn("the %s are not known: %s", name, ibpm_reader_error(kept));
+	return table;
+}
+
+struct ibpm_routes ibpm_live_routes(const struct ibpm_snapshot *snapshot)
+{
+	const struct ibpm_state_table *table = ibpm_live_table(IBPM_ROUTES_TABLE);
+	struct ibpm_routes routes;
+
 	if (ibpm_routes_init(&routes, snapshot, table) < 0)
 		ibpm_need(NULL);
 	return routes;

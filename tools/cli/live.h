@@ -19,7 +19,11 @@ const struct ibpm_snapshot *ibpm_live_snapshot(const struct ibpm_cli *cli);
 /* The same without the warning. Returns the reader, for commands that load later snapshots. */
 struct ibpm_reader *ibpm_live_reader(const struct ibpm_cli *cli,
 				     const struct ibpm_snapshot **snapshot);
-/* The routes that go with the last of those snapshots. The caller releases them. */
+/* For a command that shows ports and needs no snapshot otherwise. Does nothing without one. */
+void ibpm_live_labels(const struct ibpm_cli *cli);
+/* A state table that goes with ibpm_live_snapshot(), or NULL. It is valid until the next. */
+const struct ibpm_state_table *ibpm_live_table(const char *name);
+/* Likewise the routes. The caller releases them. */
 struct ibpm_routes ibpm_live_routes(const struct ibpm_snapshot *snapshot);
 
 /* The last good one of a manager that has the option `baseline`, or NULL. The caller destroys it.

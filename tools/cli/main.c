@@ -17,6 +17,7 @@
 
 #define MAX_FLAGS 32
 #define FORMATS "table|csv|json"
+#define FORMATS_OF(command) ((command) && (command)->has_html ? FORMATS "|html" : FORMATS)
 #define FIRST_LONG_OPTION 256
 #define AN_ARGUMENT 1
 
@@ -58,6 +59,9 @@ static void print_flags(FILE *out, const struct ibpm_flag *flag)
 
 static void print_help(FILE *out, const struct ibpm_command *command)
 {
+	struct ibpm_flag format[2] = { common_flags[0] };
+
+	format->value = FORMATS_OF(command);
 	if (command) {
 		fprintf(out, "Usage: ibpm %s %s\n\n%s", command->name, command->usage,
 			command->help);
@@ -70,7 +74,8 @@ static void print_help(FILE *out, const struct ibpm_command *command)
 	fputs("\nOptions:\n", out);
 	print_flags(out, command ? command->flags : NULL);
 	print_flags(out, node_flags(command));
-	print_flags(out, common_flags);
+	print_flags(out, format);
+	print_flags(out, common_flags + 1);
 }
 
 static const struct ibpm_command *find_command(const char *name)
@@ -159,7 +164,7 @@ static int run(struct ibpm_cli *cli, const struct ibpm_command *command)
 	    (command->most_arguments >= 0 && cli->count > command->most_arguments))
 		ibpm_die(IBPM_EXIT_USAGE, "usage: ibpm %s %s", command->name, command->usage);
 	cli->command = command->name;
-	cli->format = ibpm_flag_choice(cli, "format", FORMATS);
+	cli->format = ibpm_flag_choice(cli, "format", FORMATS_OF(command));
 	cli->run_dir =
 		ibpm_flag(cli, "run-dir") ? ibpm_flag(cli, "run-dir") : getenv("IBPM_RUN_DIR");
 	if (!cli->run_dir || !*cli->run_dir)

@@ -4,7 +4,9 @@
 #include "common/util/text.h"
 #include "tools/cli/client.h"
 #include "tools/cli/time_range.h"
+#include "tools/output/labels.h"
 #include "tools/query/naming.h"
+#include "tools/query/ports.h"
 
 /* The file may then lack the newest sweeps, or be another manager's. */
 static void warn_of_fault(const json_t *status)
@@ -21,6 +23,15 @@ static void warn_of_fault(const json_t *status)
 	}
 }
 
+static struct ibpm_db *open_file(const char *path, struct ibpm_error *error)
+{
+	struct ibpm_db *db = ibpm_db_open(path, error);
+
+	if (db)
+		ibpm_find_panels(db, ibpm_labels_note);
+	return db;
+}
+
 static struct ibpm_db *open_database(const struct ibpm_cli *cli, struct ibpm_long_text *idleness,
 				     struct ibpm_error *error)
 {
@@ -30,12 +41,12 @@ static struct ibpm_db *open_database(const struct ibpm_cli *cli, struct ibpm_lon
 	json_t *status;
 
 	if (path)
-		return ibpm_db_open(path, error);
+		return open_file(path, error);
 	status = ibpm_client_status(cli->run_dir, false, &cause);
 	*idleness = ibpm_status_idleness(status);
 	path = json_string_value(json_object_get(status, "database"));
 	if (path)
-		db = ibpm_db_open(path, error);
+		db = open_file(path, error);
 	else if (status)
 		ibpm_fail(error, "the manager keeps no database: sqlite is not in ibpm.plugins");
 	else
@@ -101,18 +112,21 @@ struct ibpm_time_range ibpm_time_range_open(const struct ibpm_cli *cli, int64_t 
 	return range;
 }
 
-void ibpm_time_range_check(struct ibpm_time_range *range, unsigned sources)
+struct ibpm_coverage ibpm_time_range_check(struct ibpm_time_range *range, unsigned sources)
 {
 	int64_t newest_ns = *range->idleness.text ? ibpm_find_kept(range->db).span.until_ns : 0;
+	struct ibpm_coverage coverage;
 	struct ibpm_error error;
 
-	if (ibpm_check_coverage(&range->warnings, range->db, range->span, &range->scope, sources,
-				&error) < 0)
+	if (ibpm_query_coverage(range->db, range->span, &range->scope, sources, &coverage, &error) <
+	    0)
 		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
+	ibpm_describe_coverage(&range->warnings, &coverage, range->span);
 	if (newest_ns && range->span.until_ns > newest_ns + IBPM_MS)
 		ibpm_text_append(range->warnings.text, sizeof(range->warnings.text),
 				 "nothing was read after %s: the manager is not sweeping (%s)\n",
 				 ibpm_format_time(newest_ns).text, range->idleness.text);
+	return coverage;
 }
 
 void ibpm_time_range_close(struct ibpm_time_range *range)

@@ -31,7 +31,7 @@ struct ibpm_time_range ibpm_time_range_of(const struct ibpm_cli *cli, struct ibp
 struct ibpm_scope ibpm_time_range_find(const struct ibpm_time_range *range, int count,
 				       char *const *nodes, struct ibpm_unknown *unknown);
 /* Adds what the range lacks to its warnings. Call it before printing, since it exits on failure. */
-void ibpm_time_range_check(struct ibpm_time_range *range, unsigned sources);
+struct ibpm_coverage ibpm_time_range_check(struct ibpm_time_range *range, unsigned sources);
 /* Prints the warnings, and closes the database. */
 void ibpm_time_range_close(struct ibpm_time_range *range);
 

@@ -16,6 +16,7 @@ static const struct ibpm_column titles[] = {
 	{ .name = "port", .title = "PORT" },
 	{ .name = "node_name", .title = "NODE" },
 	{ .name = "peer_name", .title = "PEER" },
+	{ .name = "peer_guid" },
 	{ .name = "peer_port", .title = "PORT" },
 	{ .name = "counter", .title = "COUNTER" },
 	{ .name = "since", .title = "SINCE" },
@@ -46,6 +47,7 @@ static int list(const struct ibpm_cli *cli, const char *what)
 {
 	char *answer = ibpm_client_request(cli->run_dir, what, 0, NULL, NULL);
 
+	ibpm_live_labels(cli);
 	ibpm_answer_print_rows(answer, stdout, cli->format, titles);
 	free(answer);
 	return IBPM_EXIT_DONE;

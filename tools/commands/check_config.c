@@ -8,6 +8,7 @@
 #include "common/config/opensm_conf.h"
 #include "common/config/option_table.h"
 #include "common/config/options.h"
+#include "common/config/switch_models.h"
 #include "common/util/paths.h"
 #include "tools/cli/cli.h"
 
@@ -24,6 +25,16 @@ static void check_name_map(const char *path)
 	if (!map)
 		ibpm_warn("warning: node_name_map: %s", error.text);
 	ibpm_name_map_destroy(map);
+}
+
+static void check_switch_models(const char *path)
+{
+	struct ibpm_error error;
+	struct ibpm_switch_models *models = ibpm_switch_models_read(path, &error);
+
+	if (!models)
+		ibpm_warn("warning: switch_models: %s", error.text);
+	ibpm_switch_models_destroy(models);
 }
 
 static void check_files(const json_t *options)
@@ -43,6 +54,8 @@ static void check_files(const json_t *options)
 	}
 	if (map)
 		check_name_map(map);
+	if (ibpm_option(options, "switch_models"))
+		check_switch_models(ibpm_option(options, "switch_models"));
 }
 
 static void print_options(const struct ibpm_cli *cli, json_t *options, const json_t *origins)

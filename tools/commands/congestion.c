@@ -60,12 +60,12 @@ static void put_row(struct ibpm_table *table, const struct ibpm_snapshot *fabric
 	ibpm_table_integer(table, row->lower_bound);
 	ibpm_table_guid(table, port->guid);
 	ibpm_table_text(table, ibpm_port_name(fabric, port));
-	ibpm_table_integer(table, port->number);
+	ibpm_table_port(table, port->guid, port->number);
 	ibpm_table_guid(table, peer->guid);
 	ibpm_table_text(table, ibpm_port_name(fabric, peer));
-	ibpm_table_integer(table, peer->number);
+	ibpm_table_port(table, peer->guid, peer->number);
 	ibpm_table_guid(table, root->guid);
-	ibpm_table_integer(table, root->number);
+	ibpm_table_port(table, root->guid, root->number);
 	ibpm_table_integer(table, tree->time_ns);
 	ibpm_table_text(table, row->lower_bound ? "at least" : "");
 	ibpm_table_integer(table, !port->tick);
@@ -115,6 +115,8 @@ static void print_trees(const struct ibpm_cli *cli, const struct ibpm_trees *tre
 		{ "receivers", NULL, IBPM_AS_TEXT },
 		{ "sender_windows", NULL, IBPM_AS_TEXT },
 		{ "receiver_windows", NULL, IBPM_AS_TEXT },
+		IBPM_LABEL_COLUMNS,
+		{ "root_label", NULL, IBPM_AS_LABEL },
 	};
 	struct ibpm_tree_sides sides[IBPM_TREES_WITH_SIDES];
 	size_t named = ibpm_name_sides(cli, trees, sides);

@@ -35,6 +35,7 @@ static const struct ibpm_column last_columns[] = {
 	{ "unread", NULL, IBPM_AS_TEXT },
 	{ "tick", NULL, IBPM_AS_NUMBER },
 	{ NULL, "ERRORS AND NOTES", IBPM_AS_TEXT },
+	IBPM_LABEL_COLUMNS,
 };
 
 static void add_columns(struct ibpm_table *table)
@@ -93,14 +94,14 @@ static void put_port(struct ibpm_table *table, const struct ibpm_snapshot *snaps
 	const struct ibpm_port *peer = ibpm_port_peer(snapshot, port);
 
 	ibpm_table_guid(table, port->guid);
-	ibpm_table_integer(table, port->number);
+	ibpm_table_port(table, port->guid, port->number);
 	ibpm_table_text(table, ibpm_port_name(snapshot, port));
 	ibpm_table_guid(table, port->port_guid);
 	ibpm_table_text(table, ibpm_node_type_name(ibpm_snapshot_node(snapshot, port->node)->type));
 	ibpm_table_integer_if(table, port->lid, port->lid);
 	put_link(table, &port->link);
 	ibpm_table_guid(table, port->peer_guid);
-	ibpm_table_integer_if(table, port->peer_guid, port->peer_number);
+	ibpm_table_port(table, port->peer_guid, port->peer_number);
 	ibpm_table_text(table, peer ? ibpm_port_name(snapshot, peer) : NULL);
 	ibpm_table_integer_if(table, port->time_ns, port->time_ns);
 	ibpm_table_integer_if(table, port->epoch, (int64_t)port->epoch);

@@ -6,6 +6,7 @@
 #include "common/protocol.h"
 #include "tools/cli/client.h"
 #include "tools/cli/incidents.h"
+#include "tools/cli/live.h"
 #include "tools/input/times.h"
 #include "tools/output/answer.h"
 
@@ -19,6 +20,7 @@ static int list(const struct ibpm_cli *cli, const char *what)
 	};
 	char *answer = ibpm_client_request(cli->run_dir, what, 0, NULL, NULL);
 
+	ibpm_live_labels(cli);
 	ibpm_answer_print_rows(answer, stdout, cli->format, titles);
 	free(answer);
 	return IBPM_EXIT_DONE;

@@ -84,6 +84,7 @@ static void add_columns(struct report *report, enum ibpm_format format)
 		{ "lower_bound", NULL, IBPM_AS_FLAG },
 		{ "source_lid", NULL, IBPM_AS_NUMBER },
 		{ "destination_lid", has_rails ? "TO LID" : NULL, IBPM_AS_NUMBER },
+		IBPM_LABEL_COLUMNS,
 	};
 
 	report->table = ibpm_table_create(stdout, format);

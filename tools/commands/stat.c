@@ -84,6 +84,8 @@ static struct ibpm_table *create_table(enum ibpm_format format, enum grouping by
 		ibpm_table_add_columns(table, &group_columns[by - BY_HOST], 1);
 	else if (by != BY_GROUP)
 		ibpm_table_add_columns(table, node_columns, IBPM_COUNT(node_columns));
+	if (by == BY_PORT)
+		ibpm_table_add_columns(table, &(struct ibpm_column)IBPM_LABEL_COLUMN, 1);
 	return table;
 }
 
@@ -260,7 +262,7 @@ static void put_line(const struct view *view, const struct line *line)
 	ibpm_table_integer(table, line->missed);
 	ibpm_table_integer(table, line->sum.lower_bound || line->missed);
 	if (view->by == BY_PORT)
-		ibpm_table_integer(table, line->port->number);
+		ibpm_table_port(table, line->port->guid, line->port->number);
 	if (view->by == BY_NODE || view->by == BY_PORT) {
 		ibpm_table_guid(table, line->port->guid);
 		ibpm_table_text(table, ibpm_port_name(snapshot, line->port));

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/util/text.h"
@@ -46,23 +47,66 @@ static size_t read_columns(char *line, struct ibpm_column *columns,
 	return count;
 }
 
+/* The columns that have a port, and for each the column with its node's GUID. */
+static const struct end_columns {
+	const char *port, *guid;
+	struct ibpm_column label;
+} end_columns[] = {
+	{ "port", "guid", IBPM_LABEL_COLUMN },
+	{ "peer_port", "peer_guid", { "peer_label", NULL, IBPM_AS_LABEL } },
+};
+
+/* MAX_COLUMNS if there is none. */
+static size_t find_column(const struct ibpm_column *columns, size_t count, const char *name)
+{
+	for (size_t i = 0; i < count; i++)
+		if (strcmp(columns[i].name, name) == 0)
+			return i;
+	return MAX_COLUMNS;
+}
+
+/* Returns the column with the GUID of the port at `at`, and adds one for its label. */
+static size_t add_label_column(struct ibpm_table *table, const struct ibpm_column *columns,
+			       size_t count, size_t at)
+{
+	for (const struct end_columns *end = end_columns; end < end_columns + 2; end++) {
+		size_t guid = find_column(columns, count, end->guid);
+
+		if (guid == MAX_COLUMNS || columns[at].style != IBPM_AS_NUMBER ||
+		    strcmp(columns[at].name, end->port) != 0)
+			continue;
+		ibpm_table_add_columns(table, &end->label, 1);
+		return guid;
+	}
+	return MAX_COLUMNS;
+}
+
+/* `titles` is NULL for a plugin's table, which is shown as it is. */
 static void print_table(char **rest, FILE *out, enum ibpm_format format,
 			const struct ibpm_column *titles)
 {
 	struct ibpm_table *table = ibpm_table_create(out, format);
 	struct ibpm_column columns[MAX_COLUMNS];
-	size_t count = read_columns(strsep(rest, "\n"), columns, titles);
+	size_t count = read_columns(strsep(rest, "\n"), columns, titles), guid_at[MAX_COLUMNS];
 
 	ibpm_table_add_columns(table, columns, count);
+	for (size_t i = 0; i < count; i++)
+		guid_at[i] = titles ? add_label_column(table, columns, count, i) : MAX_COLUMNS;
 	while (*rest && **rest && !starts_table(*rest)) {
+		const char *cells[MAX_COLUMNS + 1] = { NULL };
 		char *line = strsep(rest, "\n");
 
+		for (size_t i = 0; i < count; i++)
+			cells[i] = strsep(&line, "\t");
 		for (size_t i = 0; i < count; i++) {
-			const char *cell = strsep(&line, "\t");
-			int64_t value = cell ? ibpm_parse_count(cell) : -1;
+			int64_t value = cells[i] ? ibpm_parse_count(cells[i]) : -1;
+			const char *guid = cells[guid_at[i]];
 
 			if (columns[i].style == IBPM_AS_TEXT)
-				ibpm_table_text(table, cell && *cell ? cell : NULL);
+				ibpm_table_text(table, cells[i] && *cells[i] ? cells[i] : NULL);
+			else if (guid && *guid)
+				ibpm_table_port(table, value >= 0 ? strtoull(guid, NULL, 16) : 0,
+						(unsigned)value);
 			else
 				ibpm_table_integer_if(table, value >= 0, value);
 		}

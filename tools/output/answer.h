@@ -14,6 +14,7 @@ void ibpm_answer_print(char *answer, enum ibpm_format format);
 /*
  * Prints an answer that is one table, without the table's name. `titles` is NULL, or ends with a
  * column that has no name. A column that `titles` does not list uses its name as its title.
+ * With `titles`, ports get their labels.
  */
 void ibpm_answer_print_rows(char *answer, FILE *out, enum ibpm_format format,
 			    const struct ibpm_column *titles);

@@ -7,9 +7,13 @@
 #define ROWS_ON_SCREEN 3
 
 static const struct ibpm_column columns[] = {
-	{ "check", "CHECK", IBPM_AS_TEXT }, { "status", "STATUS", IBPM_AS_TEXT },
-	{ "guid", NULL, IBPM_AS_TEXT },	    { "node_name", NULL, IBPM_AS_TEXT },
-	{ "port", NULL, IBPM_AS_NUMBER },   { "message", "DETAIL", IBPM_AS_TEXT },
+	{ "check", "CHECK", IBPM_AS_TEXT },
+	{ "status", "STATUS", IBPM_AS_TEXT },
+	{ "guid", NULL, IBPM_AS_TEXT },
+	{ "node_name", NULL, IBPM_AS_TEXT },
+	{ "port", NULL, IBPM_AS_NUMBER },
+	{ "message", "DETAIL", IBPM_AS_TEXT },
+	IBPM_LABEL_COLUMN,
 };
 
 const char *ibpm_verdict_name(enum ibpm_verdict verdict)

@@ -76,6 +76,7 @@ static void print_rows(const struct ibpm_job *job, enum ibpm_format format, size
 		IBPM_PEER_COLUMNS("PEER", "PORT"),
 		{ "certainty", "CERTAINTY", IBPM_AS_TEXT },
 		{ "reason", "FINDING", IBPM_AS_TEXT },
+		IBPM_LABEL_COLUMNS,
 	};
 	struct ibpm_table *table = ibpm_table_create(stdout, format);
 
@@ -95,12 +96,6 @@ static void print_rows(const struct ibpm_job *job, enum ibpm_format format, size
 		ibpm_table_text(table, at->reason);
 	}
 	ibpm_table_close(table);
-}
-
-static void print_lines(const char *start, const struct ibpm_warnings *lines)
-{
-	for (const char *line = lines->text, *end; (end = strchr(line, '\n')); line = end + 1)
-		printf("%s%.*s\n", start, (int)(end - line), line);
 }
 
 static void print_screen(const struct ibpm_job_report *report, const struct ibpm_warnings *notes)
@@ -127,19 +122,8 @@ static void print_screen(const struct ibpm_job_report *report, const struct ibpm
 		printf("... and %zu more, which --all shows\n", count - shown);
 	if (*report->unread.text || *notes->text)
 		putchar('\n');
-	print_lines("Not seen: ", &report->unread);
-	print_lines("Note: ", notes);
-}
-
-static void print_json_lines(const char *name, struct ibpm_warnings lines)
-{
-	printf(",\n\"%s\": [", name);
-	for (char *line = lines.text, *end; (end = strchr(line, '\n')); line = end + 1) {
-		*end = '\0';
-		fputs(line == lines.text ? "" : ", ", stdout);
-		ibpm_json_string(stdout, line);
-	}
-	putchar(']');
+	ibpm_print_lines(stdout, "Not seen: ", &report->unread);
+	ibpm_print_lines(stdout, "Note: ", notes);
 }
 
 static void print_json(const struct ibpm_job_report *report, const struct ibpm_warnings *notes)
@@ -157,8 +141,8 @@ static void print_json(const struct ibpm_job_report *report, const struct ibpm_w
 		ibpm_json_string(stdout, report->unknown->names[i]);
 	}
 	putchar(']');
-	print_json_lines("unread", report->unread);
-	print_json_lines("notes", *notes);
+	ibpm_print_json_lines(stdout, "unread", report->unread);
+	ibpm_print_json_lines(stdout, "notes", *notes);
 	fputs(",\n\"findings\": ", stdout);
 	print_rows(job, IBPM_FORMAT_JSON, job->finding_count);
 	puts("}");

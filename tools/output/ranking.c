@@ -35,6 +35,7 @@ static const struct ibpm_column columns[] = {
 	{ "peer_name", "PEER", IBPM_AS_TEXT },
 	{ "peer_port", "PORT", IBPM_AS_NUMBER },
 	{ "wait_estimated", NULL, IBPM_AS_FLAG },
+	IBPM_LABEL_COLUMNS,
 };
 
 /* The utilisation of the busier direction. */
@@ -103,10 +104,10 @@ static void put_port(struct ibpm_table *table, const struct ibpm_snapshot *snaps
 	ibpm_table_text(table, port->stale ? "stale" : rates.lower_bound ? "at least" : "");
 	ibpm_table_guid(table, port->guid);
 	ibpm_table_text(table, ibpm_port_name(snapshot, port));
-	ibpm_table_integer(table, port->number);
+	ibpm_table_port(table, port->guid, port->number);
 	ibpm_table_guid(table, port->peer_guid);
 	ibpm_table_text(table, peer ? ibpm_port_name(snapshot, peer) : NULL);
-	ibpm_table_integer_if(table, port->peer_guid, port->peer_number);
+	ibpm_table_port(table, port->peer_guid, port->peer_number);
 	ibpm_table_integer(table, !port->tick);
 }
 

@@ -16,6 +16,7 @@ static const struct ibpm_column point_columns[] = {
 	{ "peer_errors", "PEER ERRORS", IBPM_AS_QUANTITY },
 	{ "lower_bound", NULL, IBPM_AS_FLAG },
 	{ NULL, "", IBPM_AS_TEXT },
+	IBPM_LABEL_COLUMNS,
 };
 
 void ibpm_add_point_columns(struct ibpm_table *table)
@@ -42,11 +43,17 @@ void ibpm_put_point(struct ibpm_table *table, const struct ibpm_point *point)
 }
 
 static const struct ibpm_column event_columns[] = {
-	{ "id", NULL, IBPM_AS_NUMBER },		  { "time", "TIME", IBPM_AS_TIME },
-	{ "severity", "SEVERITY", IBPM_AS_TEXT }, { "type", "TYPE", IBPM_AS_TEXT },
-	{ "guid", NULL, IBPM_AS_TEXT },		  { "node_name", NULL, IBPM_AS_TEXT },
-	{ "port", NULL, IBPM_AS_NUMBER },	  IBPM_PEER_COLUMNS(NULL, NULL),
-	{ "value", NULL, IBPM_AS_NUMBER },	  { "message", "MESSAGE", IBPM_AS_TEXT },
+	{ "id", NULL, IBPM_AS_NUMBER },
+	{ "time", "TIME", IBPM_AS_TIME },
+	{ "severity", "SEVERITY", IBPM_AS_TEXT },
+	{ "type", "TYPE", IBPM_AS_TEXT },
+	{ "guid", NULL, IBPM_AS_TEXT },
+	{ "node_name", NULL, IBPM_AS_TEXT },
+	{ "port", NULL, IBPM_AS_NUMBER },
+	IBPM_PEER_COLUMNS(NULL, NULL),
+	{ "value", NULL, IBPM_AS_NUMBER },
+	{ "message", "MESSAGE", IBPM_AS_TEXT },
+	IBPM_LABEL_COLUMNS,
 };
 
 void ibpm_add_event_columns(struct ibpm_table *table)
@@ -75,6 +82,7 @@ static const struct ibpm_column rise_columns[] = {
 	{ "seconds", NULL, IBPM_AS_NUMBER },
 	{ "first_time", NULL, IBPM_AS_TIME },
 	{ "last_time", "LAST", IBPM_AS_TIME },
+	IBPM_LABEL_COLUMNS,
 };
 
 void ibpm_add_incident_columns(struct ibpm_table *table, bool of_the_past)
@@ -100,12 +108,13 @@ void ibpm_add_incident_columns(struct ibpm_table *table, bool of_the_past)
 		{ "muted", NULL, IBPM_AS_FLAG },
 		{ "maintenance", NULL, IBPM_AS_FLAG },
 		{ NULL, "MESSAGE", IBPM_AS_TEXT },
+		IBPM_LABEL_COLUMNS,
 	};
 
 	ibpm_table_add_columns(table, columns, IBPM_COUNT(columns));
 }
 
-static void put_unless_empty(struct ibpm_table *table, const char *text)
+void ibpm_put_unless_empty(struct ibpm_table *table, const char *text)
 {
 	ibpm_table_text(table, *text ? text : NULL);
 }
@@ -124,15 +133,15 @@ void ibpm_put_incident(struct ibpm_table *table, const struct ibpm_incident *inc
 	ibpm_table_integer(table, row->opened_ns);
 	ibpm_table_integer_if(table, row->closed_ns, row->closed_ns);
 	ibpm_table_guid(table, row->guid);
-	ibpm_table_integer_if(table, row->port, row->port);
-	put_unless_empty(table, incident->node_name);
-	put_unless_empty(table, incident->peer_name);
+	ibpm_table_port(table, row->port ? row->guid : 0, row->port);
+	ibpm_put_unless_empty(table, incident->node_name);
+	ibpm_put_unless_empty(table, incident->peer_name);
 	ibpm_table_integer(table, row->links);
 	ibpm_table_text(table, incident->hosts);
 	ibpm_table_text(table, incident->message);
-	put_unless_empty(table, incident->note);
+	ibpm_put_unless_empty(table, incident->note);
 	ibpm_table_guid(table, row->peer_guid);
-	ibpm_table_integer_if(table, row->peer_port, row->peer_port);
+	ibpm_table_port(table, row->peer_port ? row->peer_guid : 0, row->peer_port);
 	ibpm_table_integer(table, row->host_count);
 	ibpm_table_integer(table, muted);
 	ibpm_table_integer(table, planned);
@@ -199,6 +208,7 @@ void ibpm_put_finding(struct ibpm_table *table, const struct ibpm_link_finding *
 void ibpm_add_cable_columns(struct ibpm_table *table)
 {
 	ibpm_table_add_columns(table, cable_columns, IBPM_COUNT(cable_columns));
+	ibpm_table_add_columns(table, (const struct ibpm_column[]){ IBPM_LABEL_COLUMNS }, 2);
 }
 
 void ibpm_add_finding_columns(struct ibpm_table *table, bool of_the_past)
@@ -207,6 +217,7 @@ void ibpm_add_finding_columns(struct ibpm_table *table, bool of_the_past)
 		{ "since", of_the_past ? "SINCE" : NULL, IBPM_AS_TIME },
 		{ "until", of_the_past ? "UNTIL" : NULL, IBPM_AS_TIME },
 		{ "times", of_the_past ? "TIMES" : NULL, IBPM_AS_NUMBER },
+		IBPM_LABEL_COLUMNS,
 	};
 
 	ibpm_table_add_columns(table, problem_column, IBPM_COUNT(problem_column));
@@ -219,5 +230,5 @@ void ibpm_put_end(struct ibpm_table *table, struct ibpm_end end)
 {
 	ibpm_table_guid(table, end.guid);
 	ibpm_table_text(table, end.name);
-	ibpm_table_integer_if(table, end.guid && end.port, end.port);
+	ibpm_table_port(table, end.port ? end.guid : 0, end.port);
 }

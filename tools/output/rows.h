@@ -22,6 +22,7 @@
 /* clang-format on */
 
 void ibpm_put_end(struct ibpm_table *table, struct ibpm_end end);
+void ibpm_put_unless_empty(struct ibpm_table *table, const char *text);
 
 void ibpm_add_point_columns(struct ibpm_table *table);
 void ibpm_put_point(struct ibpm_table *table, const struct ibpm_point *point);

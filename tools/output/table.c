@@ -11,22 +11,27 @@
 #include "common/util/text.h"
 #include "tools/output/buffer.h"
 #include "tools/output/format.h"
+#include "tools/output/labels.h"
 #include "tools/output/messages.h"
 #include "tools/output/table.h"
 
 #define MAX_COLUMNS 128
 #define CELL_SIZE 1024
+#define MAX_PORTS_IN_A_ROW 3
 
 struct ibpm_table {
 	FILE *out;
 	enum ibpm_format format;
 	struct ibpm_column columns[MAX_COLUMNS];
 	size_t column_count;
-	size_t column; /* of the next cell */
-	size_t shown;  /* cells so far in this row */
+	size_t column;				   /* of the next cell */
+	size_t shown;				   /* cells so far in this row */
+	struct ibpm_end ports[MAX_PORTS_IN_A_ROW]; /* in this row */
+	size_t port_count, label_count;
 	size_t rows;
 	bool started;
 	bool json_lines;
+	bool is_html; /* its `format` is then IBPM_FORMAT_TABLE */
 
 	/*
 	 * Rows wait here, so that making them never waits for the output and a failure prints none.
@@ -41,7 +46,8 @@ struct ibpm_table *ibpm_table_create(FILE *out, enum ibpm_format format)
 	struct ibpm_table *table = ibpm_need(calloc(1, sizeof(*table)));
 
 	table->out = out;
-	table->format = format;
+	table->is_html = format == IBPM_FORMAT_HTML;
+	table->format = table->is_html ? IBPM_FORMAT_TABLE : format;
 	ibpm_buffer_open(&table->waiting);
 	return table;
 }
@@ -119,6 +125,16 @@ void ibpm_json_string(FILE *out, const char *text)
 	putc_unlocked('"', out);
 }
 
+void ibpm_html_text(FILE *out, const char *text)
+{
+	for (; *text; text++) {
+		if (strchr("<>&\"'", *text))
+			fprintf(out, "&#%d;", *text);
+		else
+			putc_unlocked(*text, out);
+	}
+}
+
 /* A spreadsheet runs a cell that starts like a formula, quoted or not. */
 static void csv_string(FILE *out, const char *text)
 {
@@ -183,19 +199,34 @@ static void write_cell(struct ibpm_table *table, const char *text, bool is_strin
 		(table->format == IBPM_FORMAT_JSON ? ibpm_json_string : csv_string)(out, text);
 }
 
+static void fill_labels(struct ibpm_table *table)
+{
+	for (; table->column < table->column_count &&
+	       table->columns[table->column].style == IBPM_AS_LABEL;
+	     table->column++) {
+		struct ibpm_label label =
+			ibpm_label_of(table->ports[table->label_count++ % MAX_PORTS_IN_A_ROW]);
+
+		if (heading(table, table->column))
+			write_cell(table, *label.text ? label.text : NULL, true);
+	}
+}
+
 static void put(struct ibpm_table *table, const char *text, bool is_string)
 {
 	if (!table->started)
 		start(table);
 	if (heading(table, table->column))
 		write_cell(table, text, is_string);
-	if (++table->column < table->column_count)
+	table->column++;
+	fill_labels(table);
+	if (table->column < table->column_count)
 		return;
 	if (table->format != IBPM_FORMAT_TABLE)
 		putc_unlocked(table->format == IBPM_FORMAT_JSON ? '}' : '\n', table->waiting.out);
 	if (table->json_lines)
 		putc_unlocked('\n', table->waiting.out);
-	table->column = table->shown = 0;
+	table->column = table->shown = table->port_count = table->label_count = 0;
 	table->rows++;
 }
 
@@ -288,6 +319,17 @@ void ibpm_table_integer_if(struct ibpm_table *table, bool known, int64_t value)
 		put(table, NULL, false);
 }
 
+void ibpm_table_port(struct ibpm_table *table, uint64_t guid, unsigned number)
+{
+	const struct ibpm_end end = { guid, number, NULL };
+
+	table->ports[table->port_count++ % MAX_PORTS_IN_A_ROW] = end;
+	if (guid && table->format == IBPM_FORMAT_TABLE)
+		put(table, ibpm_title_of(end).text, false);
+	else
+		ibpm_table_integer_if(table, guid, number);
+}
+
 /*
  * Formats 15 significant digits, much faster than printf. `value` must be 0, or from 0.001 to below
  * 1e15. Writes backwards from `end`, and returns the start.
@@ -330,8 +372,33 @@ void ibpm_table_real(struct ibpm_table *table, double value)
 	}
 }
 
+static bool is_aligned_left(const struct ibpm_column *column)
+{
+	return column->style == IBPM_AS_TEXT || column->style == IBPM_AS_TIME ||
+	       column->style == IBPM_AS_FLAG;
+}
+
+/* Returns the next row's first cell. */
+static const char *print_html_row(const struct ibpm_table *table, const char *cell)
+{
+	const char *element = cell == table->waiting.text ? "th" : "td";
+
+	fputs("<tr>", table->out);
+	for (size_t i = 0; i < table->column_count; i++) {
+		if (!heading(table, i))
+			continue;
+		fprintf(table->out, "<%s%s>", element,
+			is_aligned_left(&table->columns[i]) ? "" : " class=\"number\"");
+		ibpm_html_text(table->out, cell);
+		fprintf(table->out, "</%s>", element);
+		cell += strlen(cell) + 1;
+	}
+	fputs("</tr>\n", table->out);
+	return cell;
+}
+
 /*
- * Returns the next row's first cell. Padding is held back until text follows it, so that no line
+ * Likewise. Padding is held back until text follows it, so that no line
  * ends in spaces.
  */
 static const char *print_row(const struct ibpm_table *table, const char *cell)
@@ -339,8 +406,7 @@ static const char *print_row(const struct ibpm_table *table, const char *cell)
 	int pending_spaces = 0;
 
 	for (size_t i = 0; i < table->column_count; i++) {
-		enum ibpm_style style = table->columns[i].style;
-		bool left = style == IBPM_AS_TEXT || style == IBPM_AS_TIME || style == IBPM_AS_FLAG;
+		bool left = is_aligned_left(&table->columns[i]);
 		int padding;
 
 		if (!heading(table, i))
@@ -366,7 +432,7 @@ static void print_rows(struct ibpm_table *table)
 	ibpm_buffer_flush(waiting);
 	if (table->format == IBPM_FORMAT_TABLE)
 		for (const char *cell = waiting->text; cell < waiting->text + waiting->size;)
-			cell = print_row(table, cell);
+			cell = (table->is_html ? print_html_row : print_row)(table, cell);
 	else
 		fwrite(waiting->text, 1, waiting->size, table->out);
 	waiting->size = 0;
@@ -381,7 +447,9 @@ void ibpm_table_flush(struct ibpm_table *table)
 
 void ibpm_table_close(struct ibpm_table *table)
 {
+	fputs(table->is_html ? "<table>\n" : "", table->out);
 	print_rows(table);
+	fputs(table->is_html ? "</table>\n" : "", table->out);
 	if (table->format == IBPM_FORMAT_JSON && !table->json_lines)
 		fputs(table->rows ? "\n]" : "]", table->out);
 	free(ibpm_buffer_close(&table->waiting));

@@ -11,6 +11,7 @@ enum ibpm_format {
 	IBPM_FORMAT_TABLE,
 	IBPM_FORMAT_CSV,
 	IBPM_FORMAT_JSON,
+	IBPM_FORMAT_HTML, /* a table for people too, within a page */
 };
 
 /* How a table shows a column. CSV and JSON always have the exact value. */
@@ -22,6 +23,8 @@ enum ibpm_style {
 	IBPM_AS_TIME,	  /* from nanoseconds since 1970 */
 	IBPM_AS_FLAG,
 	IBPM_AS_SHARE, /* 12.5 %, from 0.125 */
+	IBPM_AS_LABEL, /* takes no cell: the first such has the label of the row's first port, and
+			  so on */
 };
 
 /* A column with no name is only in tables, and one with no title only in CSV and JSON. */
@@ -30,6 +33,12 @@ struct ibpm_column {
 	const char *title;
 	enum ibpm_style style;
 };
+
+/* clang-format off */
+/* A table shows labels beside the ports' numbers instead. */
+#define IBPM_LABEL_COLUMN { "label", NULL, IBPM_AS_LABEL }
+#define IBPM_LABEL_COLUMNS IBPM_LABEL_COLUMN, { "peer_label", NULL, IBPM_AS_LABEL }
+/* clang-format on */
 
 struct ibpm_table;
 
@@ -48,6 +57,8 @@ void ibpm_table_integer(struct ibpm_table *table, int64_t value);
 void ibpm_table_integer_if(struct ibpm_table *table, bool known, int64_t value);
 void ibpm_table_real(struct ibpm_table *table, double value);  /* NAN is unknown */
 void ibpm_table_guid(struct ibpm_table *table, uint64_t guid); /* 0 is unknown */
+void ibpm_table_port(struct ibpm_table *table, uint64_t guid,
+		     unsigned number); /* unknown without a GUID */
 
 /* Prints the heading and the rows so far, for continuous output. Columns never shrink. */
 void ibpm_table_flush(struct ibpm_table *table);
@@ -57,5 +68,7 @@ void ibpm_table_close(struct ibpm_table *table);
 void ibpm_table_finish(struct ibpm_table *table);
 
 void ibpm_json_string(FILE *out, const char *text);
+/* For an element or a quoted attribute. */
+void ibpm_html_text(FILE *out, const char *text);
 
 #endif

@@ -4,7 +4,9 @@
 
 #include "common/util/text.h"
 #include "tools/output/format.h"
+#include "tools/output/labels.h"
 #include "tools/output/messages.h"
+#include "tools/output/table.h"
 #include "tools/output/unread.h"
 
 #define SAY(warnings, ...) ibpm_text_append((warnings)->text, sizeof((warnings)->text), __VA_ARGS__)
@@ -28,8 +30,10 @@ static void describe_ports(struct ibpm_warnings *warnings, const struct ibpm_cov
 	for (size_t i = 0; i < IBPM_MIN(coverage->port_count, IBPM_NAMED_GAPS); i++) {
 		const struct ibpm_missed_port *missed = &coverage->ports[i];
 
-		SAY(warnings, "%s port %u was not read in sweeps from %s to %s\n", missed->name,
-		    missed->port, TIME(missed->span.since_ns), TIME(missed->span.until_ns));
+		SAY(warnings, "%s was not read in sweeps from %s to %s\n",
+		    ibpm_name_end((struct ibpm_end){ missed->guid, missed->port, missed->name })
+			    .text,
+		    TIME(missed->span.since_ns), TIME(missed->span.until_ns));
 	}
 	if (coverage->port_count > IBPM_NAMED_GAPS)
 		SAY(warnings,
@@ -63,8 +67,8 @@ static void describe_deleted(struct ibpm_warnings *warnings, const struct ibpm_c
 			    TIME(coverage->deleted_ns[part]));
 }
 
-static void describe_coverage(struct ibpm_warnings *warnings, const struct ibpm_coverage *coverage,
-			      struct ibpm_span span)
+void ibpm_describe_coverage(struct ibpm_warnings *warnings, const struct ibpm_coverage *coverage,
+			    struct ibpm_span span)
 {
 	const struct ibpm_span *kept = &coverage->kept, *merged = &coverage->merged_errors;
 	int64_t now_ns = ibpm_wall_ns();
@@ -106,7 +110,7 @@ int ibpm_check_coverage(struct ibpm_warnings *warnings, struct ibpm_db *db, stru
 
 	if (ibpm_query_coverage(db, span, scope, sources, &coverage, error) < 0)
 		return -1;
-	describe_coverage(warnings, &coverage, span);
+	ibpm_describe_coverage(warnings, &coverage, span);
 	return 0;
 }
 
@@ -125,4 +129,21 @@ void ibpm_warn_of(const struct ibpm_warnings *warnings)
 {
 	for (const char *line = warnings->text, *end; (end = strchr(line, '\n')); line = end + 1)
 		ibpm_warn("%.*s", (int)(end - line), line);
+}
+
+void ibpm_print_lines(FILE *out, const char *start, const struct ibpm_warnings *lines)
+{
+	for (const char *line = lines->text, *end; (end = strchr(line, '\n')); line = end + 1)
+		fprintf(out, "%s%.*s\n", start, (int)(end - line), line);
+}
+
+void ibpm_print_json_lines(FILE *out, const char *name, struct ibpm_warnings lines)
+{
+	fprintf(out, ",\n\"%s\": [", name);
+	for (char *line = lines.text, *end; (end = strchr(line, '\n')); line = end + 1) {
+		*end = '\0';
+		fputs(line == lines.text ? "" : ", ", out);
+		ibpm_json_string(out, line);
+	}
+	fputc(']', out);
 }

@@ -16,8 +16,13 @@ struct ibpm_warnings {
 /* Adds what ibpm_query_coverage() finds. */
 int ibpm_check_coverage(struct ibpm_warnings *warnings, struct ibpm_db *db, struct ibpm_span span,
 			const struct ibpm_scope *scope, unsigned sources, struct ibpm_error *error);
+void ibpm_describe_coverage(struct ibpm_warnings *warnings, const struct ibpm_coverage *coverage,
+			    struct ibpm_span span);
 void ibpm_describe_search(struct ibpm_warnings *warnings, const struct ibpm_past_congestion *found);
 /* Prints each line as a warning. */
 void ibpm_warn_of(const struct ibpm_warnings *warnings);
+void ibpm_print_lines(FILE *out, const char *start, const struct ibpm_warnings *lines);
+/* As a further member of a JSON object. */
+void ibpm_print_json_lines(FILE *out, const char *name, struct ibpm_warnings lines);
 
 #endif

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "tools/analysis/groups.h"
+#include "tools/output/labels.h"
 #include "tools/output/messages.h"
 #include "tools/output/window_rows.h"
 
@@ -46,6 +47,9 @@ static void add_columns(struct ibpm_table *table, enum ibpm_window_by by)
 		ibpm_table_add_columns(table, port_columns, IBPM_COUNT(port_columns));
 	ibpm_table_add_counters(table, ~ibpm_counters_of_kind(IBPM_KIND_FEC));
 	ibpm_table_add_columns(table, usage_columns, IBPM_COUNT(usage_columns));
+	if (by == IBPM_WINDOW_BY_PORT)
+		ibpm_table_add_columns(table, (const struct ibpm_column[]){ IBPM_LABEL_COLUMNS },
+				       2);
 }
 
 static void put_usage(const struct ibpm_window_rows *rows, const struct ibpm_usage *usage)
@@ -78,6 +82,7 @@ static void put_ports(const struct ibpm_window_rows *rows)
 {
 	const struct ibpm_snapshot *start = rows->window->start;
 
+	ibpm_labels_note_all(start);
 	for (uint32_t i = 0; i < start->port_count; i++) {
 		const struct ibpm_port *port = ibpm_snapshot_port(start, i),
 				       *peer = ibpm_port_peer(start, port);
@@ -88,10 +93,10 @@ static void put_ports(const struct ibpm_window_rows *rows)
 		ibpm_usage_add(&usage, rows->window, i);
 		ibpm_table_guid(rows->table, port->guid);
 		ibpm_table_text(rows->table, ibpm_port_name(start, port));
-		ibpm_table_integer(rows->table, port->number);
+		ibpm_table_port(rows->table, port->guid, port->number);
 		ibpm_table_guid(rows->table, port->peer_guid);
 		ibpm_table_text(rows->table, peer ? ibpm_port_name(start, peer) : NULL);
-		ibpm_table_integer_if(rows->table, port->peer_guid, port->peer_number);
+		ibpm_table_port(rows->table, port->peer_guid, port->peer_number);
 		put_usage(rows, &usage);
 	}
 }

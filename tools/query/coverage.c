@@ -21,6 +21,7 @@ static void add_hole(struct ibpm_coverage *coverage, struct ibpm_span hole)
 	if (coverage->hole_count < IBPM_NAMED_GAPS)
 		coverage->holes[coverage->hole_count] = hole;
 	coverage->hole_count++;
+	coverage->holes_ns += hole.until_ns - hole.since_ns;
 }
 
 static void find_holes(struct ibpm_db *db, struct ibpm_span span, const struct ibpm_kept *kept,
@@ -77,6 +78,7 @@ static void find_missed_ports(struct ibpm_db *db, struct ibpm_span span,
 		if (coverage->port_count++ >= IBPM_NAMED_GAPS)
 			continue;
 		missed = &coverage->ports[coverage->port_count - 1];
+		missed->guid = end.guid;
 		missed->port = end.port;
 		missed->span =
 			clip((struct ibpm_span){ ibpm_db_time_ns(row, 2), ibpm_db_time_ns(row, 3) },

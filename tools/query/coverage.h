@@ -20,6 +20,7 @@ enum ibpm_source {
 
 struct ibpm_missed_port {
 	char name[IBPM_NAME_SIZE];
+	uint64_t guid;
 	unsigned port;
 	struct ibpm_span span;
 };
@@ -33,6 +34,7 @@ struct ibpm_coverage {
 
 	size_t hole_count, port_count; /* the arrays have the first few */
 	struct ibpm_span holes[IBPM_NAMED_GAPS];
+	int64_t holes_ns; /* of all of them */
 	struct ibpm_missed_port ports[IBPM_NAMED_GAPS];
 	int64_t unnamed_ports; /* the most that a sweep missed, where it is not known which */
 

@@ -20,7 +20,7 @@ struct ibpm_db {
 	struct {
 		const char *sql;
 		sqlite3_stmt *statement;
-	} prepared[64];
+	} prepared[128];
 };
 
 /* Refuses a file that is not ibpm's, or that a newer ibpm wrote. */

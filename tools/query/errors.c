@@ -9,7 +9,6 @@
 
 struct sum {
 	struct ibpm_rise rise;
-	unsigned counter;
 	double bytes_per_s;
 	struct tally *tally;
 	size_t before; /* the port's sum before this one, counted from 1 */
@@ -36,7 +35,7 @@ static struct sum *sum_for(struct summing *summing, struct tally *tally, unsigne
 
 	for (size_t at = tally->newest; at; at = sum->before) {
 		sum = &summing->sums[at - 1];
-		if (sum->counter == counter && sum->rise.peer.guid == cabling->peer.guid &&
+		if (sum->rise.counter_id == counter && sum->rise.peer.guid == cabling->peer.guid &&
 		    sum->rise.peer.port == cabling->peer.port)
 			return sum;
 	}
@@ -45,8 +44,7 @@ static struct sum *sum_for(struct summing *summing, struct tally *tally, unsigne
 		return NULL;
 	sum = &summing->sums[summing->count++];
 	*sum = (struct sum){ .rise = { cabling->end, cabling->peer, ibpm_counter(counter)->name,
-				       .first_ns = INT64_MAX },
-			     .counter = counter,
+				       .first_ns = INT64_MAX, .counter_id = counter },
 			     .tally = tally,
 			     .before = tally->newest };
 	tally->newest = summing->count;
@@ -160,7 +158,7 @@ int ibpm_query_errors(struct ibpm_db *db, struct ibpm_span span, const struct ib
 		ibpm_find_name(db, &rise.peer, rise.last_ns, peer_name);
 		rise.seconds = seconds;
 		rise.bit_error_rate =
-			summing.sums[i].counter == IBPM_SYMBOL_ERRORS && seconds > 0
+			rise.counter_id == IBPM_SYMBOL_ERRORS && seconds > 0
 				? (double)rise.increase / seconds / 8 / summing.sums[i].bytes_per_s
 				: NAN;
 		each(context, &rise);

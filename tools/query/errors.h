@@ -15,6 +15,7 @@ struct ibpm_rise {
 	double seconds; /* how much of the span the sweeps cover */
 	/* symbol_errors per bit that the link could carry in that time; NAN for other counters. */
 	double bit_error_rate;
+	unsigned counter_id;
 };
 
 /* Calls `each` for the rises at both ends of the cables in scope, worst port first. */

@@ -57,6 +57,8 @@ static struct ibpm_incident read_incident(sqlite3_stmt *row)
 						       IBPM_INCIDENT_PORT_SIZE
 					     : 0 },
 		.fabric = "",
+		.label = "",
+		.peer_label = "",
 		.node_name = text(row, NODE_NAME),
 		.peer_name = text(row, PEER_NAME),
 		.hosts = text(row, HOSTS),

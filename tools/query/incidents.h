@@ -11,4 +11,9 @@ int ibpm_query_incidents(struct ibpm_db *db, struct ibpm_span span, const struct
 			 void (*each)(void *context, const struct ibpm_incident *incident),
 			 void *context, struct ibpm_error *error);
 
+static inline bool ibpm_was_open_at(const struct ibpm_incident *incident, int64_t time_ns)
+{
+	return !incident->row.closed_ns || incident->row.closed_ns > time_ns;
+}
+
 #endif

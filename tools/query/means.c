@@ -59,7 +59,9 @@ static void walk(struct ibpm_means *means, struct ibpm_db *db, const struct ibpm
 		 struct ibpm_span span, struct ibpm_periods periods, struct port_sums *sums)
 {
 	uint32_t count = past->fabric->port_count;
-	size_t most = IBPM_MAX(MOST_SAMPLES / ((size_t)count + 1), LEAST_PERIODS);
+	size_t most = IBPM_MAX((means->most_samples ? means->most_samples : MOST_SAMPLES) /
+				       ((size_t)count + 1),
+			       LEAST_PERIODS);
 	double step, passed = 0;
 
 	for (size_t i = 0; i < periods.count; i++) {

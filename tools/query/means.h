@@ -5,12 +5,13 @@
 
 #include "tools/query/past.h"
 
-/* Starts as zeros, but for the callback. */
+/* Starts as zeros, but for the first three. */
 struct ibpm_means {
 	/* Optional: gets each period that is looked at, and the seconds that it stands for. */
 	void (*each)(void *context, struct ibpm_span period, double seconds,
 		     const struct ibpm_rates *rates);
 	void *context;
+	size_t most_samples; /* periods times ports; 0 for the usual number */
 
 	/* By port; the caller frees it. `seconds` is the time in which the port gave its traffic.
 	 */

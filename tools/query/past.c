@@ -19,7 +19,7 @@
  */
 static const char ports_sql[] =
 	"SELECT id, " LINK_COLUMNS ", port.guid, number, " IBPM_NAME_THEN ", type,"
-	" vendor_id, device_id"
+	" vendor_id, device_id, last_port, panel"
 	" FROM port CROSS JOIN node ON node.guid = port.guid LEFT JOIN model ON model.guid = port.guid"
 	" LEFT JOIN link ON link.port = id AND since = (SELECT since FROM link WHERE port = id"
 	"  AND ifnull(time, 0) <= :since ORDER BY since DESC LIMIT 1)"
@@ -55,7 +55,9 @@ enum {
 	NAME,
 	TYPE,
 	VENDOR,
-	DEVICE
+	DEVICE,
+	LAST_PORT,
+	PANEL
 };
 
 static uint8_t named(const char *text, const char *(*name_of)(unsigned), uint8_t last)
@@ -143,6 +145,8 @@ static struct ibpm_node *node_of(struct ibpm_snapshot *fabric, sqlite3_stmt *row
 	node->type = named(ibpm_db_text(row, TYPE), ibpm_node_type_name, IBPM_NODE_AGGREGATION);
 	node->vendor_id = (uint32_t)sqlite3_column_int64(row, VENDOR);
 	node->device_id = (uint16_t)sqlite3_column_int(row, DEVICE);
+	node->last_port = (uint8_t)sqlite3_column_int(row, LAST_PORT);
+	node->panel = (uint8_t)sqlite3_column_int(row, PANEL);
 	ibpm_text_clean(node->name, sizeof(node->name), name ? name : "", IBPM_NAME_SIZE);
 	return node;
 }

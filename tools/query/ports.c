@@ -23,6 +23,17 @@ void ibpm_find_name(struct ibpm_db *db, struct ibpm_end *end, int64_t time_ns,
 	}
 }
 
+void ibpm_find_panels(struct ibpm_db *db, void (*each)(const struct ibpm_node *node))
+{
+	sqlite3_stmt *row =
+		ibpm_db_query(db, "SELECT guid, last_port, panel FROM model WHERE panel", NULL);
+
+	while (ibpm_db_next(db, row))
+		each(&(struct ibpm_node){ .guid = ibpm_db_guid(row, 0),
+					  .last_port = (uint8_t)sqlite3_column_int(row, 1),
+					  .panel = (uint8_t)sqlite3_column_int(row, 2) });
+}
+
 void ibpm_find_cabling(struct ibpm_db *db, int64_t port, int64_t period,
 		       struct ibpm_cabling *cabling)
 {

@@ -16,6 +16,9 @@
 void ibpm_find_name(struct ibpm_db *db, struct ibpm_end *end, int64_t time_ns,
 		    char name[IBPM_NAME_SIZE]);
 
+/* Calls `each` for the switches that have labels. Only guid, last_port and panel are set. */
+void ibpm_find_panels(struct ibpm_db *db, void (*each)(const struct ibpm_node *node));
+
 /* A port's cable in the periods from `first` up to before `next`. The ends have no names. */
 struct ibpm_cabling {
 	double first, next;

@@ -3,6 +3,7 @@
 #ifndef IBPM_QUERY_RISES_H
 #define IBPM_QUERY_RISES_H
 
+#include "tools/analysis/cable_errors.h"
 #include "tools/query/ports.h"
 
 struct ibpm_stored_rise {
@@ -29,12 +30,5 @@ void ibpm_find_rises(struct ibpm_db *db, const struct ibpm_rise_search *search);
 struct ibpm_span ibpm_span_of_rises(struct ibpm_db *db, struct ibpm_span span);
 
 void ibpm_sort_port_ids(struct ibpm_port_ids *ids); /* and removes repeats */
-
-static inline int64_t ibpm_add_counts(int64_t a, int64_t b)
-{
-	int64_t sum;
-
-	return __builtin_add_overflow(a, b, &sum) ? INT64_MAX : sum;
-}
 
 #endif

@@ -8,7 +8,7 @@
 
 #include "common/util/base.h"
 
-#define LINK_EVENT "type LIKE 'link%'"
+#define LINK_EVENT "(type LIKE 'link%' OR type = 'cable_replaced')"
 
 struct log {
 	const char *table;
@@ -25,6 +25,7 @@ static const struct log logs[IBPM_SQL_PARTS] = {
 	[IBPM_SQL_LAPSES] = { "lapse", 72, NULL },
 	[IBPM_SQL_HOLES] = { "hole", 64, NULL },
 	[IBPM_SQL_NAMES] = { "former_name", 128, NULL },
+	[IBPM_SQL_MODULES] = { "former_module", 192, NULL },
 	[IBPM_SQL_INCIDENTS] = { NULL, IBPM_SQL_INCIDENT_BYTES + IBPM_MESSAGE_SIZE, NULL },
 };
 
@@ -122,7 +123,7 @@ static bool trim_events(struct ibpm_sql *db, int64_t rows)
 	/* The newest stays, or its id would be given out again. */
 	int64_t last = last_of_oldest(db, "event", after,
 				      ibpm_sql_integer(db, "SELECT max(id) - 1 FROM event"), rows);
-	char time_sql[160];
+	char time_sql[192];
 
 	if (!last)
 		return false;
@@ -172,6 +173,26 @@ static bool trim_routes(struct ibpm_sql *db)
 	return next;
 }
 
+/*
+ * Deletes the round that leaves the smallest gap for its age, so that gaps grow with the square
+ * root of the age. The oldest goes once it is more days old than there are rounds.
+ */
+static bool trim_rounds(struct ibpm_sql *db)
+{
+	int64_t id = ibpm_sql_integer(
+		db, "SELECT id FROM (SELECT id, lead(time) OVER ordered AS next,"
+		    "  lead(time) OVER ordered - lag(time) OVER ordered AS gap,"
+		    "  abs(max(time) OVER kin - time) + 1 AS age, count(*) OVER kin AS rounds"
+		    "  FROM round WINDOW kin AS (PARTITION BY kind),"
+		    "  ordered AS (PARTITION BY kind ORDER BY id))"
+		    " WHERE next IS NOT NULL"
+		    " ORDER BY ifnull(gap * gap / age, (age < rounds * 86400) * 1e30), id LIMIT 1");
+
+	if (id)
+		ibpm_sql_integer_of(db, "DELETE FROM round WHERE id = %" PRId64, id);
+	return id;
+}
+
 static bool trim_link_events(struct ibpm_sql *db, int64_t rows)
 {
 	int64_t before = space_of(db, IBPM_SQL_EVENTS);
@@ -192,6 +213,8 @@ bool ibpm_sql_trim_log(struct ibpm_sql *db, int part, int64_t bytes, int64_t mos
 
 	if (part == IBPM_SQL_ROUTES)
 		return trim_routes(db);
+	if (part == IBPM_SQL_ROUNDS)
+		return trim_rounds(db);
 	rows = IBPM_MIN(bytes / log->row_bytes + 1, most_rows);
 	if (part == IBPM_SQL_ERRORS)
 		return trim_errors(db, rows);

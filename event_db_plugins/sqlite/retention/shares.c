@@ -8,7 +8,7 @@
 #include "event_db_plugins/sqlite/retention/merge.h"
 
 /* The schema, and a page for each table and index. */
-#define EMPTY_BYTES 425984
+#define EMPTY_BYTES 565248
 /* A port's totals, names and present link. */
 #define PORT_BYTES 512
 /* What a sweep may add for a port, with a few errors, or write for it to the WAL. */
@@ -20,10 +20,11 @@
 static const int sample_bytes[IBPM_SQL_TIERS] = { 35, 65, 65 };
 
 static const int per_mille[IBPM_SQL_PARTS] = {
-	[IBPM_SQL_SWEEPS] = 200, [IBPM_SQL_MINUTES] = 220,  [IBPM_SQL_HOURS] = 430,
+	[IBPM_SQL_SWEEPS] = 200, [IBPM_SQL_MINUTES] = 220,  [IBPM_SQL_HOURS] = 400,
 	[IBPM_SQL_ERRORS] = 35,	 [IBPM_SQL_EVENTS] = 30,    [IBPM_SQL_LINK_EVENTS] = 20,
 	[IBPM_SQL_CHANGES] = 25, [IBPM_SQL_LAPSES] = 10,    [IBPM_SQL_HOLES] = 5,
 	[IBPM_SQL_NAMES] = 5,	 [IBPM_SQL_INCIDENTS] = 10, [IBPM_SQL_ROUTES] = 10,
+	[IBPM_SQL_ROUNDS] = 28,	 [IBPM_SQL_MODULES] = 2,
 };
 
 struct ibpm_sql_shares ibpm_sql_divide(int64_t max_size, int64_t ports)

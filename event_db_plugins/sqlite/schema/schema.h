@@ -47,6 +47,8 @@ enum {
 	IBPM_SQL_NAMES,
 	IBPM_SQL_INCIDENTS,
 	IBPM_SQL_ROUTES,
+	IBPM_SQL_ROUNDS,
+	IBPM_SQL_MODULES, /* those that have been replaced */
 	IBPM_SQL_PARTS
 };
 

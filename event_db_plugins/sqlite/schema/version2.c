@@ -9,6 +9,32 @@
 	" ends INTEGER, ns INTEGER, unit INTEGER, packet_size INTEGER, packet_offset INTEGER," \
 	" peak_ends INTEGER, peak_packet_size INTEGER, peak_packet_offset INTEGER, data BLOB);"
 
+#define MODULE_COLUMNS \
+	" kind INTEGER, vendor TEXT, part_number TEXT, serial_number TEXT, revision TEXT," \
+	" length_m REAL, temperature_limit REAL, rx_limit REAL, tx_limit REAL"
+
+/*
+ * rounds.h describes the first three. A reading was taken `ms` after its round's time, and has a
+ * `kind` if it gave the module. A round has the readings that were published up to until_ns.
+ * A module was read from `first` to `time`, and its successor first at `until`.
+ */
+#define CABLE_TABLES(create) \
+	create " round(id INTEGER PRIMARY KEY, kind INTEGER, period INTEGER, time REAL," \
+	" until_ns INTEGER, epoch INTEGER, bytes INTEGER NOT NULL);" \
+	"CREATE INDEX round_by_kind ON round(kind);" \
+	create " fec_total(key INTEGER PRIMARY KEY, blocks INTEGER);" \
+	create " reading(round INTEGER, port INTEGER, ms INTEGER, kind INTEGER," \
+	" temperature INTEGER, rx_power INTEGER, tx_power INTEGER, raw_ber NUMERIC," \
+	" effective_ber NUMERIC, symbol_ber NUMERIC, ber_seconds INTEGER, drop_reason INTEGER," \
+	" peer_drop_reason INTEGER, drop_blame INTEGER, PRIMARY KEY(round, port, ms)) WITHOUT ROWID;" \
+	create " module(port INTEGER PRIMARY KEY, period INTEGER, first REAL, time REAL," \
+	MODULE_COLUMNS ");" \
+	"CREATE INDEX module_by_serial ON module(serial_number);" \
+	create " former_module(id INTEGER PRIMARY KEY, port INTEGER, period INTEGER, first REAL," \
+	" time REAL, until REAL," MODULE_COLUMNS ");" \
+	"CREATE INDEX former_module_by_port ON former_module(port);" \
+	"CREATE INDEX former_module_by_serial ON former_module(serial_number);"
+
 #define TABLES(create) \
 	PACKED_SAMPLES(create, "packed_sweep") \
 	PACKED_SAMPLES(create, "packed_minute") \
@@ -52,9 +78,11 @@
 	"CREATE UNIQUE INDEX incident_by_number ON incident(number, opened_ns);" \
 	"CREATE INDEX incident_by_time ON incident(time);" \
 	\
-	/* What xmit_wait is counted in: the tick that a port gave at a speed, and its node's chip. */ \
+	/* What xmit_wait is counted in: the tick that a port gave at a speed, and its node's model. */ \
 	create " tick(port INTEGER, speed TEXT, tick INTEGER, PRIMARY KEY(port, speed)) WITHOUT ROWID;" \
-	create " model(guid TEXT PRIMARY KEY, vendor_id INTEGER, device_id INTEGER) WITHOUT ROWID;" \
+	create " model(guid TEXT PRIMARY KEY, vendor_id INTEGER, device_id INTEGER," \
+	" last_port INTEGER, panel INTEGER) WITHOUT ROWID;" \
+	"CREATE INDEX model_with_panel ON model(guid, last_port, panel) WHERE panel;" \
 	\
 	/* routing.h describes it. `hash` is of all routes after this row, or 0 if there are none. */ \
 	create " routing(id INTEGER PRIMARY KEY, period INTEGER, time REAL, is_whole INTEGER," \
@@ -67,6 +95,7 @@
 static const char writers_tables[] =
 	"ALTER TABLE period ADD COLUMN packed INTEGER;" /* NULL: its samples are of version 1 */
 	"ALTER TABLE link ADD COLUMN lmc INTEGER;" /* NULL for 0 */
+	"ALTER TABLE port ADD COLUMN label TEXT;" /* for the views; it follows from `model` */
 
 	/*
 	 * The wall clock stepped by `seconds`, or by an unknown time across a reboot, before
@@ -76,18 +105,29 @@ static const char writers_tables[] =
 	"CREATE TABLE clock_step(period INTEGER PRIMARY KEY, seconds REAL, left_at REAL, entered_at REAL,"
 	" event INTEGER, clock_ns INTEGER, moved INTEGER);"
 
-	/* The periods in which some port has a new peer. Errors are not merged across them. */
+	/* The periods in which some port has a new peer or module. Errors are not merged across them. */
 	"CREATE TABLE recabling(period INTEGER PRIMARY KEY);"
 	"CREATE TRIGGER link_recabled AFTER INSERT ON link WHEN"
 	" (SELECT (peer_guid, peer_port) IS NOT (new.peer_guid, new.peer_port) FROM link"
 	"  WHERE port = new.port AND since < new.since ORDER BY since DESC LIMIT 1)"
 	" BEGIN REPLACE INTO recabling VALUES(new.since); END;"
 
+	"CREATE TRIGGER module_replaced AFTER INSERT ON former_module"
+	" BEGIN DELETE FROM module WHERE port = new.port;"
+	" REPLACE INTO recabling SELECT ifnull(max(id), 0) + 1 FROM period; END;"
+
 	/* Unless it expects large batches, SQLite reads them whole to find one node's errors. */
 	"ANALYZE sqlite_master;"
-	"INSERT INTO sqlite_stat1 VALUES('error', 'error', '1000000 10000 1 1');"
+	"INSERT INTO sqlite_stat1 VALUES('error', 'error', '1000000 10000 1 1'),"
+	" ('reading', 'reading', '1000000 10000 1 1');"
 
-	"INSERT INTO space VALUES(3, 0), (6, 0), (10, 0), (11, 0);"
+	"INSERT INTO space VALUES(3, 0), (6, 0), (10, 0), (11, 0), (12, 0);"
+	"CREATE TRIGGER round_grown AFTER UPDATE OF bytes ON round"
+	" BEGIN UPDATE space SET bytes = bytes + new.bytes - old.bytes WHERE part = 12; END;"
+	"CREATE TRIGGER round_gone AFTER DELETE ON round"
+	" BEGIN UPDATE space SET bytes = bytes - old.bytes WHERE part = 12;"
+	" DELETE FROM reading WHERE round = old.id;"
+	" DELETE FROM fec_total WHERE key >= old.id << 20 AND key < (old.id + 1) << 20; END;"
 	"CREATE TRIGGER routing_added AFTER INSERT ON routing"
 	" BEGIN UPDATE space SET bytes = bytes + new.bytes WHERE part = 11; END;"
 	"CREATE TRIGGER routing_gone AFTER DELETE ON routing"
@@ -106,7 +146,7 @@ static const char writers_tables[] =
 
 _Static_assert(IBPM_SQL_HOURS == 2 && IBPM_SQL_ERRORS == 3 && IBPM_SQL_EVENTS == 4 && IBPM_SQL_CHANGES == 5 &&
 	       IBPM_SQL_LINK_EVENTS == 6 && IBPM_SQL_LAPSES == 7 && IBPM_SQL_INCIDENTS == 10 &&
-	       IBPM_SQL_ROUTES == 11,
+	       IBPM_SQL_ROUTES == 11 && IBPM_SQL_ROUNDS == 12 && IBPM_SQL_PORT_BITS == 20,
 	       "this SQL has them as numbers");
 
 /* What version 1 lacks, as far as its rows tell. A log whose first id is not 1 has been pruned. */
@@ -136,6 +176,7 @@ static const char old_losses[] =
 void ibpm_sql_step_to_version_2(struct ibpm_sql *db)
 {
 	ibpm_sql_exec(db, TABLES("CREATE TABLE"));
+	ibpm_sql_exec(db, CABLE_TABLES("CREATE TABLE"));
 	ibpm_sql_exec(db, writers_tables);
 	ibpm_sql_exec(db, old_losses);
 }
@@ -143,6 +184,7 @@ void ibpm_sql_step_to_version_2(struct ibpm_sql *db)
 void ibpm_sql_imitate_version_2(struct ibpm_sql *db)
 {
 	ibpm_sql_exec(db, TABLES("CREATE TEMP TABLE"));
+	ibpm_sql_exec(db, CABLE_TABLES("CREATE TEMP TABLE"));
 	ibpm_sql_exec(db, old_losses);
 	ibpm_sql_exec(db, "CREATE TEMP VIEW period AS SELECT *, NULL AS packed FROM main.period");
 	ibpm_sql_exec(db, "CREATE TEMP VIEW link AS SELECT *, NULL AS lmc FROM main.link");

@@ -6,20 +6,27 @@
  */
 #include <stdio.h>
 
+#include <ibpm/diagnostics.h>
 #include <ibpm/incidents.h>
 
 #include "common/util/base.h"
 #include "common/util/text.h"
+#include "event_db_plugins/sqlite/schema/rounds.h"
 #include "event_db_plugins/sqlite/schema/samples_view.h"
+#include "event_db_plugins/sqlite/schema/schema.h"
 #include "event_db_plugins/sqlite/schema/views.h"
 
 /* clang-format off */
 #define PORT_COLUMNS "port.guid AS guid, port.number AS port, node.name AS node_name"
 #define NAMED_PORTS "node JOIN port ON port.guid = node.guid"
 #define NAME_OF(guid) "(SELECT name FROM node AS named WHERE named.guid = " guid ")"
+#define LABEL_OF(guid, port) \
+	" (SELECT label FROM port AS labelled WHERE labelled.guid = " guid " AND number = " port ")"
+#define PEER_LABEL LABEL_OF("peer_guid", "peer_port") " AS peer_label"
 #define LINK_COLUMNS \
 	"port_guid, node.type AS node_type, lid, state, width, speed, bytes_per_s, peer_guid," \
-	" peer_port, " NAME_OF("peer_guid") " AS peer_name, widths_supported, speeds_supported"
+	" peer_port, " NAME_OF("peer_guid") " AS peer_name, widths_supported, speeds_supported," \
+	" label," PEER_LABEL
 #define LINK_OF(port, period, column) \
 	"(SELECT " column " FROM link WHERE link.port = " port " AND since <= " period \
 	" ORDER BY since DESC LIMIT 1)"
@@ -27,6 +34,9 @@
 	LINK_OF(port, period, "peer_guid") " AS peer_guid, " \
 	LINK_OF(port, period, "peer_port") " AS peer_port," \
 	LINK_OF(port, period, NAME_OF("peer_guid")) " AS peer_name"
+#define LABELS_OF(port, period) \
+	" (SELECT label FROM port AS labelled WHERE id = " port ") AS label," \
+	LINK_OF(port, period, LABEL_OF("peer_guid", "peer_port")) " AS peer_label"
 
 static const char topology_views[] =
 	"CREATE VIEW ports AS SELECT " PORT_COLUMNS ", " LINK_COLUMNS
@@ -39,7 +49,7 @@ static const char topology_views[] =
 	"  ORDER BY since LIMIT 1) AS until, " LINK_COLUMNS
 	" FROM " NAMED_PORTS " CROSS JOIN link ON link.port = port.id WHERE state IS NOT NULL;"
 
-	"CREATE VIEW port_ticks AS SELECT " PORT_COLUMNS ", speed, tick"
+	"CREATE VIEW port_ticks AS SELECT " PORT_COLUMNS ", speed, tick, label"
 	" FROM " NAMED_PORTS " CROSS JOIN tick ON tick.port = port.id;"
 
 	"CREATE VIEW former_names AS SELECT guid, name AS node_name, time AS until FROM former_name;"
@@ -47,7 +57,7 @@ static const char topology_views[] =
 	/* A row for each cable, by its key: this is ibpm_port_is_cable_key() in SQL. */
 	"CREATE VIEW links AS SELECT guid, port, node_name, node_type, peer_guid, peer_port,"
 	" peer_name, (SELECT type FROM node WHERE node.guid = a.peer_guid) AS peer_type,"
-	" state, width, speed, bytes_per_s FROM ports AS a"
+	" state, width, speed, bytes_per_s, label, peer_label FROM ports AS a"
 	" WHERE peer_guid IS NOT NULL AND ((guid, port) <= (peer_guid, peer_port) OR NOT EXISTS"
 	"  (SELECT 1 FROM ports AS b WHERE b.guid = a.peer_guid AND b.port = a.peer_port"
 	"   AND b.peer_guid = a.guid AND b.peer_port = a.port));";
@@ -58,7 +68,8 @@ static const char port_rates_view[] =
 	" {rated:, coalesce(peak_@ + 0.0, @ / seconds) AS peak_@_per_s},"
 	" xmit_bytes / seconds / " LINK_OF("port_id", "sweep", "bytes_per_s") " AS xmit_utilisation,"
 	" rcv_bytes / seconds / " LINK_OF("port_id", "sweep", "bytes_per_s") " AS rcv_utilisation,"
-	" lower_bound, " PEER_OF("port_id", "sweep") ", sweep FROM private_samples;";
+	" lower_bound, " PEER_OF("port_id", "sweep") ", sweep," LABELS_OF("port_id", "sweep")
+	" FROM private_samples;";
 
 #define OF_NODE(value) \
 	"(SELECT " value " FROM port_rates AS r WHERE r.guid = node.guid AND r.sweep = period.id)"
@@ -70,7 +81,7 @@ static const char port_rates_view[] =
 static const char summary_views[] =
 	"CREATE VIEW current_rates AS SELECT guid, port, node_name, time, seconds"
 	" {rated:, @_per_s}, xmit_utilisation, rcv_utilisation, lower_bound,"
-	" peer_guid, peer_port, peer_name"
+	" peer_guid, peer_port, peer_name, label, peer_label"
 	" FROM port_rates WHERE sweep = (SELECT max(id) FROM period);"
 
 	"CREATE VIEW node_rates AS SELECT guid, name AS node_name, type AS node_type, time,"
@@ -84,12 +95,12 @@ static const char summary_views[] =
 
 static const char other_views[] =
 	"CREATE VIEW port_totals AS SELECT " PORT_COLUMNS ", time, epoch, stale,"
-	" lower_bound != 0 AS lower_bound {all:, @}"
+	" lower_bound != 0 AS lower_bound {all:, @}, label"
 	" FROM " NAMED_PORTS " JOIN total ON total.port = port.id;"
 
 	/* The plus and the test of `time` make SQLite walk the batches, and search each one. */
 	"CREATE VIEW port_errors AS SELECT guid, port, node_name, time, counter, increase,"
-	" " PEER_OF("port_id", "sweep") " FROM"
+	" " PEER_OF("port_id", "sweep") "," LABELS_OF("port_id", "sweep") " FROM"
 	" (SELECT " PORT_COLUMNS ", time, counter.name AS counter, increase, port.id AS port_id,"
 	"  rise.period AS sweep FROM " NAMED_PORTS " JOIN rise ON rise.port = port.id"
 	"  CROSS JOIN counter ON counter.id = rise.counter"
@@ -99,19 +110,44 @@ static const char other_views[] =
 	"  CROSS JOIN counter ON counter.id = error.counter WHERE time > 0) AS errors;"
 
 	"CREATE VIEW unread AS SELECT NULL AS guid, NULL AS port, NULL AS node_name, since AS time,"
-	" time AS until, reason FROM hole WHERE hole.time > since"
-	" UNION ALL SELECT " PORT_COLUMNS ", since, time, reason"
+	" time AS until, reason, NULL AS label FROM hole WHERE hole.time > since"
+	" UNION ALL SELECT " PORT_COLUMNS ", since, time, reason, label"
 	"  FROM " NAMED_PORTS " JOIN lapse ON lapse.port = port.id"
-	" UNION ALL SELECT " PORT_COLUMNS ", since, NULL, reason"
+	" UNION ALL SELECT " PORT_COLUMNS ", since, NULL, reason, label"
 	"  FROM " NAMED_PORTS " JOIN open_lapse ON open_lapse.port = port.id;"
 
 	"CREATE VIEW events AS SELECT time, event.type AS type, severity, event.guid AS guid, port,"
 	" message, node.name AS node_name, peer_guid, peer_port,"
-	" " NAME_OF("peer_guid") " AS peer_name, value, id"
+	" " NAME_OF("peer_guid") " AS peer_name, value, id,"
+	LABEL_OF("event.guid", "event.port") " AS label," PEER_LABEL
 	" FROM event LEFT JOIN node ON node.guid = event.guid;"
 
 	"CREATE VIEW sweeps AS SELECT time, duration_ns / 1e9 AS seconds, mads, ports,"
 	" ports_missed, interval_ns / 1e9 AS interval, epoch, id FROM sweep;";
+
+#define MODULES_OF(table, until) \
+	" SELECT " PORT_COLUMNS ", label, first AS time, " table ".time AS last_seen, " until " AS until," \
+	" CASE kind WHEN 1 THEN 'active_cable' WHEN 2 THEN 'optical' WHEN 3 THEN 'copper' END AS kind," \
+	" vendor, part_number, serial_number, revision, length_m" \
+	" FROM " NAMED_PORTS " JOIN " table " ON " table ".port = port.id"
+
+_Static_assert(IBPM_MODULE_ACTIVE_CABLE == 1 && IBPM_MODULE_COPPER == 3 && IBPM_MODULE_UNPLUGGED == 4,
+	       "the views have them as numbers");
+
+static const char cable_views[] =
+	"CREATE VIEW port_modules AS" MODULES_OF("former_module", "until")
+	" UNION ALL" MODULES_OF("module", "NULL") ";"
+
+	"CREATE VIEW port_diagnostics AS SELECT " PORT_COLUMNS ", label,"
+	" round.time + ms / 1e3 AS time, reading.kind = 4 AS unplugged,"
+	" temperature / " IBPM_SQL_NUMBER(IBPM_SQL_PER_DEGREE) " AS temperature_c,"
+	" rx_power / " IBPM_SQL_NUMBER(IBPM_SQL_PER_DB) " AS rx_power_dbm,"
+	" tx_power / " IBPM_SQL_NUMBER(IBPM_SQL_PER_DB) " AS tx_power_dbm,"
+	" raw_ber + 0.0 AS raw_ber, effective_ber + 0.0 AS effective_ber,"
+	" symbol_ber + 0.0 AS symbol_ber, ber_seconds,"
+	" drop_reason AS drop_code, peer_drop_reason AS peer_drop_code"
+	" FROM " NAMED_PORTS " JOIN round"
+	" CROSS JOIN reading ON reading.round = round.id AND reading.port = port.id;";
 
 static const char incidents_view[] =
 	"CREATE VIEW incidents AS SELECT number AS id, CASE kind %sELSE 'unknown' END AS kind,"
@@ -119,7 +155,8 @@ static const char incidents_view[] =
 	" CASE state WHEN 1 THEN 'open' WHEN 2 THEN 'acknowledged' ELSE 'closed' END AS state,"
 	" opened, time AS closed, guid, port, node_name, peer_name, links, hosts, message, note,"
 	" peer_guid, peer_port, host_count, (flags & %d) != 0 AS muted,"
-	" (flags & %d) != 0 AS maintenance FROM incident;";
+	" (flags & %d) != 0 AS maintenance," LABEL_OF("incident.guid", "incident.port") " AS label,"
+	PEER_LABEL " FROM incident;";
 /* clang-format on */
 
 static void create_incidents_view(struct ibpm_sql *db)
@@ -141,16 +178,18 @@ void ibpm_sql_create_views(struct ibpm_sql *db)
 	ibpm_sql_exec(db, port_rates_view);
 	ibpm_sql_exec(db, summary_views);
 	ibpm_sql_exec(db, other_views);
+	ibpm_sql_exec(db, cable_views);
 	create_incidents_view(db);
 }
 
 void ibpm_sql_drop_views(struct ibpm_sql *db)
 {
 	static const char *const names[] = {
-		"ports",	   "port_history",     "former_names",	"links",
-		"private_samples", "port_rates",       "current_rates", "node_rates",
-		"fabric_rates",	   "fabric_hca_rates", "port_totals",	"port_errors",
-		"unread",	   "events",	       "sweeps",	"incidents",
+		"ports",	   "port_history",     "former_names",	   "links",
+		"private_samples", "port_rates",       "current_rates",	   "node_rates",
+		"fabric_rates",	   "fabric_hca_rates", "port_totals",	   "port_errors",
+		"unread",	   "events",	       "sweeps",	   "incidents",
+		"port_ticks",	   "port_modules",     "port_diagnostics",
 	};
 
 	for (size_t i = 0; i < IBPM_COUNT(names); i++)

@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+#include <ibpm/label.h>
+
 #define LINK_COLUMNS                                                              \
 	"port_guid, lid, state, width, speed, bytes_per_s, peer_guid, peer_port," \
 	" widths_supported, speeds_supported, lmc"
@@ -31,6 +33,7 @@ static const char link_sql[] =
 static bool same_node(const struct ibpm_node *a, const struct ibpm_node *b)
 {
 	return a->type == b->type && a->vendor_id == b->vendor_id && a->device_id == b->device_id &&
+	       a->last_port == b->last_port && a->panel == b->panel &&
 	       strcmp(a->name, b->name) == 0;
 }
 
@@ -59,7 +62,8 @@ static void write_nodes(struct ibpm_sql *db, const struct ibpm_sql_update *updat
 	const struct ibpm_snapshot *snapshot = update->snapshot;
 	sqlite3_stmt *keep_name = ibpm_sql_prepare(db, name_sql);
 	sqlite3_stmt *write = ibpm_sql_prepare(db, node_sql);
-	sqlite3_stmt *write_model = ibpm_sql_prepare(db, "REPLACE INTO model VALUES(?1, ?2, ?3)");
+	sqlite3_stmt *write_model =
+		ibpm_sql_prepare(db, "REPLACE INTO model VALUES(?1, ?2, ?3, ?4, ?5)");
 	uint32_t position = 0;
 
 	sqlite3_bind_int64(keep_name, 3, update->period.id);
@@ -80,6 +84,8 @@ static void write_nodes(struct ibpm_sql *db, const struct ibpm_sql_update *updat
 		ibpm_sql_bind_guid(write_model, 1, true, node->guid);
 		sqlite3_bind_int64(write_model, 2, node->vendor_id);
 		sqlite3_bind_int(write_model, 3, node->device_id);
+		sqlite3_bind_int(write_model, 4, node->last_port);
+		sqlite3_bind_int(write_model, 5, node->panel);
 		ibpm_sql_step(db, write_model);
 	}
 }
@@ -123,6 +129,27 @@ static void write_ticks(struct ibpm_sql *db, const struct ibpm_sql_port_cache *c
 	}
 }
 
+static void write_labels(struct ibpm_sql *db, const struct ibpm_sql_port_cache *cache,
+			 const struct ibpm_snapshot *snapshot, const struct ibpm_snapshot *stored)
+{
+	sqlite3_stmt *write = ibpm_sql_prepare(
+		db, "UPDATE port SET label = ?2 WHERE id = ?1 AND label IS NOT ?2");
+
+	for (uint32_t i = 0; i < snapshot->port_count; i++) {
+		const struct ibpm_port *port = ibpm_snapshot_port(snapshot, i);
+		const struct ibpm_port *before = ibpm_snapshot_match(snapshot, i, stored);
+		const struct ibpm_node *node = ibpm_snapshot_node(snapshot, port->node);
+		struct ibpm_label label;
+
+		if (before && same_node(ibpm_snapshot_node(stored, before->node), node))
+			continue;
+		label = ibpm_port_label(node, port->number);
+		sqlite3_bind_int64(write, 1, cache->entries[i].id);
+		ibpm_sql_bind_text(write, 2, *label.text ? label.text : NULL);
+		ibpm_sql_step(db, write);
+	}
+}
+
 void ibpm_sql_write_topology(struct ibpm_sql *db, const struct ibpm_sql_port_cache *cache,
 			     const struct ibpm_sql_update *update,
 			     const struct ibpm_snapshot *stored)
@@ -136,6 +163,7 @@ void ibpm_sql_write_topology(struct ibpm_sql *db, const struct ibpm_sql_port_cac
 	if (stored && stored->topology == snapshot->topology)
 		return;
 	write_nodes(db, update, stored);
+	write_labels(db, cache, snapshot, stored);
 	steps[0] = ibpm_sql_prepare(db, aside_sql);
 	steps[1] = ibpm_sql_prepare(db, link_sql);
 	for (uint32_t i = 0; i < snapshot->port_count; i++) {

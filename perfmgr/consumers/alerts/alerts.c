@@ -167,7 +167,7 @@ static void list_alerts(const struct ibpm_alerts *alerts)
 {
 	ibpm_answer(
 		alerts->services,
-		"[alerts]\nguid\t#port\tnode_name\tpeer_name\t#peer_port\tcounter\t@since\t?muted\tmessage\n");
+		"[alerts]\nguid\t#port\tnode_name\tpeer_name\t#peer_port\tcounter\t@since\t?muted\tmessage\tpeer_guid\n");
 	for (size_t i = 0; i < alerts->watch.count; i++) {
 		const struct ibpm_watched *watched = &alerts->watch.entries[i];
 		const struct ibpm_snapshot *snapshot = alerts->snapshot;
@@ -180,11 +180,14 @@ static void list_alerts(const struct ibpm_alerts *alerts)
 		peer = ibpm_port_peer(snapshot, port);
 		ibpm_alerts_say(&finding, alerts, watched);
 		ibpm_answer(alerts->services,
-			    IBPM_GUID "\t%u\t%s\t%s\t%u\t%s\t%" PRId64 "\t%d\t%s\n", port->guid,
+			    IBPM_GUID "\t%u\t%s\t%s\t%u\t%s\t%" PRId64 "\t%d\t%s\t", port->guid,
 			    port->number, ibpm_port_name(snapshot, port),
 			    peer ? ibpm_port_name(snapshot, peer) : "", port->peer_number,
 			    ibpm_counter(watched->counter)->name, watched->raised_time_ns,
 			    is_muted(alerts, watched, port), finding.message);
+		if (peer)
+			ibpm_answer(alerts->services, IBPM_GUID, peer->guid);
+		ibpm_answer(alerts->services, "\n");
 	}
 }
 

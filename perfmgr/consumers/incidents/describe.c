@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <ibpm/label.h>
+
 #include "common/analysis/congestion.h"
 #include "common/analysis/degraded.h"
 #include "common/snapshot/hosts.h"
@@ -98,8 +100,10 @@ static void say_node(struct description *description, const struct ibpm_node *no
 
 static void say_port(struct description *description, const struct ibpm_known_port *port)
 {
-	say_node(description, ibpm_node_of(description->inventory, port));
-	SAY(description, " port %u", port->number);
+	const struct ibpm_node *node = ibpm_node_of(description->inventory, port);
+
+	say_node(description, node);
+	SAY(description, " port %s", ibpm_port_title(node, port->number).text);
 }
 
 static void say_cable(struct description *description)

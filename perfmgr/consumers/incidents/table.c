@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <ibpm/label.h>
+
 #include "perfmgr/consumers/incidents/internal.h"
 
 /* The bytes after the rows. Without `bytes`, they are only counted. */
@@ -65,7 +67,21 @@ static bool is_chosen(const struct tracker *tracker, const struct incident *inci
 	return false;
 }
 
-static struct ibpm_incident_row put_incident(struct extra *extra, const struct incident *incident)
+static uint32_t put_label(struct extra *extra, const struct ibpm_inventory *inventory,
+			  uint64_t guid, unsigned number)
+{
+	uint32_t index = ibpm_inventory_find(inventory, guid, number);
+
+	if (index == IBPM_NO_PORT)
+		return put_text(extra, "");
+	return put_text(
+		extra,
+		ibpm_port_label(ibpm_node_of(inventory, &inventory->ports[index]), number).text);
+}
+
+static struct ibpm_incident_row put_incident(struct extra *extra,
+					     const struct ibpm_inventory *inventory,
+					     const struct incident *incident)
 {
 	struct ibpm_incident_row row = incident->row;
 	struct ibpm_port_id ports[2];
@@ -75,6 +91,8 @@ static struct ibpm_incident_row put_incident(struct extra *extra, const struct i
 	row.hosts = put_text(extra, incident->hosts);
 	row.message = put_text(extra, incident->message);
 	row.note = put_text(extra, *incident->note ? incident->note : incident->maintenance_note);
+	row.label = put_label(extra, inventory, row.guid, row.port);
+	row.peer_label = put_label(extra, inventory, row.peer_guid, row.peer_port);
 	row.ports = (uint32_t)extra->size;
 	FOR_EACH_MEMBER(member, incident) {
 		unsigned count = affected_ports(incident, member, ports);
@@ -97,7 +115,7 @@ static uint32_t put_all(const struct tracker *tracker, const bool *chosen,
 
 		if (!is_chosen(tracker, incident, chosen))
 			continue;
-		row = put_incident(extra, incident);
+		row = put_incident(extra, &tracker->inventory, incident);
 		row.fabric = fabric;
 		if (rows)
 			rows[count] = row;

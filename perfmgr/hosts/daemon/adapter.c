@@ -116,14 +116,14 @@ static uint64_t find_own_port(void *context, uint16_t lid)
 	return guid;
 }
 
-static struct ibpm_transport *open_transport(void *context, bool for_smps, struct ibpm_error *error)
+static struct ibpm_transport *open_transport(void *context, enum ibpm_mad_class class,
+					     struct ibpm_error *error)
 {
 	struct ibpm_daemon *daemon = context;
-	const struct ibpm_rail_source source = { find_own_port, daemon,
-						 for_smps ? ibpm_umad_open_smp : ibpm_umad_open };
+	const struct ibpm_rail_source source = { find_own_port, daemon, ibpm_umad_open, class };
 
 	return daemon->local ? ibpm_rails_open(&source, daemon->options.port_guid, error)
-			     : source.open(daemon->options.port_guid, error);
+			     : ibpm_umad_open(daemon->options.port_guid, class, error);
 }
 
 static int use_smps(void *context, struct ibpm_smps *smps, struct ibpm_error *error)

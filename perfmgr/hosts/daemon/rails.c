@@ -28,7 +28,7 @@ static struct rail *find_rail(struct rails *rails, uint64_t port_guid, struct ib
 	errno = ENXIO;
 	if (!port_guid || rails->count == IBPM_MAX_LOCAL_PORTS)
 		return NULL;
-	opened = rails->source.open(port_guid, error);
+	opened = rails->source.open(port_guid, rails->source.class, error);
 	if (!opened)
 		return NULL;
 	rails->all[rails->count] = (struct rail){ opened, port_guid, 0 };

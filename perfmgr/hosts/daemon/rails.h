@@ -12,7 +12,9 @@ struct ibpm_rail_source {
 	/* The GUID of the local port that has this LID, or 0. */
 	uint64_t (*find)(void *context, uint16_t lid);
 	void *context;
-	struct ibpm_transport *(*open)(uint64_t port_guid, struct ibpm_error *error);
+	struct ibpm_transport *(*open)(uint64_t port_guid, enum ibpm_mad_class class,
+				       struct ibpm_error *error);
+	enum ibpm_mad_class class;
 };
 
 /* Opens the first port now, and the others as they are needed. */

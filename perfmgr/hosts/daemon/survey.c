@@ -228,7 +228,7 @@ static struct ibpm_topology *describe_own_ports(struct ibpm_local_port *ports, s
 static void blame_device(uint64_t port_guid, struct ibpm_error *error)
 {
 	struct ibpm_error cause;
-	struct ibpm_transport *transport = ibpm_umad_open_smp(port_guid, &cause);
+	struct ibpm_transport *transport = ibpm_umad_open(port_guid, IBPM_SMP_CLASS, &cause);
 
 	if (transport)
 		transport->close(transport);

@@ -78,12 +78,13 @@ static const char *idle_reason(void *context)
 }
 
 /* Only after the first SUBNET_UP: under ibsim, whoever registers last gets the replies. */
-static struct ibpm_transport *open_transport(void *context, bool for_smps, struct ibpm_error *error)
+static struct ibpm_transport *open_transport(void *context, enum ibpm_mad_class class,
+					     struct ibpm_error *error)
 {
 	const struct ibpm_opensm *adapter = context;
 	uint64_t port_guid = cl_ntoh64(adapter->osm->subn.sm_port_guid);
 
-	return for_smps ? ibpm_umad_open_smp(port_guid, error) : ibpm_umad_open(port_guid, error);
+	return ibpm_umad_open(port_guid, class, error);
 }
 
 static enum ibpm_lid_owner check_lid(void *context, uint64_t generation, uint64_t port_guid,

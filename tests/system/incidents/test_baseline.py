@@ -118,8 +118,8 @@ def test_a_bad_baseline_names_its_line_and_the_last_good_one_stays(planned, file
     header, first, *rest = good.splitlines(True)
     replace(file, "".join([header, first, "0x12,n1,one\n", *rest]))
     assert planned.wait_for(lambda: fault(planned)) == (
-        f'baseline: {file}, line 3: port is "one"; expected a port number from 1 to 255; '
-        "the last good one stays in use")
+        f'baseline: {file}, line 3: port is "one"; expected a port number from 1 to 255, '
+        "or a label such as 17/2; the last good one stays in use")
     assert any("line 3" in line for line in planned.ibpm_log())
     assert planned.incidents() == [] and (health(planned), health(planned, "n02")) == (1, 0)
 

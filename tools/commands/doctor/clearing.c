@@ -10,6 +10,7 @@
 #include "common/util/text.h"
 #include "tools/cli/time_range.h"
 #include "tools/commands/doctor/checks.h"
+#include "tools/output/labels.h"
 #include "tools/query/events.h"
 
 #define KEY_SIZE 32
@@ -28,9 +29,7 @@ static void add(struct resets *resets, struct ibpm_end end, int change)
 		resets->counts, key,
 		json_integer(json_integer_value(json_object_get(resets->counts, key)) + change));
 	if (change > 0)
-		json_object_set_new(
-			resets->names, key,
-			json_sprintf("%s port %u", end.name ? end.name : key, end.port));
+		json_object_set_new(resets->names, key, json_string(ibpm_name_end(end).text));
 }
 
 static void count(void *context, const struct ibpm_stored_event *event)

@@ -13,6 +13,7 @@
 #include "tools/cli/time_range.h"
 #include "tools/commands/alerts.h"
 #include "tools/commands/health/checks.h"
+#include "tools/output/labels.h"
 #include "tools/query/drops.h"
 #include "tools/query/errors.h"
 
@@ -41,11 +42,6 @@ static const char *text(const json_t *object, const char *key)
 	const char *value = json_string_value(json_object_get(object, key));
 
 	return value ? value : "";
-}
-
-static const char *name_of(struct ibpm_end end)
-{
-	return end.name ? end.name : "an unknown node";
 }
 
 static void say_problem(struct health *health, const char *message)
@@ -115,12 +111,11 @@ static void check_port(struct health *health, uint32_t index)
 	if (!reason || reason == IBPM_UNREAD_IGNORED || port->link.state <= IBPM_PORT_DOWN)
 		return;
 	if (reason == IBPM_UNREAD_NEW)
-		ibpm_check_say(health->list, IBPM_VERDICT_NOTE, end,
-			       "%s port %u is not read yet: %s", end.name, end.port,
-			       ibpm_format_unread(reason));
+		ibpm_check_say(health->list, IBPM_VERDICT_NOTE, end, "%s is not read yet: %s",
+			       ibpm_name_end(end).text, ibpm_format_unread(reason));
 	else if (!health->has_incidents)
-		ibpm_check_say(health->list, IBPM_VERDICT_PROBLEM, end, "%s port %u is stale: %s",
-			       end.name, end.port, ibpm_format_unread(reason));
+		ibpm_check_say(health->list, IBPM_VERDICT_PROBLEM, end, "%s is stale: %s",
+			       ibpm_name_end(end).text, ibpm_format_unread(reason));
 }
 
 static void check_data(struct health *health)
@@ -144,9 +139,9 @@ static void say_link(struct health *health, const struct ibpm_link_finding *link
 	const struct ibpm_cable *cable = &link->cable;
 
 	ibpm_check_say(health->list, is_problem ? IBPM_VERDICT_PROBLEM : IBPM_VERDICT_NOTE,
-		       cable->end, "%s: %s port %u to %s port %u: %s",
-		       ibpm_link_problem_name(link->problem), name_of(cable->end), cable->end.port,
-		       name_of(cable->peer), cable->peer.port, link->detail);
+		       cable->end, "%s: %s to %s: %s", ibpm_link_problem_name(link->problem),
+		       ibpm_name_end(cable->end).text, ibpm_name_end(cable->peer).text,
+		       link->detail);
 }
 
 /* The manager may not have that baseline, but what it has been told of a cable still counts. */
@@ -217,9 +212,8 @@ static void say_rise(void *context, const struct ibpm_rise *rise)
 	struct health *health = context;
 
 	ibpm_check_say(health->list, IBPM_VERDICT_NOTE, rise->end,
-		       "%s port %u (to %s port %u): %s rose by %" PRId64, name_of(rise->end),
-		       rise->end.port, name_of(rise->peer), rise->peer.port, rise->counter,
-		       rise->increase);
+		       "%s (to %s): %s rose by %" PRId64, ibpm_name_end(rise->end).text,
+		       ibpm_name_end(rise->peer).text, rise->counter, rise->increase);
 }
 
 static bool is_wholly_read(const struct health *health)
@@ -270,7 +264,7 @@ static void say_alerts(struct health *health, const uint8_t *standings, bool mut
 		ibpm_check_say(health->list,
 			       muted || health->has_incidents ? IBPM_VERDICT_NOTE
 							      : IBPM_VERDICT_PROBLEM,
-			       end, "%s%s port %u: %s", muted ? "muted: " : "", end.name, end.port,
+			       end, "%s%s: %s", muted ? "muted: " : "", ibpm_name_end(end).text,
 			       text(alert, "message"));
 	}
 }

@@ -7,8 +7,10 @@
 #include "common/util/text.h"
 #include "common/util/units.h"
 #include "tools/dashboard/server/api.h"
+#include "tools/output/labels.h"
 #include "tools/query/errors.h"
 #include "tools/query/naming.h"
+#include "tools/query/ports.h"
 
 #define TIME_LIMIT_NS (5 * IBPM_SECOND)
 #define STEPS_PER_DEADLINE_CHECK 10000
@@ -113,6 +115,8 @@ static int open_database(struct ibpm_api *api, struct ibpm_error *error)
 	sqlite3_progress_handler(api->db->sql.handle, STEPS_PER_DEADLINE_CHECK, is_late, api);
 	/* Use one transaction, so that all queries of a request see the same data. */
 	ibpm_db_begin(api->db);
+	ibpm_labels_forget();
+	ibpm_find_panels(api->db, ibpm_labels_note);
 	return 0;
 }
 

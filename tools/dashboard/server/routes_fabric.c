@@ -81,6 +81,7 @@ static const struct ibpm_column port_columns[] = {
 	{ "cable_utilisation", NULL, IBPM_AS_SHARE },
 	{ "cable_wait", NULL, IBPM_AS_SHARE },
 	{ "cable_errors", NULL, IBPM_AS_NUMBER },
+	IBPM_LABEL_COLUMNS,
 };
 
 static void put_port(struct ibpm_api_call *call, const int64_t *errors, uint32_t index)
@@ -225,6 +226,7 @@ int ibpm_route_congestion(struct ibpm_api_call *call)
 		{ "victims", NULL, IBPM_AS_NUMBER },
 		{ "wait_share", NULL, IBPM_AS_SHARE },
 		{ "time", NULL, IBPM_AS_TIME },
+		IBPM_LABEL_COLUMNS,
 	};
 	struct ibpm_past_congestion found = { 0 };
 	int result = call->span.until_ns == IBPM_NEVER

@@ -4,14 +4,14 @@ import { ask } from './api.js';
 import { charts } from './chart.js';
 import { html } from './dom.js';
 import { rate } from './format.js';
-import { ERROR_COLUMNS, badge, cableName, eventCard, linkRate, nameOf, nodeLink,
+import { ERROR_COLUMNS, badge, cableName, endNames, eventCard, linkRate, nodeLink, portTitle,
   tableCard } from './parts.js';
 import { parameter } from './place.js';
 
 /** @type {import('./parts.js').Column[]} */
 const END_COLUMNS = [
   ['Node', row => nodeLink(row.node_name, row.guid)],
-  ['Port', row => String(row.port), 'number'],
+  ['Port', row => portTitle(row.port, row.label), 'number'],
   ['GUID', row => row.guid],
   ['LID', row => String(row.lid || '–'), 'number'],
   ['Link', row => html('span', { class: row.state === 'active' ? '' : 'bad' }, linkRate(row))],
@@ -31,14 +31,11 @@ export async function link(status) {
     ask('series', about), ask('errors', about), ask('events', { ...about, limit: 100 })]);
   const far = near.peer_guid ? `,${near.peer_guid}:${near.peer_port}` : '';
   const ends = await ask('ports', { node: about.node + far });
-  const here = `${nameOf(near.node_name, near.guid)}:${near.port}`;
-  const there = `${nameOf(near.peer_name, near.peer_guid)}:${near.peer_port}`;
   return { title: cableName(near), parts: [
     html('h1', {}, cableName(near)),
     tableCard('Both ends', ends, END_COLUMNS, ''),
     tableCard('New errors', errors, [...ERROR_COLUMNS, BIT_ERROR_COLUMN], 'None in this time.'),
-    ...charts({ status, series, events: events.rows }, 'Traffic',
-      [here, there]),
+    ...charts({ status, series, events: events.rows }, 'Traffic', endNames(near)),
     eventCard('Events', events, 'None in this time.'),
   ] };
 }

@@ -5,7 +5,7 @@ import { charts } from './chart.js';
 import { html } from './dom.js';
 import { METRICS, level, rate } from './format.js';
 import { ERROR_COLUMNS, badge, cableLink, cableName, card, chosenMetric, download, eventCard,
-  legend, linkRate, metricChoices, nameOf, tableCard } from './parts.js';
+  legend, linkRate, metricChoices, nameOf, portTitle, tableCard } from './parts.js';
 import { addressOf, parameter } from './place.js';
 
 /** @param {import('./api.js').Answer} ports */
@@ -18,7 +18,7 @@ function grid(ports) {
       href: addressOf('link', { guid: row.guid, port: row.port }),
       class: down ? 'down' : level(metric, value),
       title: `${cableName(row)}, ${linkRate(row)}`,
-    }, html('b', {}, String(row.port)),
+    }, html('b', {}, portTitle(row.port, row.label)),
     html('span', {}, down ? 'down' : METRICS[metric].show(value)),
     html('span', {}, nameOf(row.peer_name, row.peer_guid)));
   });

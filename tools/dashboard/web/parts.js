@@ -57,11 +57,20 @@ export function nodeLink(name, guid) {
   return guid ? html('a', { href: addressOf('node', { guid }) }, nameOf(name, guid)) : '–';
 }
 
+/** @param {number} port @param {string | null} label */
+export const portTitle = (port, label) =>
+  label && label !== String(port) ? `${port} (${label})` : String(port);
+
+/** @param {Row} row with a port and its peer */
+export function endNames(row) {
+  return [`${nameOf(row.node_name, row.guid)}:${portTitle(row.port, row.label)}`,
+    `${nameOf(row.peer_name, row.peer_guid)}:${portTitle(row.peer_port, row.peer_label)}`];
+}
+
 /** @param {Row} row with a port and its peer */
 export function cableName(row, between = '↔') {
-  const near = `${nameOf(row.node_name, row.guid)}:${row.port}`;
-  return row.peer_guid ?
-    `${near} ${between} ${nameOf(row.peer_name, row.peer_guid)}:${row.peer_port}` : near;
+  const [near, far] = endNames(row);
+  return row.peer_guid ? `${near} ${between} ${far}` : near;
 }
 
 /** @param {Row} row with a port and its peer */

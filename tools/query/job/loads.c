@@ -66,7 +66,8 @@ static double wait_of(const struct judging *judging, uint32_t port)
 static void note_tree(const struct judging *judging, const struct ibpm_tree *tree)
 {
 	const struct ibpm_tree_port *nearest = NULL, *root = tree->ports;
-	struct ibpm_end there = ibpm_end_at(judging->inquiry->fabric, root->index);
+	const struct ibpm_snapshot *fabric = judging->inquiry->fabric;
+	const struct ibpm_port *there = ibpm_snapshot_port(fabric, root->index);
 	struct ibpm_job_finding *finding;
 	size_t count = 0;
 
@@ -85,7 +86,8 @@ static void note_tree(const struct judging *judging, const struct ibpm_tree *tre
 	if (nearest == root)
 		IBPM_EXPLAIN(finding, "; it starts here (%s)", ibpm_cause_name(tree->cause));
 	else
-		IBPM_EXPLAIN(finding, "; it starts at %s port %u (%s)", there.name, there.port,
+		IBPM_EXPLAIN(finding, "; it starts at %s port %s (%s)",
+			     ibpm_port_name(fabric, there), ibpm_title_in(fabric, there).text,
 			     ibpm_cause_name(tree->cause));
 	if (count > 1)
 		IBPM_EXPLAIN(finding, ", and holds up %zu more of its ports", count - 1);

@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdlib.h>
+
+#include "tools/query/cables.h"
+#include "tools/query/modules.h"
+#include "tools/query/rises.h"
+
+static const int64_t look_back_ns[IBPM_LOOK_BACKS] = { IBPM_DAY, 7 * IBPM_DAY };
+
+struct place {
+	const struct ibpm_cable_facts *cable;
+	struct ibpm_end_facts *end;
+};
+
+struct gathering {
+	struct ibpm_db *db;
+	struct place *by_id;
+	struct ibpm_port_ids ids;
+};
+
+/* Returns the port's id, or 0, and notes whether it was read and when it got its peer. */
+static int64_t find_port(struct ibpm_db *db, struct ibpm_cable_facts *cable,
+			 struct ibpm_end_facts *end)
+{
+	static const char sql[] =
+		"SELECT id, (SELECT time FROM total WHERE total.port = id),"
+		" (SELECT min(time) FROM link WHERE link.port = id AND since >"
+		"  (SELECT max(since) FROM link WHERE link.port = id AND time <= :until"
+		"   AND (peer_guid, peer_port) IS NOT (:peer, :peer_port)))"
+		" FROM port WHERE guid = :guid AND number = :port";
+	const struct ibpm_port *port = ibpm_snapshot_port(cable->fabric, end->index);
+	sqlite3_stmt *row = ibpm_db_query(db, sql, &(struct ibpm_span){ 0, cable->time_ns });
+
+	ibpm_db_bind_port(row, port->guid, port->number);
+	ibpm_sql_bind_guid(row, sqlite3_bind_parameter_index(row, ":peer"), port->peer_guid,
+			   port->peer_guid);
+	ibpm_sql_bind_if(row, sqlite3_bind_parameter_index(row, ":peer_port"), port->peer_guid,
+			 port->peer_number);
+	if (!ibpm_db_next(db, row))
+		return 0;
+	for (int back = 0; back < IBPM_LOOK_BACKS; back++)
+		end->was_read[back] = ibpm_db_time_ns(row, 1) > cable->time_ns - look_back_ns[back];
+	cable->cabled_ns = IBPM_MAX(cable->cabled_ns, ibpm_db_time_ns(row, 2));
+	return sqlite3_column_int64(row, 0);
+}
+
+static void add_end(struct gathering *gathering, struct ibpm_cable_facts *cable,
+		    struct ibpm_end_facts *end)
+{
+	int64_t id = end->index == IBPM_NO_PORT ? 0 : find_port(gathering->db, cable, end);
+
+	if (id <= 0)
+		return;
+	gathering->by_id[id] = (struct place){ cable, end };
+	gathering->ids.ids[gathering->ids.count++] = id;
+	if (!end->diagnostics.time_ns)
+		end->has_diagnostics |=
+			ibpm_find_reading(gathering->db, id, cable->time_ns, &end->diagnostics);
+	ibpm_find_stays(gathering->db, cable, id, end);
+	if (*end->predecessor.serial_number)
+		cable->cabled_ns = IBPM_MAX(cable->cabled_ns, end->present.since_ns);
+}
+
+static void add_rise(void *context, const struct ibpm_stored_rise *rise)
+{
+	const struct place *place = &((struct gathering *)context)->by_id[rise->port];
+
+	for (int back = 0; back < IBPM_LOOK_BACKS; back++) {
+		int64_t *all = &place->end->rises[back][rise->counter];
+		int64_t *own = &place->end->own[back][rise->counter];
+
+		if (rise->last_ns <= place->cable->time_ns - look_back_ns[back])
+			continue;
+		place->end->was_read[back] = true;
+		*all = ibpm_add_counts(*all, rise->increase);
+		if (rise->last_ns > place->cable->cabled_ns)
+			*own = ibpm_add_counts(*own, rise->increase);
+	}
+}
+
+int ibpm_query_cables(struct ibpm_db *db, struct ibpm_cable_facts *cables, size_t count,
+		      struct ibpm_error *error)
+{
+	struct gathering gathering = { .db = db };
+
+	ibpm_db_begin(db);
+	gathering.by_id = ibpm_db_calloc(db, (size_t)ibpm_last_port_id(db), sizeof(struct place));
+	gathering.ids.ids = ibpm_db_calloc(db, 2 * count, sizeof(int64_t));
+	if (count && gathering.by_id && gathering.ids.ids) {
+		for (size_t i = 0; i < 2 * count; i++)
+			add_end(&gathering, &cables[i / 2], &cables[i / 2].ends[i % 2]);
+		ibpm_sort_port_ids(&gathering.ids);
+		ibpm_find_rises(db,
+				&(struct ibpm_rise_search){
+					.span = { cables->time_ns - look_back_ns[IBPM_LAST_WEEK],
+						  cables->time_ns },
+					.ports = &gathering.ids,
+					.counters = UINT64_MAX,
+					.each = add_rise,
+					.context = &gathering });
+	}
+	free(gathering.by_id);
+	free(gathering.ids.ids);
+	return ibpm_db_end(db, error);
+}
