@@ -60,7 +60,8 @@ static void rest(struct ibpm_diagnostics *diagnostics, const struct place *place
 }
 
 /* A node that has answered before gets a second chance in its next turn. */
-static void note_silence(struct ibpm_diagnostics *diagnostics, const struct place *place)
+static void back_off(struct ibpm_diagnostics *diagnostics, const struct place *place,
+		     enum ibpm_diagnostics_status status)
 {
 	struct node_state *state = place->state;
 	int64_t ns = IBPM_MIN(FIRST_REST_NS << IBPM_MIN(state->silences, 5), LONGEST_REST_NS);
@@ -68,7 +69,7 @@ static void note_silence(struct ibpm_diagnostics *diagnostics, const struct plac
 	if (state->abilities_until_ns && !state->silences)
 		ns = diagnostics->interval_ns;
 	state->silences += state->silences < UINT8_MAX;
-	rest(diagnostics, place, IBPM_DIAGNOSTICS_NO_ANSWER, ns);
+	rest(diagnostics, place, status, ns);
 }
 
 static void keep_reading(struct ibpm_diagnostics *diagnostics, struct visit *visit,
@@ -267,7 +268,7 @@ static bool take_abilities(struct ibpm_diagnostics *diagnostics, const struct pl
 	if (reply || is_lacking)
 		rest(diagnostics, place, IBPM_DIAGNOSTICS_UNSUPPORTED, ABILITIES_LAST_NS);
 	else
-		rest(diagnostics, place, IBPM_DIAGNOSTICS_BAD_ANSWER, diagnostics->interval_ns);
+		back_off(diagnostics, place, IBPM_DIAGNOSTICS_BAD_ANSWER);
 	return false;
 }
 
@@ -320,7 +321,7 @@ void ibpm_diagnostics_take_answer(void *context, const struct ibpm_answer *answe
 		ibpm_diagnostics_want_soon(diagnostics, place.port);
 		visit->state = VISIT_FREE;
 	} else if (answer->result == IBPM_TIMED_OUT) {
-		note_silence(diagnostics, &place);
+		back_off(diagnostics, &place, IBPM_DIAGNOSTICS_NO_ANSWER);
 		end_visit(diagnostics, visit);
 	} else if (take(diagnostics, visit, &place, answer)) {
 		ask_next(diagnostics, visit, &place);
