@@ -5,8 +5,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import (Benchmark, Figure, Run, dashboard, database, hold, incidents, jobs, migration,
-                   readers, reroute, scrape, snmp, soak, storm, subnet, sweeps)
+from bench import (Benchmark, Figure, Run, cables, dashboard, database, hold, incidents, jobs,
+                   migration, readers, reroute, scrape, snmp, soak, storm, subnet, sweeps)
 from bench.stopwatch import PLACEMENTS
 from sim import Installation
 
@@ -28,6 +28,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "db-migrate": migration.full_file,
     "reports": readers.reports,
     "job": jobs.large_job,
+    "cables": cables.week,
     "stat": readers.one_host,
     "dashboard": dashboard.pages,
     "scrape": scrape.fed,

@@ -65,9 +65,14 @@ struct ibpm_long_text ibpm_report_title(const struct ibpm_report *report)
 /* Rounded down, so that 100 % means all. */
 static void sum_up_coverage(struct ibpm_long_text *line, const struct ibpm_report *report)
 {
-	SAY(line,
-	    "Sweeps cover %.4g %% of the time. Of %zu linked ports, they missed %zu at some moment.",
-	    floor(1000 * report->share_read) / 10, report->linked_ports, report->missed_ports);
+	double percent = floor(1000 * report->share_read) / 10;
+
+	if (report->share_read > 0 && percent <= 0)
+		SAY(line, "Sweeps cover under 0.1 %% of the time.");
+	else
+		SAY(line, "Sweeps cover %.4g %% of the time.", percent);
+	SAY(line, " Of %zu linked ports, they missed %zu at some moment.", report->linked_ports,
+	    report->missed_ports);
 }
 
 static void sum_up_trunks(struct ibpm_long_text *line, const struct ibpm_report *report)
