@@ -8,7 +8,7 @@ from sim import Port, Topology
 
 @pytest.fixture
 def topology():
-    """Two QM9700s. Hosts n1 to n14 are on ports 21 to 34 of the first, and its port 1 is a trunk."""
+    """Two QM9700s. Hosts n1 to n14 are on ports 21 to 34 of the first; its port 1 is a trunk."""
     fabric = Topology()
     fabric.switch_device_id = 0xd2f2
     leaf, spine = (fabric.add(name, "switch", 65) for name in ("leaf", "spine"))

@@ -44,8 +44,8 @@ class Site:
 
     def wait_until_stored(self, name, serial):
         self.manager.wait_for(lambda: self.manager.sql(
-            "SELECT 1 FROM port_modules WHERE node_name = ? AND serial_number = ? AND until IS NULL",
-            f"{name} HCA-1", serial), serial)
+            "SELECT 1 FROM port_modules WHERE node_name = ? AND serial_number = ?"
+            " AND until IS NULL", f"{name} HCA-1", serial), serial)
 
 
 @pytest.fixture
@@ -77,8 +77,9 @@ def test_every_field_has_its_byte_order_sign_and_scale(site, endpoint):
     script.set_module(host(1), 1, optics(
         "MT2233FT01234567", (1000, 2000, 0x0102, 500), (1259, 1000, 1000, 3000), MICROWATT_LIMITS,
         {76: b"\x2a\x80"}), optics("MT2233FT01234567", (0, 3, -6, -3), (1, 0, 0, 4), DBM_LIMITS))
-    script.set_phy(host(1), 1, phy(0x0100000, 2 ** 50, raw=(2 ** 32, 2 ** 8, 0, 0, 0, 0, 0, 2 ** 33),
-                                   effective=0x010203, symbol=0x0100))
+    script.set_phy(host(1), 1,
+                   phy(0x0100000, 2 ** 50, raw=(2 ** 32, 2 ** 8, 0, 0, 0, 0, 0, 2 ** 33),
+                       effective=0x010203, symbol=0x0100))
     script.set_drop(host(1), 1, drop(25, 20, blame=1))
     script.set_module(host(2), 1, optics("DBM", (-6, 2, 0, 1), (-1, 0, 1, 2), DBM_LIMITS,
                                          {76: b"\xfa\x80"}))
@@ -108,7 +109,8 @@ def test_every_field_has_its_byte_order_sign_and_scale(site, endpoint):
         assert pick(site.end(f"n{number}"), "module", "length_m", "temperature_c",
                     "rx_power_dbm") == ("copper", metres, None, None)
     assert pick(site.end("n9"), "module", "vendor", "serial_number") == ("unplugged", None, None)
-    assert pick(site.end("n10"), "rx_power_dbm", "tx_power_dbm", "temperature_c") == (-2, None, None)
+    assert pick(site.end("n10"), "rx_power_dbm", "tx_power_dbm", "temperature_c") == (-2, None,
+                                                                                      None)
 
     # The same counts again make no rate, so the first readings are looked up in history.
     def rates(name):
@@ -148,8 +150,9 @@ def test_every_field_has_its_byte_order_sign_and_scale(site, endpoint):
 
 def test_a_switchs_ports_and_lanes_are_found_by_its_own_maps(site):
     script, leaf, spine = site.registers, site.lids["leaf"], site.lids["spine"]
-    shared = (optics("TWIN", (1000, 1000, 1000, 1000, 500, 0, 500, 500), [1000] * 8, MICROWATT_LIMITS),
-              optics("TWIN", [0] * 8, [0] * 8, DBM_LIMITS))
+    shared = (
+        optics("TWIN", (1000, 1000, 1000, 1000, 500, 0, 500, 500), [1000] * 8, MICROWATT_LIMITS),
+        optics("TWIN", [0] * 8, [0] * 8, DBM_LIMITS))
     script.add_node(leaf)
     for local, number in ((66, 33), (68, 34), (34, 21)):
         script.map_port(leaf, local, number)
@@ -244,9 +247,11 @@ def test_errors_follow_the_serial_number(simulator, site):
     err(("leaf", 22), ("leaf", 23))
 
     assert verdict("n2") == [(True, "moved_with_cable"), (False, "moved_with_cable")]
-    assert "the fault moved with BAD, so replace that. Its link had 50 errors in" in manager.ibpm("cable", "n2")
+    assert "the fault moved with BAD, so replace that. Its link had 50 errors in" in manager.ibpm(
+        "cable", "n2")
     assert verdict("n3") == [(False, "stayed_with_port"), (True, "stayed_with_port")]
-    assert "Look first at leaf port 23 (12/1): the fault stayed when SECOND replaced FIRST" in manager.ibpm("cable", "n3")
+    assert ("Look first at leaf port 23 (12/1): the fault stayed when SECOND replaced FIRST"
+            in manager.ibpm("cable", "n3"))
     assert "With BAD the link had 50 errors" in manager.json("cable", "n1")[0]["reason"]
     assert verdict("n1")[1][0] is False and verdict("n4") == [(False, None)] * 2
 
@@ -260,7 +265,8 @@ def test_errors_follow_the_serial_number(simulator, site):
     manager.start()
     manager.wait_for(lambda: len(manager.json("events", "--type", "cable_replaced")) == 4)
     site.end("n4", module="copper")
-    assert sorted(row["message"].split(": ")[1] for row in manager.json("events", "--type", "cable_replaced")) == [
+    assert sorted(row["message"].split(": ")[1]
+                  for row in manager.json("events", "--type", "cable_replaced")) == [
         f"serial number {new}, was {old}" for new, old in (
             ("BAD", "GOOD"), ("GOOD", "BAD"), ("SECOND", "FIRST"), ("THIRD", "SECOND"))]
 

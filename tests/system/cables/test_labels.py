@@ -64,7 +64,8 @@ def test_each_model_has_its_labels_and_an_unknown_one_has_none(topology, manager
 @pytest.mark.parametrize("topology", [chain(0xcb20)], ids=["unknown models"])
 def test_a_site_extends_the_table(new_manager, folder):
     file = folder / "models"
-    file.write_text("\ufeff# ours\r\n2C9\tCB20 36 36  'mf0;*'\r\n0x2c9 0xcb20 65 20X2 # rest inside\r\n")
+    file.write_text(
+        "\ufeff# ours\r\n2C9\tCB20 36 36  'mf0;*'\r\n0x2c9 0xcb20 65 20X2 # rest inside\r\n")
     manager = new_manager(keys={"switch_models": file}).start()
     assert labels_of(manager, "MF0;a:MSB7700/U1") == {1: "1", 2: "2", 34: "34"}
     assert labels_of(manager, "other") == {1: "1/1", 2: "1/2", 34: "17/2", 40: "20/2"}
@@ -118,7 +119,8 @@ def test_every_output_shows_the_label_and_takes_it(simulator, new_manager, folde
 
     for words in (["dump", "leaf:17/2"], ["top", "leaf:17/2"], ["errors", "leaf:17/2"],
                   ["history", "leaf:17/2"], ["events", "leaf:17/2"], ["incidents", "leaf:17/2"],
-                  ["incidents", "leaf:17/2", "--since", "1h"], ["alerts"], ["mute"], ["maintenance"],
+                  ["incidents", "leaf:17/2", "--since", "1h"], ["alerts"], ["mute"],
+                  ["maintenance"],
                   ["mark", "report", "job", "--by", "port"], ["path", "n1", "n14"],
                   ["congestion", "leaf:17/2"], ["job", "n1,n14"], ["cable", "leaf:17/2"],
                   ["errors", "leaf:17/2", "--db", manager.database]):
@@ -130,7 +132,8 @@ def test_every_output_shows_the_label_and_takes_it(simulator, new_manager, folde
     assert manager.json("dump", "n14")[0]["peer_label"] == "17/2"
     assert "17/2" in manager.ibpm("db", "qmap", "dump", "ports")
 
-    for view in ("ports", "port_history", "port_totals", "port_rates", "current_rates", "port_errors",
+    for view in ("ports", "port_history", "port_totals", "port_rates", "current_rates",
+                 "port_errors",
                  "events", "incidents", "links"):
         assert manager.sql(f"SELECT DISTINCT label FROM {view} WHERE port = 34") == [
             {"label": "17/2"}], view

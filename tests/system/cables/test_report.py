@@ -18,7 +18,8 @@ NIGHT = {"since": 145 * HOUR, "until": 169 * HOUR}
 @pytest.fixture
 def week(feed):
     """Three switches in a ring of ports, with a stop of three hours in the last day."""
-    feed("ports 12 3", "cable 0 3", "cable 1 6", "cable 4 7", "cable 2 9", "cable 5 10", "cable 8 11",
+    feed("ports 12 3", "cable 0 3", "cable 1 6", "cable 4 7", "cable 2 9", "cable 5 10",
+         "cable 8 11",
          f"name 1 {HOSTILE}", f"interval {HOUR}", "sweep")
     for hour in range(2, 170):
         feed(f"add 0 xmit_bytes {25 * 10 ** 9 * HOUR}", f"add 3 rcv_bytes {25 * 10 ** 9 * HOUR}",
@@ -31,7 +32,8 @@ def week(feed):
 
 def text_of(past, *words, **times):
     flags = [f"--{name}={time}" for name, time in span(**times).items()]
-    done = past.installation.run(past.database.parent, "report", *words, *flags, "--db", past.database)
+    done = past.installation.run(past.database.parent, "report", *words, *flags, "--db",
+                                 past.database)
     assert done.returncode == 0, done.stderr
     return done.stdout
 
@@ -49,21 +51,24 @@ def test_the_sections_have_the_nights_figures(week, past):
     assert pick(report["worst_cables"], "node_name", "port", "physical_errors", "drops") == [
         ("node2", 3, 0, 3), ("node2", 2, 2400, 0), (HOSTILE, 1, 240, 0)]
     assert pick(report["worsening"], "node_name", "port", "now") == [(HOSTILE, 1, 10)]
-    assert pick(report["trunks"], "node_name", "port", "xmit_utilisation", "peak_xmit_utilisation") == [
+    assert pick(report["trunks"], "node_name", "port", "xmit_utilisation",
+                "peak_xmit_utilisation") == [
         ("node0", 1, approx(0.5), approx(0.5)), ("node2", 1, approx(0.11), approx(0.8))]
 
     text = text_of(past, **NIGHT)
     assert "Sweeps cover 87.5 % of the time" in text and "Not seen: the fabric was not read" in text
     assert re.findall(r"^(\w[\w ]+)\n[A-Z]{4} ", text, re.M)[-3:] == [
         "Worst cables", "Worsening cables", "Busiest trunks"]
-    rows = csv.DictReader(text_of(past, "--format=csv", "--section=worst_cables", **NIGHT).splitlines())
+    rows = csv.DictReader(
+        text_of(past, "--format=csv", "--section=worst_cables", **NIGHT).splitlines())
     assert [row["physical_errors"] for row in rows] == ["0", "2400", "240"]
 
 
 def test_a_time_without_sweeps_is_no_quiet_night(feed, past):
     feed("ports 2", "sweep 3")
     text = text_of(past, since=HOUR, until=2 * HOUR)
-    assert "Sweeps cover 0 % of the time" in text and text.count("Not known: nothing was read.") == 3
+    assert "Sweeps cover 0 % of the time" in text and text.count(
+        "Not known: nothing was read.") == 3
 
 
 def test_open_incidents_come_first(simulator, new_manager):
@@ -75,7 +80,8 @@ def test_open_incidents_come_first(simulator, new_manager):
             "SELECT 1 FROM incidents WHERE state = 'open'")) == count)
     report = manager.json("report")
     assert pick(report["incidents"], "hosts", "state") == [("n3", "open"), ("n2", "closed")]
-    assert report["summary"][1]["message"] == "2 in that time, 0 of them critical; 1 still open at its end."
+    assert report["summary"][1][
+        "message"] == "2 in that time, 0 of them critical; 1 still open at its end."
 
 
 @pytest.mark.slow
@@ -85,7 +91,8 @@ def test_the_page_stands_alone_and_keeps_names_as_text(week, past, folder):
     with Browser(folder / "profile") as browser:
         browser.driver.get(page.as_uri())
         assert browser.texts("h2") == ["Worst cables", "Worsening cables", "Busiest trunks"]
-        assert HOSTILE in browser.texts("td") and f"{HOSTILE} port 1: errors" in browser.texts("figcaption")
+        assert HOSTILE in browser.texts("td") and f"{HOSTILE} port 1: errors" in browser.texts(
+            "figcaption")
         assert not browser.find("img, script, link, [src], [href]")
         heights = [bar.rect["height"] for bar in browser.find("figure:only-child rect")]
         assert len(browser.find("svg")) == 3 and heights[-1] > 10 * heights[0]

@@ -30,7 +30,8 @@ def play(feed, links, script, light=None, hours=HOURS):
     for hour in range(hours):
         feed(*script(hour), "sweep")
         if light:
-            table = write_table(feed.database.with_name("table"), START + (hour + 2) * HOUR, light(hour))
+            table = write_table(feed.database.with_name("table"), START + (hour + 2) * HOUR,
+                                light(hour))
             feed(f"table {table}")
 
 
@@ -50,7 +51,8 @@ WORSENING = [  # in their rank
     lambda hour: 2 ** ((hour - 168) / 24) if hour > 72 else 0,
 ]
 NOT_WORSENING = [
-    *[lambda hour, mean=mean: mean for mean in (0, 0.05, 0.3, 1, 10, 1000, 10 ** 6) for _ in range(6)],
+    *[lambda hour, mean=mean: mean for mean in (0, 0.05, 0.3, 1, 10, 1000, 10 ** 6)
+      for _ in range(6)],
     *[lambda hour: 300 * (chance.random() < 0.05)] * 20,  # bursts, as many all week
     lambda hour: 100 + 90 * math.sin(hour / 24 * 2 * math.pi),
     lambda hour: 10 ** 6 * (hour == 160),
@@ -70,7 +72,8 @@ def test_rising_errors_are_ranked_and_steady_ones_are_not_listed(feed, past):
     rows = trend(past)
     assert links_in(rows) == list(range(len(WORSENING)))
     step = rows[2]
-    assert (step["rank"], step["node_name"], step["signal"], step["unit"]) == (3, "node5", "errors", "per_hour")
+    assert (step["rank"], step["node_name"], step["signal"], step["unit"]) == (3, "node5", "errors",
+                                                                               "per_hour")
     assert (step["before"], step["now"]) == (approx(5, rel=0.15), approx(50, rel=0.15))
     assert step["since"] == approx(START + 151 * HOUR)
     assert links_in(trend(past, "node4", "node20")) == [2]
@@ -84,7 +87,8 @@ def test_corrected_blocks_light_and_drops(feed, past):
               6: lambda hour: -6 + hour / 40, 7: lambda hour: -1 - 8 * (hour == 166)}
 
     def script(hour):
-        yield from (f"add {2 * link} fec_corrected_blocks {round(rate(hour))}" for link, rate in blocks.items())
+        yield from (f"add {2 * link} fec_corrected_blocks {round(rate(hour))}" for link,
+                    rate in blocks.items())
         if hour > 130:
             yield from ("add 18-19 link_downed 1", "add 20 link_downed 1")  # 20's peer restarts
 

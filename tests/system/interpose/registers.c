@@ -57,8 +57,8 @@ static void answer(struct reply *reply)
 	int fd;
 
 	snprintf(lid, sizeof(lid), "%u", reply->lid);
-	snprintf(name, sizeof(name), "-%x-%x-%08x%08x", mad_u16(mad, MAD_ATTRIBUTE), mad_u32(mad, 20),
-		 mad_u32(mad, 36), mad_u32(mad, 40));
+	snprintf(name, sizeof(name), "-%x-%x-%08x%08x", mad_u16(mad, MAD_ATTRIBUTE),
+		 mad_u32(mad, 20), mad_u32(mad, 36), mad_u32(mad, 40));
 	note(lid, mad);
 	fd = open_in_folder(lid, name, O_RDONLY);
 	if (fd < 0)

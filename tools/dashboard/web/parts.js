@@ -61,7 +61,10 @@ export function nodeLink(name, guid) {
 export const portTitle = (port, label) =>
   label && label !== String(port) ? `${port} (${label})` : String(port);
 
-/** @param {Row} row with a port and its peer */
+/**
+ * @param {Row} row with a port and its peer
+ * @returns {[string, string]}
+ */
 export function endNames(row) {
   return [`${nameOf(row.node_name, row.guid)}:${portTitle(row.port, row.label)}`,
     `${nameOf(row.peer_name, row.peer_guid)}:${portTitle(row.peer_port, row.peer_label)}`];
