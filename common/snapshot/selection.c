@@ -238,7 +238,7 @@ static bool choose_ports(struct selection *selection, const char *text, bool by_
 	selection->label = strchr(colon, '/') ? colon + 1 : NULL;
 	selection->number =
 		selection->label ? ibpm_parse_label(selection->label) : ibpm_parse_count(colon + 1);
-	if (selection->number < 0)
+	if (selection->number < 0 || (selection->label && strpbrk(colon, ",[")))
 		return false;
 	snprintf(node, sizeof(node), "%.*s", (int)(colon - text), text);
 	if (!choose_node(selection, node, by_name))

@@ -55,7 +55,7 @@ struct ibpm_module {
 struct ibpm_diagnostics_row {
 	uint64_t guid;
 	int64_t time_ns;     /* of the last reading, since 1970; 0 if there has been none */
-	int64_t module_ns;   /* of the last one that gave `module` */
+	int64_t module_ns;   /* the same if that gave `module`, or else 0 */
 	int64_t interval_ns; /* the option diagnostics.interval */
 	struct ibpm_module module;
 

@@ -18,7 +18,7 @@ struct node_state {
 	uint8_t lacks;		    /* a bit for each enum ibpm_register */
 	uint8_t silences;	    /* in a row */
 	uint8_t status;		    /* why it rests */
-	bool has_port_map;
+	bool has_answered, has_port_map;
 };
 
 struct port_state {
@@ -49,7 +49,7 @@ struct visit {
 	enum ibpm_register step;
 	struct ibpm_question question;
 	unsigned next_local_port;
-	int64_t held_ns;
+	int64_t began_ns, held_ns;
 
 	/* What it has read, which counts only once the visit has ended. */
 	struct port_state port;

@@ -121,16 +121,19 @@ static void follow_links(struct ibpm_diagnostics *diagnostics)
 	for (uint32_t i = 0; i < diagnostics->port_count; i++) {
 		const struct ibpm_port *port = &diagnostics->store->records[i].port;
 		struct port_state *state = &diagnostics->ports[i];
+		struct node_state *node = &diagnostics->nodes[port->node];
 
-		if (state->link_state != port->link.state || state->peer_guid != port->peer_guid)
+		if (state->link_state != port->link.state || state->peer_guid != port->peer_guid) {
 			ibpm_diagnostics_want_soon(diagnostics, state);
+			/* The old cable may be why it fell silent. */
+			if (node->has_answered && node->status == IBPM_DIAGNOSTICS_NO_ANSWER)
+				node->rest_until_ns = 0;
+		}
 		state->link_state = port->link.state;
 		state->peer_guid = port->peer_guid;
 		/* It may return with other firmware, or with its ports split in another way. */
-		if (!diagnostics->store->nodes[port->node].present) {
-			diagnostics->nodes[port->node].abilities_until_ns = 0;
-			state->was_mapped = false;
-		}
+		if (!diagnostics->store->nodes[port->node].present)
+			node->abilities_until_ns = 0;
 	}
 }
 

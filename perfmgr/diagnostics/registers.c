@@ -171,12 +171,14 @@ bool ibpm_read_lanes(const uint8_t *reply, struct ibpm_lanes *lanes)
 	return true;
 }
 
-/* Fields are padded with spaces or NULs, at either end. */
+/* Fields are padded with spaces or NULs, at either end, or end in blank EEPROM. */
 static bool read_text(char *to, const uint8_t *from, size_t size)
 {
 	char text[IBPM_MODULE_TEXT_SIZE] = "";
 	const char *trimmed;
 
+	while (size && from[size - 1] == 0xff)
+		size--;
 	for (size_t i = 0; i < size; i++) {
 		if (from[i] && (from[i] < ' ' || from[i] > '~'))
 			return false;
@@ -285,8 +287,8 @@ static struct ibpm_lanes all_lanes(const uint8_t *page)
 }
 
 /*
- * Returns the weakest lane's power. Unless the lanes are known to be the port's own, a dark one
- * counts only if all are: it may belong to the module's other port.
+ * Returns the weakest lane's power. Unless the lanes are known to be the port's own, a dark pair
+ * counts only if all are dark: it may belong to another port of the module, which is not in use.
  */
 static double read_powers(const uint8_t *page, unsigned offset, bool in_microwatts,
 			  struct ibpm_diagnostics_row *row, const uint8_t *lanes, int16_t *to)
@@ -295,11 +297,12 @@ static double read_powers(const uint8_t *page, unsigned offset, bool in_microwat
 
 	for (unsigned i = 0; i < row->lane_count; i++) {
 		double dbm = to_dbm(of_lane(page, offset, lanes[i]), in_microwatts);
+		double twin = to_dbm(of_lane(page, offset, lanes[i] ^ 1U), in_microwatts);
 
 		if (isnan(dbm))
 			return NAN;
 		to[i] = (int16_t)lround(100 * dbm);
-		if (row->has_own_lanes || dbm > IBPM_DARK_DBM)
+		if (row->has_own_lanes || fmax(dbm, twin) > IBPM_DARK_DBM)
 			least = fmin(least, (double)to[i] / 100);
 	}
 	return isinf(least) ? IBPM_DARK_DBM : least;
@@ -310,9 +313,10 @@ void ibpm_read_sensors(const uint8_t *reply, bool in_microwatts, const struct ib
 {
 	const uint8_t *page = reply + PAGE;
 	const struct ibpm_lanes present = all_lanes(page);
+	bool zeros_are_dark = in_microwatts && lanes->count && page[SENSORS];
 
 	row->temperature_c = read_celsius(page, TEMPERATURE);
-	if (!ibpm_module_has_light(reply) || !present.count)
+	if (!ibpm_module_has_light(reply) || (!present.count && !zeros_are_dark))
 		return;
 	row->has_own_lanes = lanes->count > 0;
 	if (!lanes->count)
@@ -351,6 +355,14 @@ static double error_rate(uint64_t before, uint64_t now, uint64_t bits)
 		       : NAN;
 }
 
+/* An exponent and a coefficient, since the counters were cleared. 15E-255 stands for no error. */
+static double firmware_rate(const uint8_t *figure)
+{
+	if (figure[0] == UINT8_MAX)
+		return 0;
+	return figure[0] > 1 && figure[1] & 15 ? (figure[1] & 15) / pow(10, figure[0]) : NAN;
+}
+
 bool ibpm_read_phy(const uint8_t *reply, struct ibpm_phy_counts *counts,
 		   struct ibpm_diagnostics_row *row)
 {
@@ -369,10 +381,10 @@ bool ibpm_read_phy(const uint8_t *reply, struct ibpm_phy_counts *counts,
 	row->ber_seconds = (double)(now.ms - before.ms) / 1000;
 	row->symbol_ber = error_rate(before.symbol, now.symbol, bits);
 	/* Firmware that does not fill these in must not look free of errors. */
-	if (now.raw || ibpm_get16(page + RAW_BER))
-		row->raw_ber = error_rate(before.raw, now.raw, bits);
-	if (now.effective || ibpm_get16(page + EFFECTIVE_BER))
-		row->effective_ber = error_rate(before.effective, now.effective, bits);
+	row->raw_ber =
+		now.raw ? error_rate(before.raw, now.raw, bits) : firmware_rate(page + RAW_BER);
+	row->effective_ber = now.effective ? error_rate(before.effective, now.effective, bits)
+					   : firmware_rate(page + EFFECTIVE_BER);
 	return true;
 }
 

@@ -5,9 +5,11 @@
 
 #define FIRST_REST_NS IBPM_HOUR
 #define LONGEST_REST_NS IBPM_DAY
-/* New firmware may have more registers. */
+/* New firmware may have more registers. The map of ports is read again then too. */
 #define ABILITIES_LAST_NS IBPM_DAY
 #define LONGEST_HOLD_NS (3 * IBPM_SECOND)
+/* A visit stands still in a sweep or a pause. What it read before a long one is out of date. */
+#define LONGEST_VISIT_NS IBPM_MINUTE
 /* The table can have 15 MB, so news in their turn are gathered for up to this long. */
 #define PUBLISH_AFTER_NS IBPM_MINUTE
 #define PUBLISH_SOON_NS (2 * IBPM_SECOND)
@@ -66,7 +68,7 @@ static void back_off(struct ibpm_diagnostics *diagnostics, const struct place *p
 	struct node_state *state = place->state;
 	int64_t ns = IBPM_MIN(FIRST_REST_NS << IBPM_MIN(state->silences, 5), LONGEST_REST_NS);
 
-	if (state->abilities_until_ns && !state->silences)
+	if (state->has_answered && !state->silences)
 		ns = diagnostics->interval_ns;
 	state->silences += state->silences < UINT8_MAX;
 	rest(diagnostics, place, status, ns);
@@ -75,8 +77,10 @@ static void back_off(struct ibpm_diagnostics *diagnostics, const struct place *p
 static void keep_reading(struct ibpm_diagnostics *diagnostics, struct visit *visit,
 			 const struct place *place)
 {
+	struct ibpm_transport *transport = diagnostics->engine->channels[0]->transport;
 	struct ibpm_diagnostics_row *row = &visit->port.row;
 
+	row->time_ns = transport->wall_ns(transport);
 	if (visit->has_module) {
 		row->module = visit->module;
 		row->module_ns = row->time_ns;
@@ -84,6 +88,10 @@ static void keep_reading(struct ibpm_diagnostics *diagnostics, struct visit *vis
 				  row);
 		place->port->power_mark = visit->port.power_mark;
 		place->port->in_microwatts = visit->port.in_microwatts;
+	} else {
+		/* The last one that was read may be gone. */
+		row->module = ibpm_diagnostics_unread(0, 0).module;
+		row->module_ns = 0;
 	}
 	row->status = IBPM_DIAGNOSTICS_READ;
 	place->port->row = *row;
@@ -185,6 +193,7 @@ void ibpm_diagnostics_visit(struct ibpm_diagnostics *diagnostics, struct visit *
 		.port_guid = port->port_guid,
 		.to = { 1, port->lid, (uint16_t)IBPM_MAX(pkey_index, 0), port->sl },
 		.next_local_port = 1,
+		.began_ns = ibpm_diagnostics_now(diagnostics),
 		.port = *place.port,
 	};
 	ibpm_diagnostics_blank(&visit->port.row);
@@ -263,6 +272,9 @@ static bool take_abilities(struct ibpm_diagnostics *diagnostics, const struct pl
 		place->state->abilities_until_ns =
 			ibpm_diagnostics_now(diagnostics) + ABILITIES_LAST_NS;
 		place->state->lacks = 0;
+		place->state->has_answered = true;
+		for (uint32_t i = 0; i < place->node->port_count; i++)
+			diagnostics->ports[place->node->first_port + i].was_mapped = false;
 		return true;
 	}
 	if (reply || is_lacking)
@@ -299,10 +311,7 @@ static bool take(struct ibpm_diagnostics *diagnostics, struct visit *visit,
 		visit->step +=
 			map_port(diagnostics, visit, place, reply ? ibpm_read_port_map(reply) : 0);
 	} else {
-		struct ibpm_transport *transport = diagnostics->engine->channels[0]->transport;
-
 		visit->port.row.status = IBPM_DIAGNOSTICS_BAD_ANSWER;
-		visit->port.row.time_ns = transport->wall_ns(transport);
 		visit->has_reading |= reply && take_reading(visit, reply);
 		visit->step++;
 	}
@@ -317,7 +326,9 @@ void ibpm_diagnostics_take_answer(void *context, const struct ibpm_answer *answe
 
 	if (!find_place(diagnostics, visit, &place)) {
 		visit->state = VISIT_FREE;
-	} else if (diagnostics->channel->give_up || answer->result == IBPM_NOT_SENT) {
+	} else if (diagnostics->channel->give_up || answer->result == IBPM_NOT_SENT ||
+		   (visit->has_reading &&
+		    ibpm_diagnostics_now(diagnostics) > visit->began_ns + LONGEST_VISIT_NS)) {
 		ibpm_diagnostics_want_soon(diagnostics, place.port);
 		visit->state = VISIT_FREE;
 	} else if (answer->result == IBPM_TIMED_OUT) {

@@ -32,8 +32,9 @@ def write_week(run: Run, topology: Topology) -> Path:
     start, chance = round(time.time()) - HOURS * HOUR, random.Random(1)
     dimming = set(chance.sample(ports, DIMMING_PORTS))
     with Feeder(run.installation, run.folder / "ibpm.db") as feed:
-        feed("open", f"adopt {run.folder}/snapshot", f"step {start - START}",
-             f"busy 0-{len(ports) - 1} 1")
+        feed("open", f"adopt {run.folder}/snapshot", f"step {start - START - 10}",
+             f"busy 0-{len(ports) - 1} 1", f"set 0-{len(ports) - 1} fec_corrected_blocks 0",
+             "sweep")
         for hour in range(HOURS):
             interval = _interval_in(hour)
             feed(f"interval {interval}")

@@ -17,6 +17,7 @@ class Reading(NamedTuple):
     serial: str
     rx_power: float = -1
     raw_ber: float = 1e-8
+    effective_ber: float = 0
     tx_power: float = 1
     temperature: float = 45
     kind: int = OPTICAL
@@ -28,7 +29,7 @@ def write_table(path: Path, time: float, readings: Iterable[Reading], interval: 
     ns = round(time * 1e9)
     rows = [_ROW.pack(each.guid, ns, ns, interval * 10 ** 9, math.nan, 80, -10, -7, each.kind,
                       b"NVIDIA", b"MMA4Z00-NS", each.serial.encode(), b"A1", each.temperature,
-                      each.rx_power, each.tx_power, each.raw_ber, 0, 0, interval,
+                      each.rx_power, each.tx_power, each.raw_ber, each.effective_ber, 0, interval,
                       each.port, 0, 0, 0, 1, *each.drop) for each in sorted(readings)]
     size = _HEADER.size + len(rows) * _ROW.size
     path.write_bytes(_HEADER.pack(b"ibpmtabl", 1, _HEADER.size, size, ns, len(rows), _ROW.size,

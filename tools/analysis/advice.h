@@ -17,6 +17,7 @@ enum ibpm_look_back {
 struct ibpm_stay {
 	char serial_number[IBPM_MODULE_TEXT_SIZE]; /* empty if there is no such stay */
 	uint32_t index;				   /* of the port, or IBPM_NO_PORT */
+	int64_t peer_id;			   /* the database's, of that link's far end */
 	int64_t since_ns, until_ns;
 	int64_t errors, flaps;
 };
@@ -29,6 +30,9 @@ struct ibpm_end_facts {
 	bool was_read[IBPM_LOOK_BACKS];
 	int64_t rises[IBPM_LOOK_BACKS][IBPM_COUNTER_COUNT];
 	int64_t own[IBPM_LOOK_BACKS][IBPM_COUNTER_COUNT];
+	/* The rest are masks of counters. One that is stuck counts nothing. */
+	int64_t totals[IBPM_COUNTER_COUNT];
+	uint64_t has_total, lower_bound, stuck;
 	/* Its module here, that one's last other port, and the module that it replaced. */
 	struct ibpm_stay present, elsewhere, predecessor;
 };
@@ -38,6 +42,7 @@ struct ibpm_cable_facts {
 	int64_t time_ns;
 	int64_t cabled_ns; /* when an end last got a new peer or module; 0 if none has */
 	const struct ibpm_cable *planned;
+	bool has_history;
 	struct ibpm_end_facts ends[2];
 };
 

@@ -57,16 +57,35 @@ static double mean_of(enum ibpm_signal signal, const struct ibpm_series *series,
 	return sum / weights;
 }
 
+/* One early burst must not hide a later rise, so it counts as the worst of the other points. */
+static struct ibpm_series without_early_burst(enum ibpm_signal signal, struct ibpm_series series)
+{
+	unsigned worst = 0;
+	double next = 0;
+
+	for (unsigned i = 1; i < series.count; i++) {
+		next = fmax(next, fmin(series.points[i].value, series.points[worst].value));
+		if (series.points[i].value > series.points[worst].value)
+			worst = i;
+	}
+	if (signal != IBPM_SIGNAL_LIGHT && worst < series.count / 2)
+		series.points[worst].value = next;
+	return series;
+}
+
+/* The scatter is taken from each point to the next too, or a steady slope would pass for noise. */
 static struct baseline baseline_of(enum ibpm_signal signal, const struct ibpm_series *series)
 {
 	struct baseline base = { .count = series->count / 2 };
-	double squares = 0, noise;
+	double squares = 0, steps = 0, noise;
 
 	base.mean = mean_of(signal, series, 0, base.count, base.count);
 	for (unsigned i = 0; i < base.count; i++) {
 		double off = badness(signal, &series->points[i]) - base.mean;
+		double step = series->points[i].value - series->points[i ? i - 1 : 0].value;
 
 		squares += off * off;
+		steps += step * step / 2;
 		base.seconds += series->points[i].seconds;
 	}
 	if (signal == IBPM_SIGNAL_LIGHT) {
@@ -82,7 +101,7 @@ static struct baseline baseline_of(enum ibpm_signal signal, const struct ibpm_se
 		base.bad = fmax(LEAST_FACTOR * base.mean, 1 / base.seconds);
 		noise = sqrt(base.mean * step + 0.25) / step;
 	}
-	base.deviation = fmax(sqrt(squares / (base.count - 1)), noise);
+	base.deviation = fmax(sqrt(fmin(squares, steps) / (base.count - 1)), noise);
 	return base;
 }
 
@@ -128,11 +147,13 @@ bool ibpm_is_worsening(enum ibpm_signal signal, const struct ibpm_series *series
 		       struct ibpm_trend *trend)
 {
 	const unsigned end = series->count, lengths[] = { SHORTEST_TAIL, end / 4, end - end / 2 };
+	struct ibpm_series levelled;
 	struct baseline base;
 
 	if (end < IBPM_LEAST_TREND_STEPS)
 		return false;
-	base = baseline_of(signal, series);
+	levelled = without_early_burst(signal, *series);
+	base = baseline_of(signal, &levelled);
 	for (size_t i = 0; i < IBPM_COUNT(lengths); i++) {
 		if (lengths[i] < SHORTEST_TAIL || !is_worse(signal, series, &base, lengths[i]))
 			continue;

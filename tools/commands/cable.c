@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include <ibpm/cable.h>
+#include <ibpm/sections.h>
 
 #include "common/util/text.h"
 #include "tools/cli/incidents.h"
@@ -17,6 +18,18 @@ struct cables {
 	size_t count;
 };
 
+static void take_totals(const struct ibpm_snapshot *fabric, struct ibpm_end_facts *facts)
+{
+	const struct ibpm_port *port = ibpm_snapshot_port(fabric, facts->index);
+
+	facts->has_total = port->valid;
+	facts->lower_bound = port->lower_bound;
+	facts->stuck = ibpm_port_stuck(fabric, facts->index);
+	for (unsigned id = 0; id < IBPM_COUNTER_COUNT; id++)
+		if (port->valid & IBPM_BIT(id))
+			facts->totals[id] = (int64_t)ibpm_port_totals(fabric, port)[id];
+}
+
 static struct ibpm_end_facts end_facts(const struct ibpm_snapshot *fabric, uint32_t index,
 				       const struct ibpm_state_table *diagnostics)
 {
@@ -27,6 +40,8 @@ static struct ibpm_end_facts end_facts(const struct ibpm_snapshot *fabric, uint3
 		ibpm_diagnostics_find(diagnostics, end.guid, end.port, &facts.diagnostics);
 	if (!facts.has_diagnostics)
 		facts.diagnostics = ibpm_diagnostics_unread(end.guid, end.port);
+	if (index != IBPM_NO_PORT)
+		take_totals(fabric, &facts);
 	return facts;
 }
 
@@ -118,7 +133,7 @@ static void print_screens(const struct ibpm_cli *cli, struct ibpm_subject *subje
 		const struct ibpm_cable_facts *cable = &cables->items[i];
 
 		fputs(i ? "\n\n" : "", stdout);
-		ibpm_print_cable_screen(cable, subject->is_live);
+		ibpm_print_cable_screen(cable);
 		print_incidents(&incidents, cable);
 		has_module |= cable->ends[0].has_diagnostics || cable->ends[1].has_diagnostics;
 	}

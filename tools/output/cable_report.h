@@ -6,8 +6,7 @@
 #include "tools/analysis/advice.h"
 #include "tools/output/table.h"
 
-/* `has_totals` is false for a fabric from the database. */
-void ibpm_print_cable_screen(const struct ibpm_cable_facts *cable, bool has_totals);
+void ibpm_print_cable_screen(const struct ibpm_cable_facts *cable);
 void ibpm_print_cable_rows(const struct ibpm_cable_facts *cables, size_t count,
 			   enum ibpm_format format);
 

@@ -25,6 +25,7 @@ static const struct ibpm_column columns[] = {
 
 	NUMBER("errors_day"), NUMBER("physical_errors_day"), NUMBER("drops_day"),
 	NUMBER("errors_week"), NUMBER("physical_errors_week"), NUMBER("drops_week"),
+	{ "lower_bound", NULL, IBPM_AS_FLAG },
 
 	{ "look_first", NULL, IBPM_AS_FLAG }, TEXT("fault"), TEXT("reason"),
 };
@@ -86,6 +87,7 @@ static void put_row(struct ibpm_table *table, const struct ibpm_cable_facts *cab
 		for (size_t i = 0; i < IBPM_COUNT(sums); i++)
 			ibpm_table_integer_if(table, end->was_read[back],
 					      ibpm_sum_counts(end->rises[back], sums[i]));
+	ibpm_table_integer(table, (end->stuck & ibpm_counters_of_kind(IBPM_KIND_ERROR)) != 0);
 	ibpm_table_integer(table, advice->end == side);
 	ibpm_table_text(table, ibpm_fault_place_name(advice->fault));
 	ibpm_table_text(table, advice->end == !side ? NULL : advice->reason);

@@ -29,6 +29,7 @@ enum line {
 	SENT,
 	RAW_BER,
 	EFFECTIVE_BER,
+	SYMBOL_BER,
 	LAST_DROP,
 	READ_AT,
 	FIRST_COUNTER,
@@ -38,7 +39,7 @@ enum line {
 static const char *const titles[FIRST_COUNTER] = {
 	"Node",		  "Port",	   "GUID",	  "Module",	   "Part",
 	"Serial number",  "Replaced",	   "Temperature", "Light in, dBm", "Light out, dBm",
-	"BER before FEC", "BER after FEC", "Last drop",	  "Diagnostics",
+	"BER before FEC", "BER after FEC", "Symbol BER",  "Last drop",	   "Diagnostics",
 };
 
 static void say_module(struct cell *cells, const struct ibpm_module *module)
@@ -92,6 +93,7 @@ static void say_diagnostics(struct cell *cells, const struct ibpm_diagnostics_ro
 	say_light(&cells[SENT], row, false);
 	say_rate(&cells[RAW_BER], row->raw_ber, row->ber_seconds);
 	say_rate(&cells[EFFECTIVE_BER], row->effective_ber, row->ber_seconds);
+	say_rate(&cells[SYMBOL_BER], row->symbol_ber, row->ber_seconds);
 	if (row->has_drop)
 		SAY(&cells[LAST_DROP], row->drop_reason ? "%s (code %u)" : "%s",
 		    ibpm_drop_reason_name(row->drop_reason), row->drop_reason);
@@ -103,34 +105,32 @@ static void say_diagnostics(struct cell *cells, const struct ibpm_diagnostics_ro
 }
 
 /* Drops and symbol errors are always shown, and others if either end has had any. */
-static uint64_t counters_to_show(const struct ibpm_cable_facts *cable, bool has_totals)
+static uint64_t counters_to_show(const struct ibpm_cable_facts *cable)
 {
 	uint64_t counters = IBPM_BIT(IBPM_LINK_DOWNED) | IBPM_BIT(IBPM_SYMBOL_ERRORS);
 
-	for (int side = 0; side < 2 && cable->ends[side].index != IBPM_NO_PORT; side++) {
-		const struct ibpm_end_facts *end = &cable->ends[side];
-		const struct ibpm_port *port = ibpm_snapshot_port(cable->fabric, end->index);
-
-		IBPM_FOR_EACH_BIT(id, ibpm_counters_of_kind(IBPM_KIND_ERROR))
-			if (end->rises[IBPM_LAST_WEEK][id] ||
-			    (has_totals && port->valid & IBPM_BIT(id) &&
-			     ibpm_port_totals(cable->fabric, port)[id]))
+	for (const struct ibpm_end_facts *end = cable->ends; end < cable->ends + 2; end++)
+		IBPM_FOR_EACH_BIT(id, ibpm_counters_of_kind(IBPM_KIND_ERROR) |
+					      IBPM_BIT(IBPM_FEC_UNCORRECTABLE_BLOCKS))
+			if (end->rises[IBPM_LAST_WEEK][id] || end->totals[id])
 				counters |= IBPM_BIT(id);
-	}
 	return counters;
 }
 
-static void say_counter(struct cell *cell, const struct ibpm_cable_facts *cable,
-			const struct ibpm_end_facts *end, unsigned id)
+/* The history has no rises of FEC blocks. */
+static void say_counter(struct cell *cell, const struct ibpm_end_facts *end, unsigned id)
 {
-	const struct ibpm_port *port = ibpm_snapshot_port(cable->fabric, end->index);
-
 	for (int back = 0; back < IBPM_LOOK_BACKS; back++)
-		SAY(cell, end->was_read[back] ? "%s%" PRId64 : "%s?", back ? " / " : "",
-		    end->rises[back][id]);
-	if (port->valid & IBPM_BIT(id))
-		SAY(cell, " / %s%" PRIu64, port->lower_bound & IBPM_BIT(id) ? ">=" : "",
-		    ibpm_port_totals(cable->fabric, port)[id]);
+		if (end->was_read[back] && id != IBPM_FEC_UNCORRECTABLE_BLOCKS)
+			SAY(cell, "%s%" PRId64 " / ", end->stuck & IBPM_BIT(id) ? ">=" : "",
+			    end->rises[back][id]);
+		else
+			SAY(cell, "? / ");
+	if (end->has_total & IBPM_BIT(id))
+		SAY(cell, "%s%" PRId64, end->lower_bound & IBPM_BIT(id) ? ">=" : "",
+		    end->totals[id]);
+	else
+		SAY(cell, "?");
 }
 
 static void say_end(struct cell *cells, const struct ibpm_cable_facts *cable,
@@ -147,7 +147,7 @@ static void say_end(struct cell *cells, const struct ibpm_cable_facts *cable,
 		SAY(&cells[REPLACED], "%s, by %s", facts->predecessor.serial_number,
 		    ibpm_format_time(facts->present.since_ns).text);
 	IBPM_FOR_EACH_BIT(id, counters)
-		say_counter(&cells[FIRST_COUNTER + id], cable, facts, (unsigned)id);
+		say_counter(&cells[FIRST_COUNTER + id], facts, (unsigned)id);
 }
 
 static void put_line(struct ibpm_table *table, const char *title, const char *one,
@@ -158,18 +158,17 @@ static void put_line(struct ibpm_table *table, const char *title, const char *on
 	ibpm_table_text(table, *other ? other : NULL);
 }
 
-static void print_facts(const struct ibpm_cable_facts *cable, bool has_totals)
+static void print_facts(const struct ibpm_cable_facts *cable)
 {
 	static const struct ibpm_column columns[] = { { NULL, "", IBPM_AS_TEXT },
 						      { NULL, "THIS END", IBPM_AS_TEXT },
 						      { NULL, "OTHER END", IBPM_AS_TEXT } };
 	struct ibpm_table *table = ibpm_table_create(stdout, IBPM_FORMAT_TABLE);
-	const char *heading = has_totals ? "day / week / ever" : "day / week";
+	const char *heading = "day / week / ever";
 	struct cell cells[2][LINES] = { 0 };
 
 	for (int side = 0; side < 2 && cable->ends[side].index != IBPM_NO_PORT; side++)
-		say_end(cells[side], cable, &cable->ends[side],
-			counters_to_show(cable, has_totals));
+		say_end(cells[side], cable, &cable->ends[side], counters_to_show(cable));
 	ibpm_table_add_columns(table, columns, IBPM_COUNT(columns));
 	for (unsigned line = 0; line < LINES; line++) {
 		if (line == FIRST_COUNTER)
@@ -183,7 +182,7 @@ static void print_facts(const struct ibpm_cable_facts *cable, bool has_totals)
 	ibpm_table_finish(table);
 }
 
-void ibpm_print_cable_screen(const struct ibpm_cable_facts *cable, bool has_totals)
+void ibpm_print_cable_screen(const struct ibpm_cable_facts *cable)
 {
 	const struct ibpm_snapshot *fabric = cable->fabric;
 	const struct ibpm_port *port = ibpm_snapshot_port(fabric, cable->ends[0].index);
@@ -197,7 +196,7 @@ void ibpm_print_cable_screen(const struct ibpm_cable_facts *cable, bool has_tota
 	if (port->link.width && speed)
 		printf(", %ux %s", port->link.width, speed);
 	puts("\n");
-	print_facts(cable, has_totals);
+	print_facts(cable);
 	putchar('\n');
 	if (advice.end != IBPM_NEITHER_END)
 		printf("Look first at %s: ",

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "tools/query/cables.h"
+#include "tools/query/coverage.h"
 #include "tools/query/modules.h"
 #include "tools/query/rises.h"
 
@@ -18,17 +19,16 @@ struct gathering {
 	struct ibpm_port_ids ids;
 };
 
-/* Returns the port's id, or 0, and notes whether it was read and when it got its peer. */
+/* Returns the port's id, or 0, and notes when it got its peer. */
 static int64_t find_port(struct ibpm_db *db, struct ibpm_cable_facts *cable,
-			 struct ibpm_end_facts *end)
+			 const struct ibpm_port *port)
 {
 	static const char sql[] =
-		"SELECT id, (SELECT time FROM total WHERE total.port = id),"
+		"SELECT id,"
 		" (SELECT min(time) FROM link WHERE link.port = id AND since >"
 		"  (SELECT max(since) FROM link WHERE link.port = id AND time <= :until"
 		"   AND (peer_guid, peer_port) IS NOT (:peer, :peer_port)))"
 		" FROM port WHERE guid = :guid AND number = :port";
-	const struct ibpm_port *port = ibpm_snapshot_port(cable->fabric, end->index);
 	sqlite3_stmt *row = ibpm_db_query(db, sql, &(struct ibpm_span){ 0, cable->time_ns });
 
 	ibpm_db_bind_port(row, port->guid, port->number);
@@ -38,19 +38,42 @@ static int64_t find_port(struct ibpm_db *db, struct ibpm_cable_facts *cable,
 			 port->peer_number);
 	if (!ibpm_db_next(db, row))
 		return 0;
-	for (int back = 0; back < IBPM_LOOK_BACKS; back++)
-		end->was_read[back] = ibpm_db_time_ns(row, 1) > cable->time_ns - look_back_ns[back];
-	cable->cabled_ns = IBPM_MAX(cable->cabled_ns, ibpm_db_time_ns(row, 2));
+	cable->cabled_ns = IBPM_MAX(cable->cabled_ns, ibpm_db_time_ns(row, 1));
 	return sqlite3_column_int64(row, 0);
+}
+
+/* Only the newest totals are stored, and not whether a counter that stuck has been cleared. */
+static void find_totals(struct ibpm_db *db, int64_t id, int64_t time_ns, struct ibpm_end_facts *end)
+{
+	sqlite3_stmt *row = ibpm_db_query(
+		db, "SELECT lower_bound {all:, @} FROM total WHERE port = :id AND time <= :until",
+		&(struct ibpm_span){ 0, time_ns });
+
+	ibpm_db_bind(row, ":id", id);
+	while (ibpm_db_next(db, row)) {
+		end->stuck = end->lower_bound = (uint64_t)sqlite3_column_int64(row, 0);
+		for (int counter = 0; counter < IBPM_COUNTER_COUNT; counter++) {
+			end->totals[counter] = sqlite3_column_int64(row, 1 + counter);
+			if (ibpm_db_count(row, 1 + counter) >= 0)
+				end->has_total |= IBPM_BIT(counter);
+		}
+	}
 }
 
 static void add_end(struct gathering *gathering, struct ibpm_cable_facts *cable,
 		    struct ibpm_end_facts *end)
 {
-	int64_t id = end->index == IBPM_NO_PORT ? 0 : find_port(gathering->db, cable, end);
+	const struct ibpm_port *port = ibpm_snapshot_port(cable->fabric, end->index);
+	int64_t id = find_port(gathering->db, cable, port), read_ns;
 
+	cable->has_history = true;
 	if (id <= 0)
 		return;
+	read_ns = ibpm_last_reading(gathering->db, port->guid, port->number, cable->time_ns);
+	for (int back = 0; back < IBPM_LOOK_BACKS; back++)
+		end->was_read[back] = read_ns > cable->time_ns - look_back_ns[back];
+	if (!end->has_total)
+		find_totals(gathering->db, id, cable->time_ns, end);
 	gathering->by_id[id] = (struct place){ cable, end };
 	gathering->ids.ids[gathering->ids.count++] = id;
 	if (!end->diagnostics.time_ns)
@@ -88,7 +111,8 @@ int ibpm_query_cables(struct ibpm_db *db, struct ibpm_cable_facts *cables, size_
 	gathering.ids.ids = ibpm_db_calloc(db, 2 * count, sizeof(int64_t));
 	if (count && gathering.by_id && gathering.ids.ids) {
 		for (size_t i = 0; i < 2 * count; i++)
-			add_end(&gathering, &cables[i / 2], &cables[i / 2].ends[i % 2]);
+			if (cables[i / 2].ends[i % 2].index != IBPM_NO_PORT)
+				add_end(&gathering, &cables[i / 2], &cables[i / 2].ends[i % 2]);
 		ibpm_sort_port_ids(&gathering.ids);
 		ibpm_find_rises(db,
 				&(struct ibpm_rise_search){

@@ -73,8 +73,10 @@ static void find_missed_ports(struct ibpm_db *db, struct ibpm_span span,
 		struct ibpm_missed_port *missed;
 
 		if (sqlite3_column_int(row, 4) ? !scope->chosen || !ibpm_scope_has(scope, end)
-					       : !has_cable_of(scope, end))
+					       : !has_cable_of(scope, end)) {
+			coverage->ignored_ports += (size_t)sqlite3_column_int(row, 4);
 			continue;
+		}
 		if (coverage->port_count++ >= IBPM_NAMED_GAPS)
 			continue;
 		missed = &coverage->ports[coverage->port_count - 1];
@@ -172,4 +174,19 @@ int ibpm_query_coverage(struct ibpm_db *db, struct ibpm_span span, const struct 
 			coverage->merged_errors = wide;
 	}
 	return ibpm_db_end(db, error);
+}
+
+/* A lapse that is as old as the port's first link has no reading before it. */
+int64_t ibpm_last_reading(struct ibpm_db *db, uint64_t guid, unsigned port, int64_t until_ns)
+{
+	static const char sql[] =
+		"SELECT ifnull((SELECT since * (since > (SELECT min(time) FROM link"
+		"   WHERE link.port = port.id))"
+		"  FROM lapse WHERE lapse.port = port.id AND time >= :until AND since < :until),"
+		" min(total.time, :until))"
+		" FROM port CROSS JOIN total ON total.port = id WHERE guid = :guid AND number = :port";
+	sqlite3_stmt *row = ibpm_db_query(db, sql, &(struct ibpm_span){ 0, until_ns });
+
+	ibpm_db_bind_port(row, guid, port);
+	return ibpm_db_next(db, row) ? ibpm_db_time_ns(row, 0) : 0;
 }

@@ -25,7 +25,7 @@ struct ibpm_missed_port {
 	struct ibpm_span span;
 };
 
-/* All zeros, but for `kept`, if the span was wholly read. */
+/* All zeros, but for `kept` and `ignored_ports`, if the span was wholly read. */
 struct ibpm_coverage {
 	struct ibpm_span kept;
 	bool no_sweep; /* the span has none at all, and the rest is not filled in */
@@ -36,6 +36,7 @@ struct ibpm_coverage {
 	struct ibpm_span holes[IBPM_NAMED_GAPS];
 	int64_t holes_ns; /* of all of them */
 	struct ibpm_missed_port ports[IBPM_NAMED_GAPS];
+	size_t ignored_ports;  /* that the options leave out, and that were not asked for */
 	int64_t unnamed_ports; /* the most that a sweep missed, where it is not known which */
 
 	int64_t deleted_ns[IBPM_SQL_PARTS]; /* up to when a part that the report needs is gone */
@@ -45,5 +46,8 @@ struct ibpm_coverage {
 /* `sources` is a mask. Missed ports count at both ends of the cables in scope. */
 int ibpm_query_coverage(struct ibpm_db *db, struct ibpm_span span, const struct ibpm_scope *scope,
 			unsigned sources, struct ibpm_coverage *coverage, struct ibpm_error *error);
+
+/* When the port was last read, up to that time; 0 if never. Call it within a transaction. */
+int64_t ibpm_last_reading(struct ibpm_db *db, uint64_t guid, unsigned port, int64_t until_ns);
 
 #endif

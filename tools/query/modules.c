@@ -85,7 +85,7 @@ bool ibpm_find_reading(struct ibpm_db *db, int64_t port, int64_t time_ns,
 		.peer_drop_reason = (uint8_t)sqlite3_column_int(row, 10),
 		.drop_blame = (uint8_t)sqlite3_column_int(row, 11),
 	};
-	if (reading->module.kind != IBPM_MODULE_UNPLUGGED)
+	if (ibpm_db_count(row, 1) >= 0 && reading->module.kind != IBPM_MODULE_UNPLUGGED)
 		find_module(db, port, &span, reading);
 	return true;
 }
@@ -116,6 +116,7 @@ static void count_faults(struct ibpm_db *db, struct stored_stay *stored)
 	if (!*stay->serial_number)
 		return;
 	ibpm_find_cabling(db, stored->port, stored->period, &cabling);
+	stay->peer_id = cabling.peer_id;
 	ids[0] = IBPM_MIN(stored->port, cabling.peer_id);
 	ids[1] = IBPM_MAX(stored->port, cabling.peer_id);
 	ibpm_find_rises(db, &(struct ibpm_rise_search){ .span = { stay->since_ns, stay->until_ns },

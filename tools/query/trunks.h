@@ -11,6 +11,7 @@
 struct ibpm_trunk {
 	uint32_t index; /* of the port that sends */
 	double mean, peak, wait;
+	double capacity; /* the link's highest data rate in that time */
 	double utilisation;
 	bool lower_bound;
 };
@@ -18,8 +19,7 @@ struct ibpm_trunk {
 struct ibpm_trunks {
 	struct ibpm_trunk items[IBPM_MOST_TRUNKS];
 	size_t count;
-	bool is_sampled; /* their figures are exact, but they were picked from some of the periods
-			  */
+	bool is_sampled; /* they were picked from some of the periods; their figures are exact */
 };
 
 /* `past` must be the fabric of the span's end. */

@@ -3,6 +3,7 @@
 
 #include "common/analysis/flaps.h"
 #include "tools/analysis/cable_errors.h"
+#include "tools/query/coverage.h"
 #include "tools/query/errors.h"
 #include "tools/query/worst_cables.h"
 
@@ -70,7 +71,18 @@ static int worst_first(const void *left, const void *right)
 	return by_ends(a, b);
 }
 
-static struct ibpm_bad_cable merge(const struct ibpm_bad_cable *rises, size_t count)
+/* -1 if the port was not read in that time. */
+static int64_t drops_at(struct ibpm_db *db, struct ibpm_span span,
+			const struct ibpm_cable_side *side)
+{
+	if (side->drops || side->errors)
+		return side->drops;
+	return ibpm_last_reading(db, side->guid, side->port, span.until_ns) > span.since_ns ? 0
+											    : -1;
+}
+
+static struct ibpm_bad_cable merge(struct ibpm_db *db, struct ibpm_span span,
+				   const struct ibpm_bad_cable *rises, size_t count)
 {
 	struct ibpm_bad_cable sum = rises[0];
 	struct ibpm_cable_side *sides = sum.sides;
@@ -84,7 +96,9 @@ static struct ibpm_bad_cable merge(const struct ibpm_bad_cable *rises, size_t co
 				ibpm_add_counts(sides[side].drops, rises[i].sides[side].drops);
 		}
 	}
-	sum.flaps = ibpm_count_flaps(sides[0].guid ? sides[0].drops : -1, sides[1].drops);
+	if (sides[0].drops || sides[1].drops)
+		sum.flaps = ibpm_count_flaps(drops_at(db, span, &sides[0]),
+					     drops_at(db, span, &sides[1]));
 	if (sides[1].errors > sides[0].errors || !sides[0].guid)
 		return (struct ibpm_bad_cable){ { sides[1], sides[0] }, sum.flaps, sum.last_ns };
 	return sum;
@@ -111,7 +125,7 @@ int ibpm_query_worst_cables(struct ibpm_db *db, struct ibpm_span span,
 
 		while (end < rises && by_ends(&items[first], &items[end]) == 0)
 			end++;
-		cable = merge(items + first, end - first);
+		cable = merge(db, span, items + first, end - first);
 		if (cable.flaps || errors_of(&cable))
 			items[cables->count++] = cable;
 	}

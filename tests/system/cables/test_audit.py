@@ -6,11 +6,24 @@ from pathlib import Path
 
 import pytest
 
-from sim import Port, fat_tree, rail_optimised
+from sim import Port, Topology, fat_tree, rail_optimised
+
+
+def filled_in_order():
+    """Hosts of four HCAs on leaves of ten, so that the third host is on both."""
+    fabric = Topology()
+    spine, *leaves = (fabric.add(name, "switch", 11) for name in ("spine", "leaf1", "leaf2"))
+    for at in range(20):
+        hca = fabric.add(f"g{at // 4} HCA-{at % 4}", "hca", 1)
+        fabric.connect(Port(hca.guid, 1), Port(leaves[at // 10].guid, at % 10 + 1))
+    for number, leaf in enumerate(leaves, 1):
+        fabric.connect(Port(leaf.guid, 11), Port(spine.guid, number))
+    return fabric
+
 
 REGULAR = {"two levels": fat_tree(4, 3, 2),
            "three levels": fat_tree(2, 3, 2, pods=2, cores_per_spine=2, cables_per_core=2),
-           "eight rails": rail_optimised()}
+           "eight rails": rail_optimised(), "filled in order": filled_in_order()}
 
 
 @pytest.mark.parametrize("topology", REGULAR.values(), ids=REGULAR)

@@ -4,6 +4,7 @@ import pytest
 
 from feeder import START
 from feeder.readings import UNPLUGGED, Reading, write_table
+from sim import rail_optimised
 
 HOUR, DAY = 3600, 86400
 
@@ -48,23 +49,48 @@ def test_which_end_comes_first_without_diagnostics(feed, past):
             (6, None, "The link dropped 4 times in the last day"),
             (8, None, "Its errors are not of the cable's making"), (10, None, "The link is down"),
             (12, None, "Nothing that was read points at this cable"),
-            (14, None, "Nothing that was read points at this cable")]:
+            (14, None,
+             "It had no physical error since it got this cable. Its ports' totals have 99")]:
         first, said = advice(past, node, 40)
         assert first == end and reason in said, node
 
 
+def test_weak_evidence_hides_no_stronger_and_a_full_counter_is_no_all_clear(feed, past):
+    feed("ports 16", "set 10 fec_uncorrectable_blocks 0", "sweep", "add 0 link_downed 1",
+         "add 0 symbol_errors 1", "add 2-3 link_downed 60", "add 2 rcv_errors 1",
+         "add 4-5 link_downed 2", "add 4 rcv_errors 9", "add 6 link_downed 200",
+         "stuck 8 symbol_errors", "add 10 fec_uncorrectable_blocks 7", "add 12 rcv_errors 2",
+         "sweep")
+    for node, end, reason in [
+            (0, "node1", "it probably restarted"), (2, None, "The link dropped 60 times"),
+            (4, "node4", "at the other. The link dropped 2 times"),
+            (6, "node7", "see whether it keeps restarting"),
+            (9, None, "There is no telling: symbol_errors has been full"),
+            (10, None, "totals have 7 physical errors or uncorrectable blocks"),
+            (12, None, "2 physical errors in the last day, too few")]:
+        first, said = advice(past, node, 20)
+        assert first == end and reason in said, node
+    assert pick(past.rows("cable", "node8", until=20), "lower_bound") == [(True,), (False,)]
+
+
+def test_a_port_that_was_unread_then_has_no_count_for_then(feed, past):
+    feed("ports 2", f"interval {HOUR}", "sweep 3", "stale 0 1", "sweep 40", "stale 0 0", "sweep 2")
+    assert pick(past.rows("cable", "node0", until=40 * HOUR), "errors_day", "errors_week") == [
+        (None, 0), (0, 0)]
+
+
 def test_which_end_comes_first_with_diagnostics(feed, past):
-    feed("ports 12", "sweep", "link 0-1 down 0 unknown 0", "add 2-11 link_downed 1",
+    feed("ports 14", "sweep", "link 0-1 down 0 unknown 0", "add 2-11 link_downed 1",
          "add 2 symbol_errors 500", "add 4 symbol_errors 500", "sweep")
     faults = {1: dict(kind=UNPLUGGED), 3: dict(temperature=81), 4: dict(rx_power=-12),
               5: dict(tx_power=-9), 7: dict(rx_power=-11), 9: dict(drop=(27, 0, 0)),
-              10: dict(drop=(20, 13, 2))}
+              10: dict(drop=(20, 13, 2)), 13: dict(effective_ber=1e-9)}
     read(feed, 20, *(Reading(0x1000 + node, 1, f"SN{node}", **faults.get(node, {}))
-                     for node in range(12)))
+                     for node in range(14)))
     for node, reason in [(1, "its cage is empty"), (3, "its module is at 81 C"),
                          (5, "its module sends -9.0 dBm, below its own limit of -7.0"),
                          (7, "while the other end sends 1.0 dBm; clean the fibre here"),
-                         (9, "(module_power_budget)"),
+                         (9, "(module_power_budget)"), (13, "1.0e-09 errors a bit after FEC"),
                          (11, "the other end says that the last drop began here (link_integrity)")]:
         first, said = advice(past, node - 1, 21)
         assert first == f"node{node}" and reason in said, node
@@ -89,6 +115,38 @@ def test_a_replaced_optical_module(feed, past, replaced, errors_after, fault, en
         ("OLD0", None), ("OLD1", None)]
 
 
+def test_a_few_errors_after_a_repair_are_not_the_old_fault(feed, past):
+    feed("ports 2", f"interval {HOUR}", "sweep")
+    for hour in range(2, 12):
+        feed(f"add 0 symbol_errors {5000 if hour < 7 else 1}", "sweep")
+        read(feed, hour * HOUR, Reading(0x1000, 1, "NEW" if hour >= 7 else "OLD"))
+    assert past.rows("cable", "node0", until=11 * HOUR)[0]["fault"] is None
+
+
+def test_a_cable_that_was_moved_at_one_end_is_not_told_from_its_other_port(feed, past):
+    feed("ports 4", f"interval {HOUR}", "link 2-3 down 0 unknown 0", "sweep")
+    for hour in range(2, 12):
+        if hour == 7:
+            feed("cable 0 2", "cable 1 3", "link 1 down 0 unknown 0",
+                 "link 2 active 4 NDR 50000000000")
+        feed("add 0 symbol_errors 9", "sweep")
+        read(feed, hour * HOUR, Reading(0x1000, 1, "CU"), Reading(0x1001 + (hour >= 7), 1, "CU"))
+    assert pick(past.rows("cable", "node2", until=11 * HOUR), "look_first", "fault") == [
+        (False, None), (True, None)]
+
+
+@pytest.mark.parametrize("topology", [rail_optimised(hosts=2)], ids=["eight rails"])
+def test_only_a_host_without_any_link_may_be_off(simulator, manager):
+    def lose(*rails):
+        for rail in rails:
+            simulator.unlink(simulator.topology.port(f"g2 HCA-{rail}"))
+
+    for rails, reason in ([1], "The link is down. Nothing"), (range(2, 9), "it has no link at all"):
+        manager.change_subnet(lambda: lose(*rails))
+        manager.sweep_until(
+            lambda: manager.json("cable", "g2 HCA-1")[0]["reason"].startswith(reason))
+
+
 def test_the_screen_has_both_ends_and_needs_no_database(simulator, new_manager):
     port = simulator.topology.port("leaf", 34)
     simulator.set_counter(port, "symbol_errors", 12)
@@ -104,7 +162,7 @@ def test_the_screen_has_both_ends_and_needs_no_database(simulator, new_manager):
         assert any(line.startswith(start) for line in lines), start
 
     manager.change_subnet(lambda: simulator.unlink(port))
-    manager.sweep_until(lambda: "Look first at n14 HCA-1 port 1: it has no link at all"
+    manager.sweep_until(lambda: "sender at the other. The link is down"
                         in manager.ibpm("cable", "leaf:34"))
     done = manager.try_ibpm("cable", "n1", "nobody")
     assert done.returncode == 0 and "nobody" in done.stderr
@@ -115,3 +173,4 @@ def test_the_screen_has_both_ends_and_needs_no_database(simulator, new_manager):
     manager.ibpm("reload")
     assert "Not seen: the errors of the last day and week" in manager.ibpm("cable", "n1")
     assert manager.json("cable", "n1")[0]["errors_day"] is None
+    assert "it counted 512 physical errors in its totals" in manager.ibpm("cable", "n14")

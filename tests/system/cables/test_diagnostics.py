@@ -11,8 +11,8 @@ from sim import Port
 from sim.metrics import Endpoint
 from sim.process import find_program
 
-from .registers import (ACTIVE, BUSY, NO_CLASS, NO_REGISTER, PDDR, PPCNT, UNPLUGGED, Registers,
-                        drop, module, optics, page, phy, words)
+from .registers import (ACTIVE, BAD_PARAMETER, BUSY, NO_CLASS, NO_REGISTER, PDDR, PPCNT, UNPLUGGED,
+                        Registers, drop, module, optics, page, phy, words)
 
 MICROWATT_LIMITS, DBM_LIMITS = (3162, 100, 3162, 200), (5, -10, 5, -7)
 ON = {"diagnostics": "on", "diagnostics.interval": "1s"}
@@ -90,9 +90,15 @@ def test_every_field_has_its_byte_order_sign_and_scale(site, endpoint):
         script.set_module(host(number), 1, module(f"CU{number}", form=form, length=code))
     script.set_module(host(9), 1, module("", UNPLUGGED))
     script.set_module(host(10), 1, module("AOC", ACTIVE, form=0, technology=0x04, more={
-        80: words(-2, -1, -40, -1), 112: words(1, 1, 1, 1), 136: words(4, -14), 158: b"\x08",
+        80: words(-2, -1, -40, -40), 112: words(1, 1, 1, 1), 136: words(4, -14), 158: b"\x08",
         76: words(30 * 256)}))
     script.set_phy(host(11), 1, page({0: phy(1000, 10 ** 12, symbol=2)[:32]}))
+    script.set_phy(host(12), 1, page({0: phy(1000, 10 ** 12)[:32], 98: b"\x06\x02",
+                                      102: b"\x09\xf3"}))
+    script.set_module(host(13), 1, *(
+        optics("DEAD" + "\xff" * 12, [0] * 4, [0] * 4, limits, {112: bytes(8)})
+        for limits in (MICROWATT_LIMITS, DBM_LIMITS)))
+    script.set_lanes(host(13), 1, (0, 1, 2, 3))
     assert script.asked() == []
     site.turn_on()
 
@@ -112,6 +118,9 @@ def test_every_field_has_its_byte_order_sign_and_scale(site, endpoint):
     assert pick(site.end("n10"), "rx_power_dbm", "tx_power_dbm", "temperature_c") == (-2, None,
                                                                                       None)
 
+    assert pick(site.end("n13"), "serial_number", "rx_power_dbm", "tx_power_dbm") == (
+        "DEAD", -40, -40)
+
     # The same counts again make no rate, so the first readings are looked up in history.
     def rates(name):
         return site.manager.wait_for(lambda: site.manager.sql(
@@ -123,6 +132,7 @@ def test_every_field_has_its_byte_order_sign_and_scale(site, endpoint):
                             "symbol_ber": approx(256 / 2 ** 50, rel=1e-12, abs=0),
                             "ber_seconds": 1049}]
     assert pick(rates("n11")[0], "raw_ber", "effective_ber", "symbol_ber") == (None, None, 2e-12)
+    assert pick(rates("n12")[0], "raw_ber", "effective_ber") == (2e-6, 3e-9)
     for count, data in enumerate([phy(5000, 3 * 10 ** 12, raw=(6000,), symbol=2),
                                   phy(2000, 10 ** 12, raw=(50,), effective=1)], 2):  # then cleared
         script.set_phy(site.lids["n11"], 1, data)
@@ -170,7 +180,7 @@ def test_a_switchs_ports_and_lanes_are_found_by_its_own_maps(site):
     assert pick(site.end("leaf:17/2"), *fields) == ("TWIN", -40, "-3.01 -3.01 -40 -3.01")
     assert site.end("leaf:21")["serial_number"] == "OF-21"
     assert site.end("leaf:22")["serial_number"] is None
-    assert pick(site.end("spine:64"), *fields) == ("TWIN", -3.01, "0 0 0 0 -3.01 -40 -3.01 -3.01")
+    assert pick(site.end("spine:64"), *fields) == ("TWIN", -40, "0 0 0 0 -3.01 -40 -3.01 -3.01")
     assert ("Look first at leaf port 34 (17/2): it receives -40.0 dBm, below its module's limit of "
             "-10.0 dBm") in site.manager.ibpm("cable", "n14")
     assert site.manager.events("cable_replaced") == []
@@ -213,6 +223,8 @@ def test_short_busy_and_garbage_replies_give_no_value(site):
     assert site.end("n13", diagnostics="bad_answer")["serial_number"] == "GOOD"
     reply(13, good)
     site.end("n13", diagnostics="read")
+    script.set_module(host(13), 1, good[0], status=BAD_PARAMETER)
+    site.end("n13", serial_number=None, drop_reason="unplugged")
     assert site.manager.events("cable_replaced") == []
     asked = [lid for lid, _ in script.asked()]
     assert [asked.count(site.lids[f"n{number}"]) for number in (10, 11, 12)] == [1, 1, 2]
@@ -281,6 +293,27 @@ def test_an_incident_has_its_link_read_out_of_turn(simulator, site):
     site.manager.sweep()
     assert site.end("n7")["serial_number"] == "SN7"
     assert len({lid for lid, _ in site.registers.asked()}) <= 4  # both ends, and a turn or two
+
+
+def test_a_node_that_fell_silent_is_asked_again_when_its_link_returns(simulator, site):
+    script, lid, port = site.registers, site.host(5), simulator.topology.port("n5 HCA-1")
+
+    def asked():
+        return sum(each == lid for each, _ in script.asked())
+
+    script.set_module(lid, 1, module("OLD"))
+    site.turn_on()
+    site.end("n5", serial_number="OLD")
+    for file in script.folder.glob(f"{lid}-*"):
+        file.unlink()
+    site.end("n5", diagnostics="no_answer")
+    before = asked()
+    site.manager.wait_for(lambda: asked() >= before + 2)  # its second chance, with one retry
+    site.manager.change_subnet(lambda: simulator.unlink(port))
+    script.set_module(site.host(5), 1, module("NEW"))
+    site.manager.change_subnet(lambda: simulator.relink(port))
+    site.manager.sweep()
+    site.end("n5", serial_number="NEW")
 
 
 def test_the_first_format_of_saved_serial_numbers_is_read(site):

@@ -117,6 +117,8 @@ def test_every_output_shows_the_label_and_takes_it(simulator, new_manager, folde
     simulator.set_counter(port, "xmit_wait", 10 ** 9)
     manager.sweep()
 
+    for text in ("leaf:17/[1-2]", "leaf:17/1,leaf:17/2"):
+        assert [row["port"] for row in manager.json("dump", text)] == [33, 34]
     for words in (["dump", "leaf:17/2"], ["top", "leaf:17/2"], ["errors", "leaf:17/2"],
                   ["history", "leaf:17/2"], ["events", "leaf:17/2"], ["incidents", "leaf:17/2"],
                   ["incidents", "leaf:17/2", "--since", "1h"], ["alerts"], ["mute"],

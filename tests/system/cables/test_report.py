@@ -64,6 +64,20 @@ def test_the_sections_have_the_nights_figures(week, past):
     assert [row["physical_errors"] for row in rows] == ["0", "2400", "240"]
 
 
+def test_trunks_that_failed_and_drops_beside_an_unread_end_are_in_it(feed, past):
+    feed("ports 6 3", "cable 0 3", "cable 1 4", "cable 2 5", f"interval {HOUR}", "stale 5 1",
+         "sweep")
+    for _ in range(23):
+        feed(f"add 0 xmit_bytes {45 * 10 ** 9 * HOUR}", f"add 1 xmit_bytes {24 * 10 ** 9 * HOUR}",
+             "add 2 link_downed 1", "sweep")
+    feed(*(f"link {port} down 0 unknown 0" for port in (0, 3)),
+         *(f"link {port} active 1 NDR 12500000000" for port in (1, 4)), "sweep")
+    report = past.rows("report", since=HOUR, until=25 * HOUR)
+    assert pick(report["trunks"], "port", "xmit_utilisation") == [
+        (1, approx(0.9, rel=0.05)), (2, approx(0.46))]
+    assert pick(report["worst_cables"], "port", "drops") == [(3, 23)]
+
+
 def test_a_time_without_sweeps_is_no_quiet_night(feed, past):
     feed("ports 2", "sweep 3")
     text = text_of(past, since=HOUR, until=2 * HOUR)

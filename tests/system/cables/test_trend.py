@@ -48,6 +48,7 @@ WORSENING = [  # in their rank
     lambda hour: 100 + 2 * hour,
     lambda hour: 50 if hour > 120 else 5,
     lambda hour: 20 if hour >= 144 else 0,
+    lambda hour: 65535 * (hour == 10) + 8 * (hour >= 120),
     lambda hour: 2 ** ((hour - 168) / 24) if hour > 72 else 0,
 ]
 NOT_WORSENING = [
@@ -118,6 +119,21 @@ def test_a_link_that_was_idle_down_unread_or_another_one_has_not_got_worse(feed,
     assert list(zip(links_in(rows), (row["doubt"] for row in rows))) == [
         (7, None), (0, "idle"), (1, "load_rose")]
     assert "Not counted: 2 that are idle" in past.warnings("trend", since=HOUR, until=169 * HOUR)[0]
+
+
+def test_a_link_that_fell_back_keeps_its_past(feed, past):
+    play(feed, 1, lambda hour: [f"add 0 rcv_errors {50 * (hour > 120)}",
+                                *["link 0-1 active 2 NDR 25000000000"] * (hour == 160)])
+    assert links_in(trend(past)) == [0]
+
+
+def test_a_steady_slope_shows_in_few_readings(feed, past):
+    feed("ports 2", f"interval {14 * HOUR}", "busy 0-1 1", "sweep")
+    for step in range(2, 13):
+        table = write_table(feed.database.with_name("table"), START + step * 14 * HOUR,
+                            [Reading(0x1000, 1, "SN", -step / 2)])
+        feed("sweep", f"table {table}")
+    assert [row["signal"] for row in trend(past)] == ["rx_power"]
 
 
 def test_too_little_history_is_no_all_clear(feed, past):

@@ -8,6 +8,7 @@
  *
  * A rail is on the wrong leaf if twice as many hosts are cabled in one other way, which has the
  * same leaves as this host for half of its rails or more, or the same leaves in another order.
+ * Where hosts fill one leaf after another, one may go on at the next leaf's first port.
  */
 #include <stdlib.h>
 
@@ -202,6 +203,34 @@ static unsigned likeness(const struct host *host, const struct host *model)
 	return points;
 }
 
+static bool is_first_on_its_leaf(const struct ibpm_snapshot *fabric, const struct rail *rail)
+{
+	for (uint32_t i = ibpm_snapshot_node(fabric, rail->leaf)->first_port; i < rail->port->peer;
+	     i++) {
+		const struct ibpm_port *peer =
+			ibpm_port_peer(fabric, ibpm_snapshot_port(fabric, i));
+
+		if (peer && ibpm_snapshot_node(fabric, peer->node)->type == IBPM_NODE_HCA)
+			return false;
+	}
+	return true;
+}
+
+static bool goes_on_at_next_leaf(const struct survey *survey, const struct host *host,
+				 const struct host *model)
+{
+	unsigned changes = 0;
+
+	for (unsigned i = 1; i < model->count; i++)
+		if (model->rails[i].leaf != model->rails->leaf)
+			return false;
+	for (unsigned i = 1; i < host->count; i++)
+		if (host->rails[i].leaf != host->rails[i - 1].leaf &&
+		    (changes++ || !is_first_on_its_leaf(survey->audit->fabric, &host->rails[i])))
+			return false;
+	return true;
+}
+
 static const struct host *find_model(const struct survey *survey, const struct host *host)
 {
 	const struct host *best = NULL;
@@ -216,7 +245,7 @@ static const struct host *find_model(const struct survey *survey, const struct h
 			most = points;
 		}
 	}
-	return best;
+	return best && goes_on_at_next_leaf(survey, host, best) ? NULL : best;
 }
 
 static void say_misplaced(const struct survey *survey, const struct host *host,

@@ -30,6 +30,7 @@ static void measure_coverage(struct ibpm_report *report)
 	report->share_read =
 		coverage.no_sweep ? 0 : fmax(1 - (double)unread_ns / (double)all_ns, 0);
 	report->missed_ports = IBPM_MAX(coverage.port_count, (size_t)coverage.unnamed_ports);
+	report->ignored_ports = coverage.ignored_ports;
 	for (uint32_t i = 0; i < fabric->port_count; i++)
 		report->linked_ports += ibpm_snapshot_port(fabric, i)->link.state > IBPM_PORT_DOWN;
 }

@@ -26,7 +26,7 @@ struct ibpm_report {
 	struct ibpm_span span; /* with an end */
 	struct ibpm_past past;
 	double share_read;
-	size_t linked_ports, missed_ports;
+	size_t linked_ports, missed_ports, ignored_ports;
 	size_t incidents, open_incidents, critical_incidents;
 	struct ibpm_bad_cables cables;
 	struct ibpm_trends trends;

@@ -73,6 +73,8 @@ static void sum_up_coverage(struct ibpm_long_text *line, const struct ibpm_repor
 		SAY(line, "Sweeps cover %.4g %% of the time.", percent);
 	SAY(line, " Of %zu linked ports, they missed %zu at some moment.", report->linked_ports,
 	    report->missed_ports);
+	if (report->ignored_ports)
+		SAY(line, " The options leave %zu more unread.", report->ignored_ports);
 }
 
 static void sum_up_trunks(struct ibpm_long_text *line, const struct ibpm_report *report)
@@ -102,7 +104,7 @@ static struct ibpm_long_text sum_up(const struct ibpm_report *report,
 		SAY(&line, "%zu in that time, %zu of them critical; %zu still open at its end.",
 		    report->incidents, report->critical_incidents, report->open_incidents);
 	else if (section == IBPM_REPORT_WORST_CABLES)
-		SAY(&line, "%zu had physical errors, or drops at both ends.", report->cables.count);
+		SAY(&line, "%zu had physical errors, or dropped.", report->cables.count);
 	else
 		sum_up_trunks(&line, report);
 	return line;
@@ -211,7 +213,7 @@ static void put_trunks(struct ibpm_table *table, const struct ibpm_report *repor
 		ibpm_put_end(table, ibpm_end_at(fabric, port->peer));
 		ibpm_table_real(table, trunk->mean);
 		ibpm_table_real(table, trunk->utilisation);
-		ibpm_table_real(table, ibpm_link_share(port, trunk->peak));
+		ibpm_table_real(table, fmin(trunk->peak / trunk->capacity, 1));
 		ibpm_table_real(table, ibpm_wait_share(fabric, port, trunk->wait));
 		ibpm_table_integer(table, trunk->lower_bound);
 		ibpm_table_text(table, trunk->lower_bound ? "at least" : "");

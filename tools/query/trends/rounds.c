@@ -31,7 +31,7 @@ static struct rounds choose_rounds(const struct study *study, struct ibpm_span s
 		IBPM_MAX(MOST_ROWS / ((size_t)study->past->fabric->port_count + 1), LEAST_ROUNDS),
 		IBPM_TREND_STEPS);
 	sqlite3_stmt *row = ibpm_db_query(study->db, sql, &span);
-	struct round newest_first[IBPM_TREND_STEPS];
+	struct round newest_first[IBPM_TREND_STEPS] = { 0 };
 	struct rounds rounds = { 0 };
 	double last_number = -1;
 

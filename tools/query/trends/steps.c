@@ -57,6 +57,7 @@ struct last_link {
 	bool was_active; /* at the end of the step before */
 };
 
+/* A faster link has more errors by right. One that has fallen back keeps its past. */
 static void follow_link(uint32_t *usable, struct last_link *last, const struct ibpm_port *port,
 			uint32_t step_bit)
 {
@@ -64,7 +65,7 @@ static void follow_link(uint32_t *usable, struct last_link *last, const struct i
 
 	if (is_active &&
 	    (last->peer_guid != port->peer_guid || last->peer_number != port->peer_number ||
-	     last->bytes_per_s != port->link.bytes_per_s))
+	     last->bytes_per_s < port->link.bytes_per_s))
 		*usable = 0;
 	else if (is_active && last->was_active)
 		*usable |= step_bit;

@@ -93,11 +93,13 @@ static void study_errors(struct study *study)
 					.each = add_rise,
 					.context = &counting });
 	for (uint32_t i = 0; counting.errors && counting.drops && i < fabric->port_count; i++) {
+		uint32_t peer = peer_of(fabric, i);
+
 		study_counts(study, i, IBPM_SIGNAL_ERRORS, counting.errors[i], counting.errors[i]);
-		/* A host that restarts makes a drop at only one end. */
+		/* A host that restarts makes a drop at only one end. An unread end has no say. */
 		if (ibpm_port_stands_for_cable(fabric, i))
 			study_counts(study, i, IBPM_SIGNAL_DROPS, counting.drops[i],
-				     counting.drops[peer_of(fabric, i)]);
+				     counting.drops[study->usable[peer] ? peer : i]);
 	}
 	free(counting.errors);
 	free(counting.drops);
