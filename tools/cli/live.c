@@ -108,7 +108,7 @@ bool *ibpm_select(const struct ibpm_snapshot *snapshot, int count, char *const *
 	bool *chosen = ibpm_selection(snapshot, count, (const char *const *)arguments, &error);
 
 	if (!chosen)
-		ibpm_die(IBPM_EXIT_USAGE, "%s", error.text);
+		ibpm_refuse(&error);
 	return chosen;
 }
 

@@ -19,7 +19,7 @@ static void select_nodes(const struct ibpm_cli *cli, struct ibpm_scope *scope)
 	scope->chosen = ibpm_selection_of_known(
 		scope->fabric, cli->count, (const char *const *)cli->arguments, &unknown, &error);
 	if (!scope->chosen)
-		ibpm_die(IBPM_EXIT_USAGE, "%s", error.text);
+		ibpm_refuse(&error);
 	ibpm_skip_or_exit(scope, &unknown);
 }
 

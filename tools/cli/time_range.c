@@ -99,8 +99,10 @@ struct ibpm_scope ibpm_time_range_find(const struct ibpm_time_range *range, int 
 						 unknown, &error)
 			: ibpm_query_scope(range->db, range->span, count, names, &scope, &error);
 
+	if (result < 0)
+		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
 	if (result)
-		ibpm_die(result < 0 ? IBPM_EXIT_FAILED : IBPM_EXIT_USAGE, "%s", error.text);
+		ibpm_refuse(&error);
 	return scope;
 }
 

@@ -71,7 +71,7 @@ static void find_in_the_present(const struct ibpm_cli *cli, int count, char *con
 					       &error);
 
 	if (!chosen)
-		ibpm_die(IBPM_EXIT_USAGE, "%s", error.text);
+		ibpm_refuse(&error);
 	free(chosen);
 	ibpm_reader_close(reader);
 }

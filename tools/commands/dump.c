@@ -119,7 +119,7 @@ static int run(const struct ibpm_cli *cli)
 	struct ibpm_table *table;
 
 	if (!chosen)
-		ibpm_die(IBPM_EXIT_USAGE, "%s", error.text);
+		ibpm_refuse(&error);
 	table = ibpm_table_create(stdout, cli->format);
 	add_columns(table);
 	for (uint32_t i = 0; i < snapshot->node_count; i++) {

@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/util/text.h"
 #include "tools/output/messages.h"
@@ -41,6 +42,12 @@ void ibpm_die(enum ibpm_exit status, const char *format, ...)
 	say(is_nagios_check, format, arguments);
 	va_end(arguments);
 	exit(fixed_status >= 0 ? fixed_status : (int)status);
+}
+
+void ibpm_refuse(const struct ibpm_error *error)
+{
+	ibpm_die(strcmp(error->text, "out of memory") == 0 ? IBPM_EXIT_FAILED : IBPM_EXIT_USAGE,
+		 "%s", error->text);
 }
 
 void ibpm_die_as_nagios(void)

@@ -16,7 +16,10 @@ enum ibpm_exit {
 IBPM_PRINTF(1) void ibpm_warn(const char *format, ...);
 /* The same, and exits. */
 IBPM_PRINTF(2) _Noreturn void ibpm_die(enum ibpm_exit status, const char *format, ...);
-/* From now on, that prints an UNKNOWN result instead: to Nagios, status 2 means a broken fabric. */
+/* Exits because of a wrong argument, unless the cause is a lack of memory. */
+_Noreturn void ibpm_refuse(const struct ibpm_error *error);
+/* From now on, dying prints an UNKNOWN result instead: to Nagios, status 2 means a broken fabric.
+ */
 void ibpm_die_as_nagios(void);
 /* From now on, it exits with this status. */
 void ibpm_die_with_status(int status);
