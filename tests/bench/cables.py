@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""cable, trend, audit and report over a week of a large fabric, and what diagnostics cost."""
+"""cable, trend, audit and report over a week of a large fabric."""
 import json
 import random
 import shutil

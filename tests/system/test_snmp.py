@@ -17,7 +17,7 @@ from sim import Port, Simulator, fat_tree
 from sim.counters import COUNTERS
 from sim.installation import SOURCE
 from sim.process import output_of
-from sim.snmp import ROOT, TRAP_OID, Snmpd, Snmptrapd, free_udp_address
+from sim.snmp import ROOT, TRAP_OID, Snmpd, Snmptrapd, free_udp_address, index_of
 
 # How the tools show each of the MIB's types.
 WIRE_TYPES = {"Counter32": "Counter32", "Counter64": "Counter64", "Gauge32": "Gauge32",
@@ -93,6 +93,18 @@ def ends(fields):
 
 def cable(topology, port):
     return [(octets(end), end.number, topology.name(end)) for end in (port, topology.peer(port))]
+
+
+def of_qm9700s():
+    fabric = fat_tree(1, 2, 1, spare_ports=62)
+    fabric.switch_device_id = 0xd2f2
+    return fabric
+
+
+@pytest.mark.parametrize("topology", [of_qm9700s()], ids=["QM9700"])
+def test_a_port_has_its_label(start, snmpd, mib, port):
+    wait_for_service(start(), snmpd, mib)
+    assert snmpd.get(f"{mib.oid('ibpmPortLabel')}.{index_of(port)}") == b"1/2"
 
 
 def test_the_mib_passes_smilint_at_its_strictest(mib):

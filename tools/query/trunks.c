@@ -100,7 +100,7 @@ int ibpm_query_trunks(struct ibpm_db *db, const struct ibpm_past *past, struct i
 		      struct ibpm_trunks *trunks, struct ibpm_error *error)
 {
 	struct ibpm_means means = { .most_samples = SAMPLES };
-	struct candidate candidates[CANDIDATES + 1];
+	struct candidate candidates[CANDIDATES + 1] = { 0 };
 	struct ibpm_periods periods;
 	double *former_rates;
 	size_t count = 0;
