@@ -76,4 +76,4 @@ noinst_PROGRAMS = tests/feeder/feeder
 tests_feeder_feeder_SOURCES = tests/feeder/feeder.c tests/feeder/fabric.c tests/feeder/fabric.h \
 	tests/feeder/host.c tests/feeder/host.h
 
-EXTRA_DIST += tests/fixtures tests/feeder/__init__.py
+EXTRA_DIST += tests/fixtures tests/feeder/__init__.py tests/feeder/readings.py
