@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from feeder import Feeder, query
+from feeder import START, Feeder, query
+from feeder.readings import Reading, write_table
 from sim.installation import SOURCE
 from sim.process import output_of, run
 from test_docs import require_whole_manual
@@ -81,7 +82,8 @@ def test_stock_sqlite3_reads_every_view_and_makes_a_copy(installation, folder, r
         (folder / "ibpm.db").write_bytes(gzip.decompress((release / "ibpm.db.gz").read_bytes()))
     with Feeder(installation, folder / "ibpm.db") as feed:
         feed("open", "ports 4", "busy 0-3 1", "sweep 2", "add 0 rcv_errors 1", "name 0 renamed",
-             "stale 3 1", "event trap info 0 a trap", "sweep 2")
+             "stale 3 1", "event trap info 0 a trap", "sweep 2",
+             f"table {write_table(folder / 'table', START + 40, [Reading(0x1000, 1, 'SN')])}")
         output_of(["sqlite3", "-readonly", feed.database, ".backup copy.db"], cwd=folder)
         views = {name: feed.sql(f"SELECT * FROM {name}")
                  for name, in feed.rows("SELECT name FROM sqlite_master WHERE type = 'view'")}
