@@ -123,7 +123,8 @@ int ibpm_rows_list(struct rows *rows, const struct ibpm_snapshot *snapshot,
 		row->node = ibpm_snapshot_node(snapshot, row->port->node);
 		row->type = row->node->type;
 	}
-	find_diagnostics(rows, snapshot, diagnostics);
+	if (ibpm_selects_group(selection, GROUP_DIAGNOSTICS))
+		find_diagnostics(rows, snapshot, diagnostics);
 	keep_one_owner_of_each_guid(rows);
 	keep_selected(rows, selection);
 	for (uint32_t i = 0; i < rows->count; i++) {

@@ -120,7 +120,7 @@ static int open_channel(struct ibpm_diagnostics *diagnostics, struct ibpm_error 
 	const struct ibpm_channel_spec spec = { &ibpm_register_codec, IBPM_PRIORITY_BACKGROUND,
 						ibpm_diagnostics_take_answer, diagnostics };
 	struct ibpm_transport *transport =
-		diagnostics->hooks.open(diagnostics->hooks.context, error);
+		diagnostics->hooks.open(diagnostics->hooks.context, IBPM_VENDOR_CLASS, error);
 
 	if (!transport)
 		return -1;

@@ -11,7 +11,7 @@
 
 struct ibpm_diagnostics_hooks {
 	void *context;
-	struct ibpm_transport *(*open)(void *context, struct ibpm_error *error);
+	ibpm_open_transport *open;
 	enum ibpm_lid_owner (*check_lid)(void *context, uint64_t port_guid, uint16_t lid);
 	int (*publish)(void *context, const struct ibpm_table_rows *rows);
 };
@@ -30,10 +30,9 @@ void ibpm_diagnostics_configure(struct ibpm_diagnostics *diagnostics, int64_t in
 /* Call once the engine has been closed. */
 void ibpm_diagnostics_closed(struct ibpm_diagnostics *diagnostics);
 
-/* The time of the incidents' table that it has, or -1 if it wants none. */
-int64_t ibpm_diagnostics_incidents_ns(const struct ibpm_diagnostics *diagnostics);
-void ibpm_diagnostics_take_incidents(struct ibpm_diagnostics *diagnostics,
-				     const struct ibpm_state_table *table);
+bool ibpm_diagnostics_want_incidents(const struct ibpm_diagnostics *diagnostics);
+/* `context` is the diagnostics. Does nothing with a table that they already have. */
+void ibpm_diagnostics_take_incidents(void *context, const struct ibpm_state_table *table);
 
 /* Asks what is due, without waiting; the engine brings the answers. Returns when to call again. */
 int64_t ibpm_diagnostics_work(struct ibpm_diagnostics *diagnostics, int64_t now);

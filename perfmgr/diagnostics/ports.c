@@ -153,9 +153,9 @@ bool ibpm_diagnostics_align(struct ibpm_diagnostics *diagnostics)
 	return true;
 }
 
-int64_t ibpm_diagnostics_incidents_ns(const struct ibpm_diagnostics *diagnostics)
+bool ibpm_diagnostics_want_incidents(const struct ibpm_diagnostics *diagnostics)
 {
-	return diagnostics->ports ? diagnostics->incidents_ns : -1;
+	return diagnostics->ports;
 }
 
 static void note_incident(struct ibpm_diagnostics *diagnostics,
@@ -174,12 +174,12 @@ static void note_incident(struct ibpm_diagnostics *diagnostics,
 	}
 }
 
-void ibpm_diagnostics_take_incidents(struct ibpm_diagnostics *diagnostics,
-				     const struct ibpm_state_table *table)
+void ibpm_diagnostics_take_incidents(void *context, const struct ibpm_state_table *table)
 {
+	struct ibpm_diagnostics *diagnostics = context;
 	struct ibpm_incident incident;
 
-	if (!ibpm_diagnostics_align(diagnostics))
+	if (table->time_ns == diagnostics->incidents_ns || !ibpm_diagnostics_align(diagnostics))
 		return;
 	diagnostics->incidents_ns = table->time_ns;
 	for (uint32_t i = 0; i < diagnostics->port_count; i++) {

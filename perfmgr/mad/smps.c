@@ -42,7 +42,7 @@ int ibpm_smps_open(struct ibpm_smps *smps, struct ibpm_error *error)
 
 	if (smps->channel)
 		return 0;
-	transport = smps->open(smps->context, error);
+	transport = smps->open(smps->context, IBPM_SMP_CLASS, error);
 	if (!transport)
 		return -1;
 	smps->channel = ibpm_engine_add(smps->engine, transport, &spec);

@@ -33,7 +33,7 @@ struct ibpm_smp {
 /* Starts as zeros, but for the first three. */
 struct ibpm_smps {
 	struct ibpm_engine *engine;
-	struct ibpm_transport *(*open)(void *context, struct ibpm_error *error);
+	ibpm_open_transport *open;
 	void *context;
 
 	uint64_t m_key;

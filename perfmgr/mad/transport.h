@@ -67,6 +67,9 @@ enum ibpm_mad_class {
 	IBPM_VENDOR_CLASS = 0x0a, /* NVIDIA's */
 };
 
+typedef struct ibpm_transport *ibpm_open_transport(void *context, enum ibpm_mad_class class,
+						   struct ibpm_error *error);
+
 /* Opens a umad port, and an agent of that class, on the local port with this GUID. */
 struct ibpm_transport *ibpm_umad_open(uint64_t port_guid, enum ibpm_mad_class class,
 				      struct ibpm_error *error);

@@ -28,8 +28,7 @@ struct ibpm_adapter_ops {
 			    struct ibpm_error *error);
 	/* Why no MAD may be sent now, or NULL. Only called once the options are good. */
 	const char *(*idle_reason)(void *context);
-	struct ibpm_transport *(*open_transport)(void *context, enum ibpm_mad_class class,
-						 struct ibpm_error *error);
+	ibpm_open_transport *open_transport;
 	/* Optional: for one that sends SMPs itself. Called whenever the transport is opened. */
 	int (*use_smps)(void *context, struct ibpm_smps *smps, struct ibpm_error *error);
 	/* `generation` is that of the topology in use. */

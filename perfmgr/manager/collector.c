@@ -24,12 +24,12 @@ int ibpm_collector_init(struct ibpm_collector *collector, struct ibpm_log *log,
 	*collector = (struct ibpm_collector){ .log = log,
 					      .hooks = *hooks,
 					      .smps = { .engine = &collector->engine,
-							.open = hooks->open_smps,
+							.open = hooks->open,
 							.context = hooks->sink.context },
 					      .saver.lock = PTHREAD_MUTEX_INITIALIZER };
 	collector->diagnostics = ibpm_diagnostics_create(
 		&collector->store, &collector->engine,
-		&(struct ibpm_diagnostics_hooks){ hooks->sink.context, hooks->open_vendor,
+		&(struct ibpm_diagnostics_hooks){ hooks->sink.context, hooks->open,
 						  hooks->check_lid, hooks->publish_table });
 	if (!collector->diagnostics)
 		return -1;

@@ -17,10 +17,8 @@ struct ibpm_collector_hooks {
 	enum ibpm_lid_owner (*check_lid)(void *context, uint64_t port_guid, uint16_t lid);
 	/* Asked many times a second while MADs go out, and before each Set. */
 	bool (*may_send)(void *context);
-	/* Opens a transport for SMPs. */
-	struct ibpm_transport *(*open_smps)(void *context, struct ibpm_error *error);
-	/* These two are needed only with the option `diagnostics`. */
-	struct ibpm_transport *(*open_vendor)(void *context, struct ibpm_error *error);
+	ibpm_open_transport *open; /* for SMPs and diagnostics */
+	/* Needed only with the option `diagnostics`. */
 	int (*publish_table)(void *context, const struct ibpm_table_rows *rows);
 	/* Optional: called now and then in a long sweep. It may set a new topology. */
 	void (*follow_topology)(void *context);

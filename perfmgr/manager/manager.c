@@ -171,29 +171,17 @@ static bool link_events_wait(void *context)
 	return ibpm_hub_link_events_wait(((struct ibpm_manager *)context)->requests.hub);
 }
 
-static struct ibpm_transport *open_smps(void *context, struct ibpm_error *error)
+static struct ibpm_transport *open_transport(void *context, enum ibpm_mad_class class,
+					     struct ibpm_error *error)
 {
 	const struct ibpm_setup *setup = &((struct ibpm_manager *)context)->setup;
 
-	return setup->ops->open_transport(setup->context, IBPM_SMP_CLASS, error);
-}
-
-static struct ibpm_transport *open_vendor(void *context, struct ibpm_error *error)
-{
-	const struct ibpm_setup *setup = &((struct ibpm_manager *)context)->setup;
-
-	return setup->ops->open_transport(setup->context, IBPM_VENDOR_CLASS, error);
+	return setup->ops->open_transport(setup->context, class, error);
 }
 
 static int publish_table(void *context, const struct ibpm_table_rows *rows)
 {
 	return ibpm_manager_publish_table(context, rows);
-}
-
-static void give_incidents(void *diagnostics, const struct ibpm_state_table *table)
-{
-	if (table->time_ns != ibpm_diagnostics_incidents_ns(diagnostics))
-		ibpm_diagnostics_take_incidents(diagnostics, table);
 }
 
 static int ensure_transport(struct ibpm_manager *manager, struct ibpm_error *error)
@@ -210,8 +198,7 @@ static int ensure_transport(struct ibpm_manager *manager, struct ibpm_error *err
 		errno = cause;
 		return ibpm_fail_errno(error, "the umad device is lost");
 	}
-	transport = manager->setup.ops->open_transport(manager->setup.context,
-						       IBPM_PERFORMANCE_CLASS, error);
+	transport = open_transport(manager, IBPM_PERFORMANCE_CLASS, error);
 	if (!transport)
 		return -1;
 	if (ibpm_collector_set_transport(collector, transport) < 0)
@@ -445,9 +432,9 @@ static int64_t run_round(struct ibpm_manager *manager)
 		sweep(manager, &pending);
 		return 0;
 	}
-	if (ibpm_diagnostics_incidents_ns(manager->collector.diagnostics) >= 0)
-		ibpm_hub_use_table(manager->requests.hub, IBPM_INCIDENTS_TABLE, give_incidents,
-				   manager->collector.diagnostics);
+	if (ibpm_diagnostics_want_incidents(manager->collector.diagnostics))
+		ibpm_hub_use_table(manager->requests.hub, IBPM_INCIDENTS_TABLE,
+				   ibpm_diagnostics_take_incidents, manager->collector.diagnostics);
 	work_ns = ibpm_collector_work(&manager->collector, due_ns);
 	return IBPM_MIN(work_ns, due_ns);
 }
@@ -495,8 +482,7 @@ struct ibpm_manager *ibpm_manager_create(const struct ibpm_adapter_ops *ops, voi
 		.sink = { post, manager },
 		.check_lid = check_lid,
 		.may_send = may_send,
-		.open_smps = open_smps,
-		.open_vendor = open_vendor,
+		.open = open_transport,
 		.publish_table = publish_table,
 		.follow_topology = follow_topology_in_sweep,
 		.last_shown = last_shown,

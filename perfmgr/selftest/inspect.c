@@ -33,13 +33,6 @@ static void take_smp(void *context, __attribute__((unused)) const struct ibpm_sm
 	take_answer(context, answer);
 }
 
-static struct ibpm_transport *open_smps(void *context, struct ibpm_error *error)
-{
-	const struct ibpm_selftest *test = ((struct ibpm_inspector *)context)->test;
-
-	return test->open(test->context, IBPM_SMP_CLASS, error);
-}
-
 int ibpm_inspector_open(struct ibpm_inspector *inspector, const struct ibpm_selftest *test,
 			struct ibpm_error *error)
 {
@@ -69,8 +62,8 @@ int ibpm_inspector_open(struct ibpm_inspector *inspector, const struct ibpm_self
 		return ibpm_fail(error, IBPM_NO_DEFAULT_PKEY);
 	inspector->pkey_index = (uint16_t)pkey_index;
 	inspector->smps = (struct ibpm_smps){ .engine = &inspector->engine,
-					      .open = open_smps,
-					      .context = inspector,
+					      .open = test->open,
+					      .context = test->context,
 					      .m_key = test->topology->m_key };
 	ibpm_smps_set_limits(&inspector->smps, &limits, 1);
 	return ibpm_smps_open(&inspector->smps, error);

@@ -12,8 +12,7 @@
 struct ibpm_selftest {
 	const struct ibpm_topology *topology; /* sorted */
 	const json_t *options;
-	struct ibpm_transport *(*open)(void *context, enum ibpm_mad_class class,
-				       struct ibpm_error *error);
+	ibpm_open_transport *open;
 	void *context;
 	FILE *report;
 	FILE *record; /* may be NULL */

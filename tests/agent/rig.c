@@ -53,19 +53,13 @@ static bool may_send(void *context)
 	return !rig->demoted && !rig->agent.dead;
 }
 
-static struct ibpm_transport *open_smps(void *context,
-					__attribute__((unused)) struct ibpm_error *error)
-{
-	return &((struct rig *)context)->smps.transport;
-}
-
-static struct ibpm_transport *open_vendor(void *context,
-					  __attribute__((unused)) struct ibpm_error *error)
+static struct ibpm_transport *open_transport(void *context, enum ibpm_mad_class class,
+					     __attribute__((unused)) struct ibpm_error *error)
 {
 	struct rig *rig = context;
 
-	rig->vendor_opens++;
-	return &rig->vendor.transport;
+	rig->vendor_opens += class == IBPM_VENDOR_CLASS;
+	return class == IBPM_VENDOR_CLASS ? &rig->vendor.transport : &rig->smps.transport;
 }
 
 static int publish_table(void *context, const struct ibpm_table_rows *rows)
@@ -169,8 +163,7 @@ void rig_start(struct rig *rig)
 	const struct ibpm_collector_hooks hooks = { .sink = { post, rig },
 						    .check_lid = check_lid,
 						    .may_send = may_send,
-						    .open_smps = open_smps,
-						    .open_vendor = open_vendor,
+						    .open = open_transport,
 						    .publish_table = publish_table,
 						    .follow_topology = follow_topology,
 						    .last_shown = last_shown };

@@ -57,6 +57,12 @@ static int64_t count(const struct view *view, const struct ibpm_end_facts *end, 
 			       counters);
 }
 
+static int64_t count_both(const struct view *view, uint64_t counters)
+{
+	return ibpm_add_counts(count(view, view->here, counters),
+			       count(view, view->there, counters));
+}
+
 static bool was_read(const struct view *view, const struct ibpm_end_facts *end)
 {
 	return view->cable->has_history ? end->was_read[view->look_back] : end->has_total != 0;
@@ -95,8 +101,7 @@ static double faults_a_ns(const struct ibpm_stay *stay)
 static bool is_faulty_of_late(const struct view *view)
 {
 	return flaps_of(view) > IBPM_BEARABLE_FLAPS ||
-	       ibpm_add_counts(count(view, view->here, IBPM_PHYSICAL_ERRORS),
-			       count(view, view->there, IBPM_PHYSICAL_ERRORS)) >= LEAST_ERRORS;
+	       count_both(view, IBPM_PHYSICAL_ERRORS) >= LEAST_ERRORS;
 }
 
 static bool has_fault_of(const struct view *view, const struct ibpm_stay *before)
@@ -105,8 +110,7 @@ static bool has_fault_of(const struct view *view, const struct ibpm_stay *before
 
 	return is_faulty(before) && is_faulty(now) &&
 	       SAME_FAULT * faults_a_ns(now) >= faults_a_ns(before) &&
-	       (count(view, view->here, IBPM_CABLE_ERRORS) ||
-		count(view, view->there, IBPM_CABLE_ERRORS));
+	       count_both(view, IBPM_CABLE_ERRORS);
 }
 
 static void say_faults(struct ibpm_advice *advice, const struct ibpm_stay *stay)
@@ -390,8 +394,7 @@ static void advise_on_quiet_cable(const struct view *view, struct ibpm_advice *a
 	const uint64_t errors = ibpm_counters_of_kind(IBPM_KIND_ERROR);
 	const struct ibpm_end_facts *here = view->here, *there = view->there;
 	uint64_t stuck = (here->stuck | there->stuck) & IBPM_CABLE_ERRORS;
-	int64_t few =
-		count(view, here, IBPM_PHYSICAL_ERRORS) + count(view, there, IBPM_PHYSICAL_ERRORS);
+	int64_t few = count_both(view, IBPM_PHYSICAL_ERRORS);
 	int64_t ever = at_both_ends(here->totals, there->totals,
 				    IBPM_PHYSICAL_ERRORS | IBPM_BIT(IBPM_FEC_UNCORRECTABLE_BLOCKS));
 
@@ -405,7 +408,7 @@ static void advise_on_quiet_cable(const struct view *view, struct ibpm_advice *a
 	else if (!here->was_read[IBPM_LAST_DAY] || !there->was_read[IBPM_LAST_DAY])
 		SAY(advice,
 		    "Nothing was seen to point at this cable, but not both ends' errors are known");
-	else if (count(view, here, errors) || count(view, there, errors))
+	else if (count_both(view, errors))
 		SAY(advice, "Its errors are not of the cable's making: they come from congestion, "
 			    "routes, partitions or an earlier hop");
 	else if (!ever)
@@ -427,8 +430,7 @@ static struct view view_from(const struct ibpm_cable_facts *cable, int end)
 			     IBPM_LAST_DAY,
 			     "in the last day" };
 
-	if (!count(&view, view.here, IBPM_CABLE_ERRORS) &&
-	    !count(&view, view.there, IBPM_CABLE_ERRORS)) {
+	if (!count_both(&view, IBPM_CABLE_ERRORS)) {
 		view.look_back = IBPM_LAST_WEEK;
 		view.in_time = "in the last week";
 	}

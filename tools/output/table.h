@@ -57,8 +57,8 @@ void ibpm_table_integer(struct ibpm_table *table, int64_t value);
 void ibpm_table_integer_if(struct ibpm_table *table, bool known, int64_t value);
 void ibpm_table_real(struct ibpm_table *table, double value);  /* NAN is unknown */
 void ibpm_table_guid(struct ibpm_table *table, uint64_t guid); /* 0 is unknown */
-void ibpm_table_port(struct ibpm_table *table, uint64_t guid,
-		     unsigned number); /* unknown without a GUID */
+/* Unknown without a GUID. */
+void ibpm_table_port(struct ibpm_table *table, uint64_t guid, unsigned number);
 
 /* Prints the heading and the rows so far, for continuous output. Columns never shrink. */
 void ibpm_table_flush(struct ibpm_table *table);

@@ -8,12 +8,8 @@
 #define MOST_SAMPLES 4000000
 #define LEAST_PERIODS 16
 
-struct sum {
-	double total, seconds;
-};
-
 struct port_sums {
-	struct sum xmit_bytes, rcv_bytes, xmit_wait;
+	struct ibpm_mean xmit_bytes, rcv_bytes, xmit_wait;
 	bool lower_bound;
 };
 
@@ -31,26 +27,13 @@ static double seconds_within(const struct ibpm_period *period, struct ibpm_span 
 	return period->stored.ns ? (double)IBPM_MAX(ns, 1000) / 1e9 : 0;
 }
 
-static void add(struct sum *sum, double rate, double seconds)
-{
-	if (isnan(rate))
-		return;
-	sum->total += rate * seconds;
-	sum->seconds += seconds;
-}
-
-static double mean(struct sum sum)
-{
-	return sum.seconds > 0 ? sum.total / sum.seconds : NAN;
-}
-
 static void add_period(struct port_sums *sums, const struct ibpm_rates *rates, uint32_t count,
 		       double seconds)
 {
 	for (uint32_t i = 0; i < count; i++) {
-		add(&sums[i].xmit_bytes, rates[i].xmit_bytes, seconds);
-		add(&sums[i].rcv_bytes, rates[i].rcv_bytes, seconds);
-		add(&sums[i].xmit_wait, rates[i].xmit_wait, seconds);
+		ibpm_mean_add(&sums[i].xmit_bytes, rates[i].xmit_bytes, seconds);
+		ibpm_mean_add(&sums[i].rcv_bytes, rates[i].rcv_bytes, seconds);
+		ibpm_mean_add(&sums[i].xmit_wait, rates[i].xmit_wait, seconds);
 		sums[i].lower_bound |= rates[i].lower_bound;
 	}
 }
@@ -107,9 +90,9 @@ void ibpm_find_means(struct ibpm_means *means, struct ibpm_db *db, const struct 
 
 		*rates = ibpm_rates_unknown();
 		rates->seconds = sums[i].xmit_bytes.seconds;
-		rates->xmit_bytes = mean(sums[i].xmit_bytes);
-		rates->rcv_bytes = mean(sums[i].rcv_bytes);
-		rates->xmit_wait = mean(sums[i].xmit_wait);
+		rates->xmit_bytes = ibpm_mean_of(sums[i].xmit_bytes);
+		rates->rcv_bytes = ibpm_mean_of(sums[i].rcv_bytes);
+		rates->xmit_wait = ibpm_mean_of(sums[i].xmit_wait);
 		rates->lower_bound = sums[i].lower_bound;
 	}
 	free(periods.items);

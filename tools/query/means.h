@@ -3,7 +3,28 @@
 #ifndef IBPM_QUERY_MEANS_H
 #define IBPM_QUERY_MEANS_H
 
+#include <math.h>
+
 #include "tools/query/past.h"
+
+/* A mean over time of the rates that are known. Starts as zeros. */
+struct ibpm_mean {
+	double total, seconds;
+};
+
+static inline void ibpm_mean_add(struct ibpm_mean *mean, double rate, double seconds)
+{
+	if (isnan(rate))
+		return;
+	mean->total += rate * seconds;
+	mean->seconds += seconds;
+}
+
+/* NAN without a rate. */
+static inline double ibpm_mean_of(struct ibpm_mean mean)
+{
+	return mean.seconds > 0 ? mean.total / mean.seconds : NAN;
+}
 
 /* Starts as zeros, but for the first three. */
 struct ibpm_means {

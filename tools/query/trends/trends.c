@@ -105,27 +105,15 @@ static void study_errors(struct study *study)
 	free(counting.drops);
 }
 
-struct mean {
-	double sum, seconds;
-};
-
 /* Bytes a second at a sign's port. */
 struct load {
-	struct mean received_before, received_now, either_way_now;
+	struct ibpm_mean received_before, received_now, either_way_now;
 };
 
 struct weighing {
 	const struct ibpm_trends *trends;
 	struct load *loads; /* for each sign */
 };
-
-static void add(struct mean *mean, double value, double seconds)
-{
-	if (isnan(value))
-		return;
-	mean->sum += value * seconds;
-	mean->seconds += seconds;
-}
 
 static void add_loads(void *context, struct ibpm_span period, double seconds,
 		      const struct ibpm_rates *rates)
@@ -139,12 +127,12 @@ static void add_loads(void *context, struct ibpm_span period, double seconds,
 		struct load *load = &weighing->loads[i];
 
 		if (period.until_ns > points[sign->trend.first].since_ns) {
-			add(&load->received_now, rate->rcv_bytes, seconds);
-			add(&load->either_way_now, fmax(rate->rcv_bytes, rate->xmit_bytes),
-			    seconds);
+			ibpm_mean_add(&load->received_now, rate->rcv_bytes, seconds);
+			ibpm_mean_add(&load->either_way_now,
+				      fmax(rate->rcv_bytes, rate->xmit_bytes), seconds);
 		} else if (period.until_ns > points[0].since_ns &&
 			   period.until_ns <= points[sign->series.count / 2 - 1].until_ns) {
-			add(&load->received_before, rate->rcv_bytes, seconds);
+			ibpm_mean_add(&load->received_before, rate->rcv_bytes, seconds);
 		}
 	}
 }
@@ -152,11 +140,11 @@ static void add_loads(void *context, struct ibpm_span period, double seconds,
 /* A load that is not known is NAN here, and raises no doubt. */
 static enum ibpm_trend_doubt doubt_of(const struct ibpm_sign *sign, const struct load *load)
 {
-	double before = load->received_before.sum / load->received_before.seconds;
-	double now = load->received_now.sum / load->received_now.seconds;
+	double before = ibpm_mean_of(load->received_before);
+	double now = ibpm_mean_of(load->received_now);
 	double factor = isnan(before) ? NAN : now / fmax(before, IDLE_BYTES_PER_S);
 
-	if (load->either_way_now.sum / load->either_way_now.seconds < IDLE_BYTES_PER_S)
+	if (ibpm_mean_of(load->either_way_now) < IDLE_BYTES_PER_S)
 		return IBPM_LINK_IS_IDLE;
 	if (sign->signal == IBPM_SIGNAL_ERRORS && factor >= LEAST_LOAD_FACTOR &&
 	    sign->trend.factor < 2 * factor)
