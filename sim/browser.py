@@ -8,8 +8,10 @@ from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 
-from .process import find_program, wait_for
+from .installation import SOURCE
+from .process import HarnessError, find_program, wait_for
 
+_AXE = SOURCE / "build/axe/node_modules/axe-core/axe.min.js"
 _FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
           "--disable-background-networking", "--disable-component-update", "--disable-sync",
           "--disable-dev-shm-usage", "--no-proxy-server", "--window-size=1400,1200",
@@ -55,6 +57,28 @@ class Browser:
     def click(self, selector: str, text: str) -> None:
         next(each for each in self.find(selector)
              if text in each.get_attribute("textContent")).click()
+
+    def resize(self, width: int, height: int = 800) -> None:
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
+            "width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
+
+    def set_zone(self, name: str) -> None:
+        self.driver.execute_cdp_cmd("Emulation.setTimezoneOverride", {"timezoneId": name})
+
+    def reset(self) -> None:
+        self.driver.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+        self.set_zone("")
+
+    def violations(self) -> list[str]:
+        """What axe-core finds wrong with the page's accessibility."""
+        if not _AXE.exists():
+            raise HarnessError("axe-core is missing: run scripts/install-axe")
+        if not self.driver.execute_script("return 'axe' in window"):
+            self.driver.execute_script(_AXE.read_text())
+        return list(self.driver.execute_async_script("""
+            axe.run({ resultTypes: ['violations'] }).then(found => arguments[0](
+              found.violations.flatMap(rule => rule.nodes.map(node =>
+                `${rule.id}: ${node.html}: ${node.failureSummary}`))))"""))
 
     def console_errors(self) -> list[str]:
         return [entry["message"] for entry in self.driver.get_log("browser")

@@ -219,9 +219,14 @@ tools_ibpm_SOURCES += \
 	tools/dashboard/server/cable.h \
 	tools/dashboard/server/http.c \
 	tools/dashboard/server/http.h \
+	tools/dashboard/server/routes_cable.c \
+	tools/dashboard/server/routes_events.c \
 	tools/dashboard/server/routes_fabric.c \
 	tools/dashboard/server/routes_history.c \
+	tools/dashboard/server/routes_hosts.c \
+	tools/dashboard/server/routes_incidents.c \
 	tools/dashboard/server/routes_map.c \
+	tools/dashboard/server/routes_search.c \
 	tools/dashboard/server/routes_window.c \
 	tools/query/fabric_view.c \
 	tools/query/fabric_view.h
@@ -229,12 +234,18 @@ tools_ibpm_LDADD += $(DASHBOARD_LIBS)
 dist_dashboard_DATA = \
 	tools/dashboard/web/api.js \
 	tools/dashboard/web/app.js \
+	tools/dashboard/web/cards.js \
 	tools/dashboard/web/chart.js \
 	tools/dashboard/web/dom.js \
 	tools/dashboard/web/events.js \
 	tools/dashboard/web/format.js \
+	tools/dashboard/web/freshness.js \
+	tools/dashboard/web/history.js \
+	tools/dashboard/web/host.js \
 	tools/dashboard/web/icon.svg \
+	tools/dashboard/web/incident.js \
 	tools/dashboard/web/index.html \
+	tools/dashboard/web/keep.js \
 	tools/dashboard/web/layout.js \
 	tools/dashboard/web/link.js \
 	tools/dashboard/web/map.js \
@@ -242,8 +253,10 @@ dist_dashboard_DATA = \
 	tools/dashboard/web/overview.js \
 	tools/dashboard/web/parts.js \
 	tools/dashboard/web/place.js \
+	tools/dashboard/web/range.js \
 	tools/dashboard/web/search.js \
 	tools/dashboard/web/style.css \
+	tools/dashboard/web/table.js \
 	tools/dashboard/web/windows.js
 
 if HAVE_DYGRAPHS

@@ -71,6 +71,23 @@ char *ibpm_text_trim(char *text)
 	return text;
 }
 
+void ibpm_text_squeeze(char *to, size_t size, const char *from)
+{
+	static const char spaces[] = " \t\r\n";
+	size_t length = 0;
+
+	for (from += strspn(from, spaces); *from && length + 1 < size;) {
+		size_t gap = strspn(from, spaces);
+
+		from += gap;
+		if (!gap)
+			to[length++] = *from++;
+		else if (*from)
+			to[length++] = ' ';
+	}
+	to[length] = '\0';
+}
+
 void ibpm_text_append(char *to, size_t size, const char *format, ...)
 {
 	size_t used = strlen(to);

@@ -14,6 +14,9 @@ void ibpm_text_clean(char *to, size_t size, const char *from, size_t length);
 /* Cuts white space off both ends, in place. */
 char *ibpm_text_trim(char *text);
 
+/* Copies the words with one space between them, cutting what does not fit. */
+void ibpm_text_squeeze(char *to, size_t size, const char *from);
+
 /* Adds to the string in `to`, cutting what does not fit. */
 __attribute__((format(printf, 3, 4))) void ibpm_text_append(char *to, size_t size,
 							    const char *format, ...);

@@ -30,46 +30,37 @@ static void take_totals(const struct ibpm_snapshot *fabric, struct ibpm_end_fact
 			facts->totals[id] = (int64_t)ibpm_port_totals(fabric, port)[id];
 }
 
-static struct ibpm_end_facts end_facts(const struct ibpm_snapshot *fabric, uint32_t index,
-				       const struct ibpm_state_table *diagnostics)
+static void take_live_facts(const struct ibpm_snapshot *fabric,
+			    const struct ibpm_state_table *diagnostics,
+			    struct ibpm_end_facts *facts)
 {
-	struct ibpm_end_facts facts = { .index = index };
-	struct ibpm_end end = ibpm_end_at(fabric, index);
+	struct ibpm_end end = ibpm_end_at(fabric, facts->index);
+	struct ibpm_diagnostics_row row;
 
-	facts.has_diagnostics =
-		ibpm_diagnostics_find(diagnostics, end.guid, end.port, &facts.diagnostics);
-	if (!facts.has_diagnostics)
-		facts.diagnostics = ibpm_diagnostics_unread(end.guid, end.port);
-	if (index != IBPM_NO_PORT)
-		take_totals(fabric, &facts);
-	return facts;
+	facts->has_diagnostics = ibpm_diagnostics_find(diagnostics, end.guid, end.port, &row);
+	if (facts->has_diagnostics)
+		facts->diagnostics = row;
+	if (facts->index != IBPM_NO_PORT)
+		take_totals(fabric, facts);
 }
 
-/* The end that was named comes first. */
 static struct cables list_cables(const struct ibpm_time_range *range,
 				 const struct ibpm_state_table *diagnostics)
 {
-	const struct ibpm_snapshot *fabric = range->scope.fabric;
-	int64_t time_ns = IBPM_MIN(range->span.until_ns, ibpm_wall_ns());
-	struct cables cables = { 0 };
+	struct cables cables;
 
-	for (uint32_t i = 0; i < fabric->port_count; i++) {
-		uint32_t peer = ibpm_cable_has_both_ends(fabric, i)
-					? ibpm_snapshot_port(fabric, i)->peer
-					: IBPM_NO_PORT;
-
-		if (!range->scope.chosen[i] || (peer < i && range->scope.chosen[peer]))
-			continue;
-		if (!ibpm_grow(&cables.items, cables.count, sizeof(*cables.items)))
-			ibpm_need(NULL);
-		cables.items[cables.count++] = (struct ibpm_cable_facts){
-			.fabric = fabric,
-			.time_ns = time_ns,
-			.ends = { end_facts(fabric, i, diagnostics),
-				  end_facts(fabric, peer == i ? IBPM_NO_PORT : peer, diagnostics) },
-		};
-	}
+	cables.items = ibpm_need(ibpm_list_cables(&range->scope, range->span, &cables.count));
+	for (size_t i = 0; i < 2 * cables.count; i++)
+		take_live_facts(range->scope.fabric, diagnostics, &cables.items[i / 2].ends[i % 2]);
 	return cables;
+}
+
+static void print_rows(const struct cables *cables, enum ibpm_format format)
+{
+	struct ibpm_table *table = ibpm_table_create(stdout, format);
+
+	ibpm_put_cable_rows(table, cables->items, cables->count);
+	ibpm_table_finish(table);
 }
 
 static void find_plans(struct cables *cables, const struct ibpm_baseline *baseline,
@@ -169,7 +160,7 @@ static int run(const struct ibpm_cli *cli)
 	if (cli->format == IBPM_FORMAT_TABLE)
 		print_screens(cli, &subject, &cables, diagnostics && diagnostics->version);
 	else
-		ibpm_print_cable_rows(cables.items, cables.count, cli->format);
+		print_rows(&cables, cli->format);
 	free(cables.items);
 	ibpm_baseline_destroy(baseline);
 	ibpm_subject_close(&subject);

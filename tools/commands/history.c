@@ -26,7 +26,7 @@ static int run(const struct ibpm_cli *cli)
 
 		if (!range.scope.chosen[i])
 			continue;
-		if (ibpm_query_history(&steps, range.span, end, &error) < 0)
+		if (ibpm_query_history(&steps, range.span, &end, 1, &error) < 0)
 			ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
 		/* Many ports' rows could fill the memory. Only a table must wait for its widths. */
 		if (cli->format != IBPM_FORMAT_TABLE)

@@ -7,8 +7,9 @@
 #include "tools/output/table.h"
 
 void ibpm_print_cable_screen(const struct ibpm_cable_facts *cable);
-void ibpm_print_cable_rows(const struct ibpm_cable_facts *cables, size_t count,
-			   enum ibpm_format format);
+/* Adds the columns too. */
+void ibpm_put_cable_rows(struct ibpm_table *table, const struct ibpm_cable_facts *cables,
+			 size_t count);
 
 /* Such as "-1.52 -1.48 -7.31 -1.6". Empty if the power is not known, or only the weakest lane's. */
 struct ibpm_lane_list {

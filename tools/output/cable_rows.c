@@ -93,11 +93,9 @@ static void put_row(struct ibpm_table *table, const struct ibpm_cable_facts *cab
 	ibpm_table_text(table, advice->end == !side ? NULL : advice->reason);
 }
 
-void ibpm_print_cable_rows(const struct ibpm_cable_facts *cables, size_t count,
-			   enum ibpm_format format)
+void ibpm_put_cable_rows(struct ibpm_table *table, const struct ibpm_cable_facts *cables,
+			 size_t count)
 {
-	struct ibpm_table *table = ibpm_table_create(stdout, format);
-
 	ibpm_table_add_columns(table, columns, IBPM_COUNT(columns));
 	for (const struct ibpm_cable_facts *cable = cables; cable < cables + count; cable++) {
 		const struct ibpm_advice advice = ibpm_advise(cable);
@@ -105,5 +103,4 @@ void ibpm_print_cable_rows(const struct ibpm_cable_facts *cables, size_t count,
 		for (int side = 0; side < 2 && cable->ends[side].index != IBPM_NO_PORT; side++)
 			put_row(table, cable, side, &advice);
 	}
-	ibpm_table_finish(table);
 }

@@ -21,15 +21,33 @@ struct ibpm_short_text ibpm_format_quantity(double value, const char *unit)
 	return result;
 }
 
-struct ibpm_short_text ibpm_format_time(int64_t time_ns)
+static bool names_zone;
+
+void ibpm_format_times_with_zone(void)
+{
+	names_zone = true;
+}
+
+static struct ibpm_short_text format_time(int64_t time_ns, bool is_local)
 {
 	time_t seconds = (time_t)(time_ns / IBPM_SECOND);
 	struct ibpm_short_text result = { "" };
-	struct tm local;
+	struct tm fields;
 
-	if (localtime_r(&seconds, &local))
-		strftime(result.text, sizeof(result.text), "%Y-%m-%d %H:%M:%S", &local);
+	if ((is_local ? localtime_r : gmtime_r)(&seconds, &fields))
+		strftime(result.text, sizeof(result.text),
+			 is_local && names_zone ? "%F %T %z" : "%F %T", &fields);
 	return result;
+}
+
+struct ibpm_short_text ibpm_format_time(int64_t time_ns)
+{
+	return format_time(time_ns, true);
+}
+
+struct ibpm_short_text ibpm_format_utc(int64_t time_ns)
+{
+	return format_time(time_ns, false);
 }
 
 struct ibpm_long_text ibpm_format_state(const char *state, const char *reason)

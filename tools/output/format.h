@@ -11,6 +11,10 @@ struct ibpm_short_text ibpm_format_quantity(double value, const char *unit);
 
 /* Local time, to the second. */
 struct ibpm_short_text ibpm_format_time(int64_t time_ns);
+/* From now on, local times name their zone. For readers who are not on this machine. */
+void ibpm_format_times_with_zone(void);
+/* The same form, which spreadsheets take for a time, but in UTC. */
+struct ibpm_short_text ibpm_format_utc(int64_t time_ns);
 
 struct ibpm_long_text {
 	char text[1024];

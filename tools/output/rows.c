@@ -37,7 +37,7 @@ void ibpm_put_point(struct ibpm_table *table, const struct ibpm_point *point)
 	ibpm_table_real(table, point->per_s[IBPM_POINT_WAIT]);
 	ibpm_table_integer(table, point->errors);
 	ibpm_table_real(table, point->per_s[IBPM_POINT_PEER_WAIT]);
-	ibpm_table_integer_if(table, point->peer.guid, point->peer_errors);
+	ibpm_table_integer_if(table, point->has_peers, point->peer_errors);
 	ibpm_table_integer(table, point->lower_bound);
 	ibpm_table_text(table, point->lower_bound ? "(at least)" : "");
 }
@@ -107,6 +107,7 @@ void ibpm_add_incident_columns(struct ibpm_table *table, bool of_the_past)
 		{ "host_count", NULL, IBPM_AS_NUMBER },
 		{ "muted", NULL, IBPM_AS_FLAG },
 		{ "maintenance", NULL, IBPM_AS_FLAG },
+		{ "problem", NULL, IBPM_AS_FLAG },
 		{ NULL, "MESSAGE", IBPM_AS_TEXT },
 		IBPM_LABEL_COLUMNS,
 	};
@@ -145,6 +146,7 @@ void ibpm_put_incident(struct ibpm_table *table, const struct ibpm_incident *inc
 	ibpm_table_integer(table, row->host_count);
 	ibpm_table_integer(table, muted);
 	ibpm_table_integer(table, planned);
+	ibpm_table_integer(table, row->flags & IBPM_INCIDENT_IS_PROBLEM);
 	snprintf(line, sizeof(line), "%s%s%s%s%s%s", incident->message, muted ? " (muted)" : "",
 		 planned ? " (in maintenance)" : "", *incident->note ? " [" : "", incident->note,
 		 *incident->note ? "]" : "");
@@ -203,6 +205,7 @@ void ibpm_put_finding(struct ibpm_table *table, const struct ibpm_link_finding *
 	ibpm_table_integer_if(table, finding->since_ns, finding->since_ns);
 	ibpm_table_integer_if(table, finding->until_ns, finding->until_ns);
 	ibpm_table_integer_if(table, finding->times, finding->times);
+	ibpm_table_integer(table, finding->problem < IBPM_LINK_REBOOTED && !finding->until_ns);
 }
 
 void ibpm_add_cable_columns(struct ibpm_table *table)
@@ -217,6 +220,7 @@ void ibpm_add_finding_columns(struct ibpm_table *table, bool of_the_past)
 		{ "since", of_the_past ? "SINCE" : NULL, IBPM_AS_TIME },
 		{ "until", of_the_past ? "UNTIL" : NULL, IBPM_AS_TIME },
 		{ "times", of_the_past ? "TIMES" : NULL, IBPM_AS_NUMBER },
+		{ "fault", NULL, IBPM_AS_FLAG },
 		IBPM_LABEL_COLUMNS,
 	};
 

@@ -31,7 +31,9 @@ struct ibpm_table {
 	size_t rows;
 	bool started;
 	bool json_lines;
-	bool is_html; /* its `format` is then IBPM_FORMAT_TABLE */
+	bool has_readable_times;
+	int64_t times_ns[MAX_COLUMNS]; /* in this row, by column; 0 if unknown */
+	bool is_html;		       /* its `format` is then IBPM_FORMAT_TABLE */
 
 	/*
 	 * Rows wait here, so that making them never waits for the output and a failure prints none.
@@ -64,6 +66,11 @@ void ibpm_table_add_columns(struct ibpm_table *table, const struct ibpm_column *
 void ibpm_table_json_lines(struct ibpm_table *table)
 {
 	table->json_lines = table->format == IBPM_FORMAT_JSON;
+}
+
+void ibpm_table_readable_times(struct ibpm_table *table)
+{
+	table->has_readable_times = table->format == IBPM_FORMAT_CSV;
 }
 
 void ibpm_table_add_counters(struct ibpm_table *table, uint64_t counters)
@@ -154,6 +161,21 @@ static void csv_string(FILE *out, const char *text)
 	putc_unlocked('"', out);
 }
 
+static void add_readable_times(struct ibpm_table *table, bool is_heading)
+{
+	for (size_t i = 0; table->has_readable_times && i < table->column_count; i++) {
+		if (table->columns[i].style != IBPM_AS_TIME || !heading(table, i))
+			continue;
+		if (is_heading) {
+			fprintf(table->waiting.out, ",%s_utc", heading(table, i));
+			continue;
+		}
+		fprintf(table->waiting.out, ",%s",
+			table->times_ns[i] ? ibpm_format_utc(table->times_ns[i]).text : "");
+		table->times_ns[i] = 0;
+	}
+}
+
 static void start(struct ibpm_table *table)
 {
 	size_t shown = 0;
@@ -169,6 +191,7 @@ static void start(struct ibpm_table *table)
 			csv_string(table->waiting.out, heading(table, i));
 		}
 	}
+	add_readable_times(table, true);
 	if (table->format != IBPM_FORMAT_TABLE && !table->json_lines)
 		putc(table->format == IBPM_FORMAT_JSON ? '[' : '\n', table->waiting.out);
 }
@@ -222,6 +245,7 @@ static void put(struct ibpm_table *table, const char *text, bool is_string)
 	fill_labels(table);
 	if (table->column < table->column_count)
 		return;
+	add_readable_times(table, false);
 	if (table->format != IBPM_FORMAT_TABLE)
 		putc_unlocked(table->format == IBPM_FORMAT_JSON ? '}' : '\n', table->waiting.out);
 	if (table->json_lines)
@@ -305,6 +329,7 @@ void ibpm_table_integer(struct ibpm_table *table, int64_t value)
 	} else if (style == IBPM_AS_TIME) {
 		snprintf(text, sizeof(text), "%" PRId64 ".%06d", value / IBPM_SECOND,
 			 abs((int)(value % IBPM_SECOND / 1000)));
+		table->times_ns[table->column] = value;
 		put(table, text, false);
 	} else if (!put_rounded(table, (double)value)) {
 		put(table, decimal(text + sizeof(text), value), false);

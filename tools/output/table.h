@@ -48,6 +48,8 @@ void ibpm_table_add_columns(struct ibpm_table *table, const struct ibpm_column *
 			    size_t count);
 /* Prints JSON as one object a line, for endless output. Call it before the first cell. */
 void ibpm_table_json_lines(struct ibpm_table *table);
+/* Ends each row of CSV with its times once more, as text, in columns such as `time_utc`. */
+void ibpm_table_readable_times(struct ibpm_table *table);
 /* Adds a column for each counter in the mask. Table format shows only bytes, packets and wait. */
 void ibpm_table_add_counters(struct ibpm_table *table, uint64_t counters);
 

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <stdlib.h>
 
+#include <ibpm/cable.h>
+
 #include "tools/query/cables.h"
 #include "tools/query/coverage.h"
 #include "tools/query/modules.h"
@@ -18,6 +20,41 @@ struct gathering {
 	struct place *by_id;
 	struct ibpm_port_ids ids;
 };
+
+static struct ibpm_end_facts no_facts(const struct ibpm_snapshot *fabric, uint32_t index)
+{
+	struct ibpm_end end = ibpm_end_at(fabric, index);
+
+	return (struct ibpm_end_facts){ .index = index,
+					.diagnostics =
+						ibpm_diagnostics_unread(end.guid, end.port) };
+}
+
+struct ibpm_cable_facts *ibpm_list_cables(const struct ibpm_scope *scope, struct ibpm_span span,
+					  size_t *count)
+{
+	const struct ibpm_snapshot *fabric = scope->fabric;
+	int64_t time_ns = IBPM_MIN(span.until_ns, ibpm_wall_ns());
+	struct ibpm_cable_facts *cables =
+		calloc(ibpm_scope_count(scope) + 1, sizeof(struct ibpm_cable_facts));
+
+	*count = 0;
+	for (uint32_t i = 0; cables && i < fabric->port_count; i++) {
+		uint32_t peer = ibpm_cable_has_both_ends(fabric, i)
+					? ibpm_snapshot_port(fabric, i)->peer
+					: IBPM_NO_PORT;
+
+		if (!scope->chosen[i] || (peer < i && scope->chosen[peer]))
+			continue;
+		cables[(*count)++] = (struct ibpm_cable_facts){
+			.fabric = fabric,
+			.time_ns = time_ns,
+			.ends = { no_facts(fabric, i),
+				  no_facts(fabric, peer == i ? IBPM_NO_PORT : peer) },
+		};
+	}
+	return cables;
+}
 
 /* Returns the port's id, or 0, and notes when it got its peer. */
 static int64_t find_port(struct ibpm_db *db, struct ibpm_cable_facts *cable,

@@ -5,11 +5,16 @@
 
 #include "tools/analysis/advice.h"
 #include "tools/query/database.h"
+#include "tools/query/scope.h"
 
 /*
- * Each cable must have its fabric, time and ends' indexes, the same time for all, and no port may
- * be in two. An end that has a reading of its diagnostics keeps it.
+ * Returns the cables of the chosen ports at the span's end, with no facts yet and the end that was
+ * named first. The caller frees them. NULL if out of memory.
  */
+struct ibpm_cable_facts *ibpm_list_cables(const struct ibpm_scope *scope, struct ibpm_span span,
+					  size_t *count);
+
+/* Adds the facts to such a list. An end that has a reading of its diagnostics keeps it. */
 int ibpm_query_cables(struct ibpm_db *db, struct ibpm_cable_facts *cables, size_t count,
 		      struct ibpm_error *error);
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/util/text.h"
@@ -16,6 +17,9 @@ static const char first_sql[] = SELECT_EVENTS "WHERE time > :since AND time <= :
 					      " AND +id > :after ORDER BY +id";
 static const char later_sql[] = SELECT_EVENTS "WHERE +time > :since AND +time <= :until"
 					      " AND id > :after ORDER BY id";
+static const char newest_sql[] = SELECT_EVENTS
+	"WHERE +time > :since AND +time <= :until"
+	" AND id >= (SELECT min(+id) FROM event WHERE time > :since) ORDER BY id DESC";
 
 enum {
 	ID,
@@ -60,13 +64,45 @@ int ibpm_parse_event_types(const char *list, uint64_t *types, struct ibpm_error 
 	return 0;
 }
 
-static bool is_wanted(const struct ibpm_event_query *query, const struct ibpm_stored_event *event)
+static struct ibpm_stored_event read_event(sqlite3_stmt *row)
 {
+	return (struct ibpm_stored_event){
+		.id = ibpm_db_count(row, ID),
+		.time_ns = ibpm_db_time_ns(row, TIME),
+		.type = ibpm_db_text(row, TYPE),
+		.severity = ibpm_db_text(row, SEVERITY),
+		.message = ibpm_db_text(row, MESSAGE),
+		.end = ibpm_db_port(row, END),
+		.peer = ibpm_db_port(row, PEER),
+		.value = ibpm_db_count(row, VALUE),
+	};
+}
+
+static bool is_wanted(const struct ibpm_event_query *query, sqlite3_stmt *row, void *context)
+{
+	const char *type = query->types == IBPM_ALL_EVENTS ? NULL : ibpm_db_text(row, TYPE);
+	struct ibpm_stored_event event;
+
 	if (query->types != IBPM_ALL_EVENTS &&
-	    !(event->type && (query->types & type_bit(event->type, strlen(event->type)))))
+	    !(type && (query->types & type_bit(type, strlen(type)))))
 		return false;
-	return ibpm_scope_has(&query->scope, event->end) ||
-	       ibpm_scope_has(&query->scope, event->peer);
+	if (!ibpm_scope_has(&query->scope, ibpm_db_port(row, END)) &&
+	    !ibpm_scope_has(&query->scope, ibpm_db_port(row, PEER)))
+		return false;
+	event = read_event(row);
+	return !query->accepts || query->accepts(context, &event);
+}
+
+static void give_event(struct ibpm_db *db, sqlite3_stmt *row,
+		       void (*each)(void *context, const struct ibpm_stored_event *event),
+		       void *context)
+{
+	char name[IBPM_NAME_SIZE], peer_name[IBPM_NAME_SIZE];
+	struct ibpm_stored_event event = read_event(row);
+
+	ibpm_find_name(db, &event.end, event.time_ns, name);
+	ibpm_find_name(db, &event.peer, event.time_ns, peer_name);
+	each(context, &event);
 }
 
 int ibpm_query_events(struct ibpm_db *db, struct ibpm_event_query *query,
@@ -79,24 +115,32 @@ int ibpm_query_events(struct ibpm_db *db, struct ibpm_event_query *query,
 	row = ibpm_db_query(db, query->after_id ? later_sql : first_sql, &query->span);
 	ibpm_db_bind(row, ":after", query->after_id);
 	while (ibpm_db_next(db, row)) {
-		char name[IBPM_NAME_SIZE], peer_name[IBPM_NAME_SIZE];
-		struct ibpm_stored_event event = {
-			.id = ibpm_db_count(row, ID),
-			.time_ns = ibpm_db_time_ns(row, TIME),
-			.type = ibpm_db_text(row, TYPE),
-			.severity = ibpm_db_text(row, SEVERITY),
-			.message = ibpm_db_text(row, MESSAGE),
-			.end = ibpm_db_port(row, END),
-			.peer = ibpm_db_port(row, PEER),
-			.value = ibpm_db_count(row, VALUE),
-		};
-
-		query->after_id = event.id;
-		if (!is_wanted(query, &event))
-			continue;
-		ibpm_find_name(db, &event.end, event.time_ns, name);
-		ibpm_find_name(db, &event.peer, event.time_ns, peer_name);
-		each(context, &event);
+		query->after_id = ibpm_db_count(row, ID);
+		if (is_wanted(query, row, context))
+			give_event(db, row, each, context);
 	}
 	return ibpm_db_end(db, error);
+}
+
+int ibpm_query_newest_events(struct ibpm_db *db, const struct ibpm_event_query *query, size_t most,
+			     void (*each)(void *context, const struct ibpm_stored_event *event),
+			     void *context, struct ibpm_error *error)
+{
+	int64_t *ids = ibpm_db_calloc(db, most + 1, sizeof(*ids));
+	sqlite3_stmt *row;
+	size_t count = 0;
+
+	ibpm_db_begin(db);
+	row = ibpm_db_query(db, newest_sql, &query->span);
+	while (ids && count <= most && ibpm_db_next(db, row))
+		if (is_wanted(query, row, context))
+			ids[count++] = ibpm_db_count(row, ID);
+	row = ibpm_db_query(db, SELECT_EVENTS "WHERE id = :id", NULL);
+	for (size_t left = IBPM_MIN(count, most); left; left--) {
+		ibpm_db_bind(row, ":id", ids[left - 1]);
+		while (ibpm_db_next(db, row))
+			give_event(db, row, each, context);
+	}
+	free(ids);
+	return ibpm_db_end(db, error) < 0 ? -1 : count > most;
 }

@@ -20,6 +20,8 @@ struct ibpm_event_query {
 	struct ibpm_scope scope; /* an event matches if either end is in scope */
 	uint64_t types;		 /* IBPM_BIT() of each, or IBPM_ALL_EVENTS */
 	int64_t after_id;	 /* each query advances it, so the next gets only new events */
+	/* A further test, or NULL. The event has no names yet. */
+	bool (*accepts)(void *context, const struct ibpm_stored_event *event);
 };
 
 /* Adds a list such as "link_down,trap" to a mask. */
@@ -29,5 +31,9 @@ int ibpm_parse_event_types(const char *list, uint64_t *types, struct ibpm_error 
 int ibpm_query_events(struct ibpm_db *db, struct ibpm_event_query *query,
 		      void (*each)(void *context, const struct ibpm_stored_event *event),
 		      void *context, struct ibpm_error *error);
+/* The same for the newest `most` of them. Returns 1 if there are more. */
+int ibpm_query_newest_events(struct ibpm_db *db, const struct ibpm_event_query *query, size_t most,
+			     void (*each)(void *context, const struct ibpm_stored_event *event),
+			     void *context, struct ibpm_error *error);
 
 #endif

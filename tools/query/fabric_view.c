@@ -7,10 +7,25 @@
 void ibpm_fabric_view_release(struct ibpm_fabric_view *view)
 {
 	free(view->fabric);
+	free(view->names);
+	free(view->hosts.nodes);
 	free(view->rates);
 	free(view->loads);
 	free(view->congestion);
 	memset(view, 0, sizeof(*view));
+}
+
+const struct ibpm_named_node *ibpm_fabric_view_name(struct ibpm_fabric_view *view, uint32_t node)
+{
+	if (view->names)
+		return view->names[node];
+	if (!view->hosts.nodes && ibpm_hosts_index(&view->hosts, view->fabric) < 0)
+		return NULL;
+	view->names = calloc((size_t)view->hosts.count + 1, sizeof(const struct ibpm_named_node *));
+	for (uint32_t i = 0; view->names && i < view->hosts.count; i++)
+		view->names[view->hosts.nodes[i].node - ibpm_snapshot_node(view->fabric, 0)] =
+			&view->hosts.nodes[i];
+	return view->names ? view->names[node] : NULL;
 }
 
 static void fill(struct ibpm_fabric_view *view, struct ibpm_db *db, struct ibpm_past *past)
@@ -37,7 +52,7 @@ int ibpm_fabric_view_load(struct ibpm_fabric_view *view, struct ibpm_db *db, str
 	struct ibpm_past past = { 0 };
 
 	ibpm_db_begin(db);
-	wanted.period = ibpm_find_last_period(db, ibpm_span_as_read(db, span, true));
+	wanted.period = ibpm_find_last_reading(db, span);
 	wanted.newest_sweep = ibpm_sql_integer(&db->sql, "SELECT max(id) FROM sweep");
 	if (!view->fabric || view->period.stored.id != wanted.period.stored.id ||
 	    view->until_ns != wanted.until_ns || view->newest_sweep != wanted.newest_sweep) {

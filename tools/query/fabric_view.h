@@ -5,11 +5,14 @@
 #define IBPM_QUERY_FABRIC_VIEW_H
 
 #include "common/analysis/congestion.h"
+#include "common/snapshot/hosts.h"
 #include "tools/query/past.h"
 
 /* The arrays are indexed by port. */
 struct ibpm_fabric_view {
 	struct ibpm_snapshot *fabric;
+	const struct ibpm_named_node **names; /* by node; NULL until ibpm_fabric_view_name() */
+	struct ibpm_hosts hosts;
 	struct ibpm_rates *rates;
 	struct ibpm_port_load *loads;
 	struct ibpm_port_congestion *congestion;
@@ -20,6 +23,8 @@ struct ibpm_fabric_view {
 /* Keeps what the view holds, if no sweep has been added since. Zero it before the first call. */
 int ibpm_fabric_view_load(struct ibpm_fabric_view *view, struct ibpm_db *db, struct ibpm_span span,
 			  struct ibpm_error *error);
+/* Returns the node's place among the hosts, or NULL if out of memory. */
+const struct ibpm_named_node *ibpm_fabric_view_name(struct ibpm_fabric_view *view, uint32_t node);
 void ibpm_fabric_view_release(struct ibpm_fabric_view *view);
 
 #endif

@@ -6,45 +6,72 @@
 #include "tools/query/periods.h"
 #include "tools/query/rises.h"
 
-/* Periods with the same cable, and their points. */
+/* The periods of a span, and their points. */
 struct stretch {
 	const struct ibpm_period *periods;
 	struct ibpm_point *points;
 	size_t count;
-	bool of_peer; /* whose rises are being added */
 };
 
-/* Errors go by the ids of periods, because their times may repeat after a step of the clock. */
-static void add_rise(void *context, const struct ibpm_stored_rise *rise)
+struct counting {
+	struct ibpm_db *db;
+	struct stretch all;
+	const struct ibpm_port_ids *own;
+	struct ibpm_port_ids both_ends;
+	struct ibpm_cabling *cablings; /* for each of both_ends */
+};
+
+/*
+ * Errors go by the ids of periods, because their times may repeat after a step of the clock. Those
+ * that were merged with later ones go to the last point.
+ */
+static struct ibpm_point *point_of(struct stretch all, int64_t period)
 {
-	struct stretch *stretch = context;
-	size_t low = 0, high = stretch->count - 1;
-	int64_t *errors;
+	size_t low = 0, high = all.count - 1;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (stretch->periods[middle].stored.id < rise->period)
+		if (all.periods[middle].stored.id < period)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	errors =
-		stretch->of_peer ? &stretch->points[low].peer_errors : &stretch->points[low].errors;
-	if (rise->period > stretch->periods[low].after)
-		*errors = ibpm_add_counts(*errors, rise->increase);
+	return &all.points[low];
 }
 
-static void add_errors(struct ibpm_db *db, struct stretch stretch,
-		       const struct ibpm_port_ids *ports)
+static void add_rise(void *context, const struct ibpm_stored_rise *rise)
 {
-	ibpm_find_rises(db, &(struct ibpm_rise_search){
-				    .after = stretch.periods[0].after,
-				    .last = stretch.periods[stretch.count - 1].stored.id,
-				    .ports = ports,
-				    .counters = UINT64_MAX,
-				    .each = add_rise,
-				    .context = &stretch });
+	const struct counting *counting = context;
+	struct ibpm_point *point = point_of(counting->all, rise->period);
+	struct ibpm_cabling *cabling =
+		&counting->cablings[ibpm_find_port_id(&counting->both_ends, rise->port) -
+				    counting->both_ends.ids];
+
+	if (ibpm_find_port_id(counting->own, rise->port)) {
+		point->errors = ibpm_add_counts(point->errors, rise->increase);
+		return;
+	}
+	ibpm_find_cabling(counting->db, rise->port, rise->period, cabling);
+	if (ibpm_find_port_id(counting->own, cabling->peer_id))
+		point->peer_errors = ibpm_add_counts(point->peer_errors, rise->increase);
+}
+
+/* These are the rises that ibpm_query_errors() finds, so that a chart agrees with its table. */
+static void add_errors(struct counting *counting, struct ibpm_span span)
+{
+	struct ibpm_db *db = counting->db;
+
+	counting->cablings =
+		ibpm_db_calloc(db, counting->both_ends.count, sizeof(*counting->cablings));
+	if (counting->cablings)
+		ibpm_find_rises(
+			db, &(struct ibpm_rise_search){ .span = ibpm_span_as_read(db, span, false),
+							.ports = &counting->both_ends,
+							.counters = UINT64_MAX,
+							.each = add_rise,
+							.context = counting });
+	free(counting->cablings);
 }
 
 /* A point gets its time with its first sample. */
@@ -92,20 +119,13 @@ static void add_peers(struct ibpm_db *db, int64_t port, struct stretch all)
 {
 	struct ibpm_cabling cabling = { 0 };
 
-	for (size_t first = 0, end; first < all.count; first = end) {
-		ibpm_find_cabling(db, port, all.periods[first].stored.id, &cabling);
-		end = first;
-		do {
-			all.points[end].end = cabling.end;
-			all.points[end].peer = cabling.peer;
-			ibpm_sql_read_samples(&db->samples, &all.periods[end].stored,
-					      cabling.peer_id, cabling.peer_id, add_peers_sample,
-					      &all.points[end]);
-		} while (++end < all.count && (double)all.periods[end].stored.id < cabling.next);
-		add_errors(db,
-			   (struct stretch){ all.periods + first, all.points + first, end - first,
-					     true },
-			   &(struct ibpm_port_ids){ &cabling.peer_id, 1 });
+	for (size_t i = 0; i < all.count; i++) {
+		ibpm_find_cabling(db, port, all.periods[i].stored.id, &cabling);
+		all.points[i].end = cabling.end;
+		all.points[i].peer = cabling.peer;
+		all.points[i].has_peers = cabling.peer.guid;
+		ibpm_sql_read_samples(&db->samples, &all.periods[i].stored, cabling.peer_id,
+				      cabling.peer_id, add_peers_sample, &all.points[i]);
 	}
 }
 
@@ -125,59 +145,94 @@ static void give_points(struct ibpm_steps *steps, struct stretch all)
 	}
 }
 
-static void read_ports(struct ibpm_steps *steps, struct ibpm_span span, struct ibpm_end end)
+static void read_ports(struct ibpm_steps *steps, struct ibpm_span span, const struct ibpm_end *ends,
+		       size_t count)
 {
 	struct ibpm_db *db = steps->db;
-	struct ibpm_periods periods = ibpm_find_periods(db, span);
+	struct ibpm_periods periods = ibpm_find_periods(db, ibpm_span_as_read(db, span, true));
 	struct stretch all = { periods.items,
 			       ibpm_db_calloc(db, periods.count, sizeof(*all.points)),
-			       periods.count, false };
-	struct ibpm_port_ids ports = { 0 };
+			       periods.count };
+	struct ibpm_port_ids own = { 0 };
+	struct counting counting = { .db = db, .all = all, .own = &own };
 
-	ibpm_find_port_ids(db, end, &ports);
-	if (all.points && all.count && ports.count) {
+	for (size_t i = 0; i < count; i++) {
+		ibpm_find_port_ids(db, ends[i], &own);
+		ibpm_find_port_ids(db, ends[i], &counting.both_ends);
+		ibpm_find_peer_ids(db, ends[i], &counting.both_ends);
+	}
+	ibpm_sort_port_ids(&own);
+	ibpm_sort_port_ids(&counting.both_ends);
+	if (all.points && all.count && own.count) {
 		for (size_t i = 0; i < all.count; i++) {
 			all.points[i] = ibpm_point_unknown(0);
-			add_samples(db, &all.periods[i], &ports, &all.points[i]);
+			all.points[i].has_peers = true;
+			add_samples(db, &all.periods[i], &own, &all.points[i]);
 		}
-		add_errors(db, all, &ports);
-		if (end.port)
-			add_peers(db, ports.ids[0], all);
+		add_errors(&counting, span);
+		if (count == 1)
+			add_peers(db, own.ids[0], all);
 		give_points(steps, all);
 	}
-	free(ports.ids);
+	free(counting.both_ends.ids);
+	free(own.ids);
 	free(all.points);
 	free(periods.items);
+}
+
+static void add_up(void *total, const struct ibpm_stored_rise *rise)
+{
+	*(int64_t *)total = ibpm_add_counts(*(int64_t *)total, rise->increase);
+}
+
+/* A merged period may reach outside the span, where its errors are still kept sweep by sweep. */
+static int64_t errors_in_span(struct ibpm_db *db, struct ibpm_span span, int64_t after,
+			      int64_t period)
+{
+	int64_t total = 0;
+
+	ibpm_find_rises(db, &(struct ibpm_rise_search){ .span = span,
+							.after = after,
+							.last = period,
+							.counters = UINT64_MAX,
+							.each = add_up,
+							.context = &total });
+	return total;
 }
 
 static void read_fabric(struct ibpm_steps *steps, struct ibpm_span span)
 {
 	static const char sql[] =
 		"SELECT h.xmit_bytes_per_s, h.rcv_bytes_per_s, h.xmit_packets_per_s, h.rcv_packets_per_s,"
-		" a.xmit_wait_per_s, time, a.ns / 1e9, a.errors"
+		" a.xmit_wait_per_s, time, a.ns / 1e9, a.errors, tier, id,"
+		" ifnull((SELECT max(id) FROM period AS p WHERE p.id < period.id), 0)"
 		" FROM period CROSS JOIN rollup AS a ON a.period = id AND a.scope = 0"
 		" LEFT JOIN rollup AS h ON h.period = id AND h.scope = 1"
 		" WHERE time > :since AND time <= :until ORDER BY +id";
-	sqlite3_stmt *row = ibpm_db_query(steps->db, sql, &span);
+	const struct ibpm_span wide = ibpm_span_as_read(steps->db, span, true);
+	sqlite3_stmt *row = ibpm_db_query(steps->db, sql, &wide);
 
-	while (ibpm_db_next(steps->db, row)) {
+	for (bool is_first = true; ibpm_db_next(steps->db, row); is_first = false) {
 		struct ibpm_point point = ibpm_point_unknown(ibpm_db_time_ns(row, 5));
 
 		for (int i = 0; i <= IBPM_POINT_WAIT; i++)
 			point.per_s[i] = ibpm_db_real(row, i);
 		point.seconds = ibpm_db_real(row, 6);
 		point.errors = sqlite3_column_int64(row, 7);
+		if (sqlite3_column_int(row, 8) && (is_first || point.time_ns > span.until_ns))
+			point.errors =
+				errors_in_span(steps->db, span, sqlite3_column_int64(row, 10),
+					       sqlite3_column_int64(row, 9));
 		ibpm_steps_add(steps, &point);
 	}
 }
 
-int ibpm_query_history(struct ibpm_steps *steps, struct ibpm_span span, struct ibpm_end port,
-		       struct ibpm_error *error)
+int ibpm_query_history(struct ibpm_steps *steps, struct ibpm_span span,
+		       const struct ibpm_end *ports, size_t count, struct ibpm_error *error)
 {
 	ibpm_db_begin(steps->db);
-	span = ibpm_span_as_read(steps->db, span, true);
-	if (port.guid)
-		read_ports(steps, span, port);
+	if (count)
+		read_ports(steps, span, ports, count);
 	else
 		read_fabric(steps, span);
 	ibpm_steps_flush(steps);

@@ -6,12 +6,13 @@
 #include "tools/query/points.h"
 
 /*
- * Gives `steps` the points of a port, oldest first. Port 0 sums the node's ports. GUID 0 sums the
- * traffic of all HCAs, and the wait and errors of all ports.
+ * Gives `steps` the points of a port or of the sum of several, oldest first. With no ports, they
+ * sum the traffic of all HCAs, and the wait and errors of all ports.
  *
- * A period in which the port was not read has no point, and its errors go to the next one.
+ * A period in which no port was read has no point, and its errors go to the next one. Of a merged
+ * period at the span's edge, the errors outside the span are left out where they are kept apart.
  */
-int ibpm_query_history(struct ibpm_steps *steps, struct ibpm_span span, struct ibpm_end port,
-		       struct ibpm_error *error);
+int ibpm_query_history(struct ibpm_steps *steps, struct ibpm_span span,
+		       const struct ibpm_end *ports, size_t count, struct ibpm_error *error);
 
 #endif

@@ -1,11 +1,19 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "tools/query/incidents.h"
 
-static const char sql[] =
-	"SELECT number, kind, severity, state, flags, opened_ns, time, guid, port, peer_guid,"
+#define SELECT_INCIDENTS                                                                       \
+	"SELECT number, kind, severity, state, flags, opened_ns, time, guid, port, peer_guid," \
 	" peer_port, links, host_count, node_name, peer_name, hosts, message, note, ports"
-	" FROM incident WHERE opened <= :until AND (time IS NULL OR time > :since)"
-	" ORDER BY opened, number";
+#define IN_SPAN " FROM incident WHERE opened <= :until AND (time IS NULL OR time > :since)"
+#define OF_NUMBER                                                                   \
+	" FROM incident WHERE id = (SELECT id FROM incident WHERE number = :number" \
+	" AND opened <= :until ORDER BY opened_ns DESC LIMIT 1)"
+#define FORMER_ROW                                                              \
+	"(SELECT id FROM former_incident AS f WHERE f.number = incident.number" \
+	" AND f.opened_ns = incident.opened_ns AND until > :until ORDER BY until, id LIMIT 1)"
+#define AS_THEY_WERE(which)                                                              \
+	SELECT_INCIDENTS which " AND " FORMER_ROW " IS NULL UNION ALL " SELECT_INCIDENTS \
+			       " FROM former_incident WHERE id IN (SELECT " FORMER_ROW which ")"
 
 enum {
 	NUMBER,
@@ -68,22 +76,81 @@ static struct ibpm_incident read_incident(sqlite3_stmt *row)
 	};
 }
 
+/* If its former rows have been deleted, all that is known is that it had not closed yet. */
+static struct ibpm_incident read_incident_at(sqlite3_stmt *row, int64_t time_ns)
+{
+	struct ibpm_incident incident = read_incident(row);
+
+	if (incident.row.closed_ns > time_ns) {
+		incident.row.closed_ns = 0;
+		incident.row.state = IBPM_INCIDENT_OPEN;
+		if (incident.row.severity > IBPM_INFO)
+			incident.row.flags |= IBPM_INCIDENT_IS_PROBLEM;
+	}
+	return incident;
+}
+
+/* The ports of a very large incident are not stored. It may touch any node. */
+static bool is_in_scope(struct ibpm_db *db, sqlite3_stmt *row, const struct ibpm_scope *scope,
+			const struct ibpm_incident *incident)
+{
+	ibpm_sql_check_memory(&db->sql);
+	return sqlite3_column_type(row, PORTS) == SQLITE_NULL ||
+	       ibpm_scope_has_incident(scope, incident);
+}
+
 int ibpm_query_incidents(struct ibpm_db *db, struct ibpm_span span, const struct ibpm_scope *scope,
-			 void (*each)(void *context, const struct ibpm_incident *incident),
-			 void *context, struct ibpm_error *error)
+			 ibpm_incident_taker each, void *context, struct ibpm_error *error)
 {
 	sqlite3_stmt *row;
 
 	ibpm_db_begin(db);
-	row = ibpm_db_query(db, sql, &span);
+	row = ibpm_db_query(db, SELECT_INCIDENTS IN_SPAN " ORDER BY opened, number", &span);
 	while (ibpm_db_next(db, row)) {
-		/* The ports of a very large incident are not stored. It may touch any node. */
-		bool is_large = sqlite3_column_type(row, PORTS) == SQLITE_NULL;
 		struct ibpm_incident incident = read_incident(row);
 
-		ibpm_sql_check_memory(&db->sql);
-		if (is_large || ibpm_scope_has_incident(scope, &incident))
+		if (is_in_scope(db, row, scope, &incident))
 			each(context, &incident);
 	}
 	return ibpm_db_end(db, error);
+}
+
+int ibpm_query_incidents_then(struct ibpm_db *db, struct ibpm_span span,
+			      const struct ibpm_scope *scope, uint64_t states,
+			      ibpm_incident_taker each, void *context, struct ibpm_error *error)
+{
+	sqlite3_stmt *row;
+
+	ibpm_db_begin(db);
+	row = ibpm_db_query(
+		db, AS_THEY_WERE(IN_SPAN) " ORDER BY state, severity DESC, opened_ns DESC, number",
+		&span);
+	while (ibpm_db_next(db, row)) {
+		struct ibpm_incident incident = read_incident_at(row, span.until_ns);
+
+		if (incident.row.state <= IBPM_INCIDENT_CLOSED &&
+		    (states & IBPM_BIT(incident.row.state)) &&
+		    is_in_scope(db, row, scope, &incident))
+			each(context, &incident);
+	}
+	return ibpm_db_end(db, error);
+}
+
+int ibpm_query_incident(struct ibpm_db *db, int64_t id, int64_t time_ns, ibpm_incident_taker take,
+			void *context, struct ibpm_error *error)
+{
+	sqlite3_stmt *row;
+	bool is_found;
+
+	ibpm_db_begin(db);
+	row = ibpm_db_query(db, AS_THEY_WERE(OF_NUMBER), &(struct ibpm_span){ 0, time_ns });
+	ibpm_db_bind(row, ":number", id);
+	is_found = ibpm_db_next(db, row);
+	if (is_found) {
+		struct ibpm_incident incident = read_incident_at(row, time_ns);
+
+		ibpm_sql_check_memory(&db->sql);
+		take(context, &incident);
+	}
+	return ibpm_db_end(db, error) < 0 ? -1 : is_found;
 }

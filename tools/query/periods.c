@@ -77,6 +77,13 @@ struct ibpm_period ibpm_find_last_period(struct ibpm_db *db, struct ibpm_span sp
 	return period;
 }
 
+struct ibpm_period ibpm_find_last_reading(struct ibpm_db *db, struct ibpm_span span)
+{
+	struct ibpm_period period = ibpm_find_last_period(db, ibpm_span_as_read(db, span, true));
+
+	return period.time_ns > span.since_ns ? period : (struct ibpm_period){ 0 };
+}
+
 struct ibpm_periods ibpm_find_waiting_periods(struct ibpm_db *db, struct ibpm_span span,
 					      size_t most, size_t *total)
 {

@@ -26,6 +26,8 @@ struct ibpm_span ibpm_span_as_read(struct ibpm_db *db, struct ibpm_span span, bo
 struct ibpm_periods ibpm_find_periods(struct ibpm_db *db, struct ibpm_span span);
 /* The last of those, or the newest of all if the span has no end. Its id is 0 if there is none. */
 struct ibpm_period ibpm_find_last_period(struct ibpm_db *db, struct ibpm_span span);
+/* The last period that read any of the span's time. Its id is 0 if there is none. */
+struct ibpm_period ibpm_find_last_reading(struct ibpm_db *db, struct ibpm_span span);
 /* Up to `most` of them in which a port waited, those with the most wait. Counts all in `total`. */
 struct ibpm_periods ibpm_find_waiting_periods(struct ibpm_db *db, struct ibpm_span span,
 					      size_t most, size_t *total);

@@ -56,5 +56,6 @@ void ibpm_steps_add(struct ibpm_steps *steps, const struct ibpm_point *point)
 	}
 	sum->errors = ibpm_add_counts(sum->errors, point->errors);
 	sum->peer_errors = ibpm_add_counts(sum->peer_errors, point->peer_errors);
+	sum->has_peers |= point->has_peers;
 	sum->lower_bound |= point->lower_bound;
 }

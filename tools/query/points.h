@@ -22,6 +22,7 @@ struct ibpm_point {
 	double seconds;
 	double per_s[IBPM_POINT_RATES];
 	int64_t errors, peer_errors;
+	bool has_peers; /* so that peer_errors is known */
 	bool lower_bound;
 };
 

@@ -12,6 +12,11 @@
 	"SELECT port, counter, increase, period, time FROM rise WHERE time > :since" \
 	" AND time <= :until AND period > :after AND period <= :last"
 
+static const char by_time_sql[] =
+	SELECT_BATCHES " AND last_end > :since AND first_end <= :until ORDER BY +id";
+static const char by_period_sql[] = SELECT_BATCHES
+	" AND +last_end > :since AND first_end <= :until AND id > :after AND id <= :last";
+
 static int by_id(const void *left, const void *right)
 {
 	int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
@@ -31,6 +36,11 @@ void ibpm_sort_port_ids(struct ibpm_port_ids *ids)
 	ids->count = kept;
 }
 
+const int64_t *ibpm_find_port_id(const struct ibpm_port_ids *ids, int64_t id)
+{
+	return bsearch(&id, ids->ids, ids->count, sizeof(*ids->ids), by_id);
+}
+
 static void take_row(const struct ibpm_rise_search *search, sqlite3_stmt *row,
 		     struct ibpm_stored_rise *rise)
 {
@@ -39,7 +49,7 @@ static void take_row(const struct ibpm_rise_search *search, sqlite3_stmt *row,
 	rise->port = sqlite3_column_int64(row, 0);
 	rise->counter = (unsigned)sqlite3_column_int(row, 1);
 	if (rise->counter >= IBPM_COUNTER_COUNT || !(search->counters & IBPM_BIT(rise->counter)) ||
-	    (ports && !bsearch(&rise->port, ports->ids, ports->count, sizeof(*ports->ids), by_id)))
+	    (ports && !ibpm_find_port_id(ports, rise->port)))
 		return;
 	rise->increase = sqlite3_column_int64(row, 2);
 	search->each(search->context, rise);
@@ -67,10 +77,8 @@ static void read_batch(struct ibpm_db *db, const struct ibpm_rise_search *search
 
 static void read_old_rises(struct ibpm_db *db, const struct ibpm_rise_search *search)
 {
-	const struct ibpm_span span =
-		search->last ? (struct ibpm_span){ 0, IBPM_NEVER } : search->span;
-	sqlite3_stmt *row =
-		ibpm_db_query(db, search->ports ? SELECT_OLD " AND port = :id" : SELECT_OLD, &span);
+	sqlite3_stmt *row = ibpm_db_query(
+		db, search->ports ? SELECT_OLD " AND port = :id" : SELECT_OLD, &search->span);
 
 	ibpm_db_bind(row, ":after", search->after);
 	ibpm_db_bind(row, ":last", search->last ? search->last : INT64_MAX);
@@ -92,11 +100,7 @@ void ibpm_find_rises(struct ibpm_db *db, const struct ibpm_rise_search *search)
 	if (search->ports && !search->ports->count)
 		return;
 	read_old_rises(db, search);
-	batch = ibpm_db_query(db,
-			      search->last ? SELECT_BATCHES " AND id > :after AND id <= :last"
-					   : SELECT_BATCHES
-				      " AND last_end > :since AND first_end <= :until ORDER BY +id",
-			      &search->span);
+	batch = ibpm_db_query(db, search->last ? by_period_sql : by_time_sql, &search->span);
 	ibpm_db_bind(batch, ":counters", (int64_t)search->counters);
 	ibpm_db_bind(batch, ":after", search->after);
 	ibpm_db_bind(batch, ":last", search->last);

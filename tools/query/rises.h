@@ -14,9 +14,8 @@ struct ibpm_stored_rise {
 };
 
 struct ibpm_rise_search {
-	/* If `last` is set, periods after the id `after` up to that one; otherwise the span. */
 	struct ibpm_span span;
-	int64_t after, last;
+	int64_t after, last; /* if `last` is set, only the periods after that id up to this one */
 	const struct ibpm_port_ids *ports; /* sorted, without repeats; NULL for all */
 	uint64_t counters;
 	void (*each)(void *context, const struct ibpm_stored_rise *rise);
@@ -30,5 +29,7 @@ void ibpm_find_rises(struct ibpm_db *db, const struct ibpm_rise_search *search);
 struct ibpm_span ibpm_span_of_rises(struct ibpm_db *db, struct ibpm_span span);
 
 void ibpm_sort_port_ids(struct ibpm_port_ids *ids); /* and removes repeats */
+/* In a sorted list. NULL if it is not there. */
+const int64_t *ibpm_find_port_id(const struct ibpm_port_ids *ids, int64_t id);
 
 #endif

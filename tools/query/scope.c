@@ -10,6 +10,15 @@ void ibpm_scope_release(struct ibpm_scope *scope)
 	*scope = (struct ibpm_scope){ 0 };
 }
 
+size_t ibpm_scope_count(const struct ibpm_scope *scope)
+{
+	size_t count = 0;
+
+	for (uint32_t i = 0; scope->chosen && i < scope->fabric->port_count; i++)
+		count += scope->chosen[i];
+	return count;
+}
+
 bool ibpm_scope_has(const struct ibpm_scope *scope, struct ibpm_end end)
 {
 	unsigned last = end.port ? end.port : UINT8_MAX;

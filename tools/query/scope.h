@@ -19,6 +19,9 @@ void ibpm_scope_release(struct ibpm_scope *scope); /* frees both parts */
 void ibpm_scope_mark(const struct ibpm_scope *scope, const struct ibpm_snapshot *fabric,
 		     bool *flags);
 
+/* How many ports are chosen; 0 if `chosen` is NULL. */
+size_t ibpm_scope_count(const struct ibpm_scope *scope);
+
 /* Port 0 stands for any port of the node. */
 bool ibpm_scope_has(const struct ibpm_scope *scope, struct ibpm_end end);
 bool ibpm_scope_has_incident(const struct ibpm_scope *scope, const struct ibpm_incident *incident);

@@ -142,6 +142,23 @@ static bool trim_events(struct ibpm_sql *db, int64_t rows)
 	return true;
 }
 
+/*
+ * Former states give way before incidents do, so that one which keeps changing cannot push the
+ * others out. Only a few for each incident are spared, while they are newer than the oldest.
+ */
+static bool trim_former_incidents(struct ibpm_sql *db, int64_t rows)
+{
+	bool is_spared = ibpm_sql_integer(
+		db, "SELECT (SELECT max(id) FROM former_incident) - id"
+		    "  < 4 * (SELECT count(*) FROM incident) AND until >"
+		    "  (SELECT min(time) FROM incident) FROM former_incident ORDER BY id LIMIT 1");
+	int64_t last = is_spared ? 0 : last_of_oldest(db, "former_incident", 0, INT64_MAX, rows);
+
+	if (last)
+		ibpm_sql_integer_of(db, "DELETE FROM former_incident WHERE id <= %" PRId64, last);
+	return last;
+}
+
 /* Open incidents stay, however old. */
 static bool trim_incidents(struct ibpm_sql *db, int64_t rows)
 {
@@ -223,6 +240,6 @@ bool ibpm_sql_trim_log(struct ibpm_sql *db, int part, int64_t bytes, int64_t mos
 	if (part == IBPM_SQL_LINK_EVENTS)
 		return trim_link_events(db, rows);
 	if (part == IBPM_SQL_INCIDENTS)
-		return trim_incidents(db, rows);
+		return trim_former_incidents(db, rows) || trim_incidents(db, rows);
 	return delete_oldest(db, part, log, INT64_MAX, rows);
 }

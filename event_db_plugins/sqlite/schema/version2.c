@@ -35,6 +35,12 @@
 	"CREATE INDEX former_module_by_port ON former_module(port);" \
 	"CREATE INDEX former_module_by_serial ON former_module(serial_number);"
 
+#define INCIDENT_COLUMNS \
+	" number INTEGER, opened_ns INTEGER, hash INTEGER, bytes INTEGER NOT NULL, kind INTEGER," \
+	" severity INTEGER, state INTEGER, flags INTEGER, links INTEGER, host_count INTEGER," \
+	" opened REAL, time REAL, guid TEXT, port INTEGER, peer_guid TEXT, peer_port INTEGER," \
+	" node_name TEXT, peer_name TEXT, hosts TEXT, message TEXT, note TEXT, ports BLOB"
+
 #define TABLES(create) \
 	PACKED_SAMPLES(create, "packed_sweep") \
 	PACKED_SAMPLES(create, "packed_minute") \
@@ -70,13 +76,12 @@
 	 * As in <ibpm/incidents.h>, whose id is `number` here. `time` is when it closed. `ports` is \
 	 * NULL if there are too many. write/incidents.c has the rest. \
 	 */ \
-	create " incident(id INTEGER PRIMARY KEY, number INTEGER, opened_ns INTEGER, hash INTEGER," \
-	" bytes INTEGER NOT NULL, kind INTEGER, severity INTEGER, state INTEGER, flags INTEGER," \
-	" links INTEGER, host_count INTEGER, opened REAL, time REAL, guid TEXT, port INTEGER," \
-	" peer_guid TEXT, peer_port INTEGER, node_name TEXT, peer_name TEXT, hosts TEXT," \
-	" message TEXT, note TEXT, ports BLOB);" \
+	create " incident(id INTEGER PRIMARY KEY," INCIDENT_COLUMNS ");" \
 	"CREATE UNIQUE INDEX incident_by_number ON incident(number, opened_ns);" \
 	"CREATE INDEX incident_by_time ON incident(time);" \
+	/* The row that an incident had up to `until`. */ \
+	create " former_incident(id INTEGER PRIMARY KEY," INCIDENT_COLUMNS ", until REAL);" \
+	"CREATE INDEX former_incident_by_number ON former_incident(number, opened_ns, until);" \
 	\
 	/* What xmit_wait is counted in: the tick that a port gave at a speed, and its node's model. */ \
 	create " tick(port INTEGER, speed TEXT, tick INTEGER, PRIMARY KEY(port, speed)) WITHOUT ROWID;" \
@@ -135,6 +140,10 @@ static const char writers_tables[] =
 	"CREATE TRIGGER incident_added AFTER INSERT ON incident"
 	" BEGIN UPDATE space SET bytes = bytes + new.bytes WHERE part = 10; END;"
 	"CREATE TRIGGER incident_gone AFTER DELETE ON incident"
+	" BEGIN UPDATE space SET bytes = bytes - old.bytes WHERE part = 10; END;"
+	"CREATE TRIGGER former_incident_added AFTER INSERT ON former_incident"
+	" BEGIN UPDATE space SET bytes = bytes + new.bytes WHERE part = 10; END;"
+	"CREATE TRIGGER former_incident_gone AFTER DELETE ON former_incident"
 	" BEGIN UPDATE space SET bytes = bytes - old.bytes WHERE part = 10; END;"
 	"CREATE TRIGGER batch_added AFTER INSERT ON error_batch"
 	" BEGIN UPDATE space SET bytes = bytes + new.bytes WHERE part = 3; END;"

@@ -2,7 +2,8 @@
 /*
  * An incident is known by its id and its opening time, since ids start again if the manager's state
  * is lost. A row that changes is deleted and added anew, so closed ones are in the order of their
- * closing, and the oldest can be deleted as in any other log.
+ * closing, and the oldest can be deleted as in any other log. The row that it had before goes to
+ * `former_incident`, so that a past time can be shown as it was.
  */
 #include <stdlib.h>
 
@@ -83,6 +84,17 @@ static void insert_row(struct ibpm_sql *db, sqlite3_stmt *insert,
 	ibpm_sql_step(db, insert);
 }
 
+static void keep_former(struct ibpm_sql *db, int64_t id, int64_t until_ns)
+{
+	ibpm_sql_run_on_range(
+		db,
+		"INSERT INTO former_incident SELECT NULL, number, opened_ns, hash, bytes, kind,"
+		" severity, state, flags, links, host_count, opened, time, guid, port, peer_guid,"
+		" peer_port, node_name, peer_name, hosts, message, note, ports, ?2 / 1e9"
+		" FROM incident WHERE id = ?1 AND time IS NULL",
+		id, until_ns);
+}
+
 /* Writes the rows from `index` on that have changed. Returns the index that it got to. */
 static uint32_t write_rows(struct ibpm_sql *db, const struct ibpm_state_table *table,
 			   uint32_t index, int64_t *budget)
@@ -109,9 +121,11 @@ static uint32_t write_rows(struct ibpm_sql *db, const struct ibpm_state_table *t
 		if (id ? stored_hash == hash
 		       : incident.row.closed_ns && incident.row.closed_ns <= horizon_ns)
 			continue;
+		keep_former(db, id,
+			    incident.row.closed_ns ? incident.row.closed_ns : table->time_ns);
 		ibpm_sql_run_on_range(db, "DELETE FROM incident WHERE id IN (?1, ?2)", id, id);
 		insert_row(db, insert, &incident, hash, bytes);
-		*budget -= bytes + WAL_BYTES_PER_ROW;
+		*budget -= (bytes + WAL_BYTES_PER_ROW) * (id ? 2 : 1);
 	}
 	return index;
 }
@@ -142,12 +156,14 @@ static void close_absent(struct ibpm_sql *db, const struct ibpm_state_table *tab
 		sqlite3_reset(next);
 		if (is_listed)
 			continue;
+		if (!was_settling)
+			keep_former(db, id, table->time_ns);
 		ibpm_sql_run_on_range(db,
 				      was_settling ? "DELETE FROM incident WHERE id = ?1 AND ?2"
 						   : "UPDATE incident SET state = 3, hash = 0,"
 						     " time = max(opened, ?2 / 1e9) WHERE id = ?1",
 				      id, table->time_ns);
-		*budget -= WAL_BYTES_PER_ROW;
+		*budget -= 2L * WAL_BYTES_PER_ROW;
 	}
 }
 

@@ -80,7 +80,7 @@ static void print_fabric_charts(FILE *out, const struct ibpm_report *report)
 	};
 	struct ibpm_error error;
 
-	if (ibpm_query_history(&steps, report->range.span, (struct ibpm_end){ 0 }, &error) < 0)
+	if (ibpm_query_history(&steps, report->range.span, NULL, 0, &error) < 0)
 		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
 	ibpm_print_chart(out, &(struct ibpm_chart){ "Sent by all hosts", report->span,
 						    series.traffic, series.count, series.count, 0,

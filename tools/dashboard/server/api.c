@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -7,7 +8,9 @@
 #include "common/util/text.h"
 #include "common/util/units.h"
 #include "tools/dashboard/server/api.h"
+#include "tools/output/format.h"
 #include "tools/output/labels.h"
+#include "tools/output/messages.h"
 #include "tools/query/errors.h"
 #include "tools/query/naming.h"
 #include "tools/query/ports.h"
@@ -16,6 +19,7 @@
 #define STEPS_PER_DEADLINE_CHECK 10000
 #define DEFAULT_ROWS 1000
 #define MAX_ROWS 100000
+#define TIME_SIZE 64
 
 #define LIST_ROUTE(name, sources) { #name, ibpm_route_##name, sources },
 static const struct route {
@@ -50,11 +54,35 @@ int ibpm_api_load_view(struct ibpm_api_call *call)
 	return ibpm_fabric_view_load(&call->api->view, call->api->db, call->span, &call->error);
 }
 
+static void choose_incident(void *context, const struct ibpm_incident *incident)
+{
+	struct ibpm_api_call *call = context;
+	const struct ibpm_snapshot *fabric = call->api->view.fabric;
+	bool *chosen = ibpm_need(calloc((size_t)fabric->port_count + 1, sizeof(*chosen)));
+
+	for (uint32_t i = 0; i < incident->row.port_count; i++) {
+		uint64_t guid;
+		unsigned number = ibpm_incident_port(incident, i, &guid);
+		uint32_t index = ibpm_snapshot_find(fabric, guid, number);
+
+		if (index != IBPM_NO_PORT)
+			chosen[index] = true;
+	}
+	/* A very large incident is stored without its ports. Its node stands in for them. */
+	for (uint32_t i = 0; !incident->row.port_count && i < fabric->port_count; i++)
+		chosen[i] = ibpm_snapshot_port(fabric, i)->guid == incident->row.guid;
+	call->scope = (struct ibpm_scope){ fabric, chosen };
+}
+
 int ibpm_api_scope(struct ibpm_api_call *call)
 {
 	const char *node = ibpm_api_text(call, "node");
 	int result;
 
+	if (!node && ibpm_api_text(call, "incident"))
+		return ibpm_api_load_view(call) < 0
+			       ? -1
+			       : ibpm_api_find_incident(call, "incident", choose_incident, call);
 	if (!node)
 		return 0;
 	/* The view is the fabric of the span's end, and is often loaded already. */
@@ -70,6 +98,24 @@ int ibpm_api_scope(struct ibpm_api_call *call)
 	if (result > 0)
 		call->status = 404;
 	return result ? -1 : 0;
+}
+
+const struct ibpm_named_node *ibpm_api_name(struct ibpm_fabric_view *view, uint32_t node)
+{
+	return ibpm_need((void *)ibpm_fabric_view_name(view, node));
+}
+
+void ibpm_api_put_host(struct ibpm_api_call *call, uint32_t node)
+{
+	struct ibpm_fabric_view *view = &call->api->view;
+	char host[IBPM_NAME_SIZE];
+
+	if (ibpm_snapshot_node(view->fabric, node)->type != IBPM_NODE_HCA) {
+		ibpm_table_text(call->table, NULL);
+		return;
+	}
+	ibpm_short_host(ibpm_api_name(view, node), host);
+	ibpm_table_text(call->table, host);
 }
 
 int ibpm_api_check_span(struct ibpm_api_call *call, unsigned sources)
@@ -120,8 +166,24 @@ static int open_database(struct ibpm_api *api, struct ibpm_error *error)
 	return 0;
 }
 
+/* In a URL a plus stands for a space, so "03:12+01:00" arrives as "03:12 01:00". */
+static const char *time_parameter(const struct ibpm_api_call *call, const char *name,
+				  char copy[TIME_SIZE])
+{
+	const char *text = ibpm_api_text(call, name);
+	char *space;
+
+	if (!text || snprintf(copy, TIME_SIZE, "%s", text) >= TIME_SIZE)
+		return text;
+	space = strrchr(copy, ' ');
+	if (space && isdigit((unsigned char)space[1]) && memchr(copy, ':', (size_t)(space - copy)))
+		*space = '+';
+	return copy;
+}
+
 static int read_common_parameters(struct ibpm_api_call *call)
 {
+	char since[TIME_SIZE], until[TIME_SIZE];
 	const char *limit = ibpm_api_text(call, "limit");
 	int format = ibpm_api_choice(call, "format", (const char *const[]){ "json", "csv", NULL });
 
@@ -131,16 +193,29 @@ static int read_common_parameters(struct ibpm_api_call *call)
 		return -1;
 	if (call->rows_left < 1 || call->rows_left > MAX_ROWS)
 		return ibpm_fail(&call->error, "limit=%.64s: allowed: 1 to %d", limit, MAX_ROWS);
-	if (ibpm_parse_span(&call->span, ibpm_api_text(call, "since"), ibpm_api_text(call, "until"),
-			    IBPM_HOUR, ibpm_wall_ns(), &call->error) < 0)
+	if (ibpm_parse_span(&call->span, time_parameter(call, "since", since),
+			    time_parameter(call, "until", until), IBPM_HOUR, ibpm_wall_ns(),
+			    &call->error) < 0)
 		return -1;
 	return ibpm_span_check_start(call->span, ibpm_wall_ns(), &call->error);
+}
+
+/* A database from a host whose clock was ahead may have sweeps in such a time. */
+static int refuse_future(struct ibpm_api_call *call)
+{
+	if (call->span.since_ns <=
+	    IBPM_MAX(ibpm_wall_ns(), ibpm_find_kept(call->api->db).span.until_ns))
+		return 0;
+	call->status = 400;
+	return ibpm_fail(&call->error, "the time from %s is in the future",
+			 ibpm_format_time(call->span.since_ns).text);
 }
 
 static void run_route(struct ibpm_api_call *call, const struct route *route)
 {
 	call->table = ibpm_table_create(call->out, call->format);
-	if (route->answer(call) == 0 &&
+	ibpm_table_readable_times(call->table);
+	if (refuse_future(call) == 0 && route->answer(call) == 0 &&
 	    (!route->sources || ibpm_api_check_span(call, route->sources) == 0) &&
 	    ibpm_db_end(call->api->db, &call->error) == 0)
 		call->status = 200;
@@ -153,12 +228,24 @@ static void run_route(struct ibpm_api_call *call, const struct route *route)
 	ibpm_scope_release(&call->scope);
 }
 
+void ibpm_api_prepare(struct ibpm_api *api)
+{
+	struct ibpm_api_call call = { .api = api, .span = { 0, IBPM_NEVER } };
+
+	if (open_database(api, &call.error) < 0)
+		return;
+	ibpm_api_load_view(&call);
+	ibpm_db_close(api->db);
+	api->db = NULL;
+}
+
 void ibpm_api_answer(struct ibpm_api_call *call, const char *name)
 {
 	const struct route *route = routes;
 
 	while (route < routes + IBPM_COUNT(routes) && strcmp(route->name, name) != 0)
 		route++;
+	ibpm_format_times_with_zone();
 	call->status = 404;
 	if (route == routes + IBPM_COUNT(routes)) {
 		ibpm_fail(&call->error, "there is no such route");

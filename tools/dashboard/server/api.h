@@ -9,6 +9,7 @@
 #include "tools/output/table.h"
 #include "tools/output/unread.h"
 #include "tools/query/fabric_view.h"
+#include "tools/query/incidents.h"
 
 struct ibpm_api {
 	char database[PATH_MAX];
@@ -30,12 +31,15 @@ struct ibpm_api_call {
 	struct ibpm_table *table;
 	int64_t rows_left;
 	bool truncated;
-	struct ibpm_scope scope; /* what the parameter `node` names, once a route has asked */
+	struct ibpm_scope scope; /* the ports that the request is about, once a route has asked */
 	struct ibpm_warnings warnings;
 	unsigned status; /* the HTTP status code */
 	struct ibpm_error error;
 };
 
+/* Loads the newest fabric, so that the first request need not. A failure is left to that request.
+ */
+void ibpm_api_prepare(struct ibpm_api *api);
 /* Writes the answer, or sets a status other than 200 and the error. */
 void ibpm_api_answer(struct ibpm_api_call *call, const char *route);
 
@@ -49,8 +53,15 @@ const char *ibpm_api_text(const struct ibpm_api_call *call, const char *name);
 /* Returns the value's index in the NULL-terminated `choices`; 0 if the parameter is absent. */
 int ibpm_api_choice(struct ibpm_api_call *call, const char *name, const char *const *choices);
 int ibpm_api_load_view(struct ibpm_api_call *call);
-/* Sets call->scope to the ports that the parameter `node` names. */
+/* Sets call->scope to the ports that the parameter `node` names, or those of `incident`. */
 int ibpm_api_scope(struct ibpm_api_call *call);
+/* Calls `each` for the incident that a parameter names, as it was at the span's end. */
+int ibpm_api_find_incident(struct ibpm_api_call *call, const char *parameter,
+			   ibpm_incident_taker each, void *context);
+/* Returns the node's place among the hosts. */
+const struct ibpm_named_node *ibpm_api_name(struct ibpm_fabric_view *view, uint32_t node);
+/* Puts the name of the node's host as a cell; null for a switch. Load the view first. */
+void ibpm_api_put_host(struct ibpm_api_call *call, uint32_t node);
 /* Adds what the span lacks to call->warnings. */
 int ibpm_api_check_span(struct ibpm_api_call *call, unsigned sources);
 /* Returns each port's new errors in the span, which the caller frees. Load the view first. */
@@ -69,7 +80,10 @@ bool ibpm_api_row(struct ibpm_api_call *call);
 	X(series, IBPM_FROM_SAMPLES | IBPM_FROM_LINKS) \
 	X(errors, IBPM_FROM_ERRORS | IBPM_FROM_LINKS) \
 	X(events, IBPM_FROM_EVENTS) \
+	X(incidents, IBPM_FROM_INCIDENTS) \
 	X(search, 0) \
+	X(hosts, IBPM_FROM_COUNTS) \
+	X(cable, IBPM_FROM_ERRORS) \
 	X(ports, IBPM_FROM_COUNTS) \
 	X(problems, IBPM_FROM_ERRORS | IBPM_FROM_LINKS) \
 	X(congestion, IBPM_FROM_SAMPLES | IBPM_FROM_LINKS) \

@@ -1,69 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The routes that read the fabric view: search, ports, problems and congestion. */
-#include <inttypes.h>
+/* The routes that read the fabric view: ports, problems and congestion. */
 #include <stdlib.h>
-#include <string.h>
 
-#include "common/snapshot/selection.h"
 #include "tools/dashboard/server/cable.h"
 #include "tools/output/rows.h"
 #include "tools/query/drops.h"
 #include "tools/query/links.h"
-
-static void put_node(struct ibpm_api_call *call, const struct ibpm_node *node)
-{
-	unsigned lid = ibpm_snapshot_port(call->api->view.fabric, node->first_port)->lid;
-
-	if (!ibpm_api_row(call))
-		return;
-	ibpm_table_guid(call->table, node->guid);
-	ibpm_table_text(call->table, node->name);
-	ibpm_table_text(call->table, ibpm_node_type_name(node->type));
-	ibpm_table_integer_if(call->table, lid, lid);
-	ibpm_table_integer(call->table, node->port_count);
-}
-
-static bool is_chosen(const bool *chosen, const struct ibpm_node *node)
-{
-	return chosen && memchr(chosen + node->first_port, 1, node->port_count);
-}
-
-/*
- * Lists the nodes that the text selects as a NODE argument, then those whose name or GUID merely
- * contains it.
- */
-int ibpm_route_search(struct ibpm_api_call *call)
-{
-	static const struct ibpm_column columns[] = {
-		{ "guid", NULL, IBPM_AS_TEXT },	     { "node_name", NULL, IBPM_AS_TEXT },
-		{ "node_type", NULL, IBPM_AS_TEXT }, { "lid", NULL, IBPM_AS_NUMBER },
-		{ "ports", NULL, IBPM_AS_NUMBER },
-	};
-	const char *text = ibpm_api_text(call, "text");
-	const struct ibpm_snapshot *fabric;
-	struct ibpm_error no_match;
-	bool *chosen;
-
-	if (ibpm_api_load_view(call) < 0)
-		return -1;
-	fabric = call->api->view.fabric;
-	chosen = ibpm_selection(fabric, text != NULL, &text, &no_match);
-	IBPM_API_COLUMNS(call, columns);
-	for (uint32_t i = 0; i < fabric->node_count; i++)
-		if (is_chosen(chosen, ibpm_snapshot_node(fabric, i)))
-			put_node(call, ibpm_snapshot_node(fabric, i));
-	for (uint32_t i = 0; text && i < fabric->node_count; i++) {
-		const struct ibpm_node *node = ibpm_snapshot_node(fabric, i);
-		char guid[24];
-
-		snprintf(guid, sizeof(guid), IBPM_GUID, node->guid);
-		if (!is_chosen(chosen, node) &&
-		    (strcasestr(node->name, text) || (strlen(text) > 5 && strcasestr(guid, text))))
-			put_node(call, node);
-	}
-	free(chosen);
-	return 0;
-}
 
 static const struct ibpm_column port_columns[] = {
 	IBPM_END_COLUMNS,
@@ -81,14 +23,18 @@ static const struct ibpm_column port_columns[] = {
 	{ "cable_utilisation", NULL, IBPM_AS_SHARE },
 	{ "cable_wait", NULL, IBPM_AS_SHARE },
 	{ "cable_errors", NULL, IBPM_AS_NUMBER },
+	{ "host", NULL, IBPM_AS_TEXT },
+	{ "rail", NULL, IBPM_AS_TEXT },
+	{ "peer_errors", NULL, IBPM_AS_NUMBER },
 	IBPM_LABEL_COLUMNS,
 };
 
 static void put_port(struct ibpm_api_call *call, const int64_t *errors, uint32_t index)
 {
-	const struct ibpm_fabric_view *view = &call->api->view;
+	struct ibpm_fabric_view *view = &call->api->view;
 	const struct ibpm_port *port = ibpm_snapshot_port(view->fabric, index);
 	struct ibpm_table *table = call->table;
+	char rail[IBPM_NAME_SIZE];
 
 	ibpm_put_end(table, ibpm_end_at(view->fabric, index));
 	ibpm_table_text(table, ibpm_node_type_name(view->loads[index].node_type));
@@ -104,6 +50,11 @@ static void put_port(struct ibpm_api_call *call, const int64_t *errors, uint32_t
 	ibpm_table_integer(table, errors[index]);
 	for (int metric = IBPM_BY_UTILISATION; metric <= IBPM_BY_ERRORS; metric++)
 		ibpm_table_real(table, ibpm_cable_metric(view, errors, index, metric));
+	ibpm_api_put_host(call, port->node);
+	ibpm_rail_of(ibpm_api_name(view, port->node), rail);
+	ibpm_put_unless_empty(table, rail);
+	ibpm_table_integer_if(table, port->peer != IBPM_NO_PORT,
+			      port->peer == IBPM_NO_PORT ? 0 : errors[port->peer]);
 }
 
 struct ranked {
@@ -120,16 +71,27 @@ static int by_value(const void *left, const void *right)
 	return a->index < b->index ? -1 : 1;
 }
 
-/*
- * When sorting by a metric, lists only ports whose cable has a figure above 0, and only one end of
- * each cable unless nodes were chosen.
- */
-static int put_ports(struct ibpm_api_call *call, const struct ibpm_scope *scope,
-		     const int64_t *errors, int sort)
+/* A ranking of the whole fabric has each cable once, and so does an incident. */
+static bool is_listed(const struct ibpm_api_call *call, uint32_t index, int sort)
+{
+	const struct ibpm_snapshot *fabric = call->api->view.fabric;
+	const struct ibpm_scope *scope = &call->scope;
+	struct ibpm_cable cable;
+
+	if (!scope->chosen)
+		return !sort || ibpm_cable_at(fabric, index, &cable);
+	if (scope->fabric == fabric ? !scope->chosen[index]
+				    : !ibpm_scope_has(scope, ibpm_end_at(fabric, index)))
+		return false;
+	return ibpm_api_text(call, "node") || ibpm_cable_at(fabric, index, &cable) ||
+	       !ibpm_scope_has(scope, cable.peer);
+}
+
+/* When sorting by a metric, lists only ports whose cable has a figure above 0. */
+static int put_ports(struct ibpm_api_call *call, const int64_t *errors, int sort)
 {
 	const struct ibpm_fabric_view *view = &call->api->view;
 	struct ranked *ranking = calloc((size_t)view->fabric->port_count + 1, sizeof(*ranking));
-	struct ibpm_cable cable;
 	size_t count = 0;
 
 	if (!ranking)
@@ -137,9 +99,7 @@ static int put_ports(struct ibpm_api_call *call, const struct ibpm_scope *scope,
 	for (uint32_t i = 0; i < view->fabric->port_count; i++) {
 		double value = sort ? ibpm_cable_metric(view, errors, i, sort - 1) : 1;
 
-		if (value > 0 &&
-		    (scope->chosen ? ibpm_scope_has(scope, ibpm_end_at(view->fabric, i))
-				   : !sort || ibpm_cable_at(view->fabric, i, &cable)))
+		if (value > 0 && is_listed(call, i, sort))
 			ranking[count++] = (struct ranked){ value, i };
 	}
 	qsort(ranking, count, sizeof(*ranking), by_value);
@@ -160,9 +120,8 @@ int ibpm_route_ports(struct ibpm_api_call *call)
 	if (sort < 0 || ibpm_api_load_view(call) < 0 || ibpm_api_scope(call) < 0)
 		return -1;
 	errors = ibpm_api_errors_by_port(call);
-	result = errors ? put_ports(call, &call->scope, errors, sort) : -1;
+	result = errors ? put_ports(call, errors, sort) : -1;
 	free(errors);
-
 	return result;
 }
 
@@ -197,7 +156,7 @@ int ibpm_route_problems(struct ibpm_api_call *call)
 	return result;
 }
 
-static int find_present_trees(struct ibpm_api_call *call, struct ibpm_past_congestion *found)
+static int find_last_trees(struct ibpm_api_call *call, struct ibpm_past_congestion *found)
 {
 	const struct ibpm_fabric_view *view = &call->api->view;
 	struct ibpm_trees *trees = &found->trees;
@@ -208,7 +167,7 @@ static int find_present_trees(struct ibpm_api_call *call, struct ibpm_past_conge
 				      .min_wait = IBPM_DEFAULT_MIN_WAIT,
 				      .routes = &found->routes.routes };
 	ibpm_db_begin(call->api->db);
-	ibpm_past_routes_load(&found->routes, call->api->db, view->fabric, IBPM_NEVER);
+	ibpm_past_routes_load(&found->routes, call->api->db, view->fabric, call->span.until_ns);
 	if (ibpm_db_end(call->api->db, &call->error) < 0)
 		return -1;
 	if (ibpm_trees_add(trees, view->rates, view->period.time_ns) < 0)
@@ -229,11 +188,17 @@ int ibpm_route_congestion(struct ibpm_api_call *call)
 		IBPM_LABEL_COLUMNS,
 	};
 	struct ibpm_past_congestion found = { 0 };
-	int result = call->span.until_ns == IBPM_NEVER
-			     ? find_present_trees(call, &found)
-			     : ibpm_query_congestion(call->api->db, call->span, &call->scope,
-						     IBPM_DEFAULT_MIN_WAIT, &found, &call->error);
+	int at =
+		ibpm_api_text(call, "at")
+			? ibpm_api_choice(call, "at", (const char *const[]){ "end", "worst", NULL })
+			: call->span.until_ns != IBPM_NEVER;
+	int result;
 
+	if (at < 0)
+		return -1;
+	result = at ? ibpm_query_congestion(call->api->db, call->span, &call->scope,
+					    IBPM_DEFAULT_MIN_WAIT, &found, &call->error)
+		    : find_last_trees(call, &found);
 	ibpm_describe_search(&call->warnings, &found);
 	IBPM_API_COLUMNS(call, columns);
 	for (size_t i = 0; result == 0 && i < found.trees.count && ibpm_api_row(call); i++) {

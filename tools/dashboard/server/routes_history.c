@@ -1,13 +1,16 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The routes that read the stored history: status, series, errors and events. */
+/* The routes that read the stored history: status, series and errors. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "common/util/text.h"
 #include "tools/dashboard/server/api.h"
 #include "tools/output/rows.h"
 
 #define POINTS 600
+#define MOST_PORTS 512
 
 static void put_warnings(struct ibpm_api_call *call)
 {
@@ -18,6 +21,34 @@ static void put_warnings(struct ibpm_api_call *call)
 		ibpm_text_append(text, sizeof(text), "%s%.*s", *text ? "; " : "", (int)(end - line),
 				 line);
 	ibpm_table_text(call->table, *text ? text : NULL);
+}
+
+/* A range that ends here will not change, since whatever is stored later has a later time. */
+static int64_t settled_ns(struct ibpm_db *db)
+{
+	static const char sql[] =
+		"SELECT max(time) FROM (SELECT * FROM (SELECT time FROM sweep ORDER BY id DESC LIMIT 1)"
+		" UNION ALL SELECT * FROM (SELECT time FROM event ORDER BY id DESC LIMIT 1)"
+		" UNION ALL SELECT * FROM (SELECT opened FROM incident ORDER BY id DESC LIMIT 1)"
+		" UNION ALL SELECT * FROM (SELECT until FROM former_incident ORDER BY id DESC LIMIT 1))";
+	sqlite3_stmt *row = ibpm_db_query(db, sql, NULL);
+
+	return ibpm_db_next(db, row) ? ibpm_db_time_ns(row, 0) : 0;
+}
+
+static void put_last_sweep_in_span(struct ibpm_api_call *call)
+{
+	struct ibpm_db *db = call->api->db;
+	struct ibpm_period period = ibpm_find_last_reading(db, call->span);
+	sqlite3_stmt *row =
+		ibpm_db_query(db, "SELECT ports, ports_missed FROM sweep WHERE id = :id", NULL);
+	bool is_found;
+
+	ibpm_db_bind(row, ":id", period.stored.id);
+	is_found = ibpm_db_next(db, row);
+	ibpm_table_integer_if(call->table, is_found, period.time_ns);
+	for (int i = 0; i < 2; i++)
+		ibpm_table_real(call->table, is_found ? ibpm_db_real(row, i) : NAN);
 }
 
 int ibpm_route_status(struct ibpm_api_call *call)
@@ -34,6 +65,10 @@ int ibpm_route_status(struct ibpm_api_call *call)
 		{ "ports_missed", NULL, IBPM_AS_NUMBER },
 		{ "fresh_until", NULL, IBPM_AS_TIME },
 		{ "warning", NULL, IBPM_AS_TEXT },
+		{ "settled", NULL, IBPM_AS_TIME },
+		{ "end_time", NULL, IBPM_AS_TIME },
+		{ "end_ports", NULL, IBPM_AS_NUMBER },
+		{ "end_ports_missed", NULL, IBPM_AS_NUMBER },
 	};
 	static const char sql[] =
 		"SELECT interval, seconds, ports, ports_missed FROM sweeps ORDER BY id DESC LIMIT 1";
@@ -55,6 +90,8 @@ int ibpm_route_status(struct ibpm_api_call *call)
 			ibpm_table_real(call->table, ibpm_db_real(row, i));
 		ibpm_table_integer(call->table, kept.span.until_ns + kept.fresh_for_ns);
 		put_warnings(call);
+		ibpm_table_integer(call->table, settled_ns(call->api->db));
+		put_last_sweep_in_span(call);
 	}
 	return 0;
 }
@@ -67,19 +104,32 @@ static void put_point(void *context, const struct ibpm_point *point)
 		ibpm_put_point(call->table, point);
 }
 
-/* Returns how many ports are chosen, or -1 if they belong to several nodes. */
-static int find_chosen(const struct ibpm_scope *scope, struct ibpm_end *end)
+static bool is_one_host(const struct ibpm_node *one, const struct ibpm_node *other)
 {
+	char hosts[2][IBPM_NAME_SIZE];
+
+	ibpm_host_of(one, hosts[0]);
+	ibpm_host_of(other, hosts[1]);
+	return one == other || strncasecmp(hosts[0], hosts[1], strcspn(hosts[0], ".")) == 0;
+}
+
+/* Lists the chosen ports. Returns how many, or -1 if they are not all of one host. */
+static int list_chosen(const struct ibpm_scope *scope, struct ibpm_end ends[MOST_PORTS])
+{
+	const struct ibpm_node *first = NULL;
 	int count = 0;
 
 	for (uint32_t i = 0; scope->chosen && i < scope->fabric->port_count; i++) {
-		const struct ibpm_port *port = ibpm_snapshot_port(scope->fabric, i);
+		const struct ibpm_node *node;
 
 		if (!scope->chosen[i])
 			continue;
-		if (count++ && end->guid != port->guid)
+		node = ibpm_snapshot_node(scope->fabric,
+					  ibpm_snapshot_port(scope->fabric, i)->node);
+		first = first ? first : node;
+		if (count == MOST_PORTS || !is_one_host(first, node) || !is_one_host(node, first))
 			return -1;
-		*end = (struct ibpm_end){ port->guid, port->number, NULL };
+		ends[count++] = ibpm_end_at(scope->fabric, i);
 	}
 	return count;
 }
@@ -88,23 +138,21 @@ int ibpm_route_series(struct ibpm_api_call *call)
 {
 	struct ibpm_steps steps = { .db = call->api->db, .each = put_point, .context = call };
 	struct ibpm_span kept = ibpm_find_kept(call->api->db).span;
-	struct ibpm_end end = { 0 };
-	int ports;
+	struct ibpm_end ends[MOST_PORTS];
+	int count;
 
 	if (ibpm_api_scope(call) < 0)
 		return -1;
-	ports = find_chosen(&call->scope, &end);
-	if (ports < 0) {
+	count = list_chosen(&call->scope, ends);
+	if (count < 0 || (call->scope.chosen && !count)) {
 		call->status = 400;
-		return ibpm_fail(&call->error, "node: a series is of one node or port");
+		return ibpm_fail(&call->error, "node: a series is of one node, host or port");
 	}
-	if (ports > 1)
-		end.port = 0;
 	steps.step_ns = IBPM_MIN(call->span.until_ns, kept.until_ns) -
 			IBPM_MAX(call->span.since_ns, kept.since_ns);
 	steps.step_ns = IBPM_MAX(steps.step_ns / POINTS, 0);
 	ibpm_add_point_columns(call->table);
-	return ibpm_query_history(&steps, call->span, end, &call->error);
+	return ibpm_query_history(&steps, call->span, ends, (size_t)count, &call->error);
 }
 
 static void put_rise(void *context, const struct ibpm_rise *rise)
@@ -122,64 +170,4 @@ int ibpm_route_errors(struct ibpm_api_call *call)
 	ibpm_add_rise_columns(call->table);
 	return ibpm_query_errors(call->api->db, call->span, &call->scope, put_rise, call,
 				 &call->error);
-}
-
-/*
- * Events come oldest first, but the row limit must keep the newest, so the query runs twice. With
- * 130 matches and a limit of 100, the first pass counts a surplus of 30, and the second skips
- * those.
- */
-struct event_filter {
-	struct ibpm_api_call *call;
-	const char *text;
-	int min_severity;
-	bool counting;
-	int64_t surplus;
-};
-
-static const char *const severities[] = { "info", "warning", "error", NULL };
-
-static void filter_event(void *context, const struct ibpm_stored_event *event)
-{
-	struct event_filter *filter = context;
-
-	for (int i = 0; i < filter->min_severity && severities[i]; i++)
-		if (!event->severity || strcmp(event->severity, severities[i]) == 0)
-			return;
-	if (filter->text && (!event->message || !strcasestr(event->message, filter->text)))
-		return;
-	if (filter->counting)
-		filter->surplus++;
-	else if (filter->surplus-- <= 0)
-		ibpm_put_event(filter->call->table, event);
-}
-
-int ibpm_route_events(struct ibpm_api_call *call)
-{
-	struct event_filter filter = { call, ibpm_api_text(call, "text"),
-				       ibpm_api_choice(call, "severity", severities), true,
-				       -call->rows_left };
-	const char *types = ibpm_api_text(call, "type");
-	struct ibpm_event_query query = { .span = call->span,
-					  .types = types ? 0 : IBPM_ALL_EVENTS };
-	int result;
-
-	if (filter.min_severity < 0 ||
-	    (types && ibpm_parse_event_types(types, &query.types, &call->error) < 0)) {
-		call->status = 400;
-		return -1;
-	}
-	if (ibpm_api_scope(call) < 0)
-		return -1;
-	query.scope = call->scope;
-	ibpm_add_event_columns(call->table);
-	result = ibpm_query_events(call->api->db, &query, filter_event, &filter, &call->error);
-	call->truncated = filter.surplus > 0;
-	filter.counting = false;
-	query.after_id = 0;
-	if (result == 0)
-		result = ibpm_query_events(call->api->db, &query, filter_event, &filter,
-					   &call->error);
-
-	return result;
 }

@@ -1,16 +1,20 @@
 // SPDX-License-Identifier: BSD-2-Clause
 // Shows the page that the address names, and keeps it up to date.
-import { ask } from './api.js';
+import { Silence, askStatus, cancelRequests } from './api.js';
 import { drawCharts } from './chart.js';
 import { html, one } from './dom.js';
 import { events } from './events.js';
-import { clock } from './format.js';
+import { noteAnswer, noteShown, showFreshness } from './freshness.js';
+import { host } from './host.js';
+import { incident } from './incident.js';
+import { keepPlace } from './keep.js';
 import { link } from './link.js';
 import { map } from './map.js';
 import { node } from './node.js';
-import { age, isStale, overview } from './overview.js';
+import { overview } from './overview.js';
 import { card, note } from './parts.js';
-import { addressOf, addressWith, here, timeRange, zoomTo } from './place.js';
+import { addressOf, here, timeRange } from './place.js';
+import { showRange, startRange } from './range.js';
 import { startSearch } from './search.js';
 import { windows } from './windows.js';
 
@@ -20,91 +24,127 @@ import { windows } from './windows.js';
  */
 
 /** @type {Map<string, (status: Row) => Promise<Page>>} */
-const PAGES = new Map(Object.entries({ overview, map, node, link, events, windows }));
-const RANGES = ['5m', '15m', '1h', '6h', '1d', '7d', '30d', '1y'];
+const PAGES = new Map(Object.entries({
+  events,
+  host,
+  incident,
+  link,
+  map,
+  node,
+  overview,
+  windows,
+}));
 const REFRESH_MS = 5000;
 
 const main = one('main');
-/** @type {Row | undefined} */
-let status;
+/** @type {Map<string, number>} how far down each page was, for going back */
+const scrolls = new Map();
 let latestRequest = 0;
 let busy = false;
+/** Whether the page on show can no longer change, and whether it is there at all. */
+let isFinal = false, isShown = false;
+let title = '';
 
-/** @param {string} title @param {string} text @returns {Page} */
-function notice(title, text) {
+/** @param {string} heading @param {string} text @returns {Page} */
+function notice(heading, text) {
   const home = html('a', { href: '#/overview' }, 'Go to the overview');
-  return { title, parts: [card(title, [home], note(text))] };
+  return { title: heading, parts: [card(heading, [home], note(text))] };
 }
 
-/** @param {string} warning what the time range lacks */
-function unread(warning) {
-  return html('section', { id: 'unread', role: 'note' }, `This time is not complete: ${warning}.`);
+/** @param {Row} status */
+function caveats({ warning, until, now }) {
+  const text = [warning && `This time is not complete: ${warning}.`,
+    until > now && 'This time has not ended, so its figures will change.'].filter(Boolean);
+  return text.length ? [html('section', { id: 'unread', role: 'note' }, text.join(' '))] : [];
 }
 
-/** @returns {Promise<[Row | undefined, Page]>} */
+/** @returns {Promise<{ status?: Row, page: Page, error?: Error }>} */
 async function load() {
   const page = PAGES.get(here().page);
-  let now;
+  let status;
   try {
-    [now] = (await ask('status')).rows;
-    if (!now)
-      return [now, notice('No sweep yet', 'The database is empty. `ibpm status` says why.')];
-    return [now, page ? await page(now) : notice('No such page', 'Check the address.')];
-  } catch (error) {
-    return [now, notice('This page cannot be shown', /** @type {Error} */ (error).message)];
+    status = await askStatus();
+    if (!status)
+      return { page: notice('No sweep yet', 'The database is empty. `ibpm status` says why.') };
+    return { status,
+      page: page ? await page(status) : notice('No such page', 'Check the address.') };
+  } catch (thrown) {
+    const error = /** @type {Error} */ (thrown);
+    return { status, error, page: notice('This page cannot be shown',
+      error instanceof Silence ? 'The server does not answer.' : error.message) };
   }
 }
 
-function showHeader() {
-  const { since, until } = timeRange();
-  const options = RANGES.map(range => new Option(`Last ${range}`, range));
-  const exact = status ? `${clock(status.since)} to ${clock(status.until)}` : since;
-  if (until || !RANGES.includes(since)) options.push(new Option(exact, ''));
-  one('#range').replaceChildren(...options);
-  one('#range').value = options.length > RANGES.length ? '' : since;
+function showTabs() {
   for (const tab of document.querySelectorAll('nav a')) {
     const page = String(tab.getAttribute('data-page'));
     tab.setAttribute('href', addressOf(page));
     if (page === here().page) tab.setAttribute('aria-current', 'page');
     else tab.removeAttribute('aria-current');
   }
-  const stale = !status || isStale(status);
-  one('#freshness').className = stale ? 'bad' : 'faint';
-  one('#freshness').textContent = !status ? 'No data' :
-    `${stale ? 'Stale: last' : 'Last'} sweep ${age(status)} ago`;
 }
 
-/**
- * Replaces the page's content, and keeps the keyboard focus in the same position.
- * @param {Element[]} parts
- */
-function replaceParts(parts) {
-  const focusable = () => [...main.querySelectorAll('a, input')];
-  const focused = focusable().findIndex(element => element === document.activeElement);
-  main.replaceChildren(...parts);
+/** A link that is replaced between a press and its release is never clicked. */
+async function waitForRelease() {
+  while (main.matches(':active')) await new Promise(resolve => setTimeout(resolve, 50));
+}
+
+/** @param {Page} page @param {Row | undefined} status */
+function draw(page, status) {
+  const isNew = page.title !== title, wasShown = Boolean(title);
+  const restore = isNew ? null : keepPlace(main);
+  const hasHeading = page.parts.some(part => part.matches('h1'));
+  scrolls.set(title, scrollY);
+  title = page.title;
+  document.title = `${title} – ibpm`;
+  main.replaceChildren(...hasHeading ? [] : [html('h1', { class: 'unseen' }, title)],
+    ...status ? caveats(status) : [], ...page.parts);
   drawCharts();
-  const again = /** @type {HTMLElement | undefined} */ (focusable()[focused]);
-  if (again) again.focus({ preventScroll: true });
+  if (restore) {
+    restore();
+  } else if (wasShown) {
+    main.focus({ preventScroll: true });
+    // Only an entry of the history that has been shown before has a state.
+    scrollTo(0, history.state && scrolls.get(title) || 0);
+  }
+  history.replaceState({}, '');
 }
 
 async function show() {
   const request = ++latestRequest;
   busy = true;
-  const [now, page] = await load();
+  const { status, page, error } = await load();
+  await waitForRelease();
   if (request !== latestRequest) return;
-  status = now;
-  document.title = `${page.title} – ibpm`;
-  showHeader();
-  replaceParts(now && now.warning ? [unread(now.warning), ...page.parts] : page.parts);
+  // Without a server, the last figures are better than none.
+  if (!(error instanceof Silence && isShown)) {
+    isShown = !error;
+    isFinal = Boolean(!error && status && timeRange().until && status.until <= status.settled);
+    noteShown(status);
+    showTabs();
+    showRange(status);
+    draw(page, status);
+  }
+  noteAnswer(error instanceof Silence ? error.message : '');
   main.setAttribute('aria-busy', 'false');
   busy = false;
 }
 
-/** The periodic refresh. It is skipped while the user is busy with the page, such as typing. */
+/** Finds out whether the server is still there, while the page stays as it is. */
+async function check() {
+  const request = latestRequest;
+  const cause = await askStatus().then(() => '', error =>
+    error instanceof Silence ? error.message : '');
+  if (request === latestRequest) noteAnswer(cause);
+}
+
 function refresh() {
-  const inUse = document.querySelector('main:active, .chart:hover, #filter:focus, #range:focus') ||
-    String(getSelection());
-  if (one('#live').checked && !timeRange().until && !document.hidden && !busy && !inUse) show();
+  const inUse = document.querySelector('.chart:hover') ||
+    main.contains(/** @type {Selection} */ (getSelection()).anchorNode) &&
+    String(getSelection()) && !document.querySelector('input:focus');
+  if (busy || document.hidden) return;
+  if (!isShown || one('#live').checked && !isFinal && !inUse) show();
+  else check();
 }
 
 /** @param {boolean} dark */
@@ -120,15 +160,20 @@ one('#theme').addEventListener('click', () => {
   localStorage.setItem('ibpm-theme', dark ? 'dark' : 'light');
   setTheme(dark);
 });
-one('#range').addEventListener('change', () => {
-  if (one('#range').value) location.hash = addressWith({ since: one('#range').value, until: null });
-  one('#range').blur();
-});
-one('#pin').addEventListener('click', () => status && zoomTo(status.since, status.until));
+// What gets the focus must not be scrolled under the header, whose height varies.
+new ResizeObserver(() => document.documentElement.style.setProperty('--header',
+  `${one('header').offsetHeight}px`)).observe(one('header'));
+history.scrollRestoration = 'manual';
 window.addEventListener('hashchange', () => {
   main.setAttribute('aria-busy', 'true');
+  isShown = false;
+  cancelRequests();
   show();
 });
+one('#live').addEventListener('change', () => one('#live').checked ? show() : showFreshness());
+document.addEventListener('visibilitychange', () => { showFreshness(); refresh(); });
+startRange();
 startSearch();
 setInterval(refresh, REFRESH_MS);
+setInterval(showFreshness, 1000);
 show();

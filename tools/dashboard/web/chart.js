@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause
 // Time charts, drawn with dygraphs. Dragging changes the URL's time range, so all charts zoom.
 import { html } from './dom.js';
-import { clock, quantity, rate } from './format.js';
+import { clock, quantity, rate, zone } from './format.js';
 import { card, download, half, note } from './parts.js';
-import { zoomTo } from './place.js';
+import { addressWith, fixedRange, here, parameter } from './place.js';
 
 /**
  * @typedef {import('./api.js').Row} Row
@@ -38,9 +38,11 @@ function followsGap(rows, index, interval) {
 /** @param {Source} source @param {Kind} kind */
 function toData({ series: { rows }, status }, { lines }) {
   return rows.flatMap((row, index) => {
-    const point = [new Date(row.time * 1000), ...lines.map(([field]) => row[field])];
+    // A merged minute or hour may end after the range does.
+    const time = Math.min(row.time, status.until);
+    const point = [new Date(time * 1000), ...lines.map(([field]) => row[field])];
     if (!followsGap(rows, index, status.interval)) return [point];
-    return [[new Date(500 * (row.time + rows[index - 1].time)), ...lines.map(() => NaN)], point];
+    return [[new Date(500 * (time + rows[index - 1].time)), ...lines.map(() => NaN)], point];
   });
 }
 
@@ -81,7 +83,24 @@ function readings(kind, points) {
 function bars({ drawingContext: canvas, points, color, plotArea: area, seriesIndex }) {
   canvas.fillStyle = color;
   for (const { canvasx: x, canvasy: y, yval: count } of points)
-    if (count > 0) canvas.fillRect(x - 3 + 3 * seriesIndex, y, 3, area.y + area.h - y);
+    if (count > 0) canvas.fillRect(x - 6 + 3 * seriesIndex, y, 3, area.y + area.h - y);
+}
+
+/**
+ * The address remembers the range from before the first zoom.
+ * @param {Row} status
+ */
+function zoomer(status) {
+  return (/** @type {number} */ from, /** @type {number} */ to) => {
+    location.hash = addressWith({ ...fixedRange(status, from / 1000, to / 1000),
+      unzoomed: parameter('unzoomed', `${parameter('since')}~${parameter('until')}`) });
+  };
+}
+
+function undoZoom() {
+  const [since, until = ''] = parameter('unzoomed').split('~');
+  if (here().parameters.has('unzoomed'))
+    location.hash = addressWith({ since, until, unzoomed: null });
 }
 
 /** @param {HTMLElement} box @param {Element} readout @param {Source} source @param {Kind} kind */
@@ -106,15 +125,17 @@ function draw(box, readout, source, kind) {
       y: { axisLabelFormatter: (/** @type {number} */ y) => kind.show(y), axisLabelWidth: 70 },
     },
     underlayCallback: eventMarks(events),
-    zoomCallback: (/** @type {number} */ from, /** @type {number} */ to) =>
-      zoomTo(from / 1000, to / 1000),
+    zoomCallback: zoomer(status),
+    // Without the library's touch gestures, a finger on a chart scrolls the page.
+    interactionModel: { mousedown: Dygraph.defaultInteractionModel.mousedown, dblclick: undoZoom,
+      willDestroyContextMyself: true },
     highlightCallback: (/** @type {MouseEvent} */ mouse, /** @type {number} */ time,
       /** @type {Row[]} */ points) => {
       const x = mouse.clientX - box.getBoundingClientRect().left;
       const near = events.find(event =>
         Math.abs(graph.toDomXCoord(event.time * 1000) - x) <= NEAR_PIXELS);
       readout.replaceChildren(...readings(kind, points),
-        near ? `▼ ${near.message}` : clock(time / 1000));
+        near ? `▼ ${clock(near.time)} ${near.message}` : clock(time / 1000));
     },
     unhighlightCallback: () => readout.replaceChildren(...readings(kind, [])),
   });
@@ -132,27 +153,31 @@ function chart(source, kind) {
   const readout = html('div', { class: 'readout' }, ...readings(kind, []));
   drawFunctions.set(box, () => draw(box, readout, source, kind));
   const bounded = source.series.rows.some(row => row.lower_bound) && !kind.counts;
-  return card(kind.title, [bounded && note('Partly a lower bound'), download(source.series)],
-    readout, box);
+  return card(kind.title, [bounded && note('Partly a lower bound'),
+    note(zone(source.status.until)), download(source.series)], readout, box);
 }
 
 /**
  * Returns the charts of traffic, wait and errors.
  * @param {Source} source @param {string} title of the traffic chart
- * @param {[string, string]} [ends] the names of a cable's ends, to show both
+ * @param {[string, string]} [ends] what to call the ports of the series, and their cables' far ends
  */
 export function charts(source, title, ends) {
-  /** @type {(field: string, plain: string) => [string, string][]} */
-  const lines = (field, plain) => ends ?
-    [[field, `at ${ends[0]}`], [`peer_${field}`, `at ${ends[1]}`]] : [[field, plain]];
+  /** @type {(field: string) => [string, string][]} */
+  const lines = field => {
+    if (!ends) return [[field, 'at all ports']];
+    /** @type {[string, string][]} */
+    const both = [[field, `at ${ends[0]}`], [`peer_${field}`, `at ${ends[1]}`]];
+    return source.series.rows.some(row => row[`peer_${field}`] !== null) ? both : [both[0]];
+  };
   const [sent, received] = ends ? ends.map(end => `from ${end}`) : ['sent', 'received'];
   return [
     chart(source, { title, show: rate,
       lines: [['xmit_bytes_per_s', sent], ['rcv_bytes_per_s', received]] }),
     half(chart(source, { title: 'Waiting to send, in ticks a second', show: quantity,
-      lines: lines('xmit_wait_per_s', 'all ports') })),
+      lines: lines('xmit_wait_per_s') })),
     half(chart(source, { title: 'New errors', show: quantity, counts: true,
-      lines: lines('errors', 'all ports') })),
+      lines: lines('errors') })),
   ];
 }
 

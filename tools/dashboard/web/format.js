@@ -31,10 +31,21 @@ export function duration(seconds) {
   return seconds < 172800 ? `${Math.round(seconds / 3600)} h` : `${Math.round(seconds / 86400)} d`;
 }
 
-/** @param {number} time Unix seconds; shown as local time, in ISO's order */
-export function clock(time) {
-  return new Date(time * 1000).toLocaleString('sv-SE');
+/** @param {number} time Unix seconds @returns {string} such as "+01:00", or "UTC" */
+export function zone(time) {
+  const minutes = -new Date(time * 1000).getTimezoneOffset();
+  if (!minutes) return 'UTC';
+  return (minutes < 0 ? '-' : '+') + new Date(Math.abs(minutes) * 6e4).toISOString().slice(11, 16);
 }
+
+/** @param {number} time Unix seconds @returns {string} such as "2026-03-01 03:12:30" */
+export function localTime(time) {
+  const offsetMs = new Date(time * 1000).getTimezoneOffset() * 6e4;
+  return new Date(time * 1000 - offsetMs).toISOString().slice(0, 19).replace('T', ' ');
+}
+
+/** @param {number} time Unix seconds; the result can be given to `ibpm --since` */
+export const clock = time => `${localTime(time)} ${zone(time)}`;
 
 /** @param {number} count @param {string} noun */
 export function plural(count, noun) {

@@ -1,41 +1,112 @@
 // SPDX-License-Identifier: BSD-2-Clause
-// One cable, with both its ends.
+// One cable: both its ends, their modules, and which end to look at first.
 import { ask } from './api.js';
-import { charts } from './chart.js';
 import { html } from './dom.js';
-import { rate } from './format.js';
-import { ERROR_COLUMNS, badge, cableName, endNames, eventCard, linkRate, nodeLink, portTitle,
-  tableCard } from './parts.js';
-import { parameter } from './place.js';
+import { clock, quantity, rate } from './format.js';
+import { askHistory, historyCards } from './history.js';
+import { badge, cableName, card, command, endNames, half, hostLink, linkState, nodeLink, note,
+  portTitle } from './parts.js';
+import { isoTime, parameter, timeRange } from './place.js';
+import { sideBySideCard } from './table.js';
 
-/** @type {import('./parts.js').Column[]} */
-const END_COLUMNS = [
-  ['Node', row => nodeLink(row.node_name, row.guid)],
-  ['Port', row => portTitle(row.port, row.label), 'number'],
-  ['GUID', row => row.guid],
-  ['LID', row => String(row.lid || '–'), 'number'],
-  ['Link', row => html('span', { class: row.state === 'active' ? '' : 'bad' }, linkRate(row))],
-  ['Sends', row => rate(row.xmit_bytes_per_s), 'number'],
-  ['Waits (est.)', row => badge('wait', row.wait_share), 'number'],
-  ['New errors', row => badge('errors', row.errors), 'number'],
+/**
+ * @typedef {import('./api.js').Row} Row
+ * @typedef {import('./table.js').Column} Column
+ */
+
+/**
+ * @param {string} title @param {string} field @param {(value: any) => string} show
+ * @returns {Column}
+ */
+const fact = (title, field, show = String) =>
+  [title, field, row => row[field] === null ? '–' : show(row[field])];
+
+/** @param {string} title @param {string} field @returns {Column} */
+const count = (title, field) => [title, field, row =>
+  `${row.lower_bound && row[field] !== null ? '≥ ' : ''}${quantity(row[field])}`, 'number'];
+
+/** @param {number} value */
+const exponent = value => value ? value.toExponential(1) : '0';
+
+/** @type {Column} */
+const END = ['End', row => endNames(row)[0], row => endNames(row)[0]];
+
+/** @type {Column[]} */
+const END_LINES = [
+  ['Node', 'node_name', row => nodeLink(row.node_name, row.guid)],
+  ['Port', 'port', row => portTitle(row.port, row.label)],
+  ['Host', 'host', row => row.host ? hostLink(row.host) : '–'],
+  fact('GUID', 'guid'),
+  fact('LID', 'lid'),
+  ['Link', 'bytes_per_s', linkState],
+  ['Sends', 'xmit_bytes_per_s', row => rate(row.xmit_bytes_per_s), 'number'],
+  ['Waits (est.)', 'wait_share', row => badge('wait', row.wait_share), 'number'],
+  ['New errors', 'errors', row => badge('errors', row.errors), 'number'],
 ];
 
-/** @type {import('./parts.js').Column} */
-const BIT_ERROR_COLUMN = ['Bit error rate (est., after FEC)',
-  row => row.bit_error_rate === null ? '–' : row.bit_error_rate.toExponential(1), 'number'];
+const WEEK_LINES = [
+  END,
+  ...['day', 'week'].flatMap(time => [
+    count(`Errors, last ${time}`, `errors_${time}`),
+    count(`Physical errors, last ${time}`, `physical_errors_${time}`),
+    count(`Drops, last ${time}`, `drops_${time}`),
+  ]),
+];
 
-/** @param {import('./api.js').Row} status @returns {Promise<import('./parts.js').Page>} */
+const MODULE_LINES = [
+  fact('Module', 'module', kind => kind.replace('_', ' ')),
+  fact('Vendor', 'vendor'),
+  fact('Part', 'part_number'),
+  fact('Revision', 'revision'),
+  fact('Serial number', 'serial_number'),
+  fact('Length', 'length_m', metres => `${metres} m`),
+  fact('Temperature', 'temperature_c', degrees => `${degrees.toFixed(1)} °C`),
+  fact('Light in, weakest lane', 'rx_power_dbm', power => `${power} dBm`),
+  fact('Light out, weakest lane', 'tx_power_dbm', power => `${power} dBm`),
+  fact('BER before FEC', 'raw_ber', exponent),
+  fact('BER after FEC', 'effective_ber', exponent),
+  fact('Symbol BER', 'symbol_ber', exponent),
+  fact('Last drop', 'drop_reason'),
+  fact('Read at', 'diagnostics_time', clock),
+];
+
+/** @param {Row[]} ends @param {string} node @param {Row} status */
+function advice(ends, node, status) {
+  const first = ends.find(end => end.look_first);
+  const { reason } = first || ends[0];
+  return card('Which end to look at first', [],
+    html('p', {}, first ? html('b', {}, `${endNames(first)[0]}: `) : null, `${reason}.`),
+    note('For a ticket:'),
+    command(`ibpm cable ${node}${timeRange().until && ` --until ${isoTime(status.until)}`}`));
+}
+
+/** @param {import('./api.js').Answer} cable */
+function modules(cable) {
+  const known = MODULE_LINES.filter(([, field]) =>
+    cable.rows.some(row => row[String(field)] !== null));
+  return known.length ? sideBySideCard('Modules', cable, [END, ...known]) : card('Modules', [],
+    note('No reading is stored. Modules and light need the option diagnostics=on.'));
+}
+
+/** @param {Row} status @returns {Promise<import('./parts.js').Page>} */
 export async function link(status) {
-  const about = { node: `${parameter('guid')}:${parameter('port')}` };
-  const [{ rows: [near] }, series, errors, events] = await Promise.all([ask('ports', about),
-    ask('series', about), ask('errors', about), ask('events', { ...about, limit: 100 })]);
-  const far = near.peer_guid ? `,${near.peer_guid}:${near.peer_port}` : '';
-  const ends = await ask('ports', { node: about.node + far });
-  return { title: cableName(near), parts: [
-    html('h1', {}, cableName(near)),
-    tableCard('Both ends', ends, END_COLUMNS, ''),
-    tableCard('New errors', errors, [...ERROR_COLUMNS, BIT_ERROR_COLUMN], 'None in this time.'),
-    ...charts({ status, series, events: events.rows }, 'Traffic', endNames(near)),
-    eventCard('Events', events, 'None in this time.'),
+  const node = `${parameter('guid')}:${parameter('port')}`;
+  const [cable, history] = await Promise.all([ask('cable', { node }), askHistory(node)]);
+  const ends = await ask('ports',
+    { node: cable.rows.map(row => `${row.guid}:${row.port}`).join() });
+  const near = ends.rows.find(row => row.guid === cable.rows[0].guid &&
+    row.port === cable.rows[0].port);
+  if (!near) throw new Error(`${node} was not in the fabric at the end of this time`);
+  const title = cableName(near);
+  const rows = [near, ...ends.rows.filter(row => row !== near)];
+  const week = sideBySideCard('Errors and drops', cable, WEEK_LINES);
+  if (cable.warning) week.append(note(`Not seen: ${cable.warning.split('\n').join('; ')}.`));
+  return { title, parts: [
+    html('h1', {}, title),
+    advice(cable.rows, node, status),
+    half(sideBySideCard('Both ends', { ...ends, rows }, END_LINES)),
+    half(week),
+    modules(cable),
+    ...historyCards(status, history, 'Traffic', endNames(near)),
   ] };
 }

@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: BSD-2-Clause
-// A switch with its ports as a grid, or any other node.
+// A switch with its ports as a grid or a table, or any other node.
 import { ask } from './api.js';
-import { charts } from './chart.js';
+import { CABLE_COLUMN } from './cards.js';
 import { html } from './dom.js';
 import { METRICS, level, rate } from './format.js';
-import { ERROR_COLUMNS, badge, cableLink, cableName, card, chosenMetric, download, eventCard,
-  legend, linkRate, metricChoices, nameOf, portTitle, tableCard } from './parts.js';
+import { askHistory, historyCards } from './history.js';
+import { badge, cableName, card, choices, chosenMetric, download, hostLink, legend, linkRate,
+  linkState, metricChoices, nameOf, portTitle } from './parts.js';
 import { addressOf, parameter } from './place.js';
+import { tableCard } from './table.js';
+
+const viewChoices = () => choices('view', { grid: 'Grid', table: 'Table' });
 
 /** @param {import('./api.js').Answer} ports */
 function grid(ports) {
@@ -22,37 +26,38 @@ function grid(ports) {
     html('span', {}, down ? 'down' : METRICS[metric].show(value)),
     html('span', {}, nameOf(row.peer_name, row.peer_guid)));
   });
-  return card('Ports', [metricChoices(), download(ports)], html('div', { class: 'grid' }, ...cells),
-    legend(metric));
+  return card('Ports', [metricChoices(), viewChoices(), download(ports)],
+    html('div', { class: 'grid' }, ...cells), legend(metric));
 }
 
-/** @param {import('./api.js').Answer} ports */
-function list(ports) {
+/** @param {import('./api.js').Answer} ports @param {import('./dom.js').Child[]} tools */
+function list(ports, tools) {
   return tableCard('Ports', ports, [
-    ['Cable', row => cableLink(row)],
-    ['Link', linkRate],
-    ['Sent', row => rate(row.xmit_bytes_per_s), 'number'],
-    ['Received', row => rate(row.rcv_bytes_per_s), 'number'],
-    ['Utilisation', row => badge('utilisation', row.cable_utilisation), 'number'],
-    ['Waits (est.)', row => badge('wait', row.cable_wait), 'number'],
-    ['Errors', row => badge('errors', row.cable_errors), 'number'],
-  ], '');
+    CABLE_COLUMN,
+    ['Link', 'bytes_per_s', linkState],
+    ['Sends', 'xmit_bytes_per_s', row => rate(row.xmit_bytes_per_s), 'number'],
+    ['Receives', 'rcv_bytes_per_s', row => rate(row.rcv_bytes_per_s), 'number'],
+    ['Utilisation', 'cable_utilisation', row => badge('utilisation', row.cable_utilisation),
+      'number'],
+    ['Waits (est.)', 'cable_wait', row => badge('wait', row.cable_wait), 'number'],
+    ['Errors here', 'errors', row => badge('errors', row.errors), 'number'],
+    ['Errors at the far end', 'peer_errors', row => badge('errors', row.peer_errors), 'number'],
+  ], '', tools);
 }
 
 /** @param {import('./api.js').Row} status @returns {Promise<import('./parts.js').Page>} */
 export async function node(status) {
-  const about = { node: parameter('guid', 'none') };
-  const [ports, series, errors, events] = await Promise.all([ask('ports', about),
-    ask('series', about), ask('errors', { ...about, limit: 20 }),
-    ask('events', { ...about, limit: 100 })]);
+  const guid = parameter('guid', 'none');
+  const [ports, history] = await Promise.all([ask('ports', { node: guid }), askHistory(guid)]);
   const [first] = ports.rows;
-  const title = nameOf(first.node_name, first.guid);
+  if (!first) throw new Error(`${guid} was not in the fabric at the end of this time`);
+  const title = nameOf(first.node_name, first.guid), isSwitch = first.node_type === 'switch';
   return { title, parts: [
     html('h1', {}, title,
-      html('small', {}, `${first.node_type} · ${first.guid} · LID ${first.lid || '–'}`)),
-    first.node_type === 'switch' ? grid(ports) : list(ports),
-    ...charts({ status, series, events: events.rows }, 'Traffic'),
-    tableCard('New errors on its cables', errors, ERROR_COLUMNS, 'None in this time.'),
-    eventCard('Events', events, 'None in this time.'),
+      html('small', {}, `${first.node_type} · ${first.guid} · LID ${first.lid || '–'}`,
+        first.host && ' · in the host ', first.host && hostLink(first.host))),
+    isSwitch && parameter('view') !== 'table' ? grid(ports) :
+      list(ports, [isSwitch && viewChoices()]),
+    ...historyCards(status, history, 'Traffic', ['this node', 'the far ends']),
   ] };
 }

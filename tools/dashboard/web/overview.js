@@ -1,86 +1,110 @@
 // SPDX-License-Identifier: BSD-2-Clause
-// Is the data fresh, what is wrong now, and where is the traffic?
+// What is wrong, is the data fresh, and where is the traffic?
 import { ask } from './api.js';
+import { CABLE_COLUMN, askRoots, errorCard, eventCard, incidentCard, rootsCard } from './cards.js';
 import { charts } from './chart.js';
 import { html } from './dom.js';
-import { clock, duration, plural, rate } from './format.js';
-import { ERROR_COLUMNS, ROOT_COLUMNS, badge, cableLink, eventCard, half, linkRate,
-  tableCard } from './parts.js';
+import { clock, plural, rate } from './format.js';
+import { freshnessTimer } from './freshness.js';
+import { badge, half, linkRate } from './parts.js';
+import { timeRange } from './place.js';
+import { tableCard } from './table.js';
 
-/** @typedef {import('./api.js').Row} Row */
+/**
+ * @typedef {import('./api.js').Row} Row
+ * @typedef {import('./api.js').Answer} Answer
+ */
 
 const MARKED = 'link_down,link_up,link_changed,alert,gap,epoch,sm_state,window';
 const ROWS = 8;
-
-/** @param {Row} status */
-export const age = status => duration(Math.max(status.now - status.time, 0));
-
-/** @param {Row} status */
-export function isStale(status) {
-  return status.now > status.fresh_until;
-}
-
-/** @param {Row} problem one that has ended is no longer a fault */
-const isFault = problem => !problem.until && !['rebooted', 'dropped'].includes(problem.problem);
+const UNREAD = 'nothing was read in this time';
 
 /** @param {Row} problem */
 const detail = problem => (problem.until ? `${problem.detail}, until ${clock(problem.until)}` :
   problem.detail);
 
-/** @param {string} title @param {string} value @param {string} detail */
-function tile(title, value, detail, bad = false) {
-  return html('section', {}, html('span', { class: 'faint' }, title),
-    html('b', { class: bad ? 'bad' : '' }, value), html('span', { class: 'faint' }, detail));
+/** @param {string} title @param {import('./dom.js').Child[]} content */
+const tile = (title, ...content) =>
+  html('section', {}, html('span', { class: 'faint' }, title), ...content);
+
+/** @param {string} value @param {string} remark */
+const figure = (value, remark, bad = false) =>
+  [html('b', { class: bad ? 'bad' : '' }, value), html('span', { class: 'faint' }, remark)];
+
+/** @param {Row} status */
+function portsFigure({ end_ports: ports, end_ports_missed: missed }) {
+  if (ports === null) return figure('–', UNREAD);
+  return figure(ports.toLocaleString('en'), missed ? `${missed} did not answer` : 'all answered',
+    missed > 0);
 }
 
-/** @param {Row} status @param {Row[]} problems @param {Row | undefined} latest */
+/**
+ * A cable counts once, however much is wrong with it.
+ * @param {Answer} problems
+ */
+function faultsFigure({ rows, unread }) {
+  const cables = new Set(rows.filter(row => row.fault).map(row => `${row.guid}:${row.port}`)).size;
+  if (unread) return figure('–', UNREAD);
+  return figure(cables ? plural(cables, 'cable') : 'None', 'down, flapping or degraded',
+    cables > 0);
+}
+
+/** @param {Row} status @param {Answer} problems @param {Row | undefined} latest */
 function tiles(status, problems, latest) {
-  const faults = problems.filter(isFault).length;
   return html('div', { class: 'tiles' },
-    tile('Data', isStale(status) ? `Stale: ${age(status)} old` : 'Fresh',
-      `last sweep ${clock(status.time)}`, isStale(status)),
-    tile('Linked ports', status.ports.toLocaleString('en'), status.ports_missed ?
-      `${status.ports_missed} did not answer` : 'all answered', status.ports_missed > 0),
-    tile('Link faults', faults ? plural(faults, 'fault') : 'None', 'down, flapping or degraded',
-      faults > 0),
-    tile('Hosts send', rate(latest ? latest.xmit_bytes_per_s : null),
-      latest ? `at ${clock(latest.time)}` : 'nothing was read in this time'));
+    tile('Data', freshnessTimer()),
+    tile('Linked ports', ...portsFigure(status)),
+    tile('Link faults', ...faultsFigure(problems)),
+    tile('Hosts send', ...latest ?
+      figure(rate(latest.xmit_bytes_per_s), `at ${clock(latest.time)}`) : figure('–', UNREAD)));
 }
 
-/** @param {string} title @param {import('./api.js').Answer} ports @param {string} metric */
+/** @param {Answer} problems */
+function problemCard(problems) {
+  const rows = [...problems.rows].sort((a, b) => b.fault - a.fault);
+  return tableCard('Links with a problem', { ...problems, rows, most: ROWS }, [
+    ['Problem', 'problem', row => html('span', { class: row.fault ? 'bad' : '' }, row.problem)],
+    CABLE_COLUMN,
+    ['Detail', 'detail', detail],
+  ], 'No link was seen down, flapping or below its rate.');
+}
+
+/** @param {string} title @param {Answer} ports @param {string} metric */
 function ranking(title, ports, metric) {
   return half(tableCard(title, { ...ports, truncated: false }, [
-    ['Cable', row => cableLink(row)],
-    ['Link', linkRate, 'number'],
-    [metric === 'wait' ? 'Waits (est.)' : 'Utilisation',
+    CABLE_COLUMN,
+    ['Link', 'bytes_per_s', linkRate, 'number'],
+    [metric === 'wait' ? 'Waits (est.)' : 'Utilisation', `cable_${metric}`,
       row => badge(metric, row[`cable_${metric}`]), 'number'],
-  ], metric === 'wait' ? 'No port waits.' : 'No traffic.'));
+  ], `${metric === 'wait' ? 'No port waits' : 'No traffic'} in the last reading.`));
 }
 
 /** @param {Row} status @returns {Promise<import('./parts.js').Page>} */
 export async function overview(status) {
-  const [series, events, alerts, problems, errors, roots, busiest, waiting] = await Promise.all([
-    ask('series'), ask('events', { type: MARKED, limit: 200 }),
-    ask('events', { type: 'alert', limit: ROWS }), ask('problems', { limit: 100000 }),
-    ask('errors', { limit: ROWS }), ask('congestion', { limit: ROWS }),
-    ask('ports', { sort: 'utilisation', limit: ROWS }), ask('ports', { sort: 'wait', limit: ROWS }),
-  ]);
-  const faultsFirst = [...problems.rows].sort((a, b) => Number(isFault(b)) - Number(isFault(a)));
-  const worst = { ...problems, rows: faultsFirst.slice(0, ROWS),
-    truncated: problems.rows.length > ROWS };
+  const [problems, busiest, waiting, roots, series, errors, open, closed, events, alerts] =
+    await Promise.all([
+      ask('problems', { limit: 100000 }),
+      ask('ports', { sort: 'utilisation', limit: ROWS }),
+      ask('ports', { sort: 'wait', limit: ROWS }),
+      askRoots(ROWS),
+      ask('series'),
+      ask('errors', { limit: ROWS }),
+      ask('incidents', { state: 'open' }),
+      ask('incidents', { state: 'closed' }),
+      ask('events', { type: MARKED, limit: 200 }),
+      ask('events', { type: 'alert', limit: ROWS }),
+    ]);
+  const title = timeRange().until ? 'Incidents open at the end of this time' : 'Open incidents';
   return { title: 'Overview', parts: [
-    tiles(status, problems.rows, series.rows[series.rows.length - 1]),
-    half(tableCard('Links with a problem', worst, [
-      ['Problem', row => html('span', { class: isFault(row) ? 'bad' : '' }, row.problem)],
-      ['Cable', row => cableLink(row), 'cable'],
-      ['Detail', detail],
-    ], status.warning ? 'None in what was read.' : 'Every link is up, steady and at full rate.')),
-    half(tableCard('New errors, worst first', errors, ERROR_COLUMNS,
-      status.warning ? 'None in what was read.' : 'None in this time.')),
+    incidentCard(title, { ...open, most: 50 }, 'No incident is open.'),
+    tiles(status, problems, series.rows[series.rows.length - 1]),
+    half(problemCard(problems)),
+    half(errorCard('New errors, worst first', errors)),
     ...charts({ status, series, events: events.rows }, 'Traffic of all hosts'),
     ranking('Busiest links', busiest, 'utilisation'),
     ranking('Most congested links', waiting, 'wait'),
-    half(tableCard('Roots of congestion', roots, ROOT_COLUMNS, 'No congestion.')),
-    half(eventCard('Latest alerts', alerts, 'None in this time.')),
+    half(rootsCard(roots)),
+    half(eventCard('Latest alerts', alerts)),
+    incidentCard('Incidents that closed', { ...closed, most: ROWS }),
   ] };
 }

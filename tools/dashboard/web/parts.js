@@ -14,8 +14,8 @@ import { addressOf, addressWith, parameter } from './place.js';
 
 /** @param {string} title @param {Child[]} tools @param {Child[]} content */
 export function card(title, tools, ...content) {
-  return html('section', {}, html('div', { class: 'bar' }, html('h2', {}, title), ...tools),
-    ...content);
+  return html('section', {},
+    html('div', { class: 'bar' }, html('h2', { tabindex: -1 }, title), ...tools), ...content);
 }
 
 /** @param {HTMLElement} element to stand beside another, on a wide screen */
@@ -27,8 +27,48 @@ export function half(element) {
 /** @param {string} text */
 export const note = text => html('p', { class: 'faint' }, text);
 
-/** @param {Answer} answer */
+/** @param {[string, Child][]} lines each with a title; those without a value are left out */
+export function facts(lines) {
+  return html('dl', {}, ...lines.filter(([, value]) => value)
+    .flatMap(([title, value]) => [html('dt', {}, title), html('dd', {}, value)]));
+}
+
+/** @param {string} line for the user to run, since the server changes nothing */
+export function command(line) {
+  const code = html('code', {}, line), button = html('button', { type: 'button' }, 'Copy');
+  button.addEventListener('click', () => {
+    // Unlike navigator.clipboard, this also works on a page that is served without TLS.
+    /** @type {Selection} */ (getSelection()).selectAllChildren(code);
+    if (!document.execCommand('copy')) return;
+    /** @type {Selection} */ (getSelection()).removeAllRanges();
+    button.textContent = 'Copied';
+  });
+  return html('p', { class: 'command' }, code, button);
+}
+
+/** @param {{ csv: string }} answer */
 export const download = answer => html('a', { href: answer.csv, download: '' }, 'CSV');
+
+/**
+ * Returns a form that puts what is typed into the address.
+ * @param {[string, string, string][]} fields each one's parameter, title and example
+ * @param {string} action the button's text
+ * @param {import('./place.js').Parameters} others further changes to the address
+ */
+export function form(fields, action, others = {}) {
+  const inputs = fields.map(([name, , example]) => html('input', { id: `field-${name}`, name,
+    value: parameter(name), placeholder: example, autocapitalize: 'none', spellcheck: 'false' }));
+  const element = html('form', {},
+    ...fields.map(([, title], at) => html('label', {}, `${title} `, inputs[at])),
+    html('button', {}, action));
+  element.addEventListener('submit', event => {
+    event.preventDefault();
+    inputs.forEach(input => { input.value = input.value.trim(); });
+    location.hash = addressWith(
+      { ...others, ...Object.fromEntries(inputs.map(input => [input.name, input.value])) });
+  });
+  return element;
+}
 
 /** @param {Column[]} columns @param {Row[]} rows */
 export function table(columns, rows) {
@@ -56,6 +96,9 @@ export const nameOf = (name, guid) => name || guid || 'unknown';
 export function nodeLink(name, guid) {
   return guid ? html('a', { href: addressOf('node', { guid }) }, nameOf(name, guid)) : '–';
 }
+
+/** @param {string} name */
+export const hostLink = name => html('a', { href: addressOf('host', { name }) }, name);
 
 /** @param {number} port @param {string | null} label */
 export const portTitle = (port, label) =>
@@ -86,6 +129,10 @@ export function cableLink(row, between = '↔') {
 export function linkRate(row) {
   return row.state === 'active' ? `${row.width}x ${row.speed || 'of unknown speed'}` : row.state;
 }
+
+/** @param {Row} row of a port */
+export const linkState = row =>
+  html('span', { class: row.state === 'active' ? '' : 'bad' }, linkRate(row) || 'not there');
 
 /** @param {string} metric @param {number | null} value */
 export function badge(metric, value) {
@@ -123,35 +170,9 @@ export function legend(metric, ...more) {
 export const timeCell = time => html('time', {}, clock(time));
 
 /** @type {Column[]} */
-export const ERROR_COLUMNS = [
-  ['Counted at ↔ peer', row => cableLink(row)],
-  ['Counter', row => row.counter],
-  ['Rise', row => quantity(row.increase), 'number'],
-];
-
-/** @type {Column[]} */
 export const ROOT_COLUMNS = [
   ['Starts at', row => cableLink(row, '→')],
   ['Cause', row => row.cause.replace('_', ' ')],
   ['Waits (est.)', row => percent(row.wait_share), 'number'],
   ['Ports behind it', row => quantity(row.victims), 'number'],
 ];
-
-/** @type {Column[]} */
-export const EVENT_COLUMNS = [
-  ['Time', row => timeCell(row.time)],
-  ['Type', row => html('span', { class: row.severity === 'info' ? '' : 'bad' }, row.type)],
-  ['Message', row => {
-    // Drop the GUIDs to save space: the hyperlink leads to the node, and the CSV keeps them.
-    const text = row.message.replace(/" \(0x[0-9a-f]{16}\)/g, '"');
-    const page = row.port ? 'link' : 'node';
-    return row.guid ?
-      html('a', { href: addressOf(page, { guid: row.guid, port: row.port }) }, text) : text;
-  }],
-];
-
-/** @param {string} title @param {Answer} events @param {string} empty @param {Child[]} tools */
-export function eventCard(title, events, empty, tools = []) {
-  return tableCard(title, { ...events, rows: [...events.rows].reverse() }, EVENT_COLUMNS, empty,
-    tools);
-}

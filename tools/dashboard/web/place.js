@@ -6,8 +6,8 @@ export const DEFAULT_RANGE = '1h';
 /** @typedef {Record<string, string | number | null>} Parameters */
 
 export function here() {
-  const [path, query] = location.hash.replace(/^#\/?/, '').split('?');
-  return { page: path || 'overview', parameters: new URLSearchParams(query) };
+  const [path, ...query] = location.hash.replace(/^#\/?/, '').split('?');
+  return { page: path || 'overview', parameters: new URLSearchParams(query.join('?')) };
 }
 
 /** @param {string} name @param {string} fallback */
@@ -40,9 +40,15 @@ export function addressWith(changes) {
   return addressOf(here().page, { ...Object.fromEntries(here().parameters), ...changes });
 }
 
-/** @param {number} since @param {number} until in Unix seconds */
-export function zoomTo(since, until) {
-  const iso = (/** @type {number} */ time) =>
-    new Date(time * 1000).toISOString().replace('.000', '');
-  location.hash = addressWith({ since: iso(Math.floor(since)), until: iso(Math.ceil(until)) });
+/** @param {number} time Unix seconds, which are rounded up to the millisecond */
+export const isoTime = time => new Date(Math.ceil(time * 1000)).toISOString().replace('.000', '');
+
+/**
+ * Returns the parameters of a fixed range. It ends no later than what is stored, so that a sweep
+ * which is still on its way cannot change the figures.
+ * @param {import('./api.js').Row} status @param {number} since @param {number} until
+ */
+export function fixedRange(status, since, until) {
+  return { since: isoTime(since),
+    until: isoTime(since < status.settled ? Math.min(until, status.settled) : until) };
 }

@@ -87,6 +87,7 @@ static void study_errors(struct study *study)
 	if (counting.errors && counting.drops)
 		ibpm_find_rises(study->db,
 				&(struct ibpm_rise_search){
+					.span = { 0, IBPM_NEVER },
 					.after = study->after_period,
 					.last = study->steps[study->step_count - 1].last_period,
 					.counters = IBPM_CABLE_ERRORS,

@@ -1,54 +1,17 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """The dashboard in headless Chromium. Every test ends with no error in its console."""
 import shutil
-import tempfile
-import time
-from pathlib import Path
 
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
-from feeder import START, Feeder, guid
+from feeder import Feeder, guid
 from sim import Installation, fat_tree, wait_for
-from sim.browser import Browser
 from sim.dashboard import Dashboard
 from sim.demo import Player
 from sim.scenario import demo_fabric, scenario
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile, \
-            Browser(Path(profile)) as browser:
-        yield browser
-
-
-@pytest.fixture
-def serve(chromium, installation, folder):
-    """serve(database) gives the browser, on the overview, and the server's address."""
-    servers = []
-
-    def start(database):
-        servers.append(Dashboard(installation, database, folder))
-        chromium.open(servers[0].address)
-        return chromium, servers[0].address
-
-    yield start
-    errors = chromium.console_errors()
-    chromium.driver.get("about:blank")
-    servers[0].__exit__()
-    assert errors == []
-
-
-@pytest.fixture
-def feed(installation, folder):
-    """Two switches, whose history ends about now."""
-    with Feeder(installation, folder / "ibpm.db") as feeder:
-        feeder("open", "ports 4 2", "cable 0 2", "cable 1 3", f"step {time.time() - START - 900}",
-               "busy 0-3 1", "sweep 30", *["skip"] * 30, "sweep 28")
-        yield feeder
 
 
 def text(browser):
@@ -169,7 +132,7 @@ def test_the_overview_names_unread_time_and_counts_no_fault_that_has_ended(feed,
     feed("link 0 down 0 unknown 0", "sweep", "link 0 active 4 NDR 5", "sweep")
     browser, address = serve(feed.database)
     assert "the fabric was not read from" in browser.texts("#unread")[0]
-    assert "no link, until" in text(browser) and "None in what was read." in text(browser)
+    assert "no link, until" in text(browser) and "Not all of this time was read." in text(browser)
     assert browser.texts(".tiles b")[2] == "None"
     browser.open(f"{address}#/overview?since=2m")
     assert browser.texts("#unread") == []
