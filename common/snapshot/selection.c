@@ -110,6 +110,11 @@ static bool choose_by_name(struct selection *selection, const char *name)
 {
 	struct candidates candidates = { 0 };
 
+	if (!selection->hosts.nodes &&
+	    ibpm_hosts_index(&selection->hosts, selection->snapshot) < 0) {
+		ibpm_fail(selection->error, "out of memory");
+		return true;
+	}
 	if (ibpm_hosts_find(&selection->hosts, name, note_candidate, &candidates) < 0)
 		list_candidates(selection, name, &candidates);
 	else if (candidates.count)
@@ -129,7 +134,7 @@ static void index_addresses(struct selection *selection)
 {
 	const struct ibpm_snapshot *snapshot = selection->snapshot;
 	struct address *addresses =
-		calloc(3 * (size_t)snapshot->port_count + 1, sizeof(*addresses));
+		calloc(2 * (size_t)snapshot->port_count + 1, sizeof(*addresses));
 	size_t count = 0;
 
 	if (!addresses) {
@@ -140,9 +145,7 @@ static void index_addresses(struct selection *selection)
 		const struct ibpm_port *port = ibpm_snapshot_port(snapshot, i);
 
 		addresses[count++] = (struct address){ port->lid, i };
-		addresses[count++] = (struct address){ port->guid, i };
-		if (port->port_guid != port->guid)
-			addresses[count++] = (struct address){ port->port_guid, i };
+		addresses[count++] = (struct address){ port->port_guid, i };
 	}
 	qsort(addresses, count, sizeof(*addresses), by_value);
 	selection->addresses = addresses;
@@ -166,8 +169,26 @@ static size_t first_address(struct selection *selection, uint64_t value)
 	return low;
 }
 
+/* Ports are in the order of their nodes' GUIDs, so this needs no index. */
+static bool choose_by_node_guid(struct selection *selection, uint64_t guid)
+{
+	const struct ibpm_snapshot *snapshot = selection->snapshot;
+	uint32_t first = 0, end;
+
+	for (end = snapshot->port_count; first < end;) {
+		uint32_t middle = first + (end - first) / 2;
+
+		if (ibpm_snapshot_port(snapshot, middle)->guid < guid)
+			first = middle + 1;
+		else
+			end = middle;
+	}
+	for (; end < snapshot->port_count && ibpm_snapshot_port(snapshot, end)->guid == guid; end++)
+		choose_port(selection, end);
+	return end > first;
+}
+
 enum address_kind {
-	NODE_GUID,
 	PORT_GUID,
 	LID
 };
@@ -176,7 +197,7 @@ static bool has_address(const struct ibpm_snapshot *snapshot, const struct ibpm_
 			enum address_kind kind, uint64_t address)
 {
 	if (kind != LID)
-		return address == (kind == NODE_GUID ? port->guid : port->port_guid);
+		return address == port->port_guid;
 	/* The LID of a node that has left may be another's by now. */
 	return ibpm_port_has_lid(port, (unsigned)address) &&
 	       ibpm_snapshot_node(snapshot, port->node)->present;
@@ -204,7 +225,7 @@ static bool choose_at(struct selection *selection, uint64_t value, enum address_
 static bool choose_by_address(struct selection *selection, struct ibpm_typed_address address)
 {
 	/* What ibpm prints is a node's GUID, so that wins if another node has a port like it. */
-	if (address.guid && (choose_at(selection, address.guid, NODE_GUID, address.guid) ||
+	if (address.guid && (choose_by_node_guid(selection, address.guid) ||
 			     choose_at(selection, address.guid, PORT_GUID, address.guid)))
 		return true;
 	/* A base LID is a multiple of the number of LIDs that its port has. */
@@ -318,9 +339,9 @@ static bool *select_ports(struct selection *selection, int count, const char *co
 	selection->chosen = calloc(size + 1, sizeof(bool));
 	if (selection->chosen && !count)
 		return memset(selection->chosen, true, size);
-	if (!selection->chosen || ibpm_hosts_index(&selection->hosts, snapshot) < 0)
+	if (!selection->chosen)
 		ibpm_fail(error, "out of memory");
-	for (int i = 0; i < count && selection->hosts.nodes && !error->text[0]; i++)
+	for (int i = 0; i < count && !error->text[0]; i++)
 		if (!choose(selection, arguments[i]))
 			ibpm_hostlist_expand(arguments[i], choose_listed, selection, error);
 	free(selection->addresses);

@@ -16,7 +16,8 @@
 struct ibpm_db {
 	struct ibpm_sql sql; /* its first error sticks */
 	struct ibpm_sql_sample_reader samples;
-	unsigned depth; /* of ibpm_db_begin() */
+	struct ibpm_past_cache *cache; /* NULL, or one that outlives the connection: see past.h */
+	unsigned depth;		       /* of ibpm_db_begin() */
 	struct {
 		const char *sql;
 		sqlite3_stmt *statement;

@@ -54,7 +54,11 @@ int ibpm_fabric_view_load(struct ibpm_fabric_view *view, struct ibpm_db *db, str
 	ibpm_db_begin(db);
 	wanted.period = ibpm_find_last_reading(db, span);
 	wanted.newest_sweep = ibpm_sql_integer(&db->sql, "SELECT max(id) FROM sweep");
-	if (!view->fabric || view->period.stored.id != wanted.period.stored.id ||
+	wanted.newest_change = ibpm_sql_integer(
+		&db->sql,
+		"SELECT (SELECT total(number) FROM edition) + ifnull(max(id), 0) FROM change");
+	if (!view->fabric || view->newest_change != wanted.newest_change ||
+	    view->period.stored.id != wanted.period.stored.id ||
 	    view->until_ns != wanted.until_ns || view->newest_sweep != wanted.newest_sweep) {
 		ibpm_fabric_view_release(view);
 		*view = wanted;

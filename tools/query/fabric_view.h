@@ -17,10 +17,11 @@ struct ibpm_fabric_view {
 	struct ibpm_port_load *loads;
 	struct ibpm_port_congestion *congestion;
 	struct ibpm_period period; /* its id is 0 if the span has none, and all rates are unknown */
-	int64_t until_ns, newest_sweep;
+	int64_t until_ns, newest_sweep, newest_change;
 };
 
-/* Keeps what the view holds, if no sweep has been added since. Zero it before the first call. */
+/* Keeps what the view holds, if no sweep or link has been added since. Zero it before the first
+ * call. */
 int ibpm_fabric_view_load(struct ibpm_fabric_view *view, struct ibpm_db *db, struct ibpm_span span,
 			  struct ibpm_error *error);
 /* Returns the node's place among the hosts, or NULL if out of memory. */

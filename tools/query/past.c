@@ -11,25 +11,28 @@
 	"time, port_guid, lid, state, width, speed, bytes_per_s, peer_guid, peer_port," \
 	" widths_supported, speeds_supported, lmc,"                                     \
 	" (SELECT tick FROM tick WHERE tick.port = link.port AND tick.speed = link.speed)"
+/* Reading more ports than this one by one is slower than reading all. */
+#define MOST_READ_AGAIN(ports) (64 + (ports) / 8)
+/* Changes since the cache was loaded are read at each use, so it is renewed now and then. */
+#define CACHE_SWEEPS 1000
 #define IN_SPAN "time > :since AND time <= :until"
 
 /*
  * Version 1 marked a port that it unlisted not in `link`, but with a last row in `idle`. A port
  * whose links of that time may have been deleted is taken to have been there.
  */
-static const char ports_sql[] =
-	"SELECT id, " LINK_COLUMNS ", port.guid, number, " IBPM_NAME_THEN ", type,"
-	" vendor_id, device_id, last_port, panel"
-	" FROM port CROSS JOIN node ON node.guid = port.guid LEFT JOIN model ON model.guid = port.guid"
-	" LEFT JOIN link ON link.port = id AND since = (SELECT since FROM link WHERE port = id"
-	"  AND ifnull(time, 0) <= :since ORDER BY since DESC LIMIT 1)"
-	" WHERE (state IS NOT NULL AND (listed"
-	"  OR since < (SELECT max(since) FROM link WHERE port = id)"
-	"  OR :since < (SELECT time FROM period WHERE period.id >="
-	"   (SELECT max(since) FROM idle WHERE port = port.id) ORDER BY period.id LIMIT 1)))"
-	" OR EXISTS (SELECT 1 FROM link WHERE port = id AND " IN_SPAN ")"
-	" OR (since IS NULL AND :since < (SELECT time FROM horizon WHERE part = 5))"
-	" ORDER BY port.guid, number";
+#define SELECT_PORTS                                                                                    \
+	"SELECT id, " LINK_COLUMNS ", port.guid, number, " IBPM_NAME_THEN ", type,"                     \
+	" vendor_id, device_id, last_port, panel"                                                       \
+	" FROM port CROSS JOIN node ON node.guid = port.guid LEFT JOIN model ON model.guid = port.guid" \
+	" LEFT JOIN link ON link.port = id AND since = (SELECT since FROM link WHERE port = id"         \
+	"  AND ifnull(time, 0) <= :since ORDER BY since DESC LIMIT 1)"                                  \
+	" WHERE ((state IS NOT NULL AND (listed"                                                        \
+	"  OR since < (SELECT max(since) FROM link WHERE port = id)"                                    \
+	"  OR :since < (SELECT time FROM period WHERE period.id >="                                     \
+	"   (SELECT max(since) FROM idle WHERE port = port.id) ORDER BY period.id LIMIT 1)))"           \
+	" OR EXISTS (SELECT 1 FROM link WHERE port = id AND " IN_SPAN ")"                               \
+	" OR (since IS NULL AND :since < (SELECT time FROM horizon WHERE part = 5)))"
 
 /* By the sweep that they came before, which a step of the clock does not upset. */
 static const char changes_sql[] = "SELECT port, " LINK_COLUMNS " FROM link WHERE " IN_SPAN
@@ -131,11 +134,18 @@ static void find_peer(const struct ibpm_past *past, uint32_t index)
 	port->peer = ibpm_snapshot_find(past->fabric, port->peer_guid, port->peer_number);
 }
 
+static void set_name(struct ibpm_node *node, sqlite3_stmt *row)
+{
+	const char *name = ibpm_db_text(row, NAME);
+
+	memset(node->name, 0, sizeof(node->name));
+	ibpm_text_clean(node->name, sizeof(node->name), name ? name : "", IBPM_NAME_SIZE);
+}
+
 static struct ibpm_node *node_of(struct ibpm_snapshot *fabric, sqlite3_stmt *row)
 {
 	struct ibpm_node *nodes = (struct ibpm_node *)ibpm_snapshot_node(fabric, 0), *node;
 	uint64_t guid = ibpm_db_guid(row, GUID);
-	const char *name = ibpm_db_text(row, NAME);
 
 	if (fabric->node_count && nodes[fabric->node_count - 1].guid == guid)
 		return &nodes[fabric->node_count - 1];
@@ -147,7 +157,7 @@ static struct ibpm_node *node_of(struct ibpm_snapshot *fabric, sqlite3_stmt *row
 	node->device_id = (uint16_t)sqlite3_column_int(row, DEVICE);
 	node->last_port = (uint8_t)sqlite3_column_int(row, LAST_PORT);
 	node->panel = (uint8_t)sqlite3_column_int(row, PANEL);
-	ibpm_text_clean(node->name, sizeof(node->name), name ? name : "", IBPM_NAME_SIZE);
+	set_name(node, row);
 	return node;
 }
 
@@ -168,7 +178,7 @@ static void add_port(struct ibpm_past *past, sqlite3_stmt *row)
 
 static void read_ports(struct ibpm_past *past, struct ibpm_db *db, struct ibpm_span span)
 {
-	sqlite3_stmt *row = ibpm_db_query(db, ports_sql, &span);
+	sqlite3_stmt *row = ibpm_db_query(db, SELECT_PORTS " ORDER BY port.guid, number", &span);
 
 	memset(past->index, 0xff, ((size_t)past->last_id + 1) * sizeof(*past->index));
 	while (ibpm_db_next(db, row))
@@ -194,21 +204,96 @@ static void read_changes(struct ibpm_past *past, struct ibpm_db *db, struct ibpm
 	}
 }
 
+static bool allocate(struct ibpm_past *past, struct ibpm_db *db, int64_t last_id)
+{
+	*past = (struct ibpm_past){ .last_id = last_id };
+	past->fabric = create((size_t)last_id);
+	past->changed_ns = ibpm_db_calloc(db, (size_t)last_id, sizeof(*past->changed_ns));
+	past->index = ibpm_db_calloc(db, (size_t)last_id, sizeof(*past->index));
+	if (!past->fabric)
+		ibpm_sql_fail(&db->sql, "out of memory");
+	return past->fabric && past->changed_ns && past->index;
+}
+
+/* Returns false if the port is in one of the two fabrics only. */
+static bool read_port_again(struct ibpm_past *past, struct ibpm_db *db, struct ibpm_span span,
+			    int64_t id)
+{
+	sqlite3_stmt *row = ibpm_db_query(db, SELECT_PORTS " AND port.id = :id", &span);
+	uint32_t index = ibpm_past_index(past, id);
+	struct ibpm_link_change link;
+	struct ibpm_node *node;
+
+	ibpm_db_bind(row, ":id", id);
+	if (!ibpm_db_next(db, row))
+		return index == IBPM_NO_PORT;
+	if (index == IBPM_NO_PORT)
+		return false;
+	link = read_change(row, index);
+	set_link(past, &link);
+	find_peer(past, index);
+	node = (struct ibpm_node *)ibpm_snapshot_node(past->fabric, port_at(past, index)->node);
+	set_name(node, row);
+	node->present = false;
+	for (uint32_t i = node->first_port; i < node->first_port + node->port_count; i++)
+		node->present |= port_at(past, i)->link.state > IBPM_PORT_DOWN;
+	return true;
+}
+
+/* Returns false if the cache is of no use for that span. */
+static bool load_from_cache(struct ibpm_past *past, struct ibpm_db *db, struct ibpm_span span)
+{
+	static const char sql[] =
+		"SELECT port FROM link WHERE since > :sweep OR time > :since UNION"
+		" SELECT id FROM port WHERE guid IN (SELECT guid FROM former_name WHERE time > :until)";
+	sqlite3_stmt *row = ibpm_db_query(db, sql, &span);
+	int64_t reads_left = MOST_READ_AGAIN(db->cache->past.last_id);
+
+	*past = ibpm_past_copy(&db->cache->past, db);
+	if (ibpm_sql_failed(&db->sql))
+		return false;
+	ibpm_db_bind(row, ":sweep", db->cache->sweep);
+	while (ibpm_db_next(db, row))
+		if (!reads_left-- || !read_port_again(past, db, span, sqlite3_column_int64(row, 0)))
+			return false;
+	for (int64_t id = 1; id <= past->last_id; id++)
+		if (past->index[id] == IBPM_NO_PORT &&
+		    (!reads_left-- || !read_port_again(past, db, span, id)))
+			return false;
+	return true;
+}
+
+/* Returns false for a database of version 1, which has no edition. */
+static bool update_cache(struct ibpm_past_cache *cache, struct ibpm_db *db)
+{
+	int64_t edition = ibpm_sql_integer(&db->sql, "SELECT number FROM edition");
+	int64_t sweep = ibpm_sql_integer(&db->sql, "SELECT max(id) FROM sweep");
+
+	if (!edition)
+		return false;
+	if (cache->edition == edition && cache->sweep <= sweep &&
+	    sweep - cache->sweep < CACHE_SWEEPS)
+		return true;
+	ibpm_past_release(&cache->past);
+	if (allocate(&cache->past, db, ibpm_last_port_id(db)))
+		read_ports(&cache->past, db, (struct ibpm_span){ IBPM_NEVER, IBPM_NEVER });
+	cache->edition = ibpm_sql_failed(&db->sql) ? 0 : edition;
+	cache->sweep = sweep;
+	return cache->edition;
+}
+
 int ibpm_past_load(struct ibpm_past *past, struct ibpm_db *db, struct ibpm_span span,
 		   struct ibpm_error *error)
 {
+	*past = (struct ibpm_past){ 0 };
 	ibpm_db_begin(db);
-	*past = (struct ibpm_past){ .last_id = ibpm_last_port_id(db) };
-	past->fabric = create((size_t)past->last_id);
-	past->changed_ns = ibpm_db_calloc(db, (size_t)past->last_id, sizeof(*past->changed_ns));
-	past->index = ibpm_db_calloc(db, (size_t)past->last_id, sizeof(*past->index));
-	if (past->fabric && past->changed_ns && past->index) {
-		read_ports(past, db, span);
-		if (span.since_ns < span.until_ns)
-			read_changes(past, db, span);
-	} else {
-		ibpm_sql_fail(&db->sql, "out of memory");
+	if (!db->cache || !update_cache(db->cache, db) || !load_from_cache(past, db, span)) {
+		ibpm_past_release(past);
+		if (allocate(past, db, ibpm_last_port_id(db)))
+			read_ports(past, db, span);
 	}
+	if (!ibpm_sql_failed(&db->sql) && span.since_ns < span.until_ns)
+		read_changes(past, db, span);
 	return ibpm_db_end(db, error);
 }
 
@@ -233,7 +318,14 @@ struct ibpm_past ibpm_past_copy(const struct ibpm_past *past, struct ibpm_db *db
 	struct ibpm_past copy = *past;
 	size_t ids = (size_t)past->last_id + 1;
 
-	copy.fabric = copy_of(db, past->fabric, past->fabric->size, 1);
+	copy.fabric = ibpm_db_calloc(db, past->fabric->size, 1);
+	if (copy.fabric) {
+		/* Most of the room for nodes is unused. */
+		memcpy(copy.fabric, past->fabric,
+		       sizeof(*past->fabric) + past->fabric->node_count * sizeof(struct ibpm_node));
+		memcpy(port_at(&copy, 0), port_at(past, 0),
+		       past->fabric->port_count * sizeof(struct ibpm_port));
+	}
 	copy.changed_ns = copy_of(db, past->changed_ns, ids, sizeof(*past->changed_ns));
 	copy.index = copy_of(db, past->index, ids, sizeof(*past->index));
 	copy.changes = copy_of(db, past->changes, past->change_count, sizeof(*past->changes));

@@ -28,6 +28,15 @@ struct ibpm_past {
 	size_t next; /* the first change that has not been made */
 };
 
+/*
+ * The newest fabric, from which ibpm_past_load() makes that of another time by reading only the
+ * ports that differ. For a program that loads many. Starts as zeros; release its `past` in the end.
+ */
+struct ibpm_past_cache {
+	struct ibpm_past past;
+	int64_t edition, sweep; /* of the database when it was loaded */
+};
+
 /* The span may be one moment, and { IBPM_NEVER, IBPM_NEVER } is now. Release it after -1 too. */
 int ibpm_past_load(struct ibpm_past *past, struct ibpm_db *db, struct ibpm_span span,
 		   struct ibpm_error *error);

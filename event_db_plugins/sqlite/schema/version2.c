@@ -94,8 +94,24 @@
 	" hash INTEGER, size INTEGER, bytes INTEGER NOT NULL, data BLOB);" \
 	"CREATE INDEX routing_by_kind ON routing(is_whole);" \
 	\
+	/* Rises when nodes or ports change, so that a reader knows whether its copy still holds. */ \
+	create " edition(number INTEGER NOT NULL);" \
+	\
 	/* A part lacks its rows up to this id and time. Part 0 has the start of all history. */ \
 	create " horizon(part INTEGER PRIMARY KEY, id INTEGER, time REAL);"
+
+#define NEW_EDITION(name, when) \
+	"CREATE TRIGGER " name " AFTER " when " BEGIN UPDATE edition SET number = number + 1; END;"
+
+static const char edition_triggers[] =
+	"INSERT INTO edition VALUES(1);"
+	NEW_EDITION("node_added", "INSERT ON node")
+	NEW_EDITION("node_changed", "UPDATE ON node")
+	NEW_EDITION("port_added", "INSERT ON port")
+	NEW_EDITION("port_listed", "UPDATE OF listed ON port WHEN new.listed != old.listed")
+	NEW_EDITION("model_added", "INSERT ON model")
+	NEW_EDITION("tick_added", "INSERT ON tick")
+	NEW_EDITION("link_retimed", "UPDATE OF time ON link");
 
 static const char writers_tables[] =
 	"ALTER TABLE period ADD COLUMN packed INTEGER;" /* NULL: its samples are of version 1 */
@@ -187,6 +203,7 @@ void ibpm_sql_step_to_version_2(struct ibpm_sql *db)
 	ibpm_sql_exec(db, TABLES("CREATE TABLE"));
 	ibpm_sql_exec(db, CABLE_TABLES("CREATE TABLE"));
 	ibpm_sql_exec(db, writers_tables);
+	ibpm_sql_exec(db, edition_triggers);
 	ibpm_sql_exec(db, old_losses);
 }
 

@@ -155,7 +155,8 @@ static const char incidents_view[] =
 	" CASE state WHEN 1 THEN 'open' WHEN 2 THEN 'acknowledged' ELSE 'closed' END AS state,"
 	" opened, time AS closed, guid, port, node_name, peer_name, links, hosts, message, note,"
 	" peer_guid, peer_port, host_count, (flags & %d) != 0 AS muted,"
-	" (flags & %d) != 0 AS maintenance," LABEL_OF("incident.guid", "incident.port") " AS label,"
+	" (flags & %d) != 0 AS maintenance, (flags & %d) != 0 AS problem,"
+	LABEL_OF("incident.guid", "incident.port") " AS label,"
 	PEER_LABEL " FROM incident;";
 /* clang-format on */
 
@@ -167,7 +168,7 @@ static void create_incidents_view(struct ibpm_sql *db)
 		ibpm_text_append(kinds, sizeof(kinds), "WHEN %u THEN '%s' ", kind,
 				 ibpm_incident_kind_name(kind));
 	snprintf(sql, sizeof(sql), incidents_view, kinds, IBPM_INCIDENT_MUTED,
-		 IBPM_INCIDENT_IN_MAINTENANCE);
+		 IBPM_INCIDENT_IN_MAINTENANCE, IBPM_INCIDENT_IS_PROBLEM);
 	ibpm_sql_exec(db, sql);
 }
 

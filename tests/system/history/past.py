@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Questions to the command and the API about a feeder's database. Times are since START."""
 import json
+import re
 from urllib.parse import unquote, urlencode
 
 from feeder import START
@@ -48,4 +49,5 @@ class Past:
 
     def api_warnings(self, route, **parameters):
         header = self._request(route, **parameters).headers.get("Ibpm-Warning", "")
-        return unquote(header).splitlines()
+        assert not re.search(r":\d\d:\d\d(?! \+0000)", unquote(header)), "a time has no zone"
+        return unquote(header).replace(" +0000", "").splitlines()

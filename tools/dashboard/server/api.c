@@ -142,6 +142,13 @@ static int is_late(void *context)
 	return ibpm_mono_ns() > ((const struct ibpm_api *)context)->deadline_ns;
 }
 
+void ibpm_api_release(struct ibpm_api *api)
+{
+	ibpm_fabric_view_release(&api->view);
+	ibpm_past_release(&api->cache.past);
+	api->cache.edition = 0;
+}
+
 /*
  * The database is opened for each request, since an open connection would keep a stopping manager
  * from taking it out of WAL mode.
@@ -151,13 +158,14 @@ static int open_database(struct ibpm_api *api, struct ibpm_error *error)
 	struct stat file;
 
 	if (stat(api->database, &file) == 0 && file.st_ino != api->inode) {
-		ibpm_fabric_view_release(&api->view);
+		ibpm_api_release(api);
 		api->inode = file.st_ino;
 	}
 	api->deadline_ns = ibpm_mono_ns() + TIME_LIMIT_NS;
 	api->db = ibpm_db_open(api->database, error);
 	if (!api->db)
 		return -1;
+	api->db->cache = &api->cache;
 	sqlite3_progress_handler(api->db->sql.handle, STEPS_PER_DEADLINE_CHECK, is_late, api);
 	/* Use one transaction, so that all queries of a request see the same data. */
 	ibpm_db_begin(api->db);

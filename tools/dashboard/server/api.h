@@ -15,7 +15,8 @@ struct ibpm_api {
 	char database[PATH_MAX];
 	char windows[PATH_MAX + 16]; /* the folder of the measuring windows' files */
 	struct ibpm_db *db;	     /* open only during a call */
-	ino_t inode;		     /* of the file that the fabric view is from */
+	ino_t inode;		     /* of the file that the cache and the view are from */
+	struct ibpm_past_cache cache;
 	struct ibpm_fabric_view view;
 	int64_t deadline_ns;
 };
@@ -40,6 +41,7 @@ struct ibpm_api_call {
 /* Loads the newest fabric, so that the first request need not. A failure is left to that request.
  */
 void ibpm_api_prepare(struct ibpm_api *api);
+void ibpm_api_release(struct ibpm_api *api);
 /* Writes the answer, or sets a status other than 200 and the error. */
 void ibpm_api_answer(struct ibpm_api_call *call, const char *route);
 
