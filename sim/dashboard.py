@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """`ibpm serve` on a free loopback port."""
 import json
+import signal
 import subprocess
 from contextlib import closing
 from http.client import HTTPConnection, HTTPMessage
@@ -29,6 +30,7 @@ class Dashboard:
                 [installation.command, "serve", "--db", database, "--listen", "127.0.0.1:0",
                  *words], env={"PATH": PATH, **SANITIZER_ENVIRONMENT}, cwd=folder,
                 stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=messages, **options)
+        self.pid = self._process.pid
         assert self._process.stdout
         greeting = self._process.stdout.readline().decode()
         if not greeting:
@@ -41,10 +43,18 @@ class Dashboard:
     def __exit__(self, *_: object) -> None:
         with self._process:
             self._process.terminate()
+            self.resume()
         require_no_sanitizer_report(read_text(self._messages))
         if self._process.returncode != 0:
             raise HarnessError(f"ibpm serve ended with {self._process.returncode}:\n"
                                + read_text(self._messages))
+
+    def pause(self) -> None:
+        """The server hangs: it takes connections, and answers none."""
+        self._process.send_signal(signal.SIGSTOP)
+
+    def resume(self) -> None:
+        self._process.send_signal(signal.SIGCONT)
 
     def request(self, path: str, method: str = "GET", host: Optional[str] = None) -> Reply:
         with closing(HTTPConnection(urlsplit(self.address).netloc, timeout=PATIENCE)) as connection:
