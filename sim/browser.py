@@ -26,6 +26,7 @@ class Browser:
         for flag in [*_FLAGS, f"--user-data-dir={folder}", *["--no-sandbox"] * (os.geteuid() == 0)]:
             options.add_argument(flag)
         options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+        self._hold: Any = None
         self.driver: Any = webdriver.Chrome(options=options,
                                             service=Service(find_program("chromedriver")))
 
@@ -58,6 +59,29 @@ class Browser:
         next(each for each in self.find(selector)
              if text in each.get_attribute("textContent")).click()
 
+    def tick(self) -> None:
+        """The page does at once what it does every few seconds."""
+        self.driver.execute_script("document.dispatchEvent(new Event('visibilitychange'))")
+
+    def refresh(self) -> None:
+        """Returns once the page has drawn itself again."""
+        self.driver.execute_script("document.querySelector('main').append('old page')")
+
+        def is_new() -> bool:
+            self.tick()
+            return not self.texts("main")[0].endswith("old page")
+
+        wait_for(is_new, "a refresh")
+
+    def card(self, title: str) -> list[list[str]]:
+        """The cells of that card's table, or its notes if it has none."""
+        return list(self.driver.execute_script("""
+            const card = [...document.querySelectorAll('h2')]
+              .find(heading => heading.textContent.startsWith(arguments[0])).closest('section');
+            const rows = [...card.querySelectorAll('tbody tr')].map(row => [...row.children]);
+            return (rows.length ? rows : [[...card.querySelectorAll(':scope > p')]])
+              .map(cells => cells.map(cell => cell.textContent))""", title))
+
     def resize(self, width: int, height: int = 800) -> None:
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
             "width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
@@ -65,7 +89,16 @@ class Browser:
     def set_zone(self, name: str) -> None:
         self.driver.execute_cdp_cmd("Emulation.setTimezoneOverride", {"timezoneId": name})
 
+    def hold_refreshes(self) -> None:
+        """From now on pages refresh only at tick(), so that none comes between two steps."""
+        self._hold = self.driver.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {
+            "source": "const every = setInterval;"
+                      "window.setInterval = (action, ms) => ms < 5000 && every(action, ms)"})
+
     def reset(self) -> None:
+        if self._hold:
+            self.driver.execute_cdp_cmd("Page.removeScriptToEvaluateOnNewDocument", self._hold)
+            self._hold = None
         self.driver.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
         self.set_zone("")
 

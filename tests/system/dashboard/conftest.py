@@ -26,6 +26,7 @@ def serve(chromium, installation, folder):
     def start(database):
         servers.append(Dashboard(installation, database, folder))
         chromium.reset()
+        chromium.hold_refreshes()
         chromium.open(servers[0].address)
         return chromium, servers[0].address
 
@@ -33,7 +34,8 @@ def serve(chromium, installation, folder):
     yield start
     errors = chromium.console_errors()
     chromium.driver.get("about:blank")
-    servers[0].__exit__()
+    for server in servers:
+        server.__exit__()
     assert errors == []
 
 

@@ -39,10 +39,23 @@ def test_its_rows_are_those_of_the_command(simulator, manager, dashboard):
 
 def test_search_takes_a_name_a_guid_or_a_lid(simulator, dashboard):
     port = simulator.topology.port("n05 HCA-1")
-    for text in ("n05", "N05 hca", port.guid, port.guid[-6:], f"lid:{simulator.lid(port)}"):
+    lid, pairs = simulator.lid(port), re.findall("..", port.guid[2:])
+    for text in ("n05", "N05   hca", port.guid, port.guid[-6:], f"lid:{lid}", f"LID {lid}",
+                 f"{lid:#06x}", ":".join(pairs), ":".join(pairs[-3:])):
         assert [row["guid"] for row in dashboard.api("search", text=text)] == [port.guid], text
     assert dashboard.api("search", text=simulator.lid(port))[0]["guid"] == port.guid
-    assert dashboard.api("search", text="' OR 1=1 --") == []
+    for text in ("' OR 1=1 --", "LID 999", port.guid[:6]):
+        assert dashboard.api("search", text=text) == [], text
+
+
+def test_search_ignores_runs_of_spaces_and_sorts_as_people_do(installation, folder):
+    names = ["rack  2   a", "rack 10 a", "old rack 1"]
+    with Feeder(installation, folder / "ibpm.db") as feed:
+        feed("open", "ports 3", *(f"name {2 - at} {name}" for at, name in enumerate(names)),
+             "sweep")
+        with Dashboard(installation, feed.database, folder) as dashboard:
+            for text, found in (("rac", names), ("ack 2 a", names[:1])):
+                assert [row["node_name"] for row in dashboard.api("search", text=text)] == found
 
 
 @pytest.mark.parametrize("topology", [fat_tree(pods=2, cores_per_spine=1)], ids=["three-levels"])
@@ -98,6 +111,8 @@ def test_wrong_requests_are_refused_with_their_cause(dashboard):
             ("/api/dance", 404, "no such route"), ("/api/ports?sort=1;DROP", 400, "allowed"),
             ("/api/ports?limit=100001", 400, "1 to 100000"), ("/api/ports?node=x", 404, "no node"),
             ("/api/series?node=n01,n02", 400, "one node"), ("/api/events?since=soon", 400, "soon"),
+            ("/api/incidents?id=77", 404, "no incident"), ("/api/hosts?incident=x", 400, "number"),
+            ("/api/cable", 400, "node"), ("/api/congestion?at=x", 400, "allowed"),
             ("/api/events?type=dance", 400, "dance"), ("/api/window?name=../totals", 400, "name"),
             ("/api/window?name=gone", 404, "expired"), ("/../../../bin/ibpm", 404, "no such page"),
             ("/%2e%2e/dashboard/app.js", 404, "no such page")]:

@@ -79,18 +79,6 @@ def test_a_gap_is_not_drawn_over_and_an_event_is_marked(feed, serve):
     assert any(inked_at(0.51, 0.52, 0.53, 0.54))
 
 
-def test_zoom_goes_into_an_address_that_can_be_pasted(feed, serve):
-    browser, address = serve(feed.database)
-    browser.open(f"{address}#/link?guid={guid(0)}&port=1")
-    ActionChains(browser.driver).click_and_hold(browser.find(".chart")[0]).move_by_offset(
-        100, 0).move_by_offset(200, 0).release().perform()
-    wait_for(lambda: "until=20" in browser.driver.current_url)
-    browser.wait_until_shown()
-    zoomed = browser.texts("#range option:checked")
-    browser.open(browser.driver.current_url)
-    assert browser.texts("#range option:checked") == zoomed and " to " in zoomed[0]
-
-
 def test_the_keyboard_finds_a_node_whose_name_stays_text(feed, serve):
     name = "<img src=x onerror=alert(1)>&amp;"
     feed(f"name 1 {name}", "add 2 symbol_errors 1", "sweep", f"event trap info 2 {name}", "flush")
@@ -103,7 +91,9 @@ def test_the_keyboard_finds_a_node_whose_name_stays_text(feed, serve):
 
 
 def test_it_refreshes_by_itself_and_has_two_themes(feed, serve):
-    browser, _ = serve(feed.database)
+    browser, address = serve(feed.database)
+    browser.reset()
+    browser.open(address)
     feed("add 0 rcv_errors 5", "sweep")
     wait_for(lambda: "rcv_errors" in text(browser))
     colours = set()

@@ -7,7 +7,7 @@ import { events } from './events.js';
 import { noteAnswer, noteShown, showFreshness } from './freshness.js';
 import { host } from './host.js';
 import { incident } from './incident.js';
-import { keepPlace } from './keep.js';
+import { refill } from './keep.js';
 import { link } from './link.js';
 import { map } from './map.js';
 import { node } from './node.js';
@@ -92,17 +92,16 @@ async function waitForRelease() {
 /** @param {Page} page @param {Row | undefined} status */
 function draw(page, status) {
   const isNew = page.title !== title, wasShown = Boolean(title);
-  const restore = isNew ? null : keepPlace(main);
   const hasHeading = page.parts.some(part => part.matches('h1'));
   scrolls.set(title, scrollY);
   title = page.title;
   document.title = `${title} – ibpm`;
-  main.replaceChildren(...hasHeading ? [] : [html('h1', { class: 'unseen' }, title)],
-    ...status ? caveats(status) : [], ...page.parts);
+  const parts = [...hasHeading ? [] : [html('h1', { class: 'unseen' }, title)],
+    ...status ? caveats(status) : [], ...page.parts];
+  if (isNew) main.replaceChildren(...parts);
+  else refill(main, parts);
   drawCharts();
-  if (restore) {
-    restore();
-  } else if (wasShown) {
+  if (isNew && wasShown) {
     main.focus({ preventScroll: true });
     // Only an entry of the history that has been shown before has a state.
     scrollTo(0, history.state && scrolls.get(title) || 0);

@@ -108,7 +108,8 @@ function draw(box, readout, source, kind) {
   const { status, events, series } = source;
   const since = Math.max(status.since, Math.min(status.oldest, status.until - 60));
   const highest = Math.max(0, ...series.rows.flatMap(row => kind.lines.map(([key]) => row[key])));
-  /** @type {Dygraph} */
+  /** @type {{ time: number, points: Row[] } | undefined} */
+  let nearest;
   const graph = new Dygraph(box, toData(source, kind), {
     labels: ['time', ...kind.lines.map(([field]) => field)],
     colors: STYLES.map(colour),
@@ -129,16 +130,21 @@ function draw(box, readout, source, kind) {
     // Without the library's touch gestures, a finger on a chart scrolls the page.
     interactionModel: { mousedown: Dygraph.defaultInteractionModel.mousedown, dblclick: undoZoom,
       willDestroyContextMyself: true },
-    highlightCallback: (/** @type {MouseEvent} */ mouse, /** @type {number} */ time,
-      /** @type {Row[]} */ points) => {
-      const x = mouse.clientX - box.getBoundingClientRect().left;
-      const near = events.find(event =>
-        Math.abs(graph.toDomXCoord(event.time * 1000) - x) <= NEAR_PIXELS);
-      readout.replaceChildren(...readings(kind, points),
-        near ? `▼ ${clock(near.time)} ${near.message}` : clock(time / 1000));
-    },
-    unhighlightCallback: () => readout.replaceChildren(...readings(kind, [])),
+    highlightCallback: (/** @type {MouseEvent} */ _, /** @type {number} */ time,
+      /** @type {Row[]} */ points) => { nearest = { time: time / 1000, points }; },
   });
+  // The library reports only a move to another point, and a mark may be far from any.
+  box.onmousemove = mouse => {
+    const x = mouse.clientX - box.getBoundingClientRect().left;
+    const distance = (/** @type {Row} */ event) =>
+      Math.abs(graph.toDomXCoord(event.time * 1000) - x);
+    const [mark] = events.filter(event => distance(event) <= NEAR_PIXELS)
+      .sort((a, b) => distance(a) - distance(b));
+    if (mark) readout.replaceChildren(`▼ ${clock(mark.time)} ${mark.message}`);
+    else if (nearest)
+      readout.replaceChildren(...readings(kind, nearest.points), clock(nearest.time));
+  };
+  box.onmouseleave = () => readout.replaceChildren(...readings(kind, []));
   return graph;
 }
 

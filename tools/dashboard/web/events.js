@@ -27,14 +27,16 @@ let typing = 0;
 const meaningOf = text => String(text.trim().split('\t').pop()).split(/ [↔→] /)[0]
   .replace(/^(.*:\d+) \([\d/]+\)$/, '$1');
 
+/** @param {string} text */
+const filters = text => ({ type: (KINDS[parameter('kind')] || KINDS.all)[1],
+  severity: parameter('severity'), text: meaningOf(text) });
+
 /** @returns {Promise<import('./parts.js').Page>} */
 export async function events() {
-  const [, type] = KINDS[parameter('kind')] || KINDS.all;
-  const wanted = { type, severity: parameter('severity') };
   const filter = html('input', { id: 'filter', type: 'search', value: parameter('text'),
     placeholder: 'Host, port or text', 'aria-label': 'Filter by host, port or text',
     autocapitalize: 'none', spellcheck: 'false' });
-  const found = await ask('events', { ...wanted, text: meaningOf(parameter('text')), limit: 300 });
+  const found = await ask('events', { ...filters(parameter('text')), limit: 300 });
   const card = eventCard('Events', found, 'No such event in this time.', [
     choices('kind', Object.fromEntries(Object.entries(KINDS).map(([kind, [title]]) =>
       [kind, title]))),
@@ -44,8 +46,7 @@ export async function events() {
   filter.addEventListener('input', () => {
     // The CSV follows at once, since it may be clicked before the table does.
     card.querySelectorAll('a[download]').forEach(link =>
-      link.setAttribute('href',
-        csvAddress('events', { ...wanted, text: meaningOf(filter.value) })));
+      link.setAttribute('href', csvAddress('events', filters(filter.value))));
     clearTimeout(typing);
     typing = setTimeout(() => {
       if (here().page === 'events') location.replace(addressWith({ text: filter.value }));

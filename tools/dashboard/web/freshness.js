@@ -12,6 +12,7 @@ let status;
 // These two are by this device's clock, which need not agree with the server's.
 let shownAt = 0;
 let answeredAt = Date.now();
+let isPinned = false;
 let silence = '';
 
 /** @param {number} time in ms */
@@ -25,7 +26,7 @@ function freshness() {
     `${duration(Math.max(Math.round(Number(status && status.now) + waited - time), 0))} ago`;
   const detail = `last sweep ${ago(status.time)}`;
   if (silence) return { state: 'No server', detail, bad: true };
-  if (timeRange().until && status.until <= status.now)
+  if (isPinned && status.until <= status.now)
     return { state: 'Pinned', detail: `ends ${ago(status.until)}`, bad: false };
   if (status.now > status.fresh_until) return { state: 'Stale', detail, bad: true };
   if (waited > PAUSED_AFTER_S || !one('#live').checked)
@@ -56,6 +57,7 @@ export function showFreshness() {
 /** @param {import('./api.js').Row | undefined} shown the status that a new page is made from */
 export function noteShown(shown) {
   status = shown;
+  isPinned = Boolean(timeRange().until);
   shownAt = Date.now();
 }
 

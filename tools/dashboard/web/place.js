@@ -15,8 +15,10 @@ export function parameter(name, fallback = '') {
   return here().parameters.get(name) || fallback;
 }
 
+/** With only an end, the server takes the hour before it. */
 export function timeRange() {
-  return { since: parameter('since', DEFAULT_RANGE), until: parameter('until') };
+  const until = parameter('until');
+  return { since: parameter('since', until ? '' : DEFAULT_RANGE), until };
 }
 
 /** @param {Parameters} parameters those that are empty are left out */
