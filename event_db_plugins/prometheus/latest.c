@@ -14,7 +14,7 @@
 
 #define SECOND INT64_C(1000000000)
 
-/* At most one for each connection, and the newest. */
+/* It lives while it is the newest, or a scrape reads it. */
 struct copy {
 	atomic_uint users;
 	alignas(struct ibpm_snapshot) char bytes[];

@@ -2,6 +2,8 @@
 if HAVE_PROMETHEUS
 plugin_LTLIBRARIES += event_db_plugins/prometheus/prometheus.la
 event_db_plugins_prometheus_prometheus_la_SOURCES = \
+	common/util/http_server.c \
+	common/util/http_server.h \
 	event_db_plugins/prometheus/families.c \
 	event_db_plugins/prometheus/families.h \
 	event_db_plugins/prometheus/health.c \
@@ -27,7 +29,7 @@ event_db_plugins_prometheus_prometheus_la_SOURCES = \
 	event_db_plugins/prometheus/text.h
 event_db_plugins_prometheus_prometheus_la_CPPFLAGS = $(private_cppflags) $(PROMETHEUS_CFLAGS)
 event_db_plugins_prometheus_prometheus_la_LDFLAGS = $(module_ldflags)
-event_db_plugins_prometheus_prometheus_la_LIBADD = $(PROMETHEUS_LIBS)
+event_db_plugins_prometheus_prometheus_la_LIBADD = common/libutil.la $(PROMETHEUS_LIBS)
 endif
 
 prometheus_examplesdir = $(examplesdir)/prometheus

@@ -81,6 +81,15 @@ static void write_next_piece(struct page *page)
 	}
 }
 
+static void write_first_piece(struct page *page)
+{
+	page->piece = (struct text){ .bytes = page->bytes, .size = sizeof(page->bytes) };
+	page->taken = page->family = page->incident = 0;
+	ibpm_put_health(&page->piece, &page->view);
+	if (page->view.incidents)
+		ibpm_put_incident_counts(&page->piece, page->view.incidents);
+}
+
 struct page *ibpm_page_create(struct latest *latest, const struct selection *selection, bool gzip)
 {
 	struct page *page = calloc(1, sizeof(*page));
@@ -88,10 +97,7 @@ struct page *ibpm_page_create(struct latest *latest, const struct selection *sel
 	if (!page)
 		return NULL;
 	page->view = ibpm_view_take(latest);
-	page->piece = (struct text){ .bytes = page->bytes, .size = sizeof(page->bytes) };
-	ibpm_put_health(&page->piece, &page->view);
-	if (page->view.incidents)
-		ibpm_put_incident_counts(&page->piece, page->view.incidents);
+	write_first_piece(page);
 	if (page->view.fresh)
 		ibpm_families_list(&page->families, selection);
 	if (page->families.count &&
@@ -116,6 +122,23 @@ void ibpm_page_destroy(struct page *page)
 	ibpm_rows_release(&page->rows);
 	ibpm_view_release(&page->view);
 	free(page);
+}
+
+const struct copy *ibpm_page_sweep(const struct page *page)
+{
+	return page->view.copy;
+}
+
+ssize_t ibpm_page_measure(struct page *page)
+{
+	size_t size = 0;
+
+	for (; page->piece.length; write_next_piece(page))
+		size += page->piece.length;
+	if (page->piece.overflowed)
+		return -1;
+	write_first_piece(page);
+	return (ssize_t)size;
 }
 
 /* Writes the next piece if this one is used up. Returns its unread bytes; 0 at the page's end. */

@@ -24,7 +24,7 @@ struct exporter {
 	struct server_limits limits;
 	struct latest *latest;
 	int listener; /* until the server has it */
-	struct MHD_Daemon *server;
+	struct ibpm_server *server;
 	bool snapshot_lost;
 };
 
@@ -69,7 +69,7 @@ static void exporter_close(void *context)
 
 	if (!exporter)
 		return;
-	ibpm_http_stop(exporter->server);
+	ibpm_server_stop(exporter->server);
 	if (exporter->listener >= 0)
 		close(exporter->listener);
 	ibpm_latest_destroy(exporter->latest);

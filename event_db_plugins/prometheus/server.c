@@ -1,17 +1,16 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
-#include "common/util/mhd.h"
 #include "page.h"
 #include "server.h"
 
 #define BLOCK_SIZE (64 << 10)
 /* libmicrohttpd builds each chunk in this memory, and its default size would halve the chunks. */
 #define CONNECTION_MEMORY ((size_t)2 * BLOCK_SIZE)
+/* A scrape keeps its sweep in memory until it ends: about 60 MB at 70,000 ports. */
+#define MAX_SWEEPS_HELD 3
 #define METRICS_TYPE "text/plain; version=0.0.4; charset=utf-8"
 
 struct query {
@@ -19,18 +18,21 @@ struct query {
 	bool refused;
 };
 
-static ibpm_mhd_result send_response(struct MHD_Connection *connection, unsigned status,
+struct scrape {
+	struct ibpm_client *client;
+	struct page *page;
+};
+
+static ibpm_mhd_result send_response(struct ibpm_client *client, unsigned status,
 				     struct MHD_Response *response, const char *type)
 {
-	ibpm_mhd_result result = MHD_add_response_header(response, "Content-Type", type);
-
-	if (result == MHD_YES)
-		result = MHD_queue_response(connection, status, response);
+	if (MHD_add_response_header(response, "Content-Type", type) == MHD_YES)
+		return ibpm_client_answer(client, status, response);
 	MHD_destroy_response(response);
-	return result;
+	return MHD_NO;
 }
 
-static ibpm_mhd_result send_message(struct MHD_Connection *connection, unsigned status,
+static ibpm_mhd_result send_message(struct ibpm_client *client, unsigned status,
 				    const char *message)
 {
 	struct MHD_Response *response = MHD_create_response_from_buffer(
@@ -40,7 +42,7 @@ static ibpm_mhd_result send_message(struct MHD_Connection *connection, unsigned 
 		return MHD_NO;
 	if (status == MHD_HTTP_METHOD_NOT_ALLOWED)
 		MHD_add_response_header(response, "Allow", "GET, HEAD");
-	return send_response(connection, status, response, "text/plain");
+	return send_response(client, status, response, "text/plain");
 }
 
 /* `at` points just past a coding's name in Accept-Encoding, where ";q=0" refuses that coding. */
@@ -66,41 +68,78 @@ static bool accepts_gzip(struct MHD_Connection *connection)
 	return false;
 }
 
-static ssize_t read_page(void *page, __attribute__((unused)) uint64_t position, char *to,
+/*
+ * Without chunks, only the connection's end would mark the page's, and a cut page would look whole.
+ * HTTP/1.0, which nginx speaks, has none; old versions of libmicrohttpd use none before a close.
+ */
+static bool gets_chunks(struct MHD_Connection *connection, const char *version)
+{
+	const char *wish = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Connection");
+
+	return strcmp(version, MHD_HTTP_VERSION_1_1) == 0 &&
+	       (!wish || strcasecmp(wish, "keep-alive") == 0);
+}
+
+static ssize_t read_page(void *context, __attribute__((unused)) uint64_t position, char *to,
 			 size_t size)
 {
-	ssize_t length = ibpm_page_read(page, to, size);
+	const struct scrape *scrape = context;
+	ssize_t length = ibpm_page_read(scrape->page, to, size);
 
 	if (length < 0)
 		return (ssize_t)MHD_CONTENT_READER_END_WITH_ERROR;
+	ibpm_client_took(scrape->client, (size_t)length);
 	return length ? length : (ssize_t)MHD_CONTENT_READER_END_OF_STREAM;
 }
 
-static void free_page(void *page)
+static void free_scrape(void *scrape)
 {
-	ibpm_page_destroy(page);
+	ibpm_page_destroy(((struct scrape *)scrape)->page);
+	free(scrape);
 }
 
-static ibpm_mhd_result send_metrics(struct MHD_Connection *connection, struct latest *latest,
-				    const struct selection *selection)
+/* On success, the response owns the page. */
+static struct MHD_Response *create_response(struct ibpm_client *client, struct page *page,
+					    bool needs_length)
 {
-	bool gzip = accepts_gzip(connection);
-	struct page *page = ibpm_page_create(latest, selection, gzip);
-	struct MHD_Response *response = NULL;
+	ssize_t length = needs_length ? ibpm_page_measure(page) : 0;
+	struct scrape *scrape = length < 0 ? NULL : malloc(sizeof(*scrape));
+	struct MHD_Response *response;
 
-	if (page)
-		response = MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BLOCK_SIZE,
-							     read_page, page, free_page);
+	if (!scrape)
+		return NULL;
+	*scrape = (struct scrape){ client, page };
+	response = MHD_create_response_from_callback(needs_length ? (uint64_t)length
+								  : MHD_SIZE_UNKNOWN,
+						     BLOCK_SIZE, read_page, scrape, free_scrape);
+	if (!response)
+		free(scrape);
+	return response;
+}
+
+static ibpm_mhd_result send_metrics(struct ibpm_client *client, struct page *page, bool gzip,
+				    bool chunks)
+{
+	struct MHD_Response *response;
+
+	if (page &&
+	    !ibpm_client_hold(client, ibpm_page_sweep(page) != NULL, ibpm_page_sweep(page))) {
+		ibpm_page_destroy(page);
+		return send_message(client, MHD_HTTP_SERVICE_UNAVAILABLE,
+				    "scrapes of earlier sweeps are still running; try again\n");
+	}
+	/* gzip marks its own end. */
+	response = page ? create_response(client, page, !chunks && !gzip) : NULL;
 	if (!response) {
 		ibpm_page_destroy(page);
-		return send_message(connection, MHD_HTTP_SERVICE_UNAVAILABLE, "out of memory\n");
+		return send_message(client, MHD_HTTP_SERVICE_UNAVAILABLE, "out of memory\n");
 	}
 	if (MHD_add_response_header(response, "Vary", "Accept-Encoding") != MHD_YES ||
 	    (gzip && MHD_add_response_header(response, "Content-Encoding", "gzip") != MHD_YES)) {
 		MHD_destroy_response(response);
 		return MHD_NO;
 	}
-	return send_response(connection, MHD_HTTP_OK, response, METRICS_TYPE);
+	return send_response(client, MHD_HTTP_OK, response, METRICS_TYPE);
 }
 
 static ibpm_mhd_result add_parameter(void *context, __attribute__((unused)) enum MHD_ValueKind kind,
@@ -113,52 +152,44 @@ static ibpm_mhd_result add_parameter(void *context, __attribute__((unused)) enum
 }
 
 static ibpm_mhd_result answer(void *latest, struct MHD_Connection *connection, const char *path,
-			      const char *method, __attribute__((unused)) const char *version,
+			      const char *method, const char *version,
 			      __attribute__((unused)) const char *upload, size_t *upload_size,
 			      void **request)
 {
+	bool is_get = strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0;
+	bool gzip = accepts_gzip(connection);
 	struct query query = { 0 };
+	struct ibpm_client *client;
 
-	if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
-		return send_message(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "use GET\n");
 	/* libmicrohttpd closes the connection if we respond in its first call for a request. */
-	if (!*request) {
+	if (is_get && !*request) {
 		*request = connection;
 		return MHD_YES;
 	}
+	client = ibpm_client_begin(connection);
+	if (!is_get)
+		return send_message(client, MHD_HTTP_METHOD_NOT_ALLOWED, "use GET\n");
 	if (*upload_size)
 		return MHD_NO;
 	if (strcmp(path, "/metrics") != 0)
-		return send_message(connection, MHD_HTTP_NOT_FOUND, "ibpm serves /metrics\n");
+		return send_message(client, MHD_HTTP_NOT_FOUND, "ibpm serves /metrics\n");
 	MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_parameter, &query);
 	if (query.refused)
-		return send_message(connection, MHD_HTTP_BAD_REQUEST,
+		return send_message(client, MHD_HTTP_BAD_REQUEST,
 				    "the parameters and their words are\n" SELECTION_USAGE);
-	return send_metrics(connection, latest, &query.selection);
+	return send_metrics(client, ibpm_page_create(latest, &query.selection, gzip), gzip,
+			    gets_chunks(connection, version));
 }
 
-struct MHD_Daemon *ibpm_http_start(int listener, struct latest *latest,
-				   const struct server_limits *limits)
+struct ibpm_server *ibpm_http_start(int listener, struct latest *latest,
+				    const struct server_limits *limits)
 {
-	struct MHD_OptionItem options[] = {
-		{ MHD_OPTION_LISTEN_SOCKET, listener, NULL },
-		{ MHD_OPTION_CONNECTION_LIMIT, limits->connections, NULL },
-		{ MHD_OPTION_CONNECTION_TIMEOUT, limits->idle_seconds, NULL },
-		{ MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_MEMORY, NULL },
-		{ MHD_OPTION_END, 0, NULL },
+	const struct ibpm_server_limits all = {
+		.connections = limits->connections,
+		.idle_seconds = limits->idle_seconds,
+		.buffer_size = CONNECTION_MEMORY,
+		.budget = MAX_SWEEPS_HELD,
 	};
-	struct MHD_Daemon *server = MHD_start_daemon(
-		MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC, 0, NULL,
-		NULL, answer, latest, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
 
-	/* libmicrohttpd closes the listening socket after some failures, but not all. */
-	if (!server && fcntl(listener, F_GETFD) >= 0)
-		close(listener);
-	return server;
-}
-
-void ibpm_http_stop(struct MHD_Daemon *server)
-{
-	if (server)
-		MHD_stop_daemon(server);
+	return ibpm_server_start(listener, &all, answer, latest);
 }

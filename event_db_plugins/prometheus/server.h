@@ -3,6 +3,7 @@
 #ifndef IBPM_PROMETHEUS_SERVER_H
 #define IBPM_PROMETHEUS_SERVER_H
 
+#include "common/util/http_server.h"
 #include "latest.h"
 
 struct server_limits {
@@ -11,8 +12,7 @@ struct server_limits {
 };
 
 /* Takes ownership of the listening socket, even on failure. */
-struct MHD_Daemon *ibpm_http_start(int listener, struct latest *latest,
-				   const struct server_limits *limits);
-void ibpm_http_stop(struct MHD_Daemon *server);
+struct ibpm_server *ibpm_http_start(int listener, struct latest *latest,
+				    const struct server_limits *limits);
 
 #endif

@@ -2,6 +2,7 @@
 """The prometheus plugin's pages and limits, on made-up snapshots."""
 import gzip
 import http.client
+import resource
 from contextlib import ExitStack, closing
 
 import pytest
@@ -9,8 +10,11 @@ import pytest
 from feeder import Feeder
 from sim import wait_for
 from sim.metrics import Endpoint
+from slow_clients import ask, drip, is_closed, is_whole, memory_of
 
 BYTES = "infiniband_hca_port_transmit_data_bytes_total"
+LARGE = "ports 5000"  # its page is far more than the sockets can hold
+NEVER_IDLE = {"idle_timeout": 3600 * 10 ** 9}
 
 
 @pytest.fixture
@@ -130,13 +134,73 @@ def test_a_stalled_scraper_holds_up_nothing_and_gets_one_sweep(feed, endpoint):
     assert text.count(b'"} 4 ') == text.count(b"\nibpm_port_epoch{") == 10000
 
 
-@pytest.mark.parametrize("keys", [{"max_connections": 2, "idle_timeout": 3600 * 10 ** 9}])
-def test_connections_are_limited(feed, endpoint):
+@pytest.mark.parametrize("keys", [{"max_connections": 16, **NEVER_IDLE}])
+def test_unfinished_requests_make_way_for_scrapes_and_spare_a_slow_reader(feed, endpoint):
+    feed(LARGE)
+    feed.send_fresh()
     with ExitStack() as held:
-        for _ in range(2):
-            held.enter_context(endpoint.connect())
-        assert not endpoint.answers()
-    wait_for(endpoint.answers)
+        reader = held.enter_context(ask(endpoint, "/metrics"))
+        crowd = [held.enter_context(drip(endpoint)) for _ in range(200)]
+        assert endpoint.scrape("groups=health").value("ibpm_fresh") == 1
+        wait_for(lambda: sum(not is_closed(client) for client in crowd) <= 15)
+        assert not is_closed(crowd[-1]) and is_whole(reader)
+
+
+@pytest.mark.parametrize("keys", [{"max_connections": 2, **NEVER_IDLE}])
+def test_slow_readers_make_way_for_scrapes_and_see_the_cut(feed, endpoint):
+    feed(LARGE)
+    feed.send_fresh()
+    with ExitStack() as held:
+        readers = [held.enter_context(ask(endpoint, "/metrics", version))
+                   for version in ("1.0", "1.1", "1.1")]
+        assert endpoint.scrape("groups=health").value("ibpm_fresh") == 1
+        assert [is_whole(reader) for reader in readers] == [False, False, True]
+
+
+@pytest.mark.parametrize("keys", [NEVER_IDLE])
+def test_slow_readers_keep_at_most_three_sweeps_in_memory(feed, endpoint):
+    feed(LARGE)
+    with ExitStack() as held:
+        readers = []
+        for readers_of_sweep in (1, 1, 1, 2):
+            feed.send_fresh()
+            readers += [held.enter_context(ask(endpoint, "/metrics"))
+                        for _ in range(readers_of_sweep)]
+        whole = [is_whole(reader) for reader in readers]
+        assert whole.count(False) == 1 and all(whole[-2:])
+
+
+def test_a_page_without_chunks_has_its_length(feed, endpoint):
+    feed("ports 200 4", "busy 0-199 1")
+    feed.send_fresh()
+    chunked = endpoint.request("/metrics")
+    assert chunked.headers["Transfer-Encoding"] == "chunked"
+    with ask(endpoint, "/metrics", "1.0") as old:
+        closed = endpoint.request("/metrics", {"Connection": "close"})
+        for headers, body in ((old.headers, old.read()), (closed.headers, closed.body)):
+            assert int(headers["Content-Length"]) == len(body)
+            assert body.count(b"\n") == chunked.body.count(b"\n")
+            assert body.endswith(chunked.body[chunked.body.index(b"# HELP infiniband"):])
+
+
+@pytest.mark.slow  # the sanitizers do not survive such a limit
+def test_short_of_memory_a_scrape_is_whole_or_fails(feed, endpoint):
+    feed(LARGE)
+    feed.send_fresh()
+    pid, outcomes = feed.process.pid, []
+    used = memory_of(pid, "VmData")
+    for spare in range(0, 4 << 20, 32 << 10):
+        resource.prlimit(pid, resource.RLIMIT_DATA, (used + spare, resource.RLIM_INFINITY))
+        try:
+            reply = endpoint.request("/metrics")
+        except (ConnectionError, http.client.IncompleteRead):
+            continue
+        outcomes.append(reply.status)
+        if reply.status == 200:
+            break
+    assert set(outcomes) == {503, 200}
+    resource.prlimit(pid, resource.RLIMIT_DATA, 2 * (resource.RLIM_INFINITY,))
+    assert reply.body.count(b"\n") == endpoint.get("/metrics").count("\n")
 
 
 @pytest.mark.parametrize("keys", [{"idle_timeout": 10 ** 9}])
