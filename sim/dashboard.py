@@ -2,8 +2,9 @@
 """`ibpm serve` on a free loopback port."""
 import json
 import signal
+import socket
 import subprocess
-from contextlib import closing
+from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPMessage
 from pathlib import Path
 from typing import Any, NamedTuple, Optional
@@ -55,6 +56,20 @@ class Dashboard:
 
     def resume(self) -> None:
         self._process.send_signal(signal.SIGCONT)
+
+    def workers(self) -> list[int]:
+        """The processes that run its queries."""
+        found = []
+        for stat in Path("/proc").glob("[0-9]*/stat"):
+            with suppress(OSError):
+                state, parent = stat.read_bytes().rpartition(b")")[2].split()[:2]
+                if int(parent) == self.pid and state != b"Z":
+                    found.append(int(stat.parent.name))
+        return found
+
+    def connect(self) -> socket.socket:
+        address = urlsplit(self.address)
+        return socket.create_connection((address.hostname, address.port or 80), PATIENCE)
 
     def request(self, path: str, method: str = "GET", host: Optional[str] = None) -> Reply:
         with closing(HTTPConnection(urlsplit(self.address).netloc, timeout=PATIENCE)) as connection:

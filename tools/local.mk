@@ -214,11 +214,15 @@ dashboarddir = $(pkgdatadir)/dashboard
 EXTRA_DIST += tools/dashboard/web/dygraph.d.ts tools/dashboard/web/tsconfig.json
 if DASHBOARD
 tools_ibpm_SOURCES += \
+	common/util/http_server.c \
+	common/util/http_server.h \
 	tools/dashboard/server/api.c \
 	tools/dashboard/server/api.h \
 	tools/dashboard/server/cable.h \
 	tools/dashboard/server/http.c \
 	tools/dashboard/server/http.h \
+	tools/dashboard/server/pool.c \
+	tools/dashboard/server/pool.h \
 	tools/dashboard/server/routes_cable.c \
 	tools/dashboard/server/routes_events.c \
 	tools/dashboard/server/routes_fabric.c \
@@ -228,6 +232,8 @@ tools_ibpm_SOURCES += \
 	tools/dashboard/server/routes_map.c \
 	tools/dashboard/server/routes_search.c \
 	tools/dashboard/server/routes_window.c \
+	tools/dashboard/server/worker.c \
+	tools/dashboard/server/worker.h \
 	tools/query/fabric_view.c \
 	tools/query/fabric_view.h
 tools_ibpm_LDADD += $(DASHBOARD_LIBS)

@@ -11,6 +11,7 @@
 #include "common/util/units.h"
 #include "tools/cli/time_range.h"
 #include "tools/dashboard/server/http.h"
+#include "tools/dashboard/server/worker.h"
 
 #define DEFAULT_LISTEN "127.0.0.1:9316"
 
@@ -114,12 +115,26 @@ static const char **allowed_names(const struct ibpm_cli *cli)
 	return names;
 }
 
+static int run_worker(const struct ibpm_cli *cli)
+{
+	static struct ibpm_api api;
+
+	snprintf(api.database, sizeof(api.database), "%s", ibpm_flag(cli, "db"));
+	snprintf(api.windows, sizeof(api.windows), "%s", ibpm_flag(cli, "windows"));
+	ibpm_worker_run(&api);
+	return IBPM_EXIT_DONE;
+}
+
 static int run(const struct ibpm_cli *cli)
 {
 	static struct ibpm_site site;
 	int listener, signal_number;
+	struct ibpm_error error;
 	sigset_t stop_signals;
 
+	if (strcmp(program_invocation_name, IBPM_WORKER_NAME) == 0 && ibpm_flag(cli, "db") &&
+	    ibpm_flag(cli, "windows"))
+		return run_worker(cli);
 	find_database(cli, &site.api);
 	find_files(site.files);
 	check_chart_library(site.files);
@@ -132,9 +147,10 @@ static int run(const struct ibpm_cli *cli)
 	sigemptyset(&stop_signals);
 	sigaddset(&stop_signals, SIGINT);
 	sigaddset(&stop_signals, SIGTERM);
+	/* The workers inherit this, so they leave a Ctrl-C to the server, which then ends them. */
 	sigprocmask(SIG_BLOCK, &stop_signals, NULL);
-	if (ibpm_http_start(&site, listener) < 0)
-		ibpm_die(IBPM_EXIT_FAILED, "cannot start the server");
+	if (ibpm_http_start(&site, listener, &error) < 0)
+		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
 	print_address(listener);
 	sigwait(&stop_signals, &signal_number);
 	ibpm_http_stop(&site);
