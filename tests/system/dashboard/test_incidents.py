@@ -79,10 +79,8 @@ def test_the_overview_leads_to_an_incident_its_host_and_its_cable(manager, serve
     browser.click("td a", "rail1:1")
     browser.wait_until_shown("g1 HCA-1:1 ↔ rail1:1")
     assert ["Errors, last day", "1", "2"] in browser.card("Errors and drops")
-    (first,) = [row for row in manager.json(*browser.texts("code")[0].split()[1:])
-                if row["look_first"]]
-    assert browser.card("Which end")[0][0] == (
-        f"{first['node_name']}:{first['port']}: {first['reason']}.")
+    ends = manager.json(*browser.texts("code")[0].split()[1:])
+    assert browser.card("Which end")[0][0] == f"{ends[0]['reason']}."
 
 
 def test_a_pinned_time_stays_as_it_was_after_the_mending_and_a_restart(simulator, manager, bad_day):

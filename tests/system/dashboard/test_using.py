@@ -154,12 +154,16 @@ def test_focus_and_scrolling_stay_where_the_user_left_them(hosts, serve):
 
 def test_the_cable_page_has_the_modules_of_its_time(feed, folder, serve):
     for serial in ("OLD1", "NEW1"):
-        feed("sweep")
+        feed("add 0 symbol_errors 500", "sweep")
         (now,) = feed.rows("SELECT max(time) FROM sweeps")[0]
-        table = write_table(folder / "table", now, [Reading(int(guid(0), 16), 1, serial, -3.5)])
+        table = write_table(folder / "table", now - 1,
+                            [Reading(int(guid(0), 16), 1, serial, -3.5)])
         feed(f"table {table}", "flush")
     browser, address = serve(feed.database)
     for until, serial in (("", "NEW1"), (now - 5, "OLD1")):
         browser.open(f"{address}#/link?guid={guid(0)}&port=1&until={until}")
         assert ["Serial number", serial, "–"] in browser.card("Modules")
         assert ["Light in, weakest lane", "-3.5 dBm", "–"] in browser.card("Modules")
+    (first,) = [end for end in serve.servers[0].api("cable", node=f"{guid(0)}:1", until=until)
+                if end["look_first"]]
+    assert browser.card("Which end")[0][0] == f"{first['node_name']}:1: {first['reason']}."
