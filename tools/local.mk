@@ -17,6 +17,8 @@ tools_ibpm_SOURCES = \
 	tools/analysis/cable_errors.h \
 	tools/analysis/groups.c \
 	tools/analysis/groups.h \
+	tools/analysis/host_roles.c \
+	tools/analysis/host_roles.h \
 	tools/analysis/links.c \
 	tools/analysis/links.h \
 	tools/analysis/network.c \
@@ -37,6 +39,8 @@ tools_ibpm_SOURCES = \
 	tools/analysis/trees.h \
 	tools/analysis/trend.c \
 	tools/analysis/trend.h \
+	tools/analysis/ways.c \
+	tools/analysis/ways.h \
 	tools/cli/cli.c \
 	tools/cli/cli.h \
 	tools/cli/client.c \
@@ -132,6 +136,8 @@ tools_ibpm_SOURCES = \
 	tools/output/messages.h \
 	tools/output/nagios.c \
 	tools/output/nagios.h \
+	tools/output/path_rows.c \
+	tools/output/path_rows.h \
 	tools/output/ranking.c \
 	tools/output/ranking.h \
 	tools/output/rows.c \
@@ -182,6 +188,8 @@ tools_ibpm_SOURCES = \
 	tools/query/old_errors.h \
 	tools/query/past.c \
 	tools/query/past.h \
+	tools/query/path_rates.c \
+	tools/query/path_rates.h \
 	tools/query/periods.c \
 	tools/query/periods.h \
 	tools/query/points.c \
@@ -230,6 +238,7 @@ tools_ibpm_SOURCES += \
 	tools/dashboard/server/routes_hosts.c \
 	tools/dashboard/server/routes_incidents.c \
 	tools/dashboard/server/routes_map.c \
+	tools/dashboard/server/routes_path.c \
 	tools/dashboard/server/routes_search.c \
 	tools/dashboard/server/routes_window.c \
 	tools/dashboard/server/worker.c \
@@ -255,9 +264,13 @@ dist_dashboard_DATA = \
 	tools/dashboard/web/layout.js \
 	tools/dashboard/web/link.js \
 	tools/dashboard/web/map.js \
+	tools/dashboard/web/map.css \
+	tools/dashboard/web/map_drawing.js \
+	tools/dashboard/web/map_geometry.js \
 	tools/dashboard/web/node.js \
 	tools/dashboard/web/overview.js \
 	tools/dashboard/web/parts.js \
+	tools/dashboard/web/path.js \
 	tools/dashboard/web/place.js \
 	tools/dashboard/web/range.js \
 	tools/dashboard/web/search.js \

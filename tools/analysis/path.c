@@ -83,10 +83,18 @@ static bool trace(struct ibpm_network *network, uint32_t from, uint32_t to, unsi
 int ibpm_find_path(struct ibpm_network *network, uint32_t from, uint32_t to, unsigned lid,
 		   struct ibpm_path *path)
 {
+	struct ibpm_hop *fewer;
+
 	*path = (struct ibpm_path){ calloc((size_t)network->fabric->port_count + 2,
 					   sizeof(*path->hops)),
 				    0, IBPM_NO_NODE };
-	if (path->hops && !trace(network, from, to, lid, path))
+	if (!path->hops)
+		return -1;
+	if (!trace(network, from, to, lid, path))
 		path->count = 0;
-	return path->hops ? 0 : -1;
+	/* A caller may keep hundreds of paths. */
+	fewer = realloc(path->hops, (path->count + 1) * sizeof(*path->hops));
+	if (fewer)
+		path->hops = fewer;
+	return 0;
 }

@@ -6,8 +6,8 @@
 #include <ibpm/snapshot.h>
 
 /*
- * Returns each node's tier: 1 for a leaf switch, one more for each hop from the nearest leaf, and 0
- * for a node that is not a switch. The caller frees the array. NULL if out of memory.
+ * Returns each node's place in the cabling: 1 for a leaf, even an empty one, 2 for a spine, and so
+ * on; 0 for a node that is not a switch. The caller frees the array. NULL if out of memory.
  */
 uint8_t *ibpm_find_tiers(const struct ibpm_snapshot *fabric);
 

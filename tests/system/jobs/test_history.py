@@ -154,6 +154,10 @@ def test_a_route_that_leads_nowhere_is_a_finding(fabric, folder):
     assert fabric.reasons(since=20) == [
         ("g1 HCA-2", "rail1 had no working route to this port; 11 more of the job's routes led"
          " nowhere")]
+    ends = {"from": "g1 HCA-1", "to": "admin"}
+    (broken,) = fabric.warnings("path", *ends.values(), since=20, until=40)
+    assert broken.startswith("rail1 has no working route to LID")
+    assert fabric.api_warnings("path", **ends, since=20, until=40) == [broken]
 
 
 def shuffled_routes(fabric, folder, chance):

@@ -91,6 +91,7 @@ bool ibpm_api_row(struct ibpm_api_call *call);
 	X(congestion, IBPM_FROM_SAMPLES | IBPM_FROM_LINKS) \
 	X(switches, IBPM_FROM_SAMPLES | IBPM_FROM_LINKS) \
 	X(trunks, IBPM_FROM_COUNTS) \
+	X(path, IBPM_FROM_COUNTS) \
 	X(window, 0)
 /* clang-format on */
 

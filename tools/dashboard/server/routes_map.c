@@ -4,6 +4,7 @@
 
 #include <ibpm/cable.h>
 
+#include "tools/analysis/host_roles.h"
 #include "tools/analysis/tiers.h"
 #include "tools/dashboard/server/cable.h"
 
@@ -37,6 +38,9 @@ int ibpm_route_switches(struct ibpm_api_call *call)
 			roots += view->congestion[port].root == port;
 		ibpm_table_guid(call->table, node->guid);
 		ibpm_table_text(call->table, node->name);
+		/* It is a leaf to its hosts, even if it is cabled as a spine. */
+		if (tiers[i] > 1 && ibpm_carries_workers(view->fabric, node))
+			tiers[i] = 1;
 		ibpm_table_integer(call->table, tiers[i]);
 		ibpm_table_integer(call->table, roots);
 	}
@@ -48,7 +52,7 @@ struct trunk {
 	uint32_t far; /* the far switch's node index, or HOSTS */
 	unsigned cables;
 	unsigned down;
-	unsigned worst_port;
+	unsigned worst_port, down_port;
 	double worst;
 };
 
@@ -73,6 +77,9 @@ static size_t bundle(const struct ibpm_fabric_view *view, const struct ibpm_node
 		if (!peer || type == IBPM_NODE_AGGREGATION ||
 		    !ibpm_port_stands_for_cable(view->fabric, i))
 			continue;
+		/* No errors in a time that was not read is no all-clear. */
+		if (!view->period.stored.id && value == 0)
+			value = NAN;
 		far = type == IBPM_NODE_SWITCH ? peer->node : HOSTS;
 		while (trunk < trunks + count && trunk->far != far)
 			trunk++;
@@ -81,7 +88,8 @@ static size_t bundle(const struct ibpm_fabric_view *view, const struct ibpm_node
 							  .worst_port = port->number,
 							  .worst = NAN };
 		trunk->cables++;
-		trunk->down += port->link.state <= IBPM_PORT_DOWN;
+		if (port->link.state <= IBPM_PORT_DOWN && !trunk->down++)
+			trunk->down_port = port->number;
 		if (value > trunk->worst || (isnan(trunk->worst) && !isnan(value))) {
 			trunk->worst = value;
 			trunk->worst_port = port->number;
@@ -93,9 +101,10 @@ static size_t bundle(const struct ibpm_fabric_view *view, const struct ibpm_node
 int ibpm_route_trunks(struct ibpm_api_call *call)
 {
 	static const struct ibpm_column columns[] = {
-		{ "guid", NULL, IBPM_AS_TEXT },	    { "peer_guid", NULL, IBPM_AS_TEXT },
-		{ "cables", NULL, IBPM_AS_NUMBER }, { "down", NULL, IBPM_AS_NUMBER },
-		{ "worst", NULL, IBPM_AS_NUMBER },  { "worst_port", NULL, IBPM_AS_NUMBER },
+		{ "guid", NULL, IBPM_AS_TEXT },	       { "peer_guid", NULL, IBPM_AS_TEXT },
+		{ "cables", NULL, IBPM_AS_NUMBER },    { "down", NULL, IBPM_AS_NUMBER },
+		{ "worst", NULL, IBPM_AS_NUMBER },     { "worst_port", NULL, IBPM_AS_NUMBER },
+		{ "down_port", NULL, IBPM_AS_NUMBER },
 	};
 	int metric =
 		ibpm_api_choice(call, "metric", (const char *const[]){ IBPM_METRIC_NAMES, NULL });
@@ -126,6 +135,7 @@ int ibpm_route_trunks(struct ibpm_api_call *call)
 			ibpm_table_integer(call->table, trunk->down);
 			ibpm_table_real(call->table, trunk->worst);
 			ibpm_table_integer(call->table, trunk->worst_port);
+			ibpm_table_integer_if(call->table, trunk->down, trunk->down_port);
 		}
 	}
 	free(errors);

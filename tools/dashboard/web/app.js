@@ -12,6 +12,7 @@ import { link } from './link.js';
 import { map } from './map.js';
 import { node } from './node.js';
 import { overview } from './overview.js';
+import { path } from './path.js';
 import { card, note } from './parts.js';
 import { addressOf, here, timeRange } from './place.js';
 import { showRange, startRange } from './range.js';
@@ -32,6 +33,7 @@ const PAGES = new Map(Object.entries({
   map,
   node,
   overview,
+  path,
   windows,
 }));
 const REFRESH_MS = 5000;
