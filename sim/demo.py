@@ -12,56 +12,45 @@ import time
 from pathlib import Path
 from typing import NoReturn, Optional
 
+from .cluster import Cluster, pace
 from .dashboard import Dashboard
 from .manager import SubnetManager
 from .process import HarnessError, find_program, output_of
-from .scenario import Act, demo_fabric, scenario
+from .scenario import demo_fabric
 from .simulator import Simulator
 
-STEP_SECONDS = 0.1  # well below the sweep interval, so that rates come out smooth
-LONGEST_STEP_SECONDS = 0.4  # a busy machine plays more slowly, and steps over no fault
-OPENING_SECONDS = 4.0  # for every act to leave its mark
+STEP_SECONDS = 0.5
 STARTUP_SECONDS = 900.0  # OpenSM routes tens of thousands of ports for minutes
 LONGEST_LISTING = 24
 
 QUESTIONS = {
     "Is all well?": "health",
-    "What is wrong, one line for each cause?": "incidents",
+    "What went wrong in the last day, one line for each cause?": "incidents --since 1d",
+    "Which jobs were measured?": "mark list",
     "Which cable has errors?": "errors",
     "Which links flap, or are degraded?": "links",
     "Where does the congestion start?": "congestion",
 }
 QUERIES = {
     "the busiest ports": """\
-SELECT node_name, port, round(avg(xmit_bytes_per_s) * 8 / 1e9, 1) AS gbit_per_s
-FROM port_rates GROUP BY guid, port ORDER BY 3 DESC LIMIT 5""",
+SELECT node_name, port, round(xmit_bytes_per_s * 8 / 1e9, 1) AS gbit_per_s
+FROM current_rates ORDER BY 3 DESC LIMIT 5""",
     "what happened to links": """\
 SELECT time(time, 'unixepoch') AS utc, type, message
-FROM events WHERE type LIKE 'link%' ORDER BY time LIMIT 5""",
+FROM events WHERE type LIKE 'link%' ORDER BY time DESC LIMIT 5""",
 }
 
 
-class Player:
-    def __init__(self, manager: SubnetManager, acts: list[Act]) -> None:
-        self._manager = manager
-        self._acts = acts
-        self._last_step = time.monotonic()
-        self._played = 0.0
-
-    def play_until(self, seconds: float, with_console: bool = False) -> None:
-        keyboard = [sys.stdin] if with_console else []
-        while self._played < seconds:
-            if select.select(keyboard, [], [], STEP_SECONDS)[0]:
-                if line := sys.stdin.readline():
-                    print(self._manager.console(line.strip()), end="")
-                else:
-                    keyboard = []
-            self._manager.require_alive()
-            before, self._last_step = self._last_step, time.monotonic()
-            now = self._played + min(self._last_step - before, LONGEST_STEP_SECONDS)
-            for act in self._acts:
-                act.advance(self._played, now)
-            self._played = now
+def play(cluster: Cluster, manager: SubnetManager, seconds: float, with_console: bool) -> None:
+    keyboard = [sys.stdin] if with_console else []
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
+        if select.select(keyboard, [], [], STEP_SECONDS)[0]:
+            if line := sys.stdin.readline():
+                print(manager.console(line.strip()), end="")
+            else:
+                keyboard = []
+        cluster.step()
 
 
 def show(title: str, command: str, output: str) -> None:
@@ -72,16 +61,13 @@ def show(title: str, command: str, output: str) -> None:
 
 
 def show_results(manager: SubnetManager) -> None:
-    # Asked first, because rates are of the last two sweeps and the fabric stands still from now on.
-    answers = {title: manager.try_ibpm(command).stdout for title, command in QUESTIONS.items()}
-    manager.sweep()
     show("From OpenSM's console", "OpenSM $ perfmgr print_errors",
          manager.console("perfmgr print_errors"))
     worst = max(manager.dump().values(), key=lambda row: int(row["symbol_errors"] or 0))
     for words in (["status"], ["dump", f"{worst['guid']}:{worst['port']}"]):
         show("From the command", "$ ibpm " + shlex.join(words), manager.ibpm(*words))
-    for title, answer in answers.items():
-        show(title, f"$ ibpm {QUESTIONS[title]}", answer)
+    for title, command in QUESTIONS.items():
+        show(title, f"$ ibpm {command}", manager.try_ibpm(*command.split()).stdout)
     for title, query in QUERIES.items():
         rows = output_of([find_program("sqlite3"), "-readonly", "-column", "-header",
                           "-cmd", ".timeout 10000", manager.database, query])
@@ -101,7 +87,8 @@ def show_hints(manager: SubnetManager, address: str, with_console: bool) -> None
     ibpm top
     ibpm stat -c 5
     ibpm events --follow
-    ibpm history {port.guid}:{port.number} --since 1m
+    ibpm history {port.guid}:{port.number} --since 1d
+    ibpm mark report job-4712 --by host
     ibpm run -- sleep 5
     ibpm dump --format csv
     ibpm db qmap dump
@@ -114,23 +101,20 @@ def show_hints(manager: SubnetManager, address: str, with_console: bool) -> None
 
 def demonstrate(folder: Path, topology_file: Optional[Path], seconds: float) -> None:
     print("This fabric is SIMULATED by ibsim, and its traffic and faults are made up.\n"
+          "So is the day of history that the database begins with.\n"
           "OpenSM and ibpm are the real programs. No InfiniBand hardware is touched.\n")
     file = topology_file or demo_fabric().write(folder / "fabric.topo")
-    with Simulator(file, folder / "sim") as simulator, \
-            SubnetManager(simulator, folder / "sm", keys={"interval": "1s"}) as manager:
+    with Simulator(file, folder / "sim") as simulator, SubnetManager(
+            simulator, folder / "sm", keys={"interval": pace(simulator.topology)}) as manager:
         print(f"Starting OpenSM with ibpm on {len(simulator.topology.nodes)} nodes "
               f"and {len(simulator.topology.links)} linked ports...")
-        manager.start(wait=False).wait_until_swept(STARTUP_SECONDS)
-        acts = scenario(simulator)
-        built_in = [] if topology_file else ["a link between switches that is slow and narrow"]
-        print("Playing:", *(act.description for act in acts), *built_in, sep="\n  - ")
-        player = Player(manager, acts)
-        player.play_until(OPENING_SECONDS)
+        cluster = Cluster(manager).start(STARTUP_SECONDS)
+        print("Playing:", *cluster.scenario.story, sep="\n  - ")
         show_results(manager)
         with_console = sys.stdin.isatty()
         with Dashboard(manager.installation, manager.database, folder) as dashboard:
             show_hints(manager, dashboard.address, with_console)
-            player.play_until(seconds, with_console)
+            play(cluster, manager, seconds, with_console)
 
 
 def duration(text: str) -> float:

@@ -133,7 +133,7 @@ class Simulator:
                      preloads: Sequence[Path]) -> dict[str, str]:
         if self._process.poll() is not None:
             raise HarnessError("ibsim is not running")  # a client would wait for it for ever
-        host = host or [*self.topology.hosts(), *self.topology.nodes.values()][0]
+        host = host or self.topology.nodes[self.topology.manager_port().guid]
         # Nothing is inherited: the caller's IBSIM_SERVER_NAME would lead to another simulator.
         environment = {"PATH": PATH, **extra, "IBSIM_SOCKNAME": self._socket_name,
                        "SIM_HOST": host.id,

@@ -3,10 +3,14 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Iterator, Mapping, NamedTuple
+from typing import Any, Container, Iterator, Mapping, NamedTuple
 
 FIRST_GUID = 0x0200000000000000
+# Data bytes a second on one lane, in the order of enum ibpm_speed.
+SPEEDS = {"SDR": 250e6, "DDR": 500e6, "QDR": 1e9, "FDR10": 1.25e9, "FDR": 1.7045e9, "EDR": 3.125e9,
+          "HDR": 6.25e9, "NDR": 12.5e9, "XDR": 25e9}
 _KINDS = {"Switch": "switch", "Ca": "hca", "Rt": "router"}
+_DEVICE = re.compile(r"devid=0x([0-9a-f]+)")
 _NODE = re.compile(r'(Switch|Ca|Rt)\s+(\d+)\s+"[SHR]-([0-9a-f]{16})"\s*#\s*"(.*)"')
 _PORT = re.compile(r'\[(\d+)\][^"]*"[SHR]-([0-9a-f]{16})"\[(\d+)\].* (\d+)x(\S+)')
 
@@ -27,6 +31,7 @@ class Node:
     name: str
     kind: str  # switch, hca or router
     port_count: int
+    device_id: int = 0  # as a file gave it
 
     @property
     def id(self) -> str:
@@ -40,6 +45,11 @@ class Link:
     width: int
     speed: str
 
+    @property
+    def known_speed(self) -> str:
+        """An old ibnetdiscover prints `???` for a speed that is new to it."""
+        return self.speed if self.speed in SPEEDS else "SDR"
+
 
 class Topology:
     def __init__(self, first_guid: int = FIRST_GUID) -> None:
@@ -51,11 +61,13 @@ class Topology:
     @staticmethod
     def read(path: Path) -> "Topology":
         topology = Topology()
-        guid = ""
+        guid, device_id = "", 0
         for line in path.read_text("utf-8", "replace").splitlines():
-            if node := _NODE.match(line):
+            if device := _DEVICE.match(line):
+                device_id = int(device[1], 16)
+            elif node := _NODE.match(line):
                 guid = "0x" + node[3]
-                topology.nodes[guid] = Node(guid, node[4], _KINDS[node[1]], int(node[2]))
+                topology.nodes[guid] = Node(guid, node[4], _KINDS[node[1]], int(node[2]), device_id)
             elif port := _PORT.match(line):
                 peer = Port("0x" + port[2], int(port[3]))
                 topology.links[Port(guid, int(port[1]))] = Link(peer, int(port[4]), port[5])
@@ -101,6 +113,27 @@ class Topology:
         return [node for node in self.nodes.values()
                 if node.kind == "hca" and Port(node.guid, 1) in self.links
                 and "Aggregation Node" not in node.name]
+
+    def manager_port(self) -> Port:
+        """Where a program runs unless it is given a host."""
+        hosts = self.hosts()
+        return Port(hosts[0].guid, 1) if hosts else next(iter(self.links))
+
+    def out_of_reach(self, cut: Container[Port]) -> frozenset[Port]:
+        """The linked ports that the manager's port cannot reach without those, and those too."""
+        unreached = set(self.links)
+        seen: set[str] = set()
+        queue = [self.manager_port()]
+        for port in queue:
+            if port in cut or port not in unreached:
+                continue
+            entry = self.peer(port)
+            unreached -= {port, entry}
+            for node in (self.nodes[port.guid], self.nodes[entry.guid]):
+                if node.kind == "switch" and node.guid not in seen:
+                    seen.add(node.guid)
+                    queue += (Port(node.guid, number + 1) for number in range(node.port_count))
+        return frozenset(unreached)
 
     def _record(self, node: Node, lids: Mapping[str, int]) -> Iterator[str]:
         keyword = next(word for word, kind in _KINDS.items() if kind == node.kind)

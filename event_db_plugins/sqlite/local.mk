@@ -76,4 +76,13 @@ noinst_PROGRAMS = tests/feeder/feeder
 tests_feeder_feeder_SOURCES = tests/feeder/feeder.c tests/feeder/fabric.c tests/feeder/fabric.h \
 	tests/feeder/host.c tests/feeder/host.h
 
+# Makes up the demo's past, with the manager's own incidents and windows.
+noinst_PROGRAMS += tests/feeder/history
+tests_feeder_history_SOURCES = tests/feeder/history.c tests/feeder/consumers.c \
+	tests/feeder/consumers.h tests/feeder/host.c tests/feeder/host.h sim/hardware.c sim/hardware.h
+tests_feeder_history_CPPFLAGS = $(private_cppflags) $(JANSSON_CFLAGS)
+tests_feeder_history_LDFLAGS = -Wl,--wrap=ibpm_wall_ns,--wrap=ibpm_mono_ns \
+	-Wl,--wrap=ibpm_hub_publish_table,--wrap=ibpm_requests_read_ports
+tests_feeder_history_LDADD = perfmgr/libcore.la
+
 EXTRA_DIST += tests/fixtures tests/feeder/__init__.py tests/feeder/readings.py

@@ -44,11 +44,13 @@ def section(output, title):
 def test_the_demo_shows_each_fault_and_leaves_nothing(environment, scratch):
     done = run([*DEMO, "--seconds", "1"], env=environment)
     assert (done.returncode, done.stderr) == (0, "")
-    assert "SIMULATED" in done.stdout
+    assert "SIMULATED" in done.stdout and "made up.\nSo is the day of history" in done.stdout
     assert "symbol_err_cnt" in section(done.stdout, "From OpenSM's console")
     assert "sweeping" in section(done.stdout, "From the command")
-    assert "HCA-1" in section(done.stdout, "From SQL: the busiest ports")
+    assert "spine" in section(done.stdout, "From SQL: the busiest ports")
     assert "problem" in section(done.stdout, "Is all well?")
+    assert "switch_down" in section(done.stdout, "What went wrong in the last day")
+    assert "job-4712" in section(done.stdout, "Which jobs")
     assert "symbol_errors" in section(done.stdout, "Which cable has errors?")
     assert "narrow" in section(done.stdout, "Which links flap")
     assert "n17 HCA-1" in section(done.stdout, "Where does the congestion start?")

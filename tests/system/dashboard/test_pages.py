@@ -7,9 +7,9 @@ from selenium.webdriver import ActionChains, Keys
 
 from feeder import Feeder, guid
 from sim import Installation, fat_tree, wait_for
+from sim.cluster import Cluster
 from sim.dashboard import Dashboard
-from sim.demo import Player
-from sim.scenario import demo_fabric, scenario
+from sim.scenario import demo_fabric
 
 pytestmark = pytest.mark.slow
 
@@ -19,13 +19,9 @@ def text(browser):
 
 
 @pytest.mark.parametrize("topology", [demo_fabric()], ids=["demo"])
-def test_the_demos_failing_cable_is_two_clicks_away(simulator, manager, serve):
-    manager.ibpm("mark", "start", "hpl", "n[01-04]")
-    player = Player(manager, scenario(simulator))
-    for seconds in (2, 4, 5):
-        player.play_until(seconds)
-        manager.sweep()
-    manager.ibpm("mark", "stop", "hpl")
+def test_the_demos_failing_cable_is_two_clicks_away(new_manager, serve):
+    manager = new_manager(keys={"interval": "10s"})
+    Cluster(manager).start()
     browser, address = serve(manager.database)
     assert "flapping" in text(browser) and "slow receiver" in text(browser)
 
@@ -42,9 +38,9 @@ def test_the_demos_failing_cable_is_two_clicks_away(simulator, manager, serve):
     assert browser.texts(".map .root text") == ["leaf03"]
     browser.open(address + "#/events?kind=alerts&text=n11")
     assert set(browser.texts("td:nth-child(2)")) == {"alert"}
-    browser.open(address + "#/windows")
-    browser.click("td a", "hpl")
-    wait_for(lambda: "Report of hpl" in text(browser) and "n04 HCA-1" in text(browser))
+    browser.open(address + "#/windows?since=1d")
+    browser.click("td a", "job-4711")
+    wait_for(lambda: "Report of job-4711" in text(browser) and "g04 HCA-1" in text(browser))
 
 
 @pytest.mark.parametrize("topology", [fat_tree(leaves=8, hosts_per_leaf=1, pods=5,
