@@ -42,7 +42,7 @@ static json_t *describe(const struct ibpm_incident *incident)
 
 	return json_pack(
 		"{s:I, s:s, s:s, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:I, s:s, s:s, s:o, s:o, s:o, s:I,"
-		" s:b, s:b, s:o, s:o, s:s, s:o}",
+		" s:b, s:b, s:b, s:o, s:o, s:s, s:o}",
 		"id", (json_int_t)row->id, "kind", ibpm_incident_kind_name(row->kind), "severity",
 		ibpm_incident_severity_name(row->severity), "state",
 		ibpm_incident_state_name(row->state), "opened", time_or_null(row->opened_ns),
@@ -53,9 +53,10 @@ static json_t *describe(const struct ibpm_incident *incident)
 		text_or_null(incident->note), "peer_guid", guid_or_null(row->peer_guid),
 		"peer_port", port_or_null(row->peer_port), "host_count",
 		(json_int_t)row->host_count, "muted", row->flags & IBPM_INCIDENT_MUTED,
-		"maintenance", row->flags & IBPM_INCIDENT_IN_MAINTENANCE, "label",
-		text_or_null(incident->label), "peer_label", text_or_null(incident->peer_label),
-		"fabric", incident->fabric, "time", time_or_null(row->announced_ns));
+		"maintenance", row->flags & IBPM_INCIDENT_IN_MAINTENANCE, "problem",
+		row->flags & IBPM_INCIDENT_IS_PROBLEM, "label", text_or_null(incident->label),
+		"peer_label", text_or_null(incident->peer_label), "fabric", incident->fabric,
+		"time", time_or_null(row->announced_ns));
 }
 
 static json_int_t id_of(const struct notice *notice)

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-_HEADER = struct.Struct("=8sIIQqII32s")
+from .table import write_rows
+
 _ROW = struct.Struct("=Qqqq 4d B17s17s17s8s4x 3d 32x 4d 8B")
 OPTICAL, UNPLUGGED = 2, 4
 
@@ -31,7 +32,4 @@ def write_table(path: Path, time: float, readings: Iterable[Reading], interval: 
                       b"NVIDIA", b"MMA4Z00-NS", each.serial.encode(), b"A1", each.temperature,
                       each.rx_power, each.tx_power, each.raw_ber, each.effective_ber, 0, interval,
                       each.port, 0, 0, 0, 1, *each.drop) for each in sorted(readings)]
-    size = _HEADER.size + len(rows) * _ROW.size
-    path.write_bytes(_HEADER.pack(b"ibpmtabl", 1, _HEADER.size, size, ns, len(rows), _ROW.size,
-                                  b"diagnostics") + b"".join(rows))
-    return path
+    return write_rows(path, "diagnostics", rows, _ROW.size)

@@ -142,21 +142,20 @@ static bool trim_events(struct ibpm_sql *db, int64_t rows)
 	return true;
 }
 
-/*
- * Former states give way before incidents do, so that one which keeps changing cannot push the
- * others out. Only a few for each incident are spared, while they are newer than the oldest.
- */
-static bool trim_former_incidents(struct ibpm_sql *db, int64_t rows)
-{
-	bool is_spared = ibpm_sql_integer(
-		db, "SELECT (SELECT max(id) FROM former_incident) - id"
-		    "  < 4 * (SELECT count(*) FROM incident) AND until >"
-		    "  (SELECT min(time) FROM incident) FROM former_incident ORDER BY id LIMIT 1");
-	int64_t last = is_spared ? 0 : last_of_oldest(db, "former_incident", 0, INT64_MAX, rows);
+/* Looking only at the first few keeps this short. */
+#define BEFORE_CLOSED_INCIDENTS                            \
+	"id < (SELECT min(id) FROM former_incident) + 256" \
+	" AND until <= ifnull((SELECT min(time) FROM incident), until)"
 
-	if (last)
-		ibpm_sql_integer_of(db, "DELETE FROM former_incident WHERE id <= %" PRId64, last);
-	return last;
+/* Deletes the oldest former rows of incidents that meet the condition. False if there is none. */
+static bool trim_former_incidents(struct ibpm_sql *db, const char *condition, int64_t rows)
+{
+	ibpm_sql_integer_of(
+		db,
+		"DELETE FROM former_incident WHERE id IN (SELECT id FROM former_incident"
+		" WHERE %s ORDER BY id LIMIT %" PRId64 ")",
+		condition, rows);
+	return sqlite3_changes(db->handle) > 0;
 }
 
 /* Open incidents stay, however old. */
@@ -240,6 +239,8 @@ bool ibpm_sql_trim_log(struct ibpm_sql *db, int part, int64_t bytes, int64_t mos
 	if (part == IBPM_SQL_LINK_EVENTS)
 		return trim_link_events(db, rows);
 	if (part == IBPM_SQL_INCIDENTS)
-		return trim_former_incidents(db, rows) || trim_incidents(db, rows);
+		return trim_former_incidents(db, "is_minor = 1", rows) ||
+		       trim_former_incidents(db, BEFORE_CLOSED_INCIDENTS, rows) ||
+		       trim_incidents(db, rows);
 	return delete_oldest(db, part, log, INT64_MAX, rows);
 }

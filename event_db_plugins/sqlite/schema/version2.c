@@ -79,8 +79,10 @@
 	create " incident(id INTEGER PRIMARY KEY," INCIDENT_COLUMNS ");" \
 	"CREATE UNIQUE INDEX incident_by_number ON incident(number, opened_ns);" \
 	"CREATE INDEX incident_by_time ON incident(time);" \
-	/* The row that an incident had up to `until`. */ \
-	create " former_incident(id INTEGER PRIMARY KEY," INCIDENT_COLUMNS ", until REAL);" \
+	/* The row that an incident had up to `until`. A minor one can be spared. */ \
+	create " former_incident(id INTEGER PRIMARY KEY," INCIDENT_COLUMNS ", until REAL," \
+	" is_minor INTEGER);" \
+	"CREATE INDEX former_incident_to_spare ON former_incident(is_minor) WHERE is_minor = 1;" \
 	"CREATE INDEX former_incident_by_number ON former_incident(number, opened_ns, until);" \
 	\
 	/* What xmit_wait is counted in: the tick that a port gave at a speed, and its node's model. */ \

@@ -90,9 +90,26 @@ static void keep_former(struct ibpm_sql *db, int64_t id, int64_t until_ns)
 		db,
 		"INSERT INTO former_incident SELECT NULL, number, opened_ns, hash, bytes, kind,"
 		" severity, state, flags, links, host_count, opened, time, guid, port, peer_guid,"
-		" peer_port, node_name, peer_name, hosts, message, note, ports, ?2 / 1e9"
+		" peer_port, node_name, peer_name, hosts, message, note, ports, ?2 / 1e9, 0"
 		" FROM incident WHERE id = ?1 AND time IS NULL",
 		id, until_ns);
+}
+
+/*
+ * The figures in a message may change with every sweep. Such a former row is minor, unless it is
+ * the first to end in its hour.
+ */
+static void judge_newest_former(struct ibpm_sql *db)
+{
+	ibpm_sql_exec(
+		db,
+		"UPDATE former_incident SET is_minor = 1 WHERE id = (SELECT max(id) FROM former_incident)"
+		" AND (number, kind, severity, state, flags, links, hosts, note, ports) IS"
+		"  (SELECT number, kind, severity, state, flags, links, hosts, note, ports"
+		"   FROM incident ORDER BY id DESC LIMIT 1)"
+		" AND EXISTS (SELECT 1 FROM former_incident AS f WHERE f.number = former_incident.number"
+		"  AND f.opened_ns = former_incident.opened_ns AND f.id < former_incident.id"
+		"  AND f.until >= CAST(former_incident.until / 3600 AS INTEGER) * 3600)");
 }
 
 /* Writes the rows from `index` on that have changed. Returns the index that it got to. */
@@ -121,10 +138,14 @@ static uint32_t write_rows(struct ibpm_sql *db, const struct ibpm_state_table *t
 		if (id ? stored_hash == hash
 		       : incident.row.closed_ns && incident.row.closed_ns <= horizon_ns)
 			continue;
-		keep_former(db, id,
-			    incident.row.closed_ns ? incident.row.closed_ns : table->time_ns);
+		if (id)
+			keep_former(db, id,
+				    incident.row.closed_ns ? incident.row.closed_ns
+							   : table->time_ns);
 		ibpm_sql_run_on_range(db, "DELETE FROM incident WHERE id IN (?1, ?2)", id, id);
 		insert_row(db, insert, &incident, hash, bytes);
+		if (id)
+			judge_newest_former(db);
 		*budget -= (bytes + WAL_BYTES_PER_ROW) * (id ? 2 : 1);
 	}
 	return index;

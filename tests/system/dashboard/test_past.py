@@ -7,6 +7,7 @@ import time
 import pytest
 
 from feeder import START, Feeder, guid
+from feeder.incidents import ACKNOWLEDGED, CLOSED, OPEN, Incident, write_table
 from sim.dashboard import Dashboard
 
 
@@ -70,3 +71,25 @@ def test_csv_has_readable_times_and_a_plus_may_stand_in_a_url(installation, fold
                 "&until=2023-11-14+23:13:35+0100").text.splitlines())
     assert list(row)[-1] == "time_utc" and float(row["time"]) == START + 10
     assert row["time_utc"] == time.strftime("%F %T", time.gmtime(START + 10))
+
+
+def test_an_incident_that_keeps_changing_keeps_its_states_and_pushes_no_other_out(installation,
+                                                                                  folder):
+    def publish(*open_ones):
+        feed(f"table {write_table(folder / 'table', open_ones)}", "flush")
+
+    with Feeder(installation, folder / "ibpm.db", {"max_size": 4 << 20}) as feed:
+        port = [(int(guid(0), 16), 1)]
+        feed("open", "ports 2", "interval 60", "sweep")
+        publish(Incident(1, START + 1, "an early one", port, CLOSED, START + 2))
+        for minute in range(1, 301):
+            publish(Incident(2, START + 30, f"{minute} " + "errors " * 50, port,
+                             ACKNOWLEDGED if 100 <= minute < 110 else OPEN))
+            feed("sweep")
+        assert feed.fault == "" and feed.rows("SELECT count(*) FROM former_incident")[0][0] < 150
+        with Dashboard(installation, feed.database, folder) as dashboard:
+            for minute, state, slack in ((5, "open", 60), (99, "open", 0), (105, "acknowledged", 5),
+                                         (115, "open", 60), (295, "open", 0)):
+                then, early = dashboard.api("incidents", since=START, until=START + 60 * minute + 1)
+                assert (then["state"], early["message"]) == (state, "an early one"), minute
+                assert minute <= int(then["message"].split()[0]) <= minute + slack

@@ -98,7 +98,8 @@ def test_rates_from_before_the_range_are_not_shown_as_its_own(feed, serve):
     assert "%" in browser.card("Busiest")[0][2]
     browser.open(f"{address}#/overview?since=5s")
     assert browser.card("Busiest") == [["Nothing was read in this time."]]
-    assert serve.servers[0].api("ports", since="5s", sort="utilisation") == []
+    assert {(row["xmit_bytes_per_s"], row["errors"], row["cable_errors"])
+            for row in serve.servers[0].api("ports", since="5s")} == {(None, None, None)}
 
 
 def test_a_mark_tells_its_time_and_a_double_click_undoes_the_zoom(feed, serve):

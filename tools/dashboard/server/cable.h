@@ -24,6 +24,8 @@ static inline double ibpm_cable_metric(const struct ibpm_fabric_view *view, cons
 	const struct ibpm_port_load *far =
 		near->peer == IBPM_NO_PORT ? near : &view->loads[near->peer];
 
+	if (!view->period.stored.id)
+		return NAN;
 	if (metric == IBPM_BY_ERRORS)
 		return (double)errors[index] + (peer == IBPM_NO_PORT ? 0 : (double)errors[peer]);
 	return metric == IBPM_BY_WAIT ? fmax(near->wait, far->wait)

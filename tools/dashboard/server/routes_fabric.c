@@ -47,13 +47,13 @@ static void put_port(struct ibpm_api_call *call, const int64_t *errors, uint32_t
 	ibpm_table_real(table, view->rates[index].xmit_bytes);
 	ibpm_table_real(table, view->rates[index].rcv_bytes);
 	ibpm_table_real(table, view->loads[index].wait);
-	ibpm_table_integer(table, errors[index]);
+	ibpm_table_integer_if(table, view->period.stored.id, errors[index]);
 	for (int metric = IBPM_BY_UTILISATION; metric <= IBPM_BY_ERRORS; metric++)
 		ibpm_table_real(table, ibpm_cable_metric(view, errors, index, metric));
 	ibpm_api_put_host(call, port->node);
 	ibpm_rail_of(ibpm_api_name(view, port->node), rail);
 	ibpm_put_unless_empty(table, rail);
-	ibpm_table_integer_if(table, port->peer != IBPM_NO_PORT,
+	ibpm_table_integer_if(table, view->period.stored.id && port->peer != IBPM_NO_PORT,
 			      port->peer == IBPM_NO_PORT ? 0 : errors[port->peer]);
 }
 

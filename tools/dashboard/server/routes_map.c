@@ -77,9 +77,6 @@ static size_t bundle(const struct ibpm_fabric_view *view, const struct ibpm_node
 		if (!peer || type == IBPM_NODE_AGGREGATION ||
 		    !ibpm_port_stands_for_cable(view->fabric, i))
 			continue;
-		/* No errors in a time that was not read is no all-clear. */
-		if (!view->period.stored.id && value == 0)
-			value = NAN;
 		far = type == IBPM_NODE_SWITCH ? peer->node : HOSTS;
 		while (trunk < trunks + count && trunk->far != far)
 			trunk++;
