@@ -60,6 +60,8 @@ common_libcommon_la_SOURCES = \
 	common/snapshot/table.h \
 	common/snapshot/unread.c \
 	common/snapshot/unread.h \
+	common/window/folder.c \
+	common/window/folder.h \
 	common/window/usage.c \
 	common/window/usage.h \
 	common/window/window.c \

@@ -32,6 +32,8 @@ perfmgr_libcore_la_SOURCES = \
 	perfmgr/consumers/incidents/table.c \
 	perfmgr/consumers/modules/modules.c \
 	perfmgr/consumers/modules/modules.h \
+	perfmgr/consumers/windows/announce.c \
+	perfmgr/consumers/windows/announce.h \
 	perfmgr/consumers/windows/storage.c \
 	perfmgr/consumers/windows/storage.h \
 	perfmgr/consumers/windows/windows.c \

@@ -209,6 +209,10 @@ tools_ibpm_SOURCES = \
 	tools/query/trends/trends.h \
 	tools/query/trunks.c \
 	tools/query/trunks.h \
+	tools/query/windows/runs.c \
+	tools/query/windows/runs.h \
+	tools/query/windows/so_far.c \
+	tools/query/windows/so_far.h \
 	tools/query/worst_cables.c \
 	tools/query/worst_cables.h
 tools_ibpm_CPPFLAGS = $(private_cppflags) $(NCURSES_CFLAGS) $(JANSSON_CFLAGS) $(SQLITE_CFLAGS) \
@@ -237,10 +241,12 @@ tools_ibpm_SOURCES += \
 	tools/dashboard/server/routes_history.c \
 	tools/dashboard/server/routes_hosts.c \
 	tools/dashboard/server/routes_incidents.c \
+	tools/dashboard/server/routes_job.c \
 	tools/dashboard/server/routes_map.c \
 	tools/dashboard/server/routes_path.c \
 	tools/dashboard/server/routes_search.c \
 	tools/dashboard/server/routes_window.c \
+	tools/dashboard/server/routes_window.h \
 	tools/dashboard/server/worker.c \
 	tools/dashboard/server/worker.h \
 	tools/query/fabric_view.c \
@@ -260,6 +266,7 @@ dist_dashboard_DATA = \
 	tools/dashboard/web/icon.svg \
 	tools/dashboard/web/incident.js \
 	tools/dashboard/web/index.html \
+	tools/dashboard/web/job.js \
 	tools/dashboard/web/keep.js \
 	tools/dashboard/web/layout.js \
 	tools/dashboard/web/link.js \

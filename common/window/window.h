@@ -15,7 +15,6 @@
 #include "common/util/base.h"
 
 #define IBPM_WINDOW_MAGIC "ibpmmark"
-#define IBPM_WINDOW_ENDING ".window" /* of its file, after its name */
 #define IBPM_WINDOW_VERSION 1
 #define IBPM_WINDOW_NAME_SIZE 64
 #define IBPM_WINDOW_NAME_RULE \

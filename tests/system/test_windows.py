@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+import struct
 import subprocess
 from contextlib import ExitStack
 
@@ -12,6 +13,7 @@ import pytest
 
 from control import connect, exchange
 from sim import Installation, Port, Simulator
+from sim.dashboard import Dashboard
 from sim.process import PATIENCE, run, spawn
 from tap import GET
 
@@ -120,6 +122,43 @@ def test_a_window_expires(new_manager):
     manager.ibpm("mark", "start", "forgotten")
     manager.wait_for(lambda: manager.json("mark", "list") == [])
     assert not list((manager.state_dir / "windows").iterdir())
+    manager.wait_for(lambda: manager.sql(
+        "SELECT value FROM events WHERE message LIKE 'window forgotten % expired while running'")
+        == [{"value": 0}])
+
+
+def test_earlier_runs_are_bounded_and_go_with_their_name(manager):
+    def runs(name):
+        return sorted((manager.state_dir / "windows").glob(f"{name}.*.run"))
+
+    for verb in ("start", "stop", "start", "stop"):
+        manager.ibpm("mark", verb, "redo", *["n01"] * (verb == "start"))
+    manager.stop()
+    (first,) = runs("redo")
+    # The head has the start at byte 40, and the owner at byte 56.
+    data = bytearray(first.read_bytes())
+    (started,) = struct.unpack_from("q", data, 40)
+    struct.pack_into("I", data, 56, STRANGER)
+    for number in range(1023):
+        first.with_name(f"loop{number}.{started // 1000}.run").write_bytes(data)
+
+    manager.start().ibpm("mark", "start", "redo", "n02")
+    assert (len(runs("redo")), len(runs("loop*"))) == (2, 1022)
+    assert [row["name"] for row in manager.json("mark", "list")] == ["redo"]
+    assert list(rows(manager, "redo")) == ["n02 HCA-1"]
+    manager.ibpm("mark", "delete", "redo")
+    assert (len(runs("redo")), len(runs("loop*"))) == (0, 1022)
+    manager.stop()
+    manager.keys["windows.expire"] = "1s"
+    manager.start().wait_for(lambda: not runs("*"))
+
+
+def test_a_start_that_cannot_be_stored_leaves_the_last_run(manager):
+    manager.ibpm("mark", "start", "redo", "n01")
+    manager.ibpm("mark", "stop", "redo")
+    (manager.state_dir / "windows/redo.window.new").mkdir()
+    assert manager.try_ibpm("mark", "start", "redo", "n02").returncode == 3
+    assert list(rows(manager, "redo")) == ["n01 HCA-1"]
 
 
 def test_mistakes_are_named(manager):
@@ -263,7 +302,7 @@ def test_a_signal_to_run_leaves_no_window(manager, running_job, number, status):
 
 
 @pytest.mark.root
-def test_nobody_can_keep_a_name_from_the_prolog(new_manager, as_user):
+def test_nobody_can_keep_a_name_from_the_prolog(new_manager, as_user, installation, folder):
     manager = new_manager(keys={"windows.trusted_user": "daemon"}).start()
     assert as_user(manager, STRANGER, "mark", "start", "job-1001", "n02").returncode == 0
     assert as_user(manager, ANOTHER, "mark", "start", "job-1001", "n03").returncode == 3
@@ -273,6 +312,13 @@ def test_nobody_can_keep_a_name_from_the_prolog(new_manager, as_user):
     assert list(rows(manager, "job-1001")) == ["n03 HCA-1"]
     assert list(rows(manager, f"job-1001@{STRANGER}")) == ["n02 HCA-1"]
     assert re.search(r"^job-1001 +daemon ", manager.ibpm("mark", "list"), re.M)
+
+    manager.ibpm("mark", "stop", f"job-1001@{STRANGER}")
+    manager.sweep()
+    with Dashboard(installation, manager.database, folder) as dashboard:
+        assert [(run["name"], run["state"], run["hosts"], run["errors"])
+                for run in dashboard.api("windows")] == [
+            ("job-1001", "running", "n03", None), (f"job-1001@{STRANGER}", "stopped", "n02", 0)]
 
 
 @pytest.mark.slow

@@ -27,38 +27,27 @@ static void find_hosts(struct ibpm_time_range *range, int count, char *const *ho
 	ibpm_warn_of_unknown(unknown);
 }
 
-static bool has_host(const struct ibpm_scope *scope)
-{
-	const struct ibpm_snapshot *fabric = scope->fabric;
-
-	for (uint32_t i = 0; i < fabric->port_count; i++)
-		if (scope->chosen[i] &&
-		    ibpm_snapshot_node(fabric, ibpm_snapshot_port(fabric, i)->node)->type !=
-			    IBPM_NODE_SWITCH)
-			return true;
-	return false;
-}
-
 static int judge(const struct ibpm_cli *cli, int count, char *const *hosts, struct ibpm_span span)
 {
 	struct ibpm_time_range range = ibpm_time_range_of(cli, span);
 	struct ibpm_baseline *baseline = ibpm_flag(cli, "db") ? NULL : ibpm_live_baseline(cli);
 	struct ibpm_job job = { .span = span, .baseline = baseline };
+	bool shows_all = ibpm_flag(cli, "all") || cli->format != IBPM_FORMAT_TABLE;
 	struct ibpm_unknown unknown = { 0 };
 	struct ibpm_error error;
 
 	find_hosts(&range, count, hosts, &unknown);
-	if (!has_host(&range.scope))
-		ibpm_die(IBPM_EXIT_USAGE, "a job runs on hosts, and these are switches");
+	if (!ibpm_scope_has_host(&range.scope))
+		ibpm_die(IBPM_EXIT_USAGE, IBPM_JOB_NEEDS_HOSTS);
 	if (ibpm_query_job(range.db, &range.scope, &job, &error) < 0)
 		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
 	ibpm_scope_release(&range.scope);
 	range.scope = (struct ibpm_scope){ job.past.fabric, job.used };
-	ibpm_time_range_check(&range, IBPM_FROM_SAMPLES | IBPM_FROM_LINKS | IBPM_FROM_THE_START);
+	ibpm_time_range_check(&range, IBPM_JOB_SOURCES);
 	ibpm_db_close(range.db);
-	ibpm_print_job(&(struct ibpm_job_report){ &job, &unknown, range.warnings,
-						  ibpm_flag(cli, "all") ? SIZE_MAX
-									: IBPM_SCREEN_FINDINGS },
+	ibpm_print_job(stdout,
+		       &(struct ibpm_job_report){ &job, &unknown, range.warnings,
+						  shows_all ? SIZE_MAX : IBPM_SCREEN_FINDINGS },
 		       cli->format);
 	ibpm_job_release(&job);
 	ibpm_unknown_release(&unknown);

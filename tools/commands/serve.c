@@ -8,7 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/config/baseline.h"
 #include "common/util/units.h"
+#include "tools/cli/client.h"
 #include "tools/cli/time_range.h"
 #include "tools/dashboard/server/http.h"
 #include "tools/dashboard/server/worker.h"
@@ -100,6 +102,24 @@ static void find_database(const struct ibpm_cli *cli, struct ibpm_api *api)
 		snprintf(api->windows, sizeof(api->windows), "%s/windows", dirname(copy));
 }
 
+static void find_baseline(const struct ibpm_cli *cli, struct ibpm_api *api)
+{
+	const char *path = ibpm_flag(cli, "baseline");
+	struct ibpm_error error;
+	struct ibpm_baseline *given = path ? ibpm_baseline_read(path, &error) : NULL;
+	json_t *status = path || ibpm_flag(cli, "db")
+				 ? NULL
+				 : ibpm_client_status(cli->run_dir, true, &error);
+
+	if (path && !given)
+		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
+	if (status)
+		path = json_string_value(json_object_get(status, "baseline"));
+	snprintf(api->baseline, sizeof(api->baseline), "%s", path ? path : "");
+	json_decref(status);
+	ibpm_baseline_destroy(given);
+}
+
 static const char **allowed_names(const struct ibpm_cli *cli)
 {
 	const struct ibpm_given *given = cli->given;
@@ -121,6 +141,8 @@ static int run_worker(const struct ibpm_cli *cli)
 
 	snprintf(api.database, sizeof(api.database), "%s", ibpm_flag(cli, "db"));
 	snprintf(api.windows, sizeof(api.windows), "%s", ibpm_flag(cli, "windows"));
+	if (ibpm_flag(cli, "baseline"))
+		snprintf(api.baseline, sizeof(api.baseline), "%s", ibpm_flag(cli, "baseline"));
 	ibpm_worker_run(&api);
 	return IBPM_EXIT_DONE;
 }
@@ -136,6 +158,7 @@ static int run(const struct ibpm_cli *cli)
 	    ibpm_flag(cli, "windows"))
 		return run_worker(cli);
 	find_database(cli, &site.api);
+	find_baseline(cli, &site.api);
 	find_files(site.files);
 	check_chart_library(site.files);
 	site.names = allowed_names(cli);
@@ -178,6 +201,8 @@ const struct ibpm_command ibpm_serve_command = {
 		(const struct ibpm_flag[]){
 			{ "listen", 0, "HOST:PORT", "where to listen (" DEFAULT_LISTEN ")" },
 			{ "allow-host", 0, "NAME", "a host name to answer to; may be repeated" },
+			{ "baseline", 0, "FILE",
+			  "judge jobs' links by this (without --db, the manager's)" },
 			{ "windows", 0, "DIR",
 			  "the measuring windows' files (windows/ beside the database)" },
 			{ 0 } },

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <string.h>
 
+#include "common/snapshot/hosts.h"
 #include "common/util/text.h"
 #include "tools/output/format.h"
 #include "tools/output/job_report.h"
@@ -65,7 +66,41 @@ static const char *verdict_of(const struct ibpm_job_report *report)
 	return report->job->finding_count ? "suspect" : *report->unread.text ? "unknown" : "clean";
 }
 
-static void print_rows(const struct ibpm_job *job, enum ibpm_format format, size_t count)
+static size_t count_shown(const struct ibpm_job_report *report)
+{
+	return IBPM_MIN(report->job->finding_count, report->most_findings);
+}
+
+static void print_summary(FILE *out, const struct ibpm_job_report *report)
+{
+	size_t count = report->job->finding_count;
+
+	if (count)
+		fprintf(out, "%zu finding%s on the job's links", count, ibpm_plural(count));
+	else
+		fputs(*report->unread.text ? "nothing was found, but not all was seen"
+					   : "nothing was wrong on the job's links",
+		      out);
+}
+
+/* The host at either end of the finding's cable, if there is one. */
+static void put_host(struct ibpm_table *table, const struct ibpm_snapshot *fabric,
+		     const struct ibpm_job_finding *finding)
+{
+	const uint32_t ends[] = { finding->port, finding->peer };
+	char host[IBPM_NAME_SIZE] = "";
+
+	for (size_t i = 0; i < IBPM_COUNT(ends) && !*host && ends[i] != IBPM_NO_PORT; i++) {
+		const struct ibpm_node *node =
+			ibpm_snapshot_node(fabric, ibpm_snapshot_port(fabric, ends[i])->node);
+
+		if (node->type == IBPM_NODE_HCA)
+			ibpm_host_of(node, host);
+	}
+	ibpm_table_text(table, *host ? host : NULL);
+}
+
+void ibpm_put_job_findings(struct ibpm_table *table, const struct ibpm_job_report *report)
 {
 	static const struct ibpm_column columns[] = {
 		{ "kind", NULL, IBPM_AS_TEXT },
@@ -77,8 +112,10 @@ static void print_rows(const struct ibpm_job *job, enum ibpm_format format, size
 		{ "certainty", "CERTAINTY", IBPM_AS_TEXT },
 		{ "reason", "FINDING", IBPM_AS_TEXT },
 		IBPM_LABEL_COLUMNS,
+		{ "host", NULL, IBPM_AS_TEXT },
 	};
-	struct ibpm_table *table = ibpm_table_create(stdout, format);
+	const struct ibpm_job *job = report->job;
+	size_t count = count_shown(report);
 
 	ibpm_table_add_columns(table, columns, IBPM_COUNT(columns));
 	for (const struct ibpm_job_finding *at = job->findings; count--; at++) {
@@ -94,71 +131,86 @@ static void print_rows(const struct ibpm_job *job, enum ibpm_format format, size
 		ibpm_put_end(table, ibpm_end_at(job->past.fabric, at->peer));
 		ibpm_table_text(table, ibpm_certainty_name(at->certainty));
 		ibpm_table_text(table, at->reason);
+		put_host(table, job->past.fabric, at);
 	}
+}
+
+static void print_rows(FILE *out, const struct ibpm_job_report *report, enum ibpm_format format)
+{
+	struct ibpm_table *table = ibpm_table_create(out, format);
+
+	ibpm_put_job_findings(table, report);
 	ibpm_table_close(table);
 }
 
-static void print_screen(const struct ibpm_job_report *report, const struct ibpm_warnings *notes)
+static void print_screen(FILE *out, const struct ibpm_job_report *report,
+			 const struct ibpm_warnings *notes)
 {
 	const struct ibpm_job *job = report->job;
-	size_t count = job->finding_count, shown = IBPM_MIN(count, report->most_findings);
+	size_t count = job->finding_count, shown = count_shown(report);
 
-	printf("%s: ", verdict_of(report));
-	if (count)
-		printf("%zu finding%s on the job's links\n", count, ibpm_plural(count));
-	else
-		puts(*report->unread.text ? "nothing was found, but not all was seen"
-					  : "nothing was wrong on the job's links");
-	printf("%zu host%s from %s", job->host_count, ibpm_plural(job->host_count),
-	       TIME(job->span.since_ns));
-	printf(" to %s; links: %zu own", TIME(job->span.until_ns), job->links[IBPM_OWN]);
+	fprintf(out, "%s: ", verdict_of(report));
+	print_summary(out, report);
+	fprintf(out, "\n%zu host%s from %s", job->host_count, ibpm_plural(job->host_count),
+		TIME(job->span.since_ns));
+	fprintf(out, " to %s; links: %zu own", TIME(job->span.until_ns), job->links[IBPM_OWN]);
 	for (enum ibpm_certainty certainty = IBPM_ROUTED; certainty; certainty--)
 		if (job->links[certainty])
-			printf(", %zu %s", job->links[certainty], ibpm_certainty_name(certainty));
-	puts(count ? "\n" : "");
+			fprintf(out, ", %zu %s", job->links[certainty],
+				ibpm_certainty_name(certainty));
+	fputs(count ? "\n\n" : "\n", out);
 	if (count)
-		print_rows(job, IBPM_FORMAT_TABLE, shown);
+		print_rows(out, report, IBPM_FORMAT_TABLE);
 	if (shown < count)
-		printf("... and %zu more, which --all shows\n", count - shown);
+		fprintf(out, "... and %zu more, which --all shows\n", count - shown);
 	if (*report->unread.text || *notes->text)
-		putchar('\n');
-	ibpm_print_lines(stdout, "Not seen: ", &report->unread);
-	ibpm_print_lines(stdout, "Note: ", notes);
+		putc('\n', out);
+	ibpm_print_lines(out, "Not seen: ", &report->unread);
+	ibpm_print_lines(out, "Note: ", notes);
 }
 
-static void print_json(const struct ibpm_job_report *report, const struct ibpm_warnings *notes)
+static void print_json(FILE *out, const struct ibpm_job_report *report,
+		       const struct ibpm_warnings *notes)
 {
 	const struct ibpm_job *job = report->job;
 
-	printf("{\"verdict\": \"%s\", \"since\": %.6f, \"until\": %.6f, \"hosts\": %zu,\n"
-	       "\"own_links\": %zu, \"routed_links\": %zu, \"possible_links\": %zu,\n"
-	       "\"unknown_hosts\": [",
-	       verdict_of(report), (double)job->span.since_ns / 1e9,
-	       (double)job->span.until_ns / 1e9, job->host_count, job->links[IBPM_OWN],
-	       job->links[IBPM_ROUTED], job->links[IBPM_POSSIBLE]);
+	fprintf(out,
+		"{\"verdict\": \"%s\", \"since\": %.6f, \"until\": %.6f, \"hosts\": %zu,\n"
+		"\"own_links\": %zu, \"routed_links\": %zu, \"possible_links\": %zu,\n"
+		"\"unknown_hosts\": [",
+		verdict_of(report), (double)job->span.since_ns / 1e9,
+		(double)job->span.until_ns / 1e9, job->host_count, job->links[IBPM_OWN],
+		job->links[IBPM_ROUTED], job->links[IBPM_POSSIBLE]);
 	for (size_t i = 0; i < report->unknown->count; i++) {
-		fputs(i ? ", " : "", stdout);
-		ibpm_json_string(stdout, report->unknown->names[i]);
+		fputs(i ? ", " : "", out);
+		ibpm_json_string(out, report->unknown->names[i]);
 	}
-	putchar(']');
-	ibpm_print_json_lines(stdout, "unread", report->unread);
-	ibpm_print_json_lines(stdout, "notes", *notes);
-	fputs(",\n\"findings\": ", stdout);
-	print_rows(job, IBPM_FORMAT_JSON, job->finding_count);
-	puts("}");
+	putc(']', out);
+	ibpm_print_json_lines(out, "unread", report->unread);
+	ibpm_print_json_lines(out, "notes", *notes);
+	fputs(",\n\"findings\": ", out);
+	print_rows(out, report, IBPM_FORMAT_JSON);
+	fputs(",\n\"summary\": \"", out);
+	print_summary(out, report);
+	fputs("\",\n\"host_names\": [", out);
+	for (size_t i = 0; i < job->host_count; i++) {
+		fputs(i ? ", " : "", out);
+		ibpm_json_string(out, job->hosts[i]);
+	}
+	fputs("]}\n", out);
 }
 
-void ibpm_print_job(struct ibpm_job_report *report, enum ibpm_format format)
+void ibpm_print_job(FILE *out, struct ibpm_job_report *report, enum ibpm_format format)
 {
 	const struct ibpm_warnings notes = notes_on(report->job);
 
 	add_doubts(report);
 	if (format == IBPM_FORMAT_JSON) {
-		print_json(report, &notes);
+		print_json(out, report, &notes);
 	} else if (format == IBPM_FORMAT_TABLE) {
-		print_screen(report, &notes);
+		print_screen(out, report, &notes);
 	} else {
-		print_rows(report->job, format, report->job->finding_count);
+		print_rows(out, report, format);
 		ibpm_warn_of(&report->unread);
 		ibpm_warn_of(&notes);
 	}

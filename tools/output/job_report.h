@@ -9,15 +9,21 @@
 #include "tools/query/job/job.h"
 
 #define IBPM_SCREEN_FINDINGS 12
+/* What a verdict is made from, for `unread`. */
+#define IBPM_JOB_SOURCES (IBPM_FROM_SAMPLES | IBPM_FROM_LINKS | IBPM_FROM_THE_START)
+#define IBPM_JOB_NEEDS_HOSTS "a job runs on hosts, and these are switches"
 
 struct ibpm_job_report {
 	const struct ibpm_job *job;
 	const struct ibpm_unknown *unknown;
 	struct ibpm_warnings
 		unread;	      /* the time and ports; the report adds the job's other doubts */
-	size_t most_findings; /* in a table */
+	size_t most_findings; /* to show */
 };
 
-void ibpm_print_job(struct ibpm_job_report *report, enum ibpm_format format);
+/* CSV has the findings, and the rest becomes warnings. */
+void ibpm_print_job(FILE *out, struct ibpm_job_report *report, enum ibpm_format format);
+/* Only the findings, with their columns. */
+void ibpm_put_job_findings(struct ibpm_table *table, const struct ibpm_job_report *report);
 
 #endif

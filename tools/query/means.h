@@ -7,6 +7,9 @@
 
 #include "tools/query/past.h"
 
+/* Periods times ports. This takes about half a second. */
+#define IBPM_MOST_SAMPLES 4000000
+
 /* A mean over time of the rates that are known. Starts as zeros. */
 struct ibpm_mean {
 	double total, seconds;
@@ -26,13 +29,14 @@ static inline double ibpm_mean_of(struct ibpm_mean mean)
 	return mean.seconds > 0 ? mean.total / mean.seconds : NAN;
 }
 
-/* Starts as zeros, but for the first three. */
+/* Starts as zeros, but for the first four. */
 struct ibpm_means {
 	/* Optional: gets each period that is looked at, and the seconds that it stands for. */
 	void (*each)(void *context, struct ibpm_span period, double seconds,
 		     const struct ibpm_rates *rates);
 	void *context;
-	size_t most_samples; /* periods times ports; 0 for the usual number */
+	size_t most_samples; /* periods times all ports; 0 for IBPM_MOST_SAMPLES */
+	const bool *wanted;  /* by port; the others' rates stay unknown. NULL for all */
 
 	/* By port; the caller frees it. `seconds` is the time in which the port gave its traffic.
 	 */

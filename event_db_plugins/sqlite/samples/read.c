@@ -6,6 +6,8 @@
 #include "common/util/base.h"
 #include "event_db_plugins/sqlite/samples/packing.h"
 
+/* Passing over the rows of this many ports costs about as much as another search. */
+#define MOST_SKIPPED 64
 #define ALL_SLOTS "0123456789:;<=>?@ABCDEFGHIJKLMNO"
 
 /* ?1 is the period's first key, ?2 and ?3 are the first and last port, and ?4 is the period. */
@@ -108,9 +110,17 @@ static sqlite3_stmt *rows_of(struct ibpm_sql_sample_reader *reader,
 	return *rows;
 }
 
-void ibpm_sql_read_samples(struct ibpm_sql_sample_reader *reader,
-			   const struct ibpm_sql_period *period, int64_t first, int64_t last,
-			   ibpm_sql_take_sample *take, void *context)
+/* Asked in rising order, up to the list's last port. Without a list, all are wanted. */
+static bool is_wanted(const int64_t **list, int64_t port)
+{
+	while (*list && **list < port)
+		++*list;
+	return !*list || **list == port;
+}
+
+static void read_samples(struct ibpm_sql_sample_reader *reader,
+			 const struct ibpm_sql_period *period, int64_t first, int64_t last,
+			 const int64_t *list, ibpm_sql_take_sample *take, void *context)
 {
 	int64_t first_key = period->id << ibpm_sql_key_bits(period);
 	sqlite3_stmt *rows = rows_of(reader, period);
@@ -123,7 +133,8 @@ void ibpm_sql_read_samples(struct ibpm_sql_sample_reader *reader,
 	if (!period->packed) {
 		sqlite3_bind_int64(rows, 4, period->id);
 		while (ibpm_sql_step(reader->db, rows))
-			if (read_old_sample(rows, period, &sample))
+			if (is_wanted(&list, sqlite3_column_int64(rows, 0)) &&
+			    read_old_sample(rows, period, &sample))
 				take(context, sqlite3_column_int64(rows, 0), &sample);
 		return;
 	}
@@ -132,7 +143,27 @@ void ibpm_sql_read_samples(struct ibpm_sql_sample_reader *reader,
 		int64_t end = IBPM_MIN(start + IBPM_SQL_ROW_PORTS - 1, last);
 
 		for (int64_t port = IBPM_MAX(start, first); port <= end; port++)
-			if (ibpm_sql_unpack(&row, period, (unsigned)(port - start), &sample))
+			if (is_wanted(&list, port) &&
+			    ibpm_sql_unpack(&row, period, (unsigned)(port - start), &sample))
 				take(context, port, &sample);
+	}
+}
+
+void ibpm_sql_read_samples(struct ibpm_sql_sample_reader *reader,
+			   const struct ibpm_sql_period *period, int64_t first, int64_t last,
+			   ibpm_sql_take_sample *take, void *context)
+{
+	read_samples(reader, period, first, last, NULL, take, context);
+}
+
+void ibpm_sql_read_samples_of(struct ibpm_sql_sample_reader *reader,
+			      const struct ibpm_sql_period *period, const int64_t *ports,
+			      size_t count, ibpm_sql_take_sample *take, void *context)
+{
+	for (size_t first = 0, end = 1; first < count; first = end++) {
+		while (end < count && ports[end] - ports[end - 1] <= MOST_SKIPPED)
+			end++;
+		read_samples(reader, period, ports[first], ports[end - 1], ports + first, take,
+			     context);
 	}
 }

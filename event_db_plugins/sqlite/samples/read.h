@@ -3,6 +3,8 @@
 #ifndef IBPM_SQLITE_SAMPLES_READ_H
 #define IBPM_SQLITE_SAMPLES_READ_H
 
+#include <stddef.h>
+
 #include "event_db_plugins/sqlite/samples/sample.h"
 
 /* The columns of `period` that ibpm_sql_read_period() needs first in a row. */
@@ -25,5 +27,9 @@ typedef void ibpm_sql_take_sample(void *context, int64_t port,
 void ibpm_sql_read_samples(struct ibpm_sql_sample_reader *reader,
 			   const struct ibpm_sql_period *period, int64_t first, int64_t last,
 			   ibpm_sql_take_sample *take, void *context);
+/* The same for the ports with those ids, which are in rising order. */
+void ibpm_sql_read_samples_of(struct ibpm_sql_sample_reader *reader,
+			      const struct ibpm_sql_period *period, const int64_t *ports,
+			      size_t count, ibpm_sql_take_sample *take, void *context);
 
 #endif

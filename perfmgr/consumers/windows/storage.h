@@ -3,46 +3,51 @@
 #ifndef IBPM_CONSUMERS_WINDOWS_STORAGE_H
 #define IBPM_CONSUMERS_WINDOWS_STORAGE_H
 
-#include <limits.h>
-
 #include <ibpm/plugin.h>
 
-#include "common/window/window.h"
+#include "common/window/folder.h"
 
 #define IBPM_MAX_WINDOWS 4096
+#define IBPM_MAX_EARLIER_RUNS 1024
 
 struct ibpm_stored_window {
-	char name[IBPM_WINDOW_NAME_SIZE];
-	struct ibpm_window_head head;
+	struct ibpm_window_file file;
 	int64_t edge_mono_ns; /* its last edge on the monotonic clock, which no step of the time
 				 moves */
 	bool from_file; /* then edge_mono_ns is only as right as the wall clock was at the start */
 };
 
 struct ibpm_window_storage {
+	const struct ibpm_host *services;
 	char folder[PATH_MAX / 2];
 	size_t count;
-	struct ibpm_stored_window windows[IBPM_MAX_WINDOWS];
+	/* One more, for the earlier run that is added before the oldest goes. */
+	struct ibpm_stored_window windows[IBPM_MAX_WINDOWS + IBPM_MAX_EARLIER_RUNS + 1];
 };
 
 /* A file that cannot be used is logged and left where it is. */
 void ibpm_window_storage_open(struct ibpm_window_storage *storage,
 			      const struct ibpm_host *services);
 
+/* The newest run of that name. */
 struct ibpm_stored_window *ibpm_window_storage_find(struct ibpm_window_storage *storage,
 						    const char *name);
 
-/* Returns the bytes that `window` points into; the caller frees them. */
-char *ibpm_window_storage_load(const struct ibpm_window_storage *storage, const char *name,
-			       struct ibpm_window *window, struct ibpm_error *error);
 int ibpm_window_storage_store(struct ibpm_window_storage *storage, const char *name,
 			      struct ibpm_window *window, struct ibpm_error *error);
 int ibpm_window_storage_remove(struct ibpm_window_storage *storage,
 			       struct ibpm_stored_window *stored, struct ibpm_error *error);
-/* Copies it to NAME@OWNER, so that another window can take its name. */
-int ibpm_window_storage_copy_aside(struct ibpm_window_storage *storage,
-				   const struct ibpm_stored_window *stored,
-				   struct ibpm_error *error);
+/*
+ * Stores `window` under the name of `stored`, which gets the name `aside`, or with NULL becomes an
+ * earlier run. Other earlier runs may be removed to make room for it.
+ */
+int ibpm_window_storage_replace(struct ibpm_window_storage *storage,
+				struct ibpm_stored_window *stored, const char *aside,
+				struct ibpm_window *window, struct ibpm_error *error);
+/* NAME@OWNER, or the like of it that is free. */
+void ibpm_window_storage_name_aside(struct ibpm_window_storage *storage,
+				    const struct ibpm_window_file *file,
+				    char name[IBPM_WINDOW_NAME_SIZE]);
 
 /* Whether a window with edges of this size fits, in place of `replaced` if that is not NULL. */
 int ibpm_window_storage_check_room(const struct ibpm_window_storage *storage,

@@ -9,7 +9,7 @@
 #include "common/protocol.h"
 #include "common/snapshot/selection.h"
 #include "common/util/units.h"
-#include "common/window/usage.h"
+#include "perfmgr/consumers/windows/announce.h"
 #include "perfmgr/consumers/windows/storage.h"
 #include "perfmgr/consumers/windows/windows.h"
 #include "perfmgr/control/requests.h"
@@ -87,44 +87,44 @@ static bool *choose(const struct ibpm_snapshot *snapshot, struct command *comman
 	return chosen;
 }
 
-static void say_totals(struct ibpm_event *event, const struct ibpm_window *window)
-{
-	struct ibpm_evenness evenness = ibpm_window_evenness(window);
-	struct ibpm_usage usage = { 0 };
-
-	for (uint32_t i = 0; i < window->start->port_count; i++)
-		if (ibpm_window_measures(window, i))
-			ibpm_usage_add(&usage, window, i);
-	ibpm_event_say(
-		event, " after %s",
-		ibpm_format_duration(IBPM_MAX(window->head.stopped_ns - window->head.started_ns, 0))
-			.text);
-	if (usage.known)
-		ibpm_event_say(event,
-			       ": %" PRIu64 " bytes sent, %" PRIu64 " received, %" PRIu64
-			       " errors, %" PRIu64 " at the peers",
-			       usage.rises[IBPM_XMIT_BYTES], usage.rises[IBPM_RCV_BYTES],
-			       ibpm_usage_errors(&usage), usage.peer_errors);
-	if (evenness.nodes > 1 && evenness.total > 0)
-		ibpm_event_say(event, ", evenness %.2f", evenness.fairness);
-	if (usage.incomplete)
-		ibpm_event_say(event, " (incomplete)");
-}
-
-/* Saves the window and posts an event, whose summary outlasts the window in the database. */
 static int store(struct windows *windows, struct command *command, struct ibpm_window *window)
 {
-	struct ibpm_event event = ibpm_event_make(IBPM_EVENT_WINDOW, IBPM_INFO);
-
 	if (ibpm_window_storage_store(&windows->storage, command->name, window, &command->error) <
 	    0)
 		return -1;
-	event.value = !window->end;
-	ibpm_event_say(&event, "window %s of user %u on %u ports %s", command->name,
-		       window->head.owner, window->head.ports, window->end ? "stopped" : "started");
-	if (window->end)
-		say_totals(&event, window);
-	windows->services->post(windows->services, &event);
+	ibpm_window_announce_edge(windows->services, command->name, window);
+	return 0;
+}
+
+/* An ordinary user cannot keep a name from the prolog by taking it first. */
+static bool takes_name_over(const struct windows *windows, const struct command *command)
+{
+	uint32_t owner = command->known ? command->known->file.head.owner : command->uid;
+
+	if (owner == command->uid || owner == 0 || owner == geteuid() ||
+	    owner == windows->trusted_uid)
+		return false;
+	return command->uid == windows->trusted_uid ||
+	       (command->privileged && strncmp(command->name, JOB_PREFIX, strlen(JOB_PREFIX)) == 0);
+}
+
+/* The window that has the name goes on under another, or becomes an earlier run. */
+static int store_in_its_place(struct windows *windows, struct command *command,
+			      struct ibpm_window *window)
+{
+	struct ibpm_window_storage *storage = &windows->storage;
+	const struct ibpm_window_file before = command->known->file;
+	bool takes_over = takes_name_over(windows, command);
+	char aside[IBPM_WINDOW_NAME_SIZE] = "";
+
+	if (takes_over)
+		ibpm_window_storage_name_aside(storage, &before, aside);
+	if (ibpm_window_storage_replace(storage, command->known, takes_over ? aside : NULL, window,
+					&command->error) < 0)
+		return -1;
+	if (takes_over)
+		ibpm_window_announce_loss(windows->services, &before, "renamed", aside);
+	ibpm_window_announce_edge(windows->services, command->name, window);
 	return 0;
 }
 
@@ -150,21 +150,9 @@ static int store_first_edge(struct windows *windows, struct command *command, co
 		asked_for[i] = index != IBPM_NO_PORT && chosen[index];
 		window.head.ports += ibpm_window_measures(&window, i);
 	}
-	result = store(windows, command, &window);
+	result = (command->known ? store_in_its_place : store)(windows, command, &window);
 	free(asked_for);
 	return result;
-}
-
-/* An ordinary user cannot keep a name from the prolog by taking it first. */
-static bool takes_name_over(const struct windows *windows, const struct command *command)
-{
-	uint32_t owner = command->known ? command->known->head.owner : command->uid;
-
-	if (owner == command->uid || owner == 0 || owner == geteuid() ||
-	    owner == windows->trusted_uid)
-		return false;
-	return command->uid == windows->trusted_uid ||
-	       (command->privileged && strncmp(command->name, JOB_PREFIX, strlen(JOB_PREFIX)) == 0);
 }
 
 static int start(struct windows *windows, struct command *command)
@@ -175,7 +163,7 @@ static int start(struct windows *windows, struct command *command)
 	bool *chosen;
 	int result = -1;
 
-	if (command->known && !command->known->head.stopped_ns && !takes_over)
+	if (command->known && !command->known->file.head.stopped_ns && !takes_over)
 		return ibpm_fail(&command->error, "window %s is already running", command->name);
 	if (!windows->snapshot)
 		return ibpm_fail(&command->error,
@@ -189,9 +177,7 @@ static int start(struct windows *windows, struct command *command)
 					   &command->error) == 0 &&
 	    (!ordinary || charge(windows, command, ports->port_count) == 0))
 		edge = ibpm_requests_read_ports(windows->requests, ports, &command->error);
-	if (edge &&
-	    (!takes_over || ibpm_window_storage_copy_aside(&windows->storage, command->known,
-							   &command->error) == 0))
+	if (edge)
 		result = store_first_edge(windows, command, chosen, edge);
 	free(edge);
 	free(ports);
@@ -206,9 +192,10 @@ static int stop(struct windows *windows, struct command *command)
 	int result = -1;
 	char *data;
 
-	if (command->known->head.stopped_ns)
+	if (command->known->file.head.stopped_ns)
 		return ibpm_fail(&command->error, "window %s has already stopped", command->name);
-	data = ibpm_window_storage_load(&windows->storage, command->name, &window, &command->error);
+	data = ibpm_window_load(windows->storage.folder, &command->known->file, &window,
+				&command->error);
 	if (data)
 		edge = ibpm_requests_read_ports(windows->requests, window.start, &command->error);
 	if (edge) {
@@ -227,8 +214,8 @@ static int report(struct windows *windows, struct command *command)
 	struct ibpm_snapshot *so_far = NULL;
 	struct ibpm_window window;
 	struct iovec parts[4];
-	char *data = ibpm_window_storage_load(&windows->storage, command->name, &window,
-					      &command->error);
+	char *data = ibpm_window_load(windows->storage.folder, &command->known->file, &window,
+				      &command->error);
 
 	if (!data)
 		return -1;
@@ -247,9 +234,33 @@ static int report(struct windows *windows, struct command *command)
 	return 0;
 }
 
+static int remove_run(struct windows *windows, struct ibpm_stored_window *stored, const char *verb,
+		      struct ibpm_error *error)
+{
+	const struct ibpm_window_file file = stored->file;
+
+	if (ibpm_window_storage_remove(&windows->storage, stored, error) < 0)
+		return -1;
+	ibpm_window_announce_loss(windows->services, &file, verb, "while running");
+	return 0;
+}
+
+/* With the earlier runs of its name, but for those of other owners. */
 static int delete_window(struct windows *windows, struct command *command)
 {
-	return ibpm_window_storage_remove(&windows->storage, command->known, &command->error);
+	uint32_t owner = command->known->file.head.owner;
+
+	if (remove_run(windows, command->known, "deleted", &command->error) < 0)
+		return -1;
+	for (size_t i = windows->storage.count; i-- > 0;) {
+		struct ibpm_stored_window *stored = &windows->storage.windows[i];
+
+		if (stored->file.head.owner == owner &&
+		    strcmp(stored->file.name, command->name) == 0 &&
+		    ibpm_window_storage_remove(&windows->storage, stored, &command->error) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 static int64_t expiry(const struct windows *windows, const struct ibpm_window_head *head)
@@ -267,10 +278,12 @@ static void list(const struct windows *windows)
 		    "[windows]\nname\t#owner\t#ports\t@started\t@stopped\t@expires\n");
 	for (const struct ibpm_stored_window *at = storage->windows;
 	     at < storage->windows + storage->count; at++)
-		ibpm_answer(windows->services,
-			    "%s\t%u\t%u\t%" PRId64 "\t%.0" PRId64 "\t%" PRId64 "\n", at->name,
-			    at->head.owner, at->head.ports, at->head.started_ns,
-			    at->head.stopped_ns, expiry(windows, &at->head));
+		if (!at->file.is_earlier)
+			ibpm_answer(windows->services,
+				    "%s\t%u\t%u\t%" PRId64 "\t%.0" PRId64 "\t%" PRId64 "\n",
+				    at->file.name, at->file.head.owner, at->file.head.ports,
+				    at->file.head.started_ns, at->file.head.stopped_ns,
+				    expiry(windows, &at->file.head));
 }
 
 static int run_command(struct windows *windows, const char *verb, struct command *command)
@@ -294,10 +307,10 @@ static int run_command(struct windows *windows, const char *verb, struct command
 		return ibpm_fail(&command->error, "there is no window %s; see `ibpm mark list`",
 				 command->name);
 	if (command->known && action != report && !command->privileged &&
-	    command->known->head.owner != command->uid &&
+	    command->known->file.head.owner != command->uid &&
 	    !(action == start && takes_name_over(windows, command)))
 		return ibpm_fail(&command->error, "permission denied: window %s belongs to user %u",
-				 command->name, command->known->head.owner);
+				 command->name, command->known->file.head.owner);
 	return action(windows, command);
 }
 
@@ -337,7 +350,7 @@ static bool has_expired(const struct windows *windows, const struct ibpm_stored_
 	if (now_ns - stored->edge_mono_ns < windows->life_ns)
 		return false;
 	return !stored->from_file ||
-	       (expiry(windows, &stored->head) <= ibpm_wall_ns() &&
+	       (expiry(windows, &stored->file.head) <= ibpm_wall_ns() &&
 		now_ns - windows->opened_ns >= IBPM_MIN(windows->life_ns, IBPM_CLOCK_SETTLES_NS));
 }
 
@@ -353,11 +366,11 @@ static void end_orphan(struct windows *windows, struct ibpm_stored_window *store
 	char name[IBPM_WINDOW_NAME_SIZE];
 	struct command command = { .name = name, .known = stored };
 
-	memcpy(name, stored->name, sizeof(name));
-	if (!stored->head.stopped_ns)
+	memcpy(name, stored->file.name, sizeof(name));
+	if (!stored->file.head.stopped_ns)
 		stop(windows, &command);
-	if (stored->head.is_temporary)
-		delete_window(windows, &command);
+	if (stored->file.head.is_temporary)
+		remove_run(windows, stored, "deleted", &command.error);
 }
 
 static void tidy(void *context)
@@ -371,8 +384,9 @@ static void tidy(void *context)
 		struct ibpm_stored_window *stored = &windows->storage.windows[i];
 
 		if (has_expired(windows, stored))
-			ibpm_window_storage_remove(&windows->storage, stored, &error);
-		else if (seeks_orphans && ibpm_mono_ns() < deadline_ns && is_orphan(&stored->head))
+			remove_run(windows, stored, "expired", &error);
+		else if (seeks_orphans && ibpm_mono_ns() < deadline_ns &&
+			 is_orphan(&stored->file.head))
 			end_orphan(windows, stored);
 	}
 	if (seeks_orphans)

@@ -87,6 +87,17 @@ def test_each_time_has_its_own_routes(simulator, manager):
     assert judge(manager, "n[09-12]", start)["verdict"] == "clean"
 
 
+def test_congestion_is_followed_to_a_root_beyond_its_links(simulator, manager):
+    route = traced_by_name(simulator, "n02", "n06")
+    start = moment(manager)
+    for port in route:
+        simulator.set_counter(port, "xmit_wait", 10 ** 9)
+    manager.sweep()
+    answer = judge(manager, "n[02-03]", start)
+    assert found(answer) == [("congestion", route[0], "own")]
+    assert "starts at leaf02 port 2 (slow_receiver)" in answer["findings"][0]["reason"]
+
+
 def test_without_routes_any_shortest_path_is_possible(simulator, new_manager):
     manager = new_manager(keys={"routes": "off"}).start()
     spare = spare_uplink(simulator, traced_by_name(simulator, "n02", "n06"))

@@ -14,6 +14,7 @@
 struct ibpm_api {
 	char database[PATH_MAX];
 	char windows[PATH_MAX + 16]; /* the folder of the measuring windows' files */
+	char baseline[PATH_MAX];     /* the file by which jobs are judged; or empty */
 	struct ibpm_db *db;	     /* open only during a call */
 	ino_t inode;		     /* of the file that the cache and the view are from */
 	struct ibpm_past_cache cache;
@@ -92,6 +93,8 @@ bool ibpm_api_row(struct ibpm_api_call *call);
 	X(switches, IBPM_FROM_SAMPLES | IBPM_FROM_LINKS) \
 	X(trunks, IBPM_FROM_COUNTS) \
 	X(path, IBPM_FROM_COUNTS) \
+	X(job, 0) \
+	X(windows, IBPM_FROM_EVENTS) \
 	X(window, 0)
 /* clang-format on */
 

@@ -67,8 +67,15 @@ static bool has_event(int socket, short event, int wait_ms)
 
 static int spawn(const struct ibpm_api *api, int socket, pid_t *pid)
 {
-	const char *words[] = { IBPM_WORKER_NAME, "serve",	"--db", api->database,
-				"--windows",	  api->windows, NULL };
+	const char *words[] = { IBPM_WORKER_NAME,
+				"serve",
+				"--db",
+				api->database,
+				"--windows",
+				api->windows,
+				*api->baseline ? "--baseline" : NULL,
+				api->baseline,
+				NULL };
 	posix_spawn_file_actions_t actions;
 	int fault;
 

@@ -7,6 +7,7 @@ import { events } from './events.js';
 import { noteAnswer, noteShown, showFreshness } from './freshness.js';
 import { host } from './host.js';
 import { incident } from './incident.js';
+import { job } from './job.js';
 import { refill } from './keep.js';
 import { link } from './link.js';
 import { map } from './map.js';
@@ -29,6 +30,7 @@ const PAGES = new Map(Object.entries({
   events,
   host,
   incident,
+  job,
   link,
   map,
   node,

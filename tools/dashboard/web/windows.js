@@ -1,51 +1,135 @@
 // SPDX-License-Identifier: BSD-2-Clause
-// Measuring windows. The database has their events; a report needs the window's own file.
-import { ask } from './api.js';
+// The runs of measuring windows, and the report of one.
+import { Silence, ask } from './api.js';
 import { html } from './dom.js';
-import { bytes, percent, quantity, rate } from './format.js';
-import { cableLink, card, choices, nodeLink, note, tableCard, timeCell } from './parts.js';
-import { addressOf, parameter } from './place.js';
+import { bytes, clock, percent, plural, quantity, rate } from './format.js';
+import { cableLink, cableName, card, choices, hostLink, nodeLink, note,
+  timeCell } from './parts.js';
+import { addressOf, parameter, timeRange } from './place.js';
+import { tableCard } from './table.js';
 
-/** @param {import('./api.js').Row} event */
-const nameIn = event => event.message.split(' ')[1];
+/**
+ * @typedef {import('./api.js').Row} Row
+ * @typedef {import('./table.js').Column} Column
+ */
 
-/** @param {string} name */
+/** @type {Record<string, string>} */
+const STATES = { running: 'running', stopped: 'stopped', deleted: 'deleted while running',
+  expired: 'expired while running', unknown: 'end unknown' };
+
+/** @type {Record<string, Column>} what a report's row is about, by the parameter `by` */
+const SUBJECTS = {
+  node: ['Node', 'node_name', row => nodeLink(row.node_name, row.guid), 'wide'],
+  port: ['Cable', cableName, row => cableLink(row), 'wide'],
+  host: ['Host', 'host', row => row.host ? hostLink(row.host) : '–', 'wide'],
+  rail: ['Rail', 'rail', row => row.rail || '–', 'wide'],
+};
+
+/** @type {Column[]} */
+const COUNTS = [
+  ['Sent', 'xmit_bytes', row => bytes(row.xmit_bytes), 'number'],
+  ['Received', 'rcv_bytes', row => bytes(row.rcv_bytes), 'number'],
+  ['Errors', 'errors', row => quantity(row.errors), 'number'],
+  ['Peer errors', 'peer_errors', row => quantity(row.peer_errors), 'number'],
+];
+
+/** @type {Column} */
+const INCOMPLETE = ['Counts', 'incomplete', row =>
+  row.incomplete && html('span', { class: 'bad' }, 'incomplete')];
+
+/** @param {number | null} time */
+const timeOrDash = time => time === null ? '–' : timeCell(time);
+
+/** @param {Row} run @param {string} text */
+function jobLink(run, text) {
+  const hasTime = run.run && (run.stopped || run.state === 'running');
+  const hasHosts = run.hosts || run.has_report && run.host_count !== 0;
+  return hasTime && hasHosts ?
+    html('a', { href: addressOf('job', { window: run.name, run: run.run }) }, text) : null;
+}
+
+/** @param {Row} run */
+function period(run) {
+  if (run.state === 'running') {
+    return html('p', { id: 'period' }, 'From ', timeOrDash(run.started), timeRange().until ?
+      ', still running at the end of this time: shown up to then.' :
+      ', still running: shown up to the last sweep.');
+  }
+  return html('p', { id: 'period' }, 'From ', timeOrDash(run.started), ' to ',
+    timeOrDash(run.stopped), run.state === 'stopped' ? '.' : `, ${STATES[run.state]}.`);
+}
+
+/** @param {Row} run @param {string} title */
+async function reportOf(run, title) {
+  const by = Object.keys(SUBJECTS).find(name => name === parameter('by')) || 'node';
+  const tools = [jobLink(run, 'Was it the fabric?')];
+  if (!run.has_report) {
+    return card(title, tools, note('No report: this run has been deleted or has expired, or its ' +
+      'file is not beside the database.'));
+  }
+  const answer = await ask('window', { name: run.name, run: run.run, by });
+  return tableCard(title, { ...answer, most: 200 }, [
+    SUBJECTS[by],
+    ...COUNTS,
+    ['Sent, rate', 'xmit_bytes_per_s', row => rate(row.xmit_bytes_per_s), 'number'],
+    ['Received, rate', 'rcv_bytes_per_s', row => rate(row.rcv_bytes_per_s), 'number'],
+    ['Share', 'share_percent',
+      row => percent(row.share_percent === null ? null : row.share_percent / 100), 'number'],
+    ['Wait', 'xmit_wait', row => quantity(row.xmit_wait), 'number'],
+    INCOMPLETE,
+  ], 'It has no ports.', [
+    choices('by', { node: 'By node', port: 'By port', host: 'By host', rail: 'By rail' }),
+    ...tools,
+  ]);
+}
+
+/**
+ * Without the parameter `run`, of the name's newest.
+ * @param {string} name
+ */
 async function report(name) {
-  const by = parameter('by', 'node');
   const title = `Report of ${name}`;
   try {
-    return tableCard(title, await ask('window', { name, by }), [
-      by === 'port' ? ['Cable', row => cableLink(row)] :
-        ['Node', row => nodeLink(row.node_name, row.guid)],
-      ['Sent', row => bytes(row.xmit_bytes), 'number'],
-      ['Received', row => bytes(row.rcv_bytes), 'number'],
-      ['Sent, rate', row => rate(row.xmit_bytes_per_s), 'number'],
-      ['Received, rate', row => rate(row.rcv_bytes_per_s), 'number'],
-      ['Share', row => percent(row.share_percent === null ? null : row.share_percent / 100),
-        'number'],
-      ['Wait', row => quantity(row.xmit_wait), 'number'],
-      ['Errors', row => quantity(row.errors), 'number'],
-      ['Peer errors', row => quantity(row.peer_errors), 'number'],
-      ['', row => row.incomplete && html('span', { class: 'bad' }, 'incomplete')],
-    ], 'It has no ports.', [choices('by', { node: 'By node', port: 'By port' })]);
+    const [run] = (await ask('windows', { name, run: parameter('run'), limit: 1 })).rows;
+    if (!run) return card(title, [], note('No such run is known up to the end of this time.'));
+    const element = await reportOf(run, title);
+    element.children[0].after(period(run));
+    return element;
   } catch (error) {
+    if (error instanceof Silence) throw error;
     return card(title, [], note(`No report: ${/** @type {Error} */ (error).message}.`));
   }
 }
 
+/** @param {Row} run */
+function hostsOf({ hosts, host_count: count, ports }) {
+  if (hosts && hosts.length <= 40) return hosts;
+  return count ? plural(count, 'host') : plural(ports, 'port');
+}
+
+async function list() {
+  // Windows come from events, which need no reading of the fabric.
+  return tableCard('Measuring windows', { ...await ask('windows'), unread: false, most: 200 }, [
+    ['Name', 'name', row => row.run ?
+      html('a', { href: addressOf('windows', { name: row.name, run: row.run }) }, row.name) :
+      row.name, 'wide'],
+    ['State', 'state', row => STATES[row.state]],
+    ['Started', 'started', row => timeOrDash(row.started)],
+    ['Ended', 'stopped', row => timeOrDash(row.stopped)],
+    ['Hosts', hostsOf, hostsOf],
+    ...COUNTS,
+    ['Evenness', 'evenness', row => row.evenness === null ? '–' : row.evenness.toFixed(2),
+      'number'],
+    INCOMPLETE,
+    ['Job', 'name', row => jobLink(row, 'Verdict')],
+  ], 'None ran in this time. `ibpm mark start NAME` makes one.');
+}
+
 /** @returns {Promise<import('./parts.js').Page>} */
 export async function windows() {
-  const events = await ask('events', { type: 'window', limit: 400 });
-  const latest = new Map(events.rows.map(event => [nameIn(event), event]));
-  const rows = [...latest.values()].sort((a, b) => b.id - a.id);
-  const list = tableCard('Measuring windows', { ...events, rows }, [
-    ['Name', row => row.value ? nameIn(row) :
-      html('a', { href: addressOf('windows', { name: nameIn(row) }) }, nameIn(row))],
-    ['Last edge', row => timeCell(row.time)],
-    ['Summary', row => row.message.replace(/^window \S+ of /, '')
-      .replace(/(\d+) bytes sent, (\d+)/, (/** @type {string[]} */ ...[, sent, received]) =>
-        `${bytes(Number(sent))} sent, ${bytes(Number(received))}`)],
-  ], 'None began or ended in this time. `ibpm mark start NAME` makes one.');
   const name = parameter('name');
-  return { title: 'Windows', parts: name ? [await report(name), list] : [list] };
+  // Each run has its own title, so that its report comes into view as a new page does.
+  const start = /^\d{16}$/.test(parameter('run')) && clock(Number(parameter('run')) / 1e6);
+  const title = name ? `Window ${name}${start ? ` of ${start}` : ''}` : 'Windows';
+  return { title, parts: await Promise.all(name ? [report(name), list()] : [list()]) };
 }

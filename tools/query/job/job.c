@@ -49,6 +49,20 @@ static bool has_unnamed_hca(const struct ibpm_snapshot *fabric)
 	return false;
 }
 
+/* `ports` counts each host's endpoints. */
+static void name_hosts(const struct ibpm_inquiry *inquiry, const uint32_t *ports)
+{
+	struct ibpm_job *job = inquiry->job;
+	size_t named = 0;
+
+	job->hosts = ibpm_db_calloc(inquiry->db, job->host_count, sizeof(*job->hosts));
+	for (uint32_t i = 0; job->hosts && i < inquiry->hosts.count; i++)
+		if (ports[i])
+			ibpm_host_of(
+				ibpm_snapshot_node(inquiry->fabric, inquiry->hosts.items[i].node),
+				job->hosts[named++]);
+}
+
 /* A host's HCA that still has its factory name carries the job's traffic unseen. */
 static void count_hosts(struct ibpm_inquiry *inquiry)
 {
@@ -66,6 +80,8 @@ static void count_hosts(struct ibpm_inquiry *inquiry)
 		job->hosts_lacking_rails += ports[i] && ports[i] < most;
 	if (job->hosts_lacking_rails && !has_unnamed_hca(inquiry->fabric))
 		job->hosts_lacking_rails = 0;
+	if (ports)
+		name_hosts(inquiry, ports);
 	free(ports);
 }
 
@@ -150,6 +166,18 @@ static void release(struct ibpm_inquiry *inquiry)
 	ibpm_groups_release(&inquiry->hosts);
 }
 
+bool ibpm_scope_has_host(const struct ibpm_scope *scope)
+{
+	const struct ibpm_snapshot *fabric = scope->fabric;
+
+	for (uint32_t i = 0; i < fabric->port_count; i++)
+		if (scope->chosen[i] &&
+		    ibpm_snapshot_node(fabric, ibpm_snapshot_port(fabric, i)->node)->type !=
+			    IBPM_NODE_SWITCH)
+			return true;
+	return false;
+}
+
 int ibpm_query_job(struct ibpm_db *db, const struct ibpm_scope *scope, struct ibpm_job *job,
 		   struct ibpm_error *error)
 {
@@ -181,6 +209,7 @@ int ibpm_query_job(struct ibpm_db *db, const struct ibpm_scope *scope, struct ib
 void ibpm_job_release(struct ibpm_job *job)
 {
 	ibpm_past_release(&job->past);
+	free(job->hosts);
 	free(job->used);
 	free(job->findings);
 }

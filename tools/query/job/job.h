@@ -38,6 +38,7 @@ struct ibpm_job {
 	const struct ibpm_baseline *baseline; /* or NULL */
 
 	struct ibpm_past past;
+	char (*hosts)[IBPM_NAME_SIZE]; /* in their natural order */
 	size_t host_count;
 	bool *used;			   /* for each port, whether the job could use its cable */
 	size_t links[IBPM_OWN + 1];	   /* those cables, by certainty */
@@ -58,6 +59,9 @@ struct ibpm_job {
 	size_t periods, periods_seen;
 	bool has_usual_slowness; /* some link is slower than its ends support, as most such are */
 };
+
+/* Whether the scope has more than switches. */
+bool ibpm_scope_has_host(const struct ibpm_scope *scope);
 
 /* The hosts are those in scope; switches are ignored. Release the job after -1 too. */
 int ibpm_query_job(struct ibpm_db *db, const struct ibpm_scope *scope, struct ibpm_job *job,

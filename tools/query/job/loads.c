@@ -7,6 +7,9 @@
 #include "tools/query/job/internal.h"
 #include "tools/query/means.h"
 
+/* Periods times ports, for each hop beyond the job's links. This takes about 30 ms. */
+#define MOST_DOWNSTREAM_SAMPLES 250000
+
 struct waiting {
 	double seconds;	       /* while the job sent by the port */
 	struct ibpm_span span; /* of the periods in which it waited much */
@@ -16,8 +19,9 @@ struct waiting {
 
 struct judging {
 	struct ibpm_inquiry *inquiry;
-	struct waiting *waits; /* for each port */
-	struct ibpm_means means;
+	struct waiting *waits;	 /* for each port */
+	struct ibpm_means means; /* of the job's ports, and of those that trees lead to */
+	int64_t read_ns;
 	double most_waiting; /* in seconds, of all its ports in one period */
 	int64_t worst_ns;    /* the middle of that period */
 };
@@ -32,7 +36,8 @@ static void add_waits(void *context, struct ibpm_span period, double seconds,
 	for (uint32_t i = 0; i < inquiry->fabric->port_count; i++) {
 		struct waiting *waiting = &judging->waits[i];
 		enum ibpm_certainty certainty;
-		double share = rates[i].xmit_wait * inquiry->tick_shares[i];
+		double share =
+			inquiry->job->used[i] ? rates[i].xmit_wait * inquiry->tick_shares[i] : 0;
 
 		if (!(share > 0))
 			continue;
@@ -95,12 +100,68 @@ static void note_tree(const struct judging *judging, const struct ibpm_tree *tre
 		IBPM_EXPLAIN(finding, IBPM_PERHAPS_OUTSIDE);
 }
 
+/* Flags the unread ports of each switch that a waiting port sends to. Returns how many. */
+static size_t look_downstream(const struct judging *judging, const struct ibpm_snapshot *fabric,
+			      bool *is_read, bool *wanted)
+{
+	size_t count = 0;
+
+	for (uint32_t i = 0; i < fabric->port_count; i++) {
+		const struct ibpm_port *port = ibpm_snapshot_port(fabric, i);
+		const struct ibpm_node *next;
+
+		if (!is_read[i] || port->peer == IBPM_NO_PORT ||
+		    !(ibpm_wait_share(fabric, port, judging->means.rates[i].xmit_wait) >=
+		      IBPM_DEFAULT_MIN_WAIT))
+			continue;
+		next = ibpm_snapshot_node(fabric, ibpm_port_peer(fabric, port)->node);
+		for (uint32_t j = next->first_port; j < next->first_port + next->port_count; j++) {
+			count += !is_read[j] && !wanted[j];
+			wanted[j] = !is_read[j];
+		}
+	}
+	return count;
+}
+
+/* A tree's root may lie off the job's links. Reading only the way there saves most of the time. */
+static void read_downstream(const struct judging *judging, const struct ibpm_snapshot *fabric)
+{
+	const struct ibpm_inquiry *inquiry = judging->inquiry;
+	bool *is_read = ibpm_db_calloc(inquiry->db, fabric->port_count, sizeof(*is_read));
+	bool *wanted = ibpm_db_calloc(inquiry->db, fabric->port_count, sizeof(*wanted));
+	size_t count;
+
+	if (is_read)
+		memcpy(is_read, inquiry->job->used, fabric->port_count);
+	while (is_read && wanted && !ibpm_inquiry_failed(inquiry) &&
+	       (count = look_downstream(judging, fabric, is_read, wanted))) {
+		struct ibpm_means more = { .wanted = wanted,
+					   .most_samples = IBPM_MIN(
+						   MOST_DOWNSTREAM_SAMPLES *
+							   (size_t)fabric->port_count / count,
+						   IBPM_MOST_SAMPLES) };
+
+		ibpm_find_means(&more, inquiry->db, &inquiry->job->past, inquiry->job->span,
+				judging->read_ns);
+		for (uint32_t i = 0; more.rates && i < fabric->port_count; i++) {
+			if (wanted[i])
+				judging->means.rates[i] = more.rates[i];
+			is_read[i] |= wanted[i];
+			wanted[i] = false;
+		}
+		free(more.rates);
+	}
+	free(is_read);
+	free(wanted);
+}
+
 static void note_trees(const struct judging *judging, const struct ibpm_routes *routes)
 {
 	struct ibpm_trees trees = { .fabric = routes->fabric,
 				    .min_wait = IBPM_DEFAULT_MIN_WAIT,
 				    .routes = routes };
 
+	read_downstream(judging, routes->fabric);
 	if (ibpm_inquiry_check(judging->inquiry, ibpm_trees_add(&trees, judging->means.rates, 0))) {
 		ibpm_trees_sort(&trees);
 		for (size_t i = 0; i < trees.count; i++)
@@ -166,12 +227,13 @@ void ibpm_job_judge_loads(struct ibpm_inquiry *inquiry)
 		.inquiry = inquiry,
 		.waits = ibpm_db_calloc(inquiry->db, inquiry->fabric->port_count,
 					sizeof(*judging.waits)),
-		.means = { .each = add_waits, .context = &judging },
+		.means = { .each = add_waits, .context = &judging, .wanted = job->used },
+		.read_ns = last_reading(inquiry),
 	};
 
 	if (judging.waits)
 		ibpm_find_means(&judging.means, inquiry->db, &job->past, job->span,
-				last_reading(inquiry));
+				judging.read_ns);
 	job->periods = judging.means.periods;
 	job->periods_seen = judging.means.periods_seen;
 	job->has_coarse_loads = judging.means.is_coarse;
