@@ -1,42 +1,23 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""The dashboard's pages in Chromium, over a real topology with made-up history."""
+"""The dashboard's pages in Chromium, over a made-up week of a large fabric."""
+import itertools
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import median
 
-from bench import BRING_UP_SECONDS, Figure, Run, large_topology
-from feeder import START, Feeder
-from sim import HarnessError, Simulator, SubnetManager
+from bench import Figure, Run
+from bench.week import HOURS, WINDOW, WINDOW_HOSTS, made_up_week, sweep
+from sim import HarnessError, Topology
 from sim.browser import Browser
 from sim.dashboard import Dashboard
 
-DAY = 86400
-FAILING_PORTS = 5
+TARGET_MS = 500
 # From the start of navigation until the page has been drawn.
 TIMER = """new MutationObserver(() => {
   if (!window.drawnAt && document.querySelector('main[aria-busy=false]'))
     requestAnimationFrame(() => setTimeout(() => { window.drawnAt ||= performance.now(); }));
 }).observe(document, { subtree: true, attributeFilter: ['aria-busy'] })"""
-
-
-def write_day(run: Run) -> Path:
-    """As the default tiers leave it: a sample a minute, and one each 10 s for the last 6 hours."""
-    with (Simulator(large_topology(run), run.folder / "sim") as simulator,
-          SubnetManager(simulator, run.folder / "sm", installation=run.installation,
-                        keys={"plugins": "none"}) as manager):
-        manager.start(wait=False).wait_until_swept(BRING_UP_SECONDS)
-    with Feeder(run.installation, run.folder / "ibpm.db") as feed:
-        feed("open", f"adopt {manager.run_dir}/snapshot", f"step {time.time() - DAY - START}",
-             f"busy 0-{len(simulator.topology.links) - 1} 1")
-        for minute in range(1440):
-            interval = 60 if minute < 1080 else 10
-            feed(f"interval {interval}", f"add 0-{FAILING_PORTS - 1} symbol_errors 3",
-                 f"event port_error warning {minute % FAILING_PORTS} errors",
-                 f"sweep {60 // interval}")
-        if feed.fault:
-            raise HarnessError(feed.fault)
-    return feed.database
 
 
 def load_ms(browser: Browser, address: str) -> float:
@@ -47,26 +28,45 @@ def load_ms(browser: Browser, address: str) -> float:
         "const wait = () => window.drawnAt ? arguments[0](drawnAt) : setTimeout(wait, 10); wait()"))
 
 
-def time_pages(run: Run, database: Path) -> Iterator[Figure]:
-    with Browser(run.folder / "browser") as browser:
+def addresses(topology: Topology) -> dict[str, str]:
+    hosts = [host.name.split()[0] for host in topology.hosts()]
+    switch = topology.peer(topology.port(topology.hosts()[0].name)).guid
+    return {"overview": "overview?", "incident": f"incident?id={HOURS - 1}", "map": "map?",
+            "path": f"path?from={hosts[0]}&to={hosts[-1]}", "switch": f"node?guid={switch}",
+            "host": f"host?name={hosts[0]}", "cable": f"link?guid={switch}&port=1",
+            "events": "events?", "events of a host": f"events?text={hosts[-1]}",
+            "windows": "windows?", "running window": f"windows?name={WINDOW}",
+            "job": f"job?hosts={','.join(hosts[:WINDOW_HOSTS])}"}
+
+
+def time_pages(run: Run, topology: Topology, database: Path,
+               move_on: Callable[[], None]) -> Iterator[Figure]:
+    ranges = {"an hour": "since=1h", "a week": "since=7d", "a pinned hour":
+              f"since={time.time() - 5400:.0f}&until={time.time() - 1800:.0f}"}
+    with (Browser(run.folder / "browser") as browser,
+          Dashboard(run.installation, database, run.folder) as dashboard):
         browser.driver.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": TIMER})
-        with Dashboard(run.installation, database, run.folder) as dashboard:
-            ports = dashboard.api("ports", limit=100000)
-        switch = next(row for row in ports if row["node_type"] == "switch")
-        host = next(row for row in ports if row["node_type"] == "hca")
-        pages = {"overview": "overview?", "map": "map?", "switch": f"node?guid={switch['guid']}&",
-                 "host": f"node?guid={host['guid']}&",
-                 "link": f"link?guid={switch['guid']}&port={switch['port']}&",
-                 "events": "events?", "windows": "windows?"}
-        for name, page in pages.items():
+        for (name, page), (span, query) in itertools.product(addresses(topology).items(),
+                                                             ranges.items()):
             times = []
             for _ in range(3):
-                # A new server has nothing in its cache, as after each sweep.
-                with Dashboard(run.installation, database, run.folder) as dashboard:
-                    times.append(load_ms(browser, f"{dashboard.address}#/{page}since=1d"))
-            yield Figure(f"{name}, a day of {len(ports)} ports", median(times), "ms", 1000)
+                browser.driver.get("about:blank")
+                move_on()
+                times.append(load_ms(browser, f"{dashboard.address}#/{page}&{query}"))
+            yield Figure(f"{name}, {span}", median(times), "ms", TARGET_MS)
 
 
 def pages(run: Run) -> Iterator[Figure]:
-    """Each page of the dashboard over a day, on the largest of $IBPM_TOPOLOGIES or 25,704 ports"""
-    yield from time_pages(run, write_day(run))
+    """each page of the dashboard on 69,984 ports with a week of history"""
+    with made_up_week(run) as (topology, feed):
+        ports, states = len(topology.links), itertools.cycle(("down 0 unknown 0", "active 4 HDR 1"))
+
+        def move_on() -> None:
+            """A new sweep and a link that has changed, so that the server's last answer is old."""
+            feed(f"link {ports - 1} {next(states)}")
+            sweep(feed, ports, 1)
+
+        while feed.rows("SELECT max(time) FROM sweeps")[0][0] < time.time() - 10:
+            sweep(feed, ports)
+        feed("interval 1")
+        yield from time_pages(run, topology, feed.database, move_on)

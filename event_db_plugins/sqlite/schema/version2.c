@@ -119,6 +119,7 @@ static const char writers_tables[] =
 	"ALTER TABLE period ADD COLUMN packed INTEGER;" /* NULL: its samples are of version 1 */
 	"ALTER TABLE link ADD COLUMN lmc INTEGER;" /* NULL for 0 */
 	"ALTER TABLE port ADD COLUMN label TEXT;" /* for the views; it follows from `model` */
+	"CREATE INDEX event_of_window ON event(id) WHERE type = 'window';"
 
 	/*
 	 * The wall clock stepped by `seconds`, or by an unknown time across a reboot, before
