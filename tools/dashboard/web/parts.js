@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: BSD-2-Clause
-// The cards, tables and links that the pages share.
+// The cards, forms and links that the pages share.
 import { html } from './dom.js';
-import { METRICS, clock, level, percent, quantity } from './format.js';
+import { METRICS, clock, level } from './format.js';
 import { addressOf, addressWith, parameter } from './place.js';
 
 /**
  * @typedef {import('./api.js').Row} Row
- * @typedef {import('./api.js').Answer} Answer
  * @typedef {import('./dom.js').Child} Child
- * @typedef {[string, (row: Row) => Child, string?]} Column its title, a row's cell, and a class
  * @typedef {{ title: string, parts: Element[] }} Page
  */
 
@@ -68,25 +66,6 @@ export function form(fields, action, others = {}) {
       { ...others, ...Object.fromEntries(inputs.map(input => [input.name, input.value])) });
   });
   return element;
-}
-
-/** @param {Column[]} columns @param {Row[]} rows */
-export function table(columns, rows) {
-  const headings = columns.map(([title, , style]) => html('th', { class: style || '' }, title));
-  const lines = rows.map(row => html('tr', {},
-    ...columns.map(([, cell, style]) => html('td', { class: style || '' }, cell(row)))));
-  return html('div', { class: 'scroll' }, html('table', {},
-    html('thead', {}, html('tr', {}, ...headings)), html('tbody', {}, ...lines)));
-}
-
-/**
- * @param {string} title @param {Answer} answer @param {Column[]} columns
- * @param {string} empty what to say with no rows @param {Child[]} tools
- */
-export function tableCard(title, answer, columns, empty, tools = []) {
-  return card(title, [...tools, download(answer)],
-    answer.rows.length ? table(columns, answer.rows) : note(empty),
-    answer.truncated && note(`Only ${answer.rows.length} are shown; the CSV has more.`));
 }
 
 /** @param {string | null} name @param {string | null} guid */
@@ -168,11 +147,3 @@ export function legend(metric, ...more) {
 
 /** @param {number} time */
 export const timeCell = time => html('time', {}, clock(time));
-
-/** @type {Column[]} */
-export const ROOT_COLUMNS = [
-  ['Starts at', row => cableLink(row, '→')],
-  ['Cause', row => row.cause.replace('_', ' ')],
-  ['Waits (est.)', row => percent(row.wait_share), 'number'],
-  ['Ports behind it', row => quantity(row.victims), 'number'],
-];
