@@ -46,6 +46,7 @@ def test_search_takes_a_name_a_guid_or_a_lid(simulator, dashboard):
     assert dashboard.api("search", text=simulator.lid(port))[0]["guid"] == port.guid
     for text in ("' OR 1=1 --", "LID 999", port.guid[:6]):
         assert dashboard.api("search", text=text) == [], text
+    assert len(dashboard.api("search", text=port.guid[:7])) == len(simulator.topology.nodes)
 
 
 def test_search_ignores_runs_of_spaces_and_sorts_as_people_do(installation, folder):

@@ -45,6 +45,8 @@ def test_the_overview_leads_to_an_incident_its_host_and_its_cable(manager, serve
     incidents = manager.incidents()
     assert [row["kind"] for row in incidents] == ["switch_down", "rail_down"]
     assert serve.servers[0].api("incidents") == incidents
+    assert [row["value"] for row in serve.servers[0].api("events", type="incident", text="g2")
+            ] == [1]
     assert browser.texts("h2")[0] == "Open incidents"
     assert [row[1] for row in browser.card("Open")] == [row["message"] for row in incidents]
 
@@ -111,7 +113,7 @@ def test_a_pinned_time_stays_as_it_was_after_the_mending_and_a_restart(simulator
     manager.start()
     assert pages() == before
     browser.open(address)
-    assert "No incident is open." in browser.card("Open")[0][0]
+    assert browser.card("Open")[0][0].startswith("None is on record.")
     assert len(browser.card("Incidents that closed")) >= 2
 
 

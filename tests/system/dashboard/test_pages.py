@@ -66,8 +66,10 @@ def test_a_gap_is_not_drawn_over_and_an_event_is_marked(feed, serve):
       return data.some((value, at) => at % 4 == 3 && value > 200 &&
         Math.abs(data[at - 1] - data[at - 3]) > 100)"""
 
+    (end,) = feed.rows("SELECT max(time) FROM sweeps")[0]
+
     def inked_at(*places):
-        browser.open(f"{address}#/link?guid={guid(0)}&port=1")
+        browser.open(f"{address}#/link?guid={guid(0)}&port=1&until={end}")
         return [browser.driver.execute_script(inked, place) for place in places]
 
     assert inked_at(0.2, 0.53, 0.8) == [True, False, True]
@@ -118,7 +120,7 @@ def test_the_overview_names_unread_time_and_counts_no_fault_that_has_ended(feed,
     feed("link 0 down 0 unknown 0", "sweep", "link 0 active 4 NDR 5", "sweep")
     browser, address = serve(feed.database)
     assert "the fabric was not read from" in browser.texts("#unread")[0]
-    assert "no link, until" in text(browser) and "Not all of this time was read." in text(browser)
+    assert "no link, until" in text(browser) and "This time is not complete, as" in text(browser)
     assert browser.texts(".tiles b")[2] == "None"
     browser.open(f"{address}#/overview?since=2m")
     assert browser.texts("#unread") == []

@@ -93,3 +93,16 @@ def test_an_incident_that_keeps_changing_keeps_its_states_and_pushes_no_other_ou
                 then, early = dashboard.api("incidents", since=START, until=START + 60 * minute + 1)
                 assert (then["state"], early["message"]) == (state, "an early one"), minute
                 assert minute <= int(then["message"].split()[0]) <= minute + slack
+
+
+def test_a_series_that_is_pinned_between_two_sweeps_keeps_its_steps(installation, folder):
+    with Feeder(installation, folder / "ibpm.db") as feed:
+        feed("open", "ports 2", "interval 1", "busy 0-1 1", "sweep 1300", "step 0.3",
+             "event trap info 0 after the last sweep", "flush", "step -0.3")
+        with Dashboard(installation, feed.database, folder) as dashboard:
+            (status,) = dashboard.api("status", since=START + 50)
+            assert status["settled"] == pytest.approx(status["time"] + 0.3, abs=1e-3, rel=0)
+            span = {"since": START + 50, "until": status["settled"]}
+            series = dashboard.api("series", **span)
+            feed("sweep 2")
+            assert dashboard.api("series", **span) == series and len(series) < 600

@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """What the pages say of time: its age, its zone, its range, and what was not read in it."""
 import re
+import sqlite3
 import time
+from contextlib import closing
 from datetime import datetime, timedelta, timezone
 from urllib.parse import parse_qs
 
@@ -131,3 +133,16 @@ def test_a_mark_tells_its_time_and_a_double_click_undoes_the_zoom(feed, serve):
     browser.driver.execute_script("document.querySelector('.chart').scrollIntoView(false)")
     on_chart().double_click().perform()
     wait_for(lambda: parameters(browser) == {"guid": guid(0), "port": "1", "since": "15m"})
+
+
+def test_a_time_whose_incidents_are_not_kept_gives_no_all_clear(feed, serve):
+    browser, address = serve(feed.database)
+    browser.open(f"{address}#/overview?since=2m")
+    assert browser.card("Open") == [["No incident is open."]]
+    feed("close")
+    with closing(sqlite3.connect(feed.database)) as database, database:
+        database.execute("REPLACE INTO horizon VALUES(10, 1, ?)", (time.time() - 60,))
+    for page in (f"{LINK}&since=2m", "#/overview?since=2m"):
+        browser.open(address + page)
+        assert "incidents that closed up to" in browser.texts("#unread")[0]
+    assert browser.card("Open")[0][0].startswith("None is on record.")

@@ -40,6 +40,10 @@ def test_every_table_sorts_by_value_and_has_its_csv(feed, serve):
     browser.click("th button", "Counted at")
     browser.open(browser.driver.current_url)
     assert [cell.split(" ")[0] for cell in column(0)] == ["n9:1", "n10:1", "n10:2"]
+    browser.click("th button", "Rise")
+    browser.click(".choices a", "Worst")
+    wait_for(lambda: "Worst in this time" in browser.texts("[aria-current]"))
+    assert column(2) == ["1.2 k", "900", "5"] and "=-rise" in browser.driver.current_url
     assert browser.texts("th:not(:has(button))") == []
     for card in browser.find("section:has(table)"):
         assert len(download(serve.servers[0], card.find_element("link text", "CSV"))) >= len(

@@ -73,7 +73,8 @@ def test_a_pinned_range_has_a_window_as_it_was_then(simulator, manager, dashboar
     host = simulator.topology.port("n02 HCA-1")
 
     def count(errors, sent):
-        simulator.set_counters(host, symbol_errors=errors, xmit_bytes=sent)
+        simulator.set_counters(host, symbol_errors=errors, xmit_bytes=sent,
+                               multicast_xmit_packets=errors)
         simulator.set_counter(simulator.topology.peer(host), "rcv_errors", errors // 10)
 
     before = moment(manager)
@@ -90,8 +91,10 @@ def test_a_pinned_range_has_a_window_as_it_was_then(simulator, manager, dashboar
 
     listed, report = look()
     assert pick(listed, "state", "stopped", "errors") == [("running", None, None)]
-    assert report == dashboard.api("window", name="job")
-    assert report == manager.json("mark", "report", "job")["rows"]
+    (live,) = dashboard.api("window", name="job")
+    assert [live] == manager.json("mark", "report", "job")["rows"]
+    assert live["multicast_xmit_packets"] == 20
+    assert report == [{name: None if "cast_" in name else live[name] for name in live}]
     assert pick(report, "errors", "peer_errors", "xmit_bytes", "incomplete") == [
         (20, 2, pytest.approx(2 * GB, abs=10 ** 6), False)]
 

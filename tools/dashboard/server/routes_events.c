@@ -8,6 +8,7 @@
 #include "common/util/text.h"
 #include "common/util/units.h"
 #include "tools/dashboard/server/api.h"
+#include "tools/output/messages.h"
 #include "tools/output/rows.h"
 
 #define GUID_IN_MESSAGE "\" (0x0123456789abcdef)"
@@ -17,6 +18,8 @@ struct filter {
 	int min_severity;
 	int64_t incident;	 /* its own events count too, wherever they are; or -1 */
 	struct ibpm_scope named; /* the ports that the text names, if it does */
+	int64_t *incidents;	 /* the ids of those that touch these ports */
+	size_t incident_count;
 	char text[IBPM_MESSAGE_SIZE];
 };
 
@@ -54,11 +57,18 @@ static bool has_text(const struct filter *filter, const char *message)
 	return contains(filter, words);
 }
 
-static bool is_about_incident(const struct filter *filter, const struct ibpm_stored_event *event)
+static bool is_of_incident(const struct ibpm_stored_event *event)
 {
-	if (event->type && strcmp(event->type, ibpm_event_type_name(IBPM_EVENT_INCIDENT)) == 0)
-		return event->value == filter->incident;
-	return is_in(&filter->call->scope, event);
+	return event->type && strcmp(event->type, ibpm_event_type_name(IBPM_EVENT_INCIDENT)) == 0;
+}
+
+/* An incident's event has only one of its ports, and names the hosts as a list. */
+static bool is_named(const struct filter *filter, const struct ibpm_stored_event *event)
+{
+	for (size_t i = 0; i < filter->incident_count && is_of_incident(event); i++)
+		if (filter->incidents[i] == event->value)
+			return true;
+	return filter->named.chosen && is_in(&filter->named, event);
 }
 
 static bool accepts(void *context, const struct ibpm_stored_event *event)
@@ -68,11 +78,21 @@ static bool accepts(void *context, const struct ibpm_stored_event *event)
 	for (int i = 0; i < filter->min_severity && severities[i]; i++)
 		if (!event->severity || strcmp(event->severity, severities[i]) == 0)
 			return false;
-	if (filter->incident > 0 && !is_about_incident(filter, event))
+	if (filter->incident > 0 && !(is_of_incident(event) ? event->value == filter->incident
+							    : is_in(&filter->call->scope, event)))
 		return false;
-	return !*filter->text || (filter->named.chosen && is_in(&filter->named, event)) ||
+	return !*filter->text || is_named(filter, event) ||
 	       (event->type && strcmp(event->type, filter->text) == 0) ||
 	       (event->message && has_text(filter, event->message));
+}
+
+static void note_incident(void *context, const struct ibpm_incident *incident)
+{
+	struct filter *filter = context;
+
+	if (!ibpm_grow(&filter->incidents, filter->incident_count, sizeof(*filter->incidents)))
+		ibpm_need(NULL);
+	filter->incidents[filter->incident_count++] = (int64_t)incident->row.id;
 }
 
 static int read_text(struct filter *filter, const char *typed)
@@ -88,7 +108,10 @@ static int read_text(struct filter *filter, const char *typed)
 		return -1;
 	filter->named.fabric = filter->call->api->view.fabric;
 	filter->named.chosen = ibpm_selection(filter->named.fabric, 1, &text, &no_match);
-	return 0;
+	if (!filter->named.chosen)
+		return 0;
+	return ibpm_query_incidents(filter->call->api->db, filter->call->span, &filter->named,
+				    note_incident, filter, &filter->call->error);
 }
 
 static void put_event(void *context, const struct ibpm_stored_event *event)
@@ -113,14 +136,17 @@ int ibpm_route_events(struct ibpm_api_call *call)
 		call->status = 400;
 		return -1;
 	}
-	if (ibpm_api_scope(call) < 0 || (text && read_text(&filter, text) < 0))
+	if (ibpm_api_scope(call) < 0)
 		return -1;
 	if (filter.incident <= 0)
 		query.scope = call->scope;
 	ibpm_add_event_columns(call->table);
-	result = ibpm_query_newest_events(call->api->db, &query, (size_t)call->rows_left, put_event,
-					  &filter, &call->error);
+	result = text ? read_text(&filter, text) : 0;
+	if (result == 0)
+		result = ibpm_query_newest_events(call->api->db, &query, (size_t)call->rows_left,
+						  put_event, &filter, &call->error);
 	call->truncated = result > 0;
 	free((void *)filter.named.chosen);
+	free(filter.incidents);
 	return result < 0 ? -1 : 0;
 }

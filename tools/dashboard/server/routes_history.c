@@ -134,10 +134,21 @@ static int list_chosen(const struct ibpm_scope *scope, struct ibpm_end ends[MOST
 	return count;
 }
 
+/* The sweeps that follow a pinned range must not move its steps. */
+static int64_t choose_step(struct ibpm_span span, struct ibpm_kept kept)
+{
+	int64_t end_ns = kept.span.until_ns + (span.until_ns == IBPM_NEVER ? 0 : kept.fresh_for_ns);
+	int64_t step_ns =
+		(IBPM_MIN(span.until_ns, end_ns) - IBPM_MAX(span.since_ns, kept.span.since_ns)) /
+		POINTS;
+
+	return step_ns < IBPM_SECOND ? IBPM_MAX(step_ns, 0)
+				     : (step_ns + IBPM_SECOND - 1) / IBPM_SECOND * IBPM_SECOND;
+}
+
 int ibpm_route_series(struct ibpm_api_call *call)
 {
 	struct ibpm_steps steps = { .db = call->api->db, .each = put_point, .context = call };
-	struct ibpm_span kept = ibpm_find_kept(call->api->db).span;
 	struct ibpm_end ends[MOST_PORTS];
 	int count;
 
@@ -148,9 +159,7 @@ int ibpm_route_series(struct ibpm_api_call *call)
 		call->status = 400;
 		return ibpm_fail(&call->error, "node: a series is of one node, host or port");
 	}
-	steps.step_ns = IBPM_MIN(call->span.until_ns, kept.until_ns) -
-			IBPM_MAX(call->span.since_ns, kept.since_ns);
-	steps.step_ns = IBPM_MAX(steps.step_ns / POINTS, 0);
+	steps.step_ns = choose_step(call->span, ibpm_find_kept(call->api->db));
 	ibpm_add_point_columns(call->table);
 	return ibpm_query_history(&steps, call->span, ends, (size_t)count, &call->error);
 }

@@ -38,7 +38,8 @@ static void read_text(struct wanted *wanted, const char *text)
 	size_t length = 0;
 
 	/* "LID 352" and "0x160" ask for that LID, and for nothing like it. */
-	if (address.lid && !address.may_be_a_name && strlen(text) < 2 + 16)
+	if (address.lid && !address.may_be_a_name &&
+	    (!address.guid || strlen(text) <= strlen("0xbfff")))
 		return;
 	ibpm_text_squeeze(wanted->words, sizeof(wanted->words), text);
 	for (const char *at = wanted->words; *at; at++)

@@ -15,13 +15,20 @@ import { timeRange, toQuery } from './place.js';
 // The server gives up on a query after 5 s, and says so.
 const TIMEOUT_MS = 8000;
 const STATUS_TIMEOUT_MS = 4000;
+// The pages of these routes show their warnings where they apply.
+const OWN_WARNINGS = ['cable', 'path'];
 
 /** The server gave no answer, as opposed to a refusal. */
 export class Silence extends Error {}
 
 /** @type {Set<AbortController>} */
 const pending = new Set();
+/** @type {Map<string, string>} what the answers since the last status lack, by its words */
+const gaps = new Map();
 let unread = false;
+
+/** Returns each line of those answers' warnings once. */
+export const warnings = () => [...gaps.values()];
 
 /** Gives up all requests, so that the server can drop their queries. */
 export function cancelRequests() {
@@ -60,13 +67,12 @@ export async function ask(route, parameters = {}, timeoutMs = TIMEOUT_MS) {
   const { response, body } =
     await get(`api/${route}${toQuery({ ...timeRange(), ...parameters })}`, timeoutMs);
   if (!response.ok) throw new Error(body.error || `the server answered ${response.status}`);
-  return {
-    rows: body,
-    truncated: response.headers.has('Ibpm-Truncated'),
-    warning: decodeURIComponent(response.headers.get('Ibpm-Warning') || ''),
-    unread,
-    csv,
-  };
+  const warning = decodeURIComponent(response.headers.get('Ibpm-Warning') || '');
+  if (route === 'status') gaps.clear();
+  // A gap that lasts until now ends at another time in each answer.
+  for (const line of OWN_WARNINGS.includes(route) ? [] : warning.split('\n').filter(Boolean))
+    gaps.set(line.replace(/ \d{4}-\S+ \S+/g, ''), line);
+  return { rows: body, truncated: response.headers.has('Ibpm-Truncated'), warning, unread, csv };
 }
 
 /** @returns {Promise<Row | undefined>} nothing before the first sweep */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 // Shows the page that the address names, and keeps it up to date.
-import { Silence, askStatus, cancelRequests } from './api.js';
+import { Silence, askStatus, cancelRequests, warnings } from './api.js';
 import { drawCharts } from './chart.js';
 import { html, one } from './dom.js';
 import { events } from './events.js';
@@ -56,8 +56,8 @@ function notice(heading, text) {
 }
 
 /** @param {Row} status */
-function caveats({ warning, until, now }) {
-  const text = [warning && `This time is not complete: ${warning}.`,
+function caveats({ until, now }) {
+  const text = [warnings().length && `This time is not complete: ${warnings().join('; ')}.`,
     until > now && 'This time has not ended, so its figures will change.'].filter(Boolean);
   return text.length ? [html('section', { id: 'unread', role: 'note' }, text.join(' '))] : [];
 }

@@ -96,7 +96,8 @@ export async function overview(status) {
     ]);
   const title = timeRange().until ? 'Incidents open at the end of this time' : 'Open incidents';
   return { title: 'Overview', parts: [
-    incidentCard(title, { ...open, most: 50 }, 'No incident is open.'),
+    incidentCard(title, { ...open, most: 50 },
+      open.warning ? 'None is on record.' : 'No incident is open.'),
     tiles(status, problems, series.rows[series.rows.length - 1]),
     half(problemCard(problems)),
     half(errorCard('New errors, worst first', errors)),

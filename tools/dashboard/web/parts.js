@@ -121,9 +121,13 @@ export function badge(metric, value) {
 /** @param {string} name of a parameter @param {Record<string, string>} titles by its values */
 export function choices(name, titles) {
   const chosen = parameter(name, Object.keys(titles)[0]);
-  return html('span', { class: 'choices' }, ...Object.entries(titles).map(([value, title]) =>
-    html('a', { href: addressWith({ [name]: value }),
-      ...value === chosen ? { 'aria-current': 'true' } : {} }, title)));
+  return html('span', { class: 'choices' }, ...Object.entries(titles).map(([value, title]) => {
+    const link = html('a', { href: addressWith({ [name]: value }),
+      ...value === chosen ? { 'aria-current': 'true' } : {} }, title);
+    // A table may have been sorted since, which the address keeps too.
+    link.addEventListener('click', () => { link.href = addressWith({ [name]: value }); });
+    return link;
+  }));
 }
 
 export function chosenMetric() {

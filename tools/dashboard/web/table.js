@@ -90,7 +90,7 @@ function table(title, columns, answer) {
  */
 function emptyNote({ unread, warning }, text) {
   if (unread) return note('Nothing was read in this time.');
-  return note(warning ? `${text} Not all of this time was read.` : text);
+  return note(warning ? `${text} This time is not complete, as it says above.` : text);
 }
 
 /** @param {Rows} answer */

@@ -247,6 +247,14 @@ static void fill(struct reading *reading, struct ibpm_periods periods, size_t wi
 	mark_resets(reading, periods.items, within);
 }
 
+/* Of counters such as the multicast ones, the database has only the newest totals. */
+static void forget_counters_without_history(const struct reading *reading)
+{
+	for (uint32_t i = 0; i < reading->edge->port_count; i++)
+		port_at(reading, i)->valid &=
+			IBPM_SQL_RATED | ibpm_counters_of_kind(IBPM_KIND_ERROR);
+}
+
 int ibpm_query_window_so_far(struct ibpm_db *db, const struct ibpm_window *window, int64_t until_ns,
 			     struct ibpm_snapshot **edge, struct ibpm_error *error)
 {
@@ -264,8 +272,11 @@ int ibpm_query_window_so_far(struct ibpm_db *db, const struct ibpm_window *windo
 	reading.edge = within ? ibpm_db_calloc(db, window->start->size, 1) : NULL;
 	reading.ids.ids = ibpm_db_calloc(db, window->start->port_count, sizeof(int64_t));
 	reading.index = ibpm_db_calloc(db, (size_t)last_id, sizeof(*reading.index));
-	if (reading.edge && reading.ids.ids && reading.index)
+	if (reading.edge && reading.ids.ids && reading.index) {
 		fill(&reading, periods, within, last_id);
+		if (until_ns != IBPM_NEVER)
+			forget_counters_without_history(&reading);
+	}
 	free(reading.ids.ids);
 	free(reading.index);
 	free(periods.items);
