@@ -15,6 +15,8 @@ tools_ibpm_SOURCES = \
 	tools/analysis/audit/rails.c \
 	tools/analysis/audit/uplinks.c \
 	tools/analysis/cable_errors.h \
+	tools/analysis/feeds.c \
+	tools/analysis/feeds.h \
 	tools/analysis/groups.c \
 	tools/analysis/groups.h \
 	tools/analysis/host_roles.c \

@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import median
 
 from bench import Figure, Run
-from bench.week import HOURS, WINDOW, WINDOW_HOSTS, made_up_week, sweep
+from bench.week import HOURS, WINDOW, WINDOW_HOSTS, WORKING, made_up_week, sweep
 from sim import HarnessError, Topology
 from sim.browser import Browser
 from sim.dashboard import Dashboard
@@ -32,7 +32,7 @@ def addresses(topology: Topology) -> dict[str, str]:
     hosts = [host.name.split()[0] for host in topology.hosts()]
     switch = topology.peer(topology.port(topology.hosts()[0].name)).guid
     return {"overview": "overview?", "incident": f"incident?id={HOURS - 1}", "map": "map?",
-            "path": f"path?from={hosts[0]}&to={hosts[-1]}", "switch": f"node?guid={switch}",
+            "path": f"path?from={hosts[0]}&to={hosts[-2]}", "switch": f"node?guid={switch}",
             "host": f"host?name={hosts[0]}", "cable": f"link?guid={switch}&port=1",
             "events": "events?", "events of a host": f"events?text={hosts[-1]}",
             "windows": "windows?", "running window": f"windows?name={WINDOW}",
@@ -59,14 +59,15 @@ def time_pages(run: Run, topology: Topology, database: Path,
 def pages(run: Run) -> Iterator[Figure]:
     """each page of the dashboard on 69,984 ports with a week of history"""
     with made_up_week(run) as (topology, feed):
-        ports, states = len(topology.links), itertools.cycle(("down 0 unknown 0", "active 4 HDR 1"))
+        ports, states = len(topology.links), itertools.cycle(("down 0 unknown 0", WORKING))
 
         def move_on() -> None:
             """A new sweep and a link that has changed, so that the server's last answer is old."""
             feed(f"link {ports - 1} {next(states)}")
+            while (behind := time.time() - feed.rows("SELECT max(time) FROM sweeps")[0][0]) > 10:
+                feed("interval 10")
+                sweep(feed, ports)
+            feed(f"interval {behind}")
             sweep(feed, ports, 1)
 
-        while feed.rows("SELECT max(time) FROM sweeps")[0][0] < time.time() - 10:
-            sweep(feed, ports)
-        feed("interval 1")
         yield from time_pages(run, topology, feed.database, move_on)

@@ -15,11 +15,13 @@ from sim import HarnessError, Topology
 
 HOUR = 3600
 HOURS = 168
-STEADY_PORTS = 100  # have errors in every sweep
+STEADY_PORTS = 100  # have errors, and are congested, in every sweep
 DIMMING_PORTS = 5
 EVENTS_AN_HOUR = 300
 OPEN_INCIDENTS = 20
 WINDOW, WINDOW_HOSTS = "job", 48
+# What ibsim's ports support, so that no link counts as slow.
+WORKING = f"active 4 HDR {25 * 10 ** 9}"
 
 
 def _take_fabric(run: Run) -> Topology:
@@ -44,7 +46,8 @@ def _interval_in(hour: int) -> int:
 
 def sweep(feed: Feeder, ports: int, interval: int = 10) -> None:
     feed(f"add 0-{ports - 1} fec_corrected_blocks {1000 * interval}",
-         f"add 0-{STEADY_PORTS - 1} symbol_errors {interval}", "sweep")
+         f"add 0-{STEADY_PORTS - 1} symbol_errors {interval}",
+         f"add 0-{STEADY_PORTS - 1} xmit_wait {interval * 3 * 10 ** 8}", "sweep")
 
 
 def _write(run: Run, feed: Feeder, topology: Topology) -> None:
@@ -54,6 +57,7 @@ def _write(run: Run, feed: Feeder, topology: Topology) -> None:
     dimming = set(chance.sample(ports, DIMMING_PORTS))
     feed("open", f"adopt {run.folder}/snapshot", f"step {start - START - 10}",
          f"table {run.folder}/routes.table", f"busy 0-{len(ports) - 1} 1",
+         f"link 0-{len(ports) - 1} {WORKING}",
          f"set 0-{len(ports) - 1} fec_corrected_blocks 0", "sweep")
     for hour in range(HOURS):
         interval, end = _interval_in(hour), start + (hour + 1) * HOUR

@@ -33,6 +33,11 @@ struct ibpm_link_finding {
 	char detail[2 * IBPM_NAME_SIZE + 64];
 };
 
+static inline bool ibpm_is_lasting_fault(const struct ibpm_link_finding *finding)
+{
+	return finding->problem < IBPM_LINK_REBOOTED && !finding->until_ns;
+}
+
 struct ibpm_link_findings {
 	struct ibpm_link_finding *items; /* the caller frees this */
 	size_t count;

@@ -26,14 +26,17 @@ void ibpm_routes_release(struct ibpm_routes *routes);
 /* NULL if the fabric has no such node. */
 struct ibpm_forwarding *ibpm_routes_find(const struct ibpm_routes *routes, uint64_t guid);
 
-/* The number of the port by which that node sends to the LID, or one of the two that name none. */
-static inline unsigned ibpm_route(const struct ibpm_routes *routes, uint32_t node, unsigned lid)
+/* The number of the port by which a switch sends to the LID, or one of the two that name none. */
+static inline unsigned ibpm_route_in(const struct ibpm_forwarding *table, unsigned lid)
 {
-	const struct ibpm_forwarding *table = &routes->of_node[node];
-
 	if (!table->entries)
 		return IBPM_ROUTE_UNKNOWN;
 	return lid < table->lid_count ? table->entries[lid] : IBPM_NO_ROUTE;
+}
+
+static inline unsigned ibpm_route(const struct ibpm_routes *routes, uint32_t node, unsigned lid)
+{
+	return ibpm_route_in(&routes->of_node[node], lid);
 }
 
 static inline bool ibpm_route_names_port(unsigned route)

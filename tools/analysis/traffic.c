@@ -13,8 +13,7 @@
 struct leaf {
 	uint32_t node;
 	uint32_t host;
-	bool is_unrouted;	    /* the way to it is not known */
-	struct ibpm_port_set feeds; /* of its endpoints */
+	bool is_unrouted; /* the way to it is not known */
 };
 
 struct walk {
@@ -54,17 +53,14 @@ static void note_dead_end(const struct walk *walk, uint32_t node)
 }
 
 /* False if the route is not known. One that ends at a dead link, or nowhere, is known. */
-static bool follow(struct walk *walk, struct leaf *from, uint32_t last, unsigned lid)
+static bool follow(struct walk *walk, const struct leaf *from, uint32_t last, unsigned lid)
 {
 	const struct ibpm_network *network = walk->network;
-	struct ibpm_port_set *feeds = walk->traffic->feeds, *before = &from->feeds;
 
 	for (uint32_t node = from->node, port; node != IBPM_NO_NODE; node = network->next[port]) {
 		unsigned route = ibpm_route(network->routes, node, lid);
 
 		walk->traffic->steps++;
-		if (feeds)
-			ibpm_port_set_add(before, route);
 		if (node == last || walk->seen[node] == walk->round)
 			break;
 		walk->seen[node] = walk->round;
@@ -79,7 +75,6 @@ static bool follow(struct walk *walk, struct leaf *from, uint32_t last, unsigned
 		if (port == IBPM_NO_PORT)
 			break;
 		mark(walk, port, IBPM_ROUTED);
-		before = feeds ? &feeds[port] : NULL;
 	}
 	return true;
 }
@@ -160,11 +155,6 @@ static void follow_all(struct walk *walk, const struct ibpm_endpoint *endpoints,
 	for (uint32_t i = 0; traffic->certainty && i < walk->leaf_count; i++)
 		if (walk->leaves[i].is_unrouted)
 			mark_shortest_paths_to(walk, &walk->leaves[i]);
-	for (const struct ibpm_endpoint *at = endpoints; traffic->feeds && at < end; at++)
-		if (is_on_a_switch(walk, *at))
-			traffic->feeds[at->port] =
-				walk->leaves[walk->leaf_of[walk->network->next[at->port]] - 1]
-					.feeds;
 }
 
 int ibpm_follow_traffic(struct ibpm_network *network, const struct ibpm_endpoint *endpoints,
@@ -187,27 +177,4 @@ int ibpm_follow_traffic(struct ibpm_network *network, const struct ibpm_endpoint
 	free(walk.leaf_of);
 	free(walk.seen);
 	return has_memory ? 0 : -1;
-}
-
-int ibpm_find_feeds(const struct ibpm_routes *routes, struct ibpm_port_set **feeds)
-{
-	size_t ports = routes->fabric->port_count, count = 0;
-	struct ibpm_endpoint *endpoints = calloc(ports + 1, sizeof(*endpoints));
-	struct ibpm_traffic traffic = { .feeds = calloc(ports + 1, sizeof(*traffic.feeds)) };
-	struct ibpm_network network;
-	int result =
-		ibpm_network_init(&network, routes) == 0 && endpoints && traffic.feeds ? 0 : -1;
-
-	for (uint32_t i = 0; result == 0 && i < ports; i++)
-		if (!ibpm_is_switch(&network, ibpm_snapshot_port(routes->fabric, i)->node))
-			endpoints[count++] = (struct ibpm_endpoint){ i, i };
-	if (result == 0)
-		result = ibpm_follow_traffic(&network, endpoints, count, &traffic);
-	ibpm_network_release(&network);
-	free(endpoints);
-	free(*feeds);
-	*feeds = result == 0 && !traffic.is_unrouted ? traffic.feeds : NULL;
-	if (!*feeds)
-		free(traffic.feeds);
-	return result;
 }

@@ -3,7 +3,6 @@
 #ifndef IBPM_ANALYSIS_TRAFFIC_H
 #define IBPM_ANALYSIS_TRAFFIC_H
 
-#include "common/analysis/congestion.h"
 #include "tools/analysis/network.h"
 
 struct ibpm_endpoint {
@@ -19,10 +18,9 @@ struct ibpm_dead_end {
 
 /* The caller sets the arrays that it wants, and zeroes them. */
 struct ibpm_traffic {
-	uint8_t *certainty;	     /* for each port, that it sends some of it */
-	struct ibpm_port_set *feeds; /* for each port, by which the next switch passes that on */
-	uint8_t *crossings;	     /* see ibpm_route_is_used() */
-	bool is_unrouted;	     /* some route is not known */
+	uint8_t *certainty; /* for each port, that it sends some of it */
+	uint8_t *crossings; /* see ibpm_route_is_used() */
+	bool is_unrouted;   /* some route is not known */
 	struct ibpm_dead_end dead_end;
 	uint64_t steps; /* a measure of the work, which each call adds to */
 };
@@ -30,9 +28,6 @@ struct ibpm_traffic {
 /* -1 if out of memory. */
 int ibpm_follow_traffic(struct ibpm_network *network, const struct ibpm_endpoint *endpoints,
 			size_t count, struct ibpm_traffic *traffic);
-
-/* Replaces `*feeds` by those of all hosts' traffic, or by NULL if some route is not known. */
-int ibpm_find_feeds(const struct ibpm_routes *routes, struct ibpm_port_set **feeds);
 
 static inline size_t ibpm_crossing_bit(const struct ibpm_network *network, uint32_t node,
 				       unsigned lid)

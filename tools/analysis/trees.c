@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "tools/analysis/traffic.h"
+#include "tools/analysis/feeds.h"
 #include "tools/analysis/trees.h"
 
 /* A host that sends or receives this share of its link is taking part. */

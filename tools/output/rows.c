@@ -205,7 +205,7 @@ void ibpm_put_finding(struct ibpm_table *table, const struct ibpm_link_finding *
 	ibpm_table_integer_if(table, finding->since_ns, finding->since_ns);
 	ibpm_table_integer_if(table, finding->until_ns, finding->until_ns);
 	ibpm_table_integer_if(table, finding->times, finding->times);
-	ibpm_table_integer(table, finding->problem < IBPM_LINK_REBOOTED && !finding->until_ns);
+	ibpm_table_integer(table, ibpm_is_lasting_fault(finding));
 }
 
 void ibpm_add_cable_columns(struct ibpm_table *table)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "tools/dashboard/server/cable.h"
+#include "tools/output/messages.h"
 #include "tools/output/rows.h"
 #include "tools/query/drops.h"
 #include "tools/query/links.h"
@@ -139,21 +140,77 @@ static int find_present_problems(struct ibpm_api_call *call, struct ibpm_link_fi
 	return result;
 }
 
+/* A cable counts once, however much is wrong with it. */
+static int64_t count_faulty_cables(const struct ibpm_snapshot *fabric,
+				   const struct ibpm_link_findings *findings)
+{
+	bool *is_counted = ibpm_need(calloc((size_t)fabric->port_count + 1, sizeof(*is_counted)));
+	int64_t count = 0;
+
+	for (size_t i = 0; i < findings->count; i++) {
+		struct ibpm_end end = findings->items[i].cable.end;
+		uint32_t index = ibpm_snapshot_find(fabric, end.guid, end.port);
+
+		if (index == IBPM_NO_PORT || !ibpm_is_lasting_fault(&findings->items[i]))
+			continue;
+		count += !is_counted[index];
+		is_counted[index] = true;
+	}
+	free(is_counted);
+	return count;
+}
+
+static void put_faults_first(struct ibpm_api_call *call, const struct ibpm_snapshot *fabric,
+			     const struct ibpm_link_findings *findings)
+{
+	static const struct ibpm_column columns[] = { { "faulty_cables", NULL, IBPM_AS_NUMBER } };
+	int64_t cables = count_faulty_cables(fabric, findings);
+
+	IBPM_API_COLUMNS(call, columns);
+	for (int is_fault = 1; is_fault >= 0; is_fault--) {
+		for (size_t i = 0; i < findings->count; i++) {
+			if (ibpm_is_lasting_fault(&findings->items[i]) != is_fault ||
+			    !ibpm_api_row(call))
+				continue;
+			ibpm_put_finding(call->table, &findings->items[i]);
+			ibpm_table_integer(call->table, cables);
+		}
+	}
+}
+
 int ibpm_route_problems(struct ibpm_api_call *call)
 {
+	int by_fault =
+		ibpm_api_choice(call, "order", (const char *const[]){ "kind", "faults", NULL });
 	struct ibpm_link_findings findings = { 0 };
 	struct ibpm_past past = { 0 };
-	int result = ibpm_api_text(call, "since") || ibpm_api_text(call, "until")
-			     ? ibpm_query_links(call->api->db, call->span, NULL, &past, &findings,
-						&call->error)
-			     : find_present_problems(call, &findings);
+	int result;
+
+	if (by_fault < 0)
+		return -1;
+	result = ibpm_api_text(call, "since") || ibpm_api_text(call, "until")
+			 ? ibpm_query_links(call->api->db, call->span, NULL, &past, &findings,
+					    &call->error)
+			 : find_present_problems(call, &findings);
 
 	ibpm_add_finding_columns(call->table, true);
-	for (size_t i = 0; result == 0 && i < findings.count && ibpm_api_row(call); i++)
+	if (result == 0 && by_fault)
+		put_faults_first(call, past.fabric ? past.fabric : call->api->view.fabric,
+				 &findings);
+	for (size_t i = 0; result == 0 && !by_fault && i < findings.count && ibpm_api_row(call);
+	     i++)
 		ibpm_put_finding(call->table, &findings.items[i]);
 	free(findings.items);
 	ibpm_past_release(&past);
 	return result;
+}
+
+static bool has_waiting_port(const struct ibpm_fabric_view *view)
+{
+	for (uint32_t i = 0; i < view->fabric->port_count; i++)
+		if (view->loads[i].wait >= IBPM_DEFAULT_MIN_WAIT)
+			return true;
+	return false;
 }
 
 static int find_last_trees(struct ibpm_api_call *call, struct ibpm_past_congestion *found)
@@ -163,6 +220,8 @@ static int find_last_trees(struct ibpm_api_call *call, struct ibpm_past_congesti
 
 	if (ibpm_api_load_view(call) < 0)
 		return -1;
+	if (!has_waiting_port(view))
+		return 0;
 	*trees = (struct ibpm_trees){ .fabric = view->fabric,
 				      .min_wait = IBPM_DEFAULT_MIN_WAIT,
 				      .routes = &found->routes.routes };

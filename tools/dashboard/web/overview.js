@@ -38,12 +38,9 @@ function portsFigure({ end_ports: ports, end_ports_missed: missed }) {
     missed > 0);
 }
 
-/**
- * A cable counts once, however much is wrong with it.
- * @param {Answer} problems
- */
+/** @param {Answer} problems */
 function faultsFigure({ rows, unread }) {
-  const cables = new Set(rows.filter(row => row.fault).map(row => `${row.guid}:${row.port}`)).size;
+  const cables = rows.length && rows[0].faulty_cables;
   if (unread) return figure('–', UNREAD);
   return figure(cables ? plural(cables, 'cable') : 'None', 'down, flapping or degraded',
     cables > 0);
@@ -61,8 +58,7 @@ function tiles(status, problems, latest) {
 
 /** @param {Answer} problems */
 function problemCard(problems) {
-  const rows = [...problems.rows].sort((a, b) => b.fault - a.fault);
-  return tableCard('Links with a problem', { ...problems, rows, most: ROWS }, [
+  return tableCard('Links with a problem', { ...problems, most: ROWS }, [
     ['Problem', 'problem', row => html('span', { class: row.fault ? 'bad' : '' }, row.problem)],
     CABLE_COLUMN,
     ['Detail', 'detail', detail],
@@ -83,7 +79,7 @@ function ranking(title, ports, metric) {
 export async function overview(status) {
   const [problems, busiest, waiting, roots, series, errors, open, closed, events, alerts] =
     await Promise.all([
-      ask('problems', { limit: 100000 }),
+      ask('problems', { order: 'faults', limit: 200 }),
       ask('ports', { sort: 'utilisation', limit: ROWS }),
       ask('ports', { sort: 'wait', limit: ROWS }),
       askRoots(ROWS),
