@@ -32,7 +32,7 @@ static struct ibpm_short_text format_time(int64_t time_ns, bool is_local)
 {
 	time_t seconds = (time_t)(time_ns / IBPM_SECOND);
 	struct ibpm_short_text result = { "" };
-	struct tm fields;
+	struct tm fields = { 0 };
 
 	if ((is_local ? localtime_r : gmtime_r)(&seconds, &fields))
 		strftime(result.text, sizeof(result.text),

@@ -25,7 +25,7 @@ struct counting {
  * Errors go by the ids of periods, because their times may repeat after a step of the clock. Those
  * that were merged with later ones go to the last point.
  */
-static struct ibpm_point *point_of(struct stretch all, int64_t period)
+static size_t point_of(struct stretch all, int64_t period)
 {
 	size_t low = 0, high = all.count - 1;
 
@@ -37,13 +37,13 @@ static struct ibpm_point *point_of(struct stretch all, int64_t period)
 		else
 			high = middle;
 	}
-	return &all.points[low];
+	return low;
 }
 
 static void add_rise(void *context, const struct ibpm_stored_rise *rise)
 {
 	const struct counting *counting = context;
-	struct ibpm_point *point = point_of(counting->all, rise->period);
+	struct ibpm_point *point = &counting->all.points[point_of(counting->all, rise->period)];
 	struct ibpm_cabling *cabling =
 		&counting->cablings[ibpm_find_port_id(&counting->both_ends, rise->port) -
 				    counting->both_ends.ids];

@@ -250,7 +250,7 @@ static bool load_from_cache(struct ibpm_past *past, struct ibpm_db *db, struct i
 	int64_t reads_left = MOST_READ_AGAIN(db->cache->past.last_id);
 
 	*past = ibpm_past_copy(&db->cache->past, db);
-	if (ibpm_sql_failed(&db->sql))
+	if (!past->fabric || !past->changed_ns || !past->index)
 		return false;
 	ibpm_db_bind(row, ":sweep", db->cache->sweep);
 	while (ibpm_db_next(db, row))
@@ -285,14 +285,17 @@ static bool update_cache(struct ibpm_past_cache *cache, struct ibpm_db *db)
 int ibpm_past_load(struct ibpm_past *past, struct ibpm_db *db, struct ibpm_span span,
 		   struct ibpm_error *error)
 {
-	*past = (struct ibpm_past){ 0 };
+	struct ibpm_past copy = { 0 };
+
 	ibpm_db_begin(db);
-	if (!db->cache || !update_cache(db->cache, db) || !load_from_cache(past, db, span)) {
-		ibpm_past_release(past);
+	if (db->cache && update_cache(db->cache, db) && load_from_cache(&copy, db, span)) {
+		*past = copy;
+	} else {
+		ibpm_past_release(&copy);
 		if (allocate(past, db, ibpm_last_port_id(db)))
 			read_ports(past, db, span);
 	}
-	if (!ibpm_sql_failed(&db->sql) && span.since_ns < span.until_ns)
+	if (past->index && !ibpm_sql_failed(&db->sql) && span.since_ns < span.until_ns)
 		read_changes(past, db, span);
 	return ibpm_db_end(db, error);
 }

@@ -6,6 +6,7 @@
 #include "common/util/files.h"
 #include "perfmgr/consumers/windows/storage.h"
 
+/* NOLINTNEXTLINE(misc-redundant-expression): they are equal today */
 _Static_assert(IBPM_MAX_WINDOW_SIZE <= IBPM_MAX_ANSWER, "both edges go into one answer");
 
 #define MAX_EDGE_SIZE (IBPM_MAX_WINDOW_SIZE / 2 - (1 << 20))

@@ -2,8 +2,8 @@
 // The tables that several pages have: errors, events, incidents and the roots of congestion.
 import { ask } from './api.js';
 import { html } from './dom.js';
-import { percent, quantity } from './format.js';
-import { cableLink, cableName, choices, timeCell } from './parts.js';
+import { percent, quantity, rate } from './format.js';
+import { badge, cableLink, cableName, choices, timeCell } from './parts.js';
 import { addressOf, parameter } from './place.js';
 import { tableCard } from './table.js';
 
@@ -17,6 +17,15 @@ const SEVERITIES = ['info', 'warning', 'critical'];
 
 /** @type {Column} */
 export const CABLE_COLUMN = ['Cable', cableName, row => cableLink(row), 'wide'];
+
+/** @type {Column[]} for the rows of ports */
+export const LOAD_COLUMNS = [
+  ['Sends', 'xmit_bytes_per_s', row => rate(row.xmit_bytes_per_s), 'number'],
+  ['Receives', 'rcv_bytes_per_s', row => rate(row.rcv_bytes_per_s), 'number'],
+  ['Utilisation', 'cable_utilisation', row => badge('utilisation', row.cable_utilisation),
+    'number'],
+  ['Waits (est.)', 'cable_wait', row => badge('wait', row.cable_wait), 'number'],
+];
 
 /** @param {string} title @param {Rows} errors @param {Column[]} more */
 export function errorCard(title, errors, ...more) {

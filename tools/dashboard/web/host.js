@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause
 // A host, with its rails side by side.
 import { ask } from './api.js';
+import { LOAD_COLUMNS } from './cards.js';
 import { html } from './dom.js';
-import { plural, rate } from './format.js';
+import { plural } from './format.js';
 import { askHistory, historyCards } from './history.js';
 import { badge, endNames, linkState, nameOf, nodeLink } from './parts.js';
 import { addressOf, parameter } from './place.js';
@@ -33,11 +34,7 @@ export async function host(status) {
           row.peer_guid ? endNames(row)[1] : 'unknown')],
       ['Link', 'bytes_per_s', linkState],
       ['LID', 'lid', row => String(row.lid || '–'), 'number'],
-      ['Sends', 'xmit_bytes_per_s', row => rate(row.xmit_bytes_per_s), 'number'],
-      ['Receives', 'rcv_bytes_per_s', row => rate(row.rcv_bytes_per_s), 'number'],
-      ['Utilisation', 'cable_utilisation', row => badge('utilisation', row.cable_utilisation),
-        'number'],
-      ['Waits (est.)', 'cable_wait', row => badge('wait', row.cable_wait), 'number'],
+      ...LOAD_COLUMNS,
       ['Errors at the host', 'errors', row => badge('errors', row.errors), 'number'],
       ['Errors at the switch', 'peer_errors', row => badge('errors', row.peer_errors), 'number'],
     ]),

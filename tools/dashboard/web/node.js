@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause
 // A switch with its ports as a grid or a table, or any other node.
 import { ask } from './api.js';
-import { CABLE_COLUMN } from './cards.js';
+import { CABLE_COLUMN, LOAD_COLUMNS } from './cards.js';
 import { html } from './dom.js';
-import { METRICS, level, rate } from './format.js';
+import { METRICS, level } from './format.js';
 import { askHistory, historyCards } from './history.js';
 import { badge, cableName, card, choices, chosenMetric, download, hostLink, legend, linkRate,
   linkState, metricChoices, nameOf, portTitle } from './parts.js';
@@ -35,11 +35,7 @@ function list(ports, tools) {
   return tableCard('Ports', ports, [
     CABLE_COLUMN,
     ['Link', 'bytes_per_s', linkState],
-    ['Sends', 'xmit_bytes_per_s', row => rate(row.xmit_bytes_per_s), 'number'],
-    ['Receives', 'rcv_bytes_per_s', row => rate(row.rcv_bytes_per_s), 'number'],
-    ['Utilisation', 'cable_utilisation', row => badge('utilisation', row.cable_utilisation),
-      'number'],
-    ['Waits (est.)', 'cable_wait', row => badge('wait', row.cable_wait), 'number'],
+    ...LOAD_COLUMNS,
     ['Errors here', 'errors', row => badge('errors', row.errors), 'number'],
     ['Errors at the far end', 'peer_errors', row => badge('errors', row.peer_errors), 'number'],
   ], '', tools);
