@@ -21,11 +21,23 @@ TIMER = """new MutationObserver(() => {
 
 
 def load_ms(browser: Browser, address: str) -> float:
-    browser.open(address)
+    """It waits within the page, since polling would take one of few cores from it."""
+    browser.driver.get(address)
+    drawn_at = browser.driver.execute_async_script(
+        "const wait = () => window.drawnAt ? arguments[0](drawnAt) : setTimeout(wait, 50); wait()")
     if "cannot be shown" in browser.driver.title or browser.console_errors():
         raise HarnessError(f"{address}: {browser.texts('main')}")
-    return float(browser.driver.execute_async_script(
-        "const wait = () => window.drawnAt ? arguments[0](drawnAt) : setTimeout(wait, 10); wait()"))
+    return float(drawn_at)
+
+
+def follow_ms(browser: Browser, page: str) -> float:
+    """From a link within the dashboard until that page has been drawn."""
+    return float(browser.driver.execute_async_script("""
+        const start = performance.now(), done = arguments[1];
+        new MutationObserver(() => document.querySelector('main[aria-busy=false]') &&
+          requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)))
+        ).observe(document, { subtree: true, attributeFilter: ['aria-busy'] });
+        location.hash = arguments[0]""", f"/{page}"))
 
 
 def addresses(topology: Topology) -> dict[str, str]:
@@ -36,7 +48,8 @@ def addresses(topology: Topology) -> dict[str, str]:
             "host": f"host?name={hosts[0]}", "cable": f"link?guid={switch}&port=1",
             "events": "events?", "events of a host": f"events?text={hosts[-1]}",
             "windows": "windows?", "running window": f"windows?name={WINDOW}",
-            "job": f"job?hosts={','.join(hosts[:WINDOW_HOSTS])}"}
+            "job": f"job?hosts={','.join(hosts[1000:][:WINDOW_HOSTS] or hosts[-4:])}",
+            "congested job": f"job?hosts={','.join(hosts[:WINDOW_HOSTS])}"}
 
 
 def time_pages(run: Run, topology: Topology, database: Path,
@@ -45,15 +58,20 @@ def time_pages(run: Run, topology: Topology, database: Path,
               f"since={time.time() - 5400:.0f}&until={time.time() - 1800:.0f}"}
     with (Browser(run.folder / "browser") as browser,
           Dashboard(run.installation, database, run.folder) as dashboard):
+        browser.hold_refreshes()
         browser.driver.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": TIMER})
         for (name, page), (span, query) in itertools.product(addresses(topology).items(),
                                                              ranges.items()):
-            times = []
+            followed, loaded = [], []
             for _ in range(3):
+                browser.open(f"{dashboard.address}#/nowhere")
+                move_on()
+                followed.append(follow_ms(browser, f"{page}&{query}"))
                 browser.driver.get("about:blank")
                 move_on()
-                times.append(load_ms(browser, f"{dashboard.address}#/{page}&{query}"))
-            yield Figure(f"{name}, {span}", median(times), "ms", TARGET_MS)
+                loaded.append(load_ms(browser, f"{dashboard.address}#/{page}&{query}"))
+            yield Figure(f"{name}, {span}: by a link", median(followed), "ms", TARGET_MS)
+            yield Figure("  loaded afresh", median(loaded), "ms", TARGET_MS)
 
 
 def pages(run: Run) -> Iterator[Figure]:

@@ -168,6 +168,9 @@ int ibpm_query_errors(struct ibpm_db *db, struct ibpm_span span, const struct ib
 	return ibpm_db_end(db, error);
 }
 
+/* Looking up more ports than this takes longer than it can save. */
+#define MOST_WANTED 1024
+
 struct totals {
 	int64_t *by_id;
 	int64_t last_port;
@@ -201,27 +204,49 @@ static void put_in_order(struct ibpm_db *db, const struct totals *totals,
 	}
 }
 
-int64_t *ibpm_query_rises(struct ibpm_db *db, struct ibpm_span span,
-			  const struct ibpm_snapshot *fabric, uint64_t counters,
-			  struct ibpm_error *error)
+static int64_t *query_rises(struct ibpm_db *db, struct ibpm_span span, struct ibpm_scope scope,
+			    uint64_t counters, struct ibpm_error *error)
 {
+	const struct ibpm_snapshot *fabric = scope.fabric;
 	int64_t *rises = ibpm_db_calloc(db, fabric->port_count, sizeof(*rises));
+	struct ibpm_port_ids ports;
 	struct totals totals;
 
 	ibpm_db_begin(db);
+	ports = both_ends(db, &scope);
 	totals.last_port = ibpm_last_port_id(db);
 	totals.by_id = ibpm_db_calloc(db, (size_t)totals.last_port, sizeof(*totals.by_id));
 	if (rises && totals.by_id) {
 		ibpm_find_rises(
 			db, &(struct ibpm_rise_search){ .span = ibpm_span_as_read(db, span, false),
+							.ports = scope.chosen ? &ports : NULL,
 							.counters = counters,
 							.each = add_to_total,
 							.context = &totals });
 		put_in_order(db, &totals, fabric, rises);
 	}
 	free(totals.by_id);
+	free(ports.ids);
 	if (ibpm_db_end(db, error) == 0)
 		return rises;
 	free(rises);
 	return NULL;
+}
+
+int64_t *ibpm_query_rises(struct ibpm_db *db, struct ibpm_span span,
+			  const struct ibpm_snapshot *fabric, uint64_t counters,
+			  struct ibpm_error *error)
+{
+	return query_rises(db, span, (struct ibpm_scope){ fabric, NULL }, counters, error);
+}
+
+int64_t *ibpm_query_rises_at(struct ibpm_db *db, struct ibpm_span span,
+			     const struct ibpm_snapshot *fabric, const bool *wanted,
+			     struct ibpm_error *error)
+{
+	struct ibpm_scope scope = { fabric, wanted };
+
+	if (ibpm_scope_count(&scope) > MOST_WANTED)
+		scope.chosen = NULL;
+	return query_rises(db, span, scope, UINT64_MAX, error);
 }

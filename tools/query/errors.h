@@ -30,5 +30,9 @@ int ibpm_query_errors(struct ibpm_db *db, struct ibpm_span span, const struct ib
 int64_t *ibpm_query_rises(struct ibpm_db *db, struct ibpm_span span,
 			  const struct ibpm_snapshot *fabric, uint64_t counters,
 			  struct ibpm_error *error);
+/* The same for all counters, and quicker, if only the `wanted` ports and their peers count. */
+int64_t *ibpm_query_rises_at(struct ibpm_db *db, struct ibpm_span span,
+			     const struct ibpm_snapshot *fabric, const bool *wanted,
+			     struct ibpm_error *error);
 
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/util/text.h"
+#include "event_db_plugins/sqlite/schema/schema.h"
 #include "tools/query/events.h"
 #include "tools/query/ports.h"
 
@@ -17,9 +18,10 @@ static const char first_sql[] = SELECT_EVENTS "WHERE time > :since AND time <= :
 					      " AND +id > :after ORDER BY +id";
 static const char later_sql[] = SELECT_EVENTS "WHERE +time > :since AND +time <= :until"
 					      " AND id > :after ORDER BY id";
-static const char newest_sql[] = SELECT_EVENTS
-	"WHERE +time > :since AND +time <= :until"
-	" AND id >= (SELECT min(+id) FROM event WHERE time > :since) ORDER BY id DESC";
+#define SELECT_NEWEST(condition)                             \
+	SELECT_EVENTS                                        \
+	"WHERE +time > :since AND +time <= :until" condition \
+	" AND id >= (SELECT min(+id) FROM event WHERE time > :since) ORDER BY id DESC"
 
 enum {
 	ID,
@@ -131,7 +133,12 @@ int ibpm_query_newest_events(struct ibpm_db *db, const struct ibpm_event_query *
 	size_t count = 0;
 
 	ibpm_db_begin(db);
-	row = ibpm_db_query(db, newest_sql, &query->span);
+	row = ibpm_db_query(
+		db,
+		query->types & (IBPM_BIT(IBPM_EVENT_PORT_ERROR) | IBPM_BIT(IBPM_EVENT_TRAP))
+			? SELECT_NEWEST("")
+			: SELECT_NEWEST(" AND " IBPM_SQL_IS_OF_NOTE),
+		&query->span);
 	while (ids && count <= most && ibpm_db_next(db, row))
 		if (is_wanted(query, row, context))
 			ids[count++] = ibpm_db_count(row, ID);

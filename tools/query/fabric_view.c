@@ -11,7 +11,6 @@ void ibpm_fabric_view_release(struct ibpm_fabric_view *view)
 	free(view->hosts.nodes);
 	free(view->rates);
 	free(view->loads);
-	free(view->congestion);
 	memset(view, 0, sizeof(*view));
 }
 
@@ -39,9 +38,7 @@ static void fill(struct ibpm_fabric_view *view, struct ibpm_db *db, struct ibpm_
 	view->fabric = past->fabric;
 	past->fabric = NULL;
 	view->loads = ibpm_port_loads(view->fabric, view->rates);
-	if (view->loads)
-		view->congestion = ibpm_find_congestion(view->loads, count, IBPM_DEFAULT_MIN_WAIT);
-	if (!view->congestion)
+	if (!view->loads)
 		ibpm_sql_fail(&db->sql, "out of memory");
 }
 

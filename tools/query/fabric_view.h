@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The fabric at a span's end, with each port's rates in the last period and where congestion
- * starts. */
+/* The fabric at a span's end, with each port's rates in the last period. */
 #ifndef IBPM_QUERY_FABRIC_VIEW_H
 #define IBPM_QUERY_FABRIC_VIEW_H
 
@@ -15,7 +14,6 @@ struct ibpm_fabric_view {
 	struct ibpm_hosts hosts;
 	struct ibpm_rates *rates;
 	struct ibpm_port_load *loads;
-	struct ibpm_port_congestion *congestion;
 	struct ibpm_period period; /* its id is 0 if the span has none, and all rates are unknown */
 	int64_t until_ns, newest_sweep, newest_change;
 };

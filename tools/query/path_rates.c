@@ -55,8 +55,7 @@ struct ibpm_rates *ibpm_query_path_rates(struct ibpm_db *db, struct ibpm_span sp
 
 	ibpm_db_begin(db);
 	rates = find_means(db, span, ways);
-	errors = ibpm_query_rises(db, span, ways->fabric, ibpm_counters_of_kind(IBPM_KIND_ERROR),
-				  error);
+	errors = ibpm_query_rises_at(db, span, ways->fabric, ways->sends, error);
 	for (uint32_t i = 0; errors && rates && i < ways->fabric->port_count; i++)
 		if (errors[i] || rates[i].seconds > 0)
 			rates[i].errors = (double)errors[i];

@@ -47,10 +47,15 @@ bool ibpm_scope_has_incident(const struct ibpm_scope *scope, const struct ibpm_i
 void ibpm_scope_mark(const struct ibpm_scope *scope, const struct ibpm_snapshot *fabric,
 		     bool *flags)
 {
-	for (uint32_t i = 0; i < fabric->port_count; i++) {
-		const struct ibpm_port *port = ibpm_snapshot_port(fabric, i);
+	if (!scope->chosen)
+		memset(flags, true, fabric->port_count);
+	for (uint32_t i = 0; scope->chosen && i < scope->fabric->port_count; i++) {
+		const struct ibpm_port *port = ibpm_snapshot_port(scope->fabric, i);
+		uint32_t index = scope->chosen[i]
+					 ? ibpm_snapshot_find(fabric, port->guid, port->number)
+					 : IBPM_NO_PORT;
 
-		flags[i] |=
-			ibpm_scope_has(scope, (struct ibpm_end){ port->guid, port->number, NULL });
+		if (index != IBPM_NO_PORT)
+			flags[index] = true;
 	}
 }

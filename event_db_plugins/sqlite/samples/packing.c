@@ -208,18 +208,25 @@ bool ibpm_sql_row_is_sound(const struct ibpm_sql_row *row, size_t size)
 	return size == strlen(row->slots) * row->stride;
 }
 
+/* Digits are two to a byte, the high one first. */
+static uint64_t read_digits(const uint8_t *record, unsigned digit, unsigned end)
+{
+	uint64_t value = digit % 2 && digit < end ? record[digit++ / 2] & 0xf : 0;
+
+	for (; digit + 1 < end; digit += 2)
+		value = 100 * value + (record[digit / 2] - 6U * (record[digit / 2] >> 4));
+	return digit < end ? 10 * value + (record[digit / 2] >> 4) : value;
+}
+
 static void read_record(const struct ibpm_sql_row *row, size_t slot, uint64_t *fields)
 {
-	size_t start = slot * row->stride;
-	unsigned digit = 0;
+	const uint8_t *record = row->data + slot * row->stride;
 
-	for (unsigned field = 0; field < field_count(row); field++) {
-		uint64_t value = 0;
+	for (unsigned field = 0, digit = 0, count = field_count(row); field < count; field++) {
+		unsigned end = end_of(row, field);
 
-		for (unsigned end = end_of(row, field); digit < end; digit++)
-			value = 10 * value +
-				(row->data[start + digit / 2] >> (digit % 2 ? 0 : 4) & 0xf);
-		fields[field] = value;
+		fields[field] = read_digits(record, digit, end);
+		digit = IBPM_MAX(digit, end);
 	}
 	for (unsigned way = 0; way < 2; way++) {
 		uint64_t *counts = &fields[COUNTS + way], *peaks = &fields[PEAKS + way];

@@ -120,6 +120,7 @@ static const char writers_tables[] =
 	"ALTER TABLE link ADD COLUMN lmc INTEGER;" /* NULL for 0 */
 	"ALTER TABLE port ADD COLUMN label TEXT;" /* for the views; it follows from `model` */
 	"CREATE INDEX event_of_window ON event(id) WHERE type = 'window';"
+	"CREATE INDEX event_of_note ON event(id) WHERE " IBPM_SQL_IS_OF_NOTE ";"
 
 	/*
 	 * The wall clock stepped by `seconds`, or by an unknown time across a reboot, before

@@ -88,40 +88,59 @@ static bool is_listed(const struct ibpm_api_call *call, uint32_t index, int sort
 	       !ibpm_scope_has(scope, cable.peer);
 }
 
-/* When sorting by a metric, lists only ports whose cable has a figure above 0. */
-static int put_ports(struct ibpm_api_call *call, const int64_t *errors, int sort)
+/* When sorting by a metric, ranks only ports whose cable has a figure above 0. */
+static struct ranked *rank_ports(const struct ibpm_api_call *call, const int64_t *errors, int sort,
+				 size_t *count)
 {
 	const struct ibpm_fabric_view *view = &call->api->view;
-	struct ranked *ranking = calloc((size_t)view->fabric->port_count + 1, sizeof(*ranking));
-	size_t count = 0;
+	struct ranked *ranking =
+		ibpm_need(calloc((size_t)view->fabric->port_count + 1, sizeof(*ranking)));
 
-	if (!ranking)
-		return ibpm_fail(&call->error, "out of memory");
+	*count = 0;
 	for (uint32_t i = 0; i < view->fabric->port_count; i++) {
 		double value = sort ? ibpm_cable_metric(view, errors, i, sort - 1) : 1;
 
 		if (value > 0 && is_listed(call, i, sort))
-			ranking[count++] = (struct ranked){ value, i };
+			ranking[(*count)++] = (struct ranked){ value, i };
 	}
-	qsort(ranking, count, sizeof(*ranking), by_value);
-	IBPM_API_COLUMNS(call, port_columns);
-	for (size_t i = 0; i < count && ibpm_api_row(call); i++)
-		put_port(call, errors, ranking[i].index);
-	free(ranking);
-	return 0;
+	qsort(ranking, *count, sizeof(*ranking), by_value);
+	return ranking;
+}
+
+static int64_t *find_errors_of_rows(struct ibpm_api_call *call, const struct ranked *ranking,
+				    size_t count)
+{
+	const struct ibpm_snapshot *fabric = call->api->view.fabric;
+	bool *wanted = ibpm_need(calloc((size_t)fabric->port_count + 1, sizeof(*wanted)));
+	int64_t *errors;
+
+	for (size_t i = 0; i < IBPM_MIN(count, (size_t)call->rows_left); i++)
+		wanted[ranking[i].index] = true;
+	errors = ibpm_query_rises_at(call->api->db, call->span, fabric, wanted, &call->error);
+	free(wanted);
+	return errors;
 }
 
 int ibpm_route_ports(struct ibpm_api_call *call)
 {
 	int sort = ibpm_api_choice(call, "sort",
 				   (const char *const[]){ "port", IBPM_METRIC_NAMES, NULL });
-	int64_t *errors;
+	int64_t *errors = NULL;
+	struct ranked *ranking;
+	size_t count;
 	int result;
 
-	if (sort < 0 || ibpm_api_load_view(call) < 0 || ibpm_api_scope(call) < 0)
+	if (sort < 0 || ibpm_api_load_view(call) < 0 || ibpm_api_scope(call) < 0 ||
+	    (sort - 1 == IBPM_BY_ERRORS && !(errors = ibpm_api_errors_by_port(call))))
 		return -1;
-	errors = ibpm_api_errors_by_port(call);
-	result = errors ? put_ports(call, errors, sort) : -1;
+	ranking = rank_ports(call, errors, sort, &count);
+	if (!errors)
+		errors = find_errors_of_rows(call, ranking, count);
+	result = errors ? 0 : -1;
+	IBPM_API_COLUMNS(call, port_columns);
+	for (size_t i = 0; errors && i < count && ibpm_api_row(call); i++)
+		put_port(call, errors, ranking[i].index);
+	free(ranking);
 	free(errors);
 	return result;
 }

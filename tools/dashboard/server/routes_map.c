@@ -7,6 +7,7 @@
 #include "tools/analysis/host_roles.h"
 #include "tools/analysis/tiers.h"
 #include "tools/dashboard/server/cable.h"
+#include "tools/output/messages.h"
 
 #define HOSTS UINT32_MAX
 
@@ -19,13 +20,14 @@ int ibpm_route_switches(struct ibpm_api_call *call)
 		{ "congestion_roots", NULL, IBPM_AS_NUMBER },
 	};
 	const struct ibpm_fabric_view *view = &call->api->view;
+	struct ibpm_port_congestion *congestion;
 	uint8_t *tiers;
 
 	if (ibpm_api_load_view(call) < 0)
 		return -1;
-	tiers = ibpm_find_tiers(view->fabric);
-	if (!tiers)
-		return ibpm_fail(&call->error, "out of memory");
+	tiers = ibpm_need(ibpm_find_tiers(view->fabric));
+	congestion = ibpm_need(
+		ibpm_find_congestion(view->loads, view->fabric->port_count, IBPM_DEFAULT_MIN_WAIT));
 	IBPM_API_COLUMNS(call, columns);
 	for (uint32_t i = 0; i < view->fabric->node_count; i++) {
 		const struct ibpm_node *node = ibpm_snapshot_node(view->fabric, i);
@@ -35,7 +37,7 @@ int ibpm_route_switches(struct ibpm_api_call *call)
 			continue;
 		for (uint32_t port = node->first_port; port < node->first_port + node->port_count;
 		     port++)
-			roots += view->congestion[port].root == port;
+			roots += congestion[port].root == port;
 		ibpm_table_guid(call->table, node->guid);
 		ibpm_table_text(call->table, node->name);
 		/* It is a leaf to its hosts, even if it is cabled as a spine. */
@@ -44,6 +46,7 @@ int ibpm_route_switches(struct ibpm_api_call *call)
 		ibpm_table_integer(call->table, tiers[i]);
 		ibpm_table_integer(call->table, roots);
 	}
+	free(congestion);
 	free(tiers);
 	return 0;
 }
@@ -107,10 +110,10 @@ int ibpm_route_trunks(struct ibpm_api_call *call)
 		ibpm_api_choice(call, "metric", (const char *const[]){ IBPM_METRIC_NAMES, NULL });
 	const struct ibpm_fabric_view *view = &call->api->view;
 	struct trunk trunks[UINT8_MAX + 1];
-	int64_t *errors =
-		metric >= 0 && ibpm_api_load_view(call) == 0 ? ibpm_api_errors_by_port(call) : NULL;
+	int64_t *errors = NULL;
 
-	if (!errors)
+	if (metric < 0 || ibpm_api_load_view(call) < 0 ||
+	    (metric == IBPM_BY_ERRORS && !(errors = ibpm_api_errors_by_port(call))))
 		return -1;
 	IBPM_API_COLUMNS(call, columns);
 	for (uint32_t i = 0; i < view->fabric->node_count; i++) {

@@ -73,8 +73,8 @@ function draw(plan, trunks, metric) {
 /** @returns {Promise<import('./parts.js').Page>} */
 export async function map() {
   const metric = chosenMetric();
-  const [switches, trunks, roots] = await Promise.all([ask('switches', { limit: 100000 }),
-    ask('trunks', { metric, limit: 100000 }), askRoots(20)]);
+  const [roots, trunks, switches] = await Promise.all([askRoots(20),
+    ask('trunks', { metric, limit: 100000 }), ask('switches', { limit: 100000 })]);
   const tiers = arrange(switches.rows, trunks.rows, parameter('focus'));
   const back = html('a', { href: addressWith({ focus: null }) }, 'Whole fabric');
   const toPath = html('a', { href: addressOf('path') }, 'Path between two hosts');

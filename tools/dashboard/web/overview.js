@@ -77,12 +77,13 @@ function ranking(title, ports, metric) {
 
 /** @param {Row} status @returns {Promise<import('./parts.js').Page>} */
 export async function overview(status) {
-  const [problems, busiest, waiting, roots, series, errors, open, closed, events, alerts] =
+  // The slowest come first, since the server takes them in order.
+  const [roots, problems, busiest, waiting, series, errors, open, closed, events, alerts] =
     await Promise.all([
+      askRoots(ROWS),
       ask('problems', { order: 'faults', limit: 200 }),
       ask('ports', { sort: 'utilisation', limit: ROWS }),
       ask('ports', { sort: 'wait', limit: ROWS }),
-      askRoots(ROWS),
       ask('series'),
       ask('errors', { limit: ROWS }),
       ask('incidents', { state: 'open' }),
