@@ -33,6 +33,7 @@ event_db_plugins_sqlite_sqlite_la_SOURCES = \
 	event_db_plugins/sqlite/samples/sample.h \
 	event_db_plugins/sqlite/samples/write.c \
 	event_db_plugins/sqlite/samples/write.h \
+	event_db_plugins/sqlite/schema/indexes.h \
 	event_db_plugins/sqlite/schema/migrate.c \
 	event_db_plugins/sqlite/schema/migrate.h \
 	event_db_plugins/sqlite/schema/rounds.h \
@@ -85,4 +86,5 @@ tests_feeder_history_LDFLAGS = -Wl,--wrap=ibpm_wall_ns,--wrap=ibpm_mono_ns \
 	-Wl,--wrap=ibpm_hub_publish_table,--wrap=ibpm_requests_read_ports
 tests_feeder_history_LDADD = perfmgr/libcore.la
 
-EXTRA_DIST += tests/fixtures tests/feeder/__init__.py tests/feeder/readings.py
+EXTRA_DIST += tests/fixtures tests/feeder/__init__.py tests/feeder/incidents.py \
+	tests/feeder/readings.py tests/feeder/table.py

@@ -42,6 +42,7 @@ def test_a_file_includes_only_from_its_own_folder_and_those_before_it():
 def test_plugins_and_the_command_know_nothing_of_the_managers_insides():
     allowed = {"event_db_plugins": ("event_db_plugins/", "common/util/"),
                "tools": ("tools/", "common/", "event_db_plugins/sqlite/samples/read.h",
+                         "event_db_plugins/sqlite/schema/indexes.h",
                          "event_db_plugins/sqlite/schema/routing.h",
                          "event_db_plugins/sqlite/schema/rounds.h"),
                "reader": ("common/",)}

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/util/text.h"
-#include "event_db_plugins/sqlite/schema/schema.h"
+#include "event_db_plugins/sqlite/schema/indexes.h"
 #include "tools/query/events.h"
 #include "tools/query/ports.h"
 

@@ -11,9 +11,6 @@
 /* A port's id has this many bits. */
 #define IBPM_SQL_PORT_BITS 20
 
-/* Most events are of these two types, so the others have an index for a query that says this. */
-#define IBPM_SQL_IS_OF_NOTE "type NOT IN ('port_error', 'trap')"
-
 /* Estimated bytes, with indexes, of a period without its samples and an event without its text. */
 #define IBPM_SQL_PERIOD_BYTES 480
 #define IBPM_SQL_EVENT_BYTES 220

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* What version 2 adds. The rows of version 1 stay as they are, until they are merged or deleted. */
+#include "event_db_plugins/sqlite/schema/indexes.h"
 #include "event_db_plugins/sqlite/schema/schema.h"
 
 /* clang-format off */

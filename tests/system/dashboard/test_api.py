@@ -148,7 +148,9 @@ def test_it_serves_a_copy_as_a_user_who_can_write_nothing(manager, installation,
     public = Installation(shutil.copytree(installation.prefix, folder / "stage", symlinks=True))
     with Dashboard(public, copy, folder, user=54321, group=54321, extra_groups=[]) as dashboard:
         assert len(dashboard.api("ports")) == len(manager.topology.links)
-        assert "Dygraph" in dashboard.request("/dygraph.js").text
+        assert "<main" in dashboard.request("/").text
+        has_charts = (public.prefix / "share/ibpm/dashboard/dygraph.js").exists()  # not in the RPMs
+        assert ("Dygraph" in dashboard.request("/dygraph.js").text) == has_charts
     assert copy.read_bytes() == before
 
 

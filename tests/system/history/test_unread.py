@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """A report says what was not read, and one that was wholly read stays quiet."""
+import re
 import signal
 import time
 
@@ -23,7 +24,8 @@ def warnings(past, **times):
     said = past.warnings("errors", **times)
     for route, words in REPORTS.items():
         assert past.warnings(*words, **times) == past.api_warnings(route, **times) == said, route
-    assert past.api("status", **times)[0]["warning"] == ("; ".join(said) or None)
+    zoned = [re.sub(r":\d\d:\d\d", r"\g<0> +0000", line) for line in said]
+    assert past.api("status", **times)[0]["warning"] == ("; ".join(zoned) or None)
     return said
 
 

@@ -33,7 +33,7 @@ def test_a_dead_leaf_is_one_incident_and_one_page(topology, start, pager):
     assert announced(manager, 2) == ["opened switch_down", "closed switch_down"]
     (past,) = manager.incidents("--since", "1h")
     assert past["closed"] > past["opened"]
-    assert past == {**incident, "state": "closed", "closed": past["closed"]}
+    assert past == {**incident, "state": "closed", "closed": past["closed"], "problem": False}
 
 
 def test_a_leaf_whose_cables_go_one_by_one_is_still_one(topology, start):
@@ -181,7 +181,7 @@ def test_one_rail_is_rail_down_and_keeps_its_incident_over_a_reboot(topology, ma
     assert kinds(manager) == ["hosts_down", "rail_down"]
     plug(manager, *others)
     assert only(manager, "rail_down") == {**incident, "state": "acknowledged",
-                                          "note": "HCA ordered"}
+                                          "note": "HCA ordered", "problem": False}
 
     pull(manager, others[0])
     worse = only(manager, "rail_down")
