@@ -72,6 +72,21 @@ bool ibpm_file_changed(const char *path, struct stat *seen)
 	       before.st_ctim.tv_nsec != seen->st_ctim.tv_nsec;
 }
 
+bool ibpm_file_edited(const char *path, struct stat *seen)
+{
+	struct stat now = *seen;
+	bool is_first = !seen->st_ino && !seen->st_size;
+	int64_t age;
+
+	if (!ibpm_file_changed(path, &now))
+		return false;
+	age = ibpm_wall_ns() - (now.st_ctim.tv_sec * IBPM_SECOND + now.st_ctim.tv_nsec);
+	if (!is_first && now.st_size == 0 && llabs(age) < IBPM_SECOND)
+		return false;
+	*seen = now;
+	return true;
+}
+
 bool ibpm_file_has_magic(int fd, const char magic[8])
 {
 	char start[8];

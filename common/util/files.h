@@ -48,6 +48,8 @@ int ibpm_file_keep_aside(const char *path, struct ibpm_error *error);
 
 /* True if the file differs from `seen`, which it updates. Zero `seen` first. `path` may be NULL. */
 bool ibpm_file_changed(const char *path, struct stat *seen);
+/* The same for a file that people edit. Saving empties it for a moment, which is no change. */
+bool ibpm_file_edited(const char *path, struct stat *seen);
 
 /* Whether the file begins with these bytes. If it has others, errno is EBADMSG. */
 bool ibpm_file_has_magic(int fd, const char magic[8]);

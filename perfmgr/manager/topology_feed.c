@@ -37,7 +37,7 @@ static void follow_name_map(struct ibpm_topology_feed *feed, const char *path, s
 	struct ibpm_name_map *names = NULL;
 	struct ibpm_error error;
 
-	if (!ibpm_file_changed(path, &feed->names_file))
+	if (!ibpm_file_edited(path, &feed->names_file))
 		return;
 	if (path)
 		names = ibpm_name_map_read(path, log_warning, log, &error);
@@ -58,7 +58,7 @@ static void follow_models(struct ibpm_topology_feed *feed, const char *path, str
 	struct ibpm_switch_models *models = NULL;
 	struct ibpm_error error;
 
-	if (!ibpm_file_changed(path, &feed->models_file))
+	if (!ibpm_file_edited(path, &feed->models_file))
 		return;
 	feed->changed = true;
 	if (path && !(models = ibpm_switch_models_read(path, &error))) {

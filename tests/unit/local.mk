@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
 if HAVE_CMOCKA
-unit_tests = tests/unit/test_link tests/unit/test_text
+unit_tests = tests/unit/test_files tests/unit/test_link tests/unit/test_text
 unit_tests += tests/unit/test_addressing tests/unit/test_clearing tests/unit/test_counts \
 	tests/unit/test_histories tests/unit/test_loss tests/unit/test_restarts tests/unit/test_sums
 unit_tests += tests/unit/test_when
@@ -31,6 +31,9 @@ tests_agent_libagent_la_SOURCES = \
 	tests/agent/smps.h
 tests_agent_libagent_la_CPPFLAGS = $(private_cppflags) $(JANSSON_CFLAGS)
 agent_libs = tests/agent/libagent.la $(unit_libs)
+
+tests_unit_test_files_CPPFLAGS = $(unit_cppflags)
+tests_unit_test_files_LDADD = $(unit_libs)
 
 tests_unit_test_link_CPPFLAGS = $(unit_cppflags)
 tests_unit_test_link_LDADD = $(unit_libs)

@@ -134,7 +134,7 @@ static void follow_thresholds(struct ibpm_alerts *alerts, bool first)
 {
 	const char *path = alerts->services->option(alerts->services, "alerts.thresholds");
 
-	if (!ibpm_file_changed(path, &alerts->thresholds_file) && !first)
+	if (!ibpm_file_edited(path, &alerts->thresholds_file) && !first)
 		return;
 	alerts->rules_fault.text[0] = '\0';
 	ibpm_rules_default(&alerts->watch.rules, (unsigned)number(alerts, "alerts.wait_percent"));

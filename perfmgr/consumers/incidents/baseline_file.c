@@ -53,7 +53,7 @@ bool ibpm_baseline_file_follow(struct ibpm_baseline_file *file, const struct ibp
 	struct ibpm_error ignored;
 	char copy[PATH_MAX];
 
-	if (!ibpm_file_changed(path, &file->seen))
+	if (!ibpm_file_edited(path, &file->seen))
 		return false;
 	if (strcmp(services->option(services, "scope"), "local") == 0) {
 		ibpm_fail(&file->fault,
