@@ -111,6 +111,7 @@ def test_a_mute_stops_the_announcement_and_not_the_problem(topology, manager):
 
 def test_what_is_forgotten_is_green_keeps_its_history_and_may_come_back(topology, manager):
     port = topology.port("n06 HCA-1")
+    manager.sweep()  # history takes two readings, and the start may have made only one
     manager.ibpm("mark", "start", "job", "n01")
     epoch = manager.status()["epoch"]
     power_off(manager, "leaf02")
