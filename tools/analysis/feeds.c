@@ -19,8 +19,7 @@ struct flood {
 	struct ibpm_port_set *feeds;
 	struct destination *destinations;
 	size_t count, words; /* of destinations, and of a bitmap of them */
-	/* For each switch: the destinations whose packets reach it, and those that it has passed
-	 * on. */
+	/* For each switch: the destinations whose packets reach it, and those it has passed on. */
 	uint64_t *reached, *passed;
 	bool is_unrouted;
 };
@@ -45,7 +44,7 @@ static bool list_destinations(struct flood *flood)
 
 	for (uint32_t i = 0; i < fabric->port_count; i++) {
 		const struct ibpm_port *port = ibpm_snapshot_port(fabric, i);
-		unsigned end = IBPM_MIN(port->lid + (1U << (port->link.lmc & 7)), UINT16_MAX + 1U);
+		unsigned end = ibpm_end_of_lids(port);
 		uint32_t last = leaf_of(&flood->network, i);
 
 		flood->is_unrouted |= last != IBPM_NO_NODE && !port->lid;

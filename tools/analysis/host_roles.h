@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Tells management hosts from compute and storage hosts. Only their names can say which is which.
- */
+/* Tells management hosts from compute and storage hosts. Only their names show that. */
 #ifndef IBPM_ANALYSIS_HOST_ROLES_H
 #define IBPM_ANALYSIS_HOST_ROLES_H
 

@@ -39,6 +39,12 @@ static inline unsigned ibpm_route(const struct ibpm_routes *routes, uint32_t nod
 	return ibpm_route_in(&routes->of_node[node], lid);
 }
 
+/* One past the last of a port's LIDs, each of which has a route of its own. */
+static inline unsigned ibpm_end_of_lids(const struct ibpm_port *port)
+{
+	return IBPM_MIN(port->lid + (1U << (port->link.lmc & 7)), UINT16_MAX + 1U);
+}
+
 static inline bool ibpm_route_names_port(unsigned route)
 {
 	return route != IBPM_ROUTE_UNKNOWN && route != IBPM_NO_ROUTE;

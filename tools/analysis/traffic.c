@@ -88,7 +88,7 @@ static void follow_routes_to(struct walk *walk, struct ibpm_endpoint to)
 {
 	const struct ibpm_port *port = ibpm_snapshot_port(walk->network->fabric, to.port);
 	struct leaf *last = &walk->leaves[walk->leaf_of[walk->network->next[to.port]] - 1];
-	unsigned end = IBPM_MIN(port->lid + (1U << (port->link.lmc & 7)), UINT16_MAX + 1U);
+	unsigned end = ibpm_end_of_lids(port);
 	bool is_known = port->lid;
 
 	walk->destination = to.port;

@@ -18,8 +18,7 @@ struct ibpm_fabric_view {
 	int64_t until_ns, newest_sweep, newest_change;
 };
 
-/* Keeps what the view holds, if no sweep or link has been added since. Zero it before the first
- * call. */
+/* Keeps what the view holds, if no sweep or link has been added since. It starts as zeros. */
 int ibpm_fabric_view_load(struct ibpm_fabric_view *view, struct ibpm_db *db, struct ibpm_span span,
 			  struct ibpm_error *error);
 /* Returns the node's place among the hosts, or NULL if out of memory. */

@@ -106,13 +106,8 @@ static void add_samples(struct ibpm_db *db, const struct ibpm_period *period,
 {
 	struct reading reading = { point, period->time_ns };
 
-	/* Adjacent ids are read at once, since they share their rows. */
-	for (size_t first = 0, end = 1; first < ports->count; first = end++) {
-		while (end < ports->count && ports->ids[end] == ports->ids[end - 1] + 1)
-			end++;
-		ibpm_sql_read_samples(&db->samples, &period->stored, ports->ids[first],
-				      ports->ids[end - 1], add_sample, &reading);
-	}
+	ibpm_sql_read_samples_of(&db->samples, &period->stored, ports->ids, ports->count,
+				 add_sample, &reading);
 }
 
 static void add_peers(struct ibpm_db *db, int64_t port, struct stretch all)

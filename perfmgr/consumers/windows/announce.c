@@ -91,8 +91,7 @@ void ibpm_window_announce_edge(const struct ibpm_host *services, const char *nam
 	int64_t edge_ns = window->end ? window->head.stopped_ns : window->head.started_ns;
 
 	event.value = !window->end;
-	/* The database rounds a time a little, and must come to the same microsecond as the file.
-	 */
+	/* The database rounds times, and must come to the same microsecond as the file. */
 	event.time_ns = edge_ns / 1000 * 1000 + 500;
 	if (window->end)
 		say_totals(&event, window);

@@ -45,8 +45,7 @@ int ibpm_api_choice(struct ibpm_api_call *call, const char *name, const char *co
 			return i;
 		ibpm_text_append(allowed, sizeof(allowed), " %s", choices[i]);
 	}
-	call->status = 400;
-	return ibpm_fail(&call->error, "%s=%.64s: allowed:%s", name, value, allowed);
+	return IBPM_API_REFUSE(call, 400, "%s=%.64s: allowed:%s", name, value, allowed);
 }
 
 int ibpm_api_load_view(struct ibpm_api_call *call)
@@ -214,9 +213,8 @@ static int refuse_future(struct ibpm_api_call *call)
 	if (call->span.since_ns <=
 	    IBPM_MAX(ibpm_wall_ns(), ibpm_find_kept(call->api->db).span.until_ns))
 		return 0;
-	call->status = 400;
-	return ibpm_fail(&call->error, "the time from %s is in the future",
-			 ibpm_format_time(call->span.since_ns).text);
+	return IBPM_API_REFUSE(call, 400, "the time from %s is in the future",
+			       ibpm_format_time(call->span.since_ns).text);
 }
 
 static void run_route(struct ibpm_api_call *call, const struct route *route)

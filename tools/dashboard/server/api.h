@@ -39,8 +39,7 @@ struct ibpm_api_call {
 	struct ibpm_error error;
 };
 
-/* Loads the newest fabric, so that the first request need not. A failure is left to that request.
- */
+/* Loads the newest fabric, so that the first request need not. That one reports a failure. */
 void ibpm_api_prepare(struct ibpm_api *api);
 void ibpm_api_release(struct ibpm_api *api);
 /* Writes the answer, or sets a status other than 200 and the error. */
@@ -55,6 +54,9 @@ void ibpm_api_answer(struct ibpm_api_call *call, const char *route);
 const char *ibpm_api_text(const struct ibpm_api_call *call, const char *name);
 /* Returns the value's index in the NULL-terminated `choices`; 0 if the parameter is absent. */
 int ibpm_api_choice(struct ibpm_api_call *call, const char *name, const char *const *choices);
+/* Sets the HTTP status and the error, as ibpm_fail() does. Gives -1. */
+#define IBPM_API_REFUSE(call, code, ...) \
+	((call)->status = (code), ibpm_fail(&(call)->error, __VA_ARGS__))
 int ibpm_api_load_view(struct ibpm_api_call *call);
 /* Sets call->scope to the ports that the parameter `node` names, or those of `incident`. */
 int ibpm_api_scope(struct ibpm_api_call *call);

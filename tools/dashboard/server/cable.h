@@ -15,8 +15,7 @@ enum ibpm_metric {
 
 #define IBPM_METRIC_NAMES "utilisation", "wait", "errors"
 
-/* Returns NAN if the figure is unknown. `errors` is indexed by port, and is needed only for them.
- */
+/* Returns NAN if the figure is unknown. `errors` is by port; other metrics take NULL. */
 static inline double ibpm_cable_metric(const struct ibpm_fabric_view *view, const int64_t *errors,
 				       uint32_t index, enum ibpm_metric metric)
 {

@@ -267,8 +267,7 @@ int ibpm_http_start(struct ibpm_site *site, int listener, struct ibpm_error *err
 		.budget = IBPM_ANSWERS_BUDGET,
 	};
 
-	/* Otherwise each thread's heap would keep the memory of a large answer that has been sent.
-	 */
+	/* Otherwise each thread's heap would keep a large answer's memory after sending it. */
 	mallopt(M_MMAP_THRESHOLD, 2 * BLOCK_SIZE);
 	site->pool = ibpm_pool_create(&site->api, error);
 	if (!site->pool)

@@ -19,10 +19,8 @@ int ibpm_route_cable(struct ibpm_api_call *call)
 		IBPM_MAX(IBPM_MIN(call->span.until_ns, ibpm_wall_ns()) - 7 * IBPM_DAY, 0);
 	if (ibpm_api_scope(call) < 0)
 		return -1;
-	if (!call->scope.chosen || ibpm_scope_count(&call->scope) > MOST_PORTS) {
-		call->status = 400;
-		return ibpm_fail(&call->error, "node: name from 1 to %d ports", MOST_PORTS);
-	}
+	if (!call->scope.chosen || ibpm_scope_count(&call->scope) > MOST_PORTS)
+		return IBPM_API_REFUSE(call, 400, "node: name from 1 to %d ports", MOST_PORTS);
 	cables = ibpm_list_cables(&call->scope, call->span, &count);
 	if (!cables)
 		return ibpm_fail(&call->error, "out of memory");

@@ -107,10 +107,12 @@ static void put_point(void *context, const struct ibpm_point *point)
 static bool is_one_host(const struct ibpm_node *one, const struct ibpm_node *other)
 {
 	char hosts[2][IBPM_NAME_SIZE];
+	size_t length;
 
 	ibpm_host_of(one, hosts[0]);
 	ibpm_host_of(other, hosts[1]);
-	return one == other || strncasecmp(hosts[0], hosts[1], strcspn(hosts[0], ".")) == 0;
+	length = strcspn(hosts[0], ".");
+	return length == strcspn(hosts[1], ".") && strncasecmp(hosts[0], hosts[1], length) == 0;
 }
 
 /* Lists the chosen ports. Returns how many, or -1 if they are not all of one host. */
@@ -127,7 +129,7 @@ static int list_chosen(const struct ibpm_scope *scope, struct ibpm_end ends[MOST
 		node = ibpm_snapshot_node(scope->fabric,
 					  ibpm_snapshot_port(scope->fabric, i)->node);
 		first = first ? first : node;
-		if (count == MOST_PORTS || !is_one_host(first, node) || !is_one_host(node, first))
+		if (count == MOST_PORTS || !is_one_host(first, node))
 			return -1;
 		ends[count++] = ibpm_end_at(scope->fabric, i);
 	}
@@ -155,10 +157,8 @@ int ibpm_route_series(struct ibpm_api_call *call)
 	if (ibpm_api_scope(call) < 0)
 		return -1;
 	count = list_chosen(&call->scope, ends);
-	if (count < 0 || (call->scope.chosen && !count)) {
-		call->status = 400;
-		return ibpm_fail(&call->error, "node: a series is of one node, host or port");
-	}
+	if (count < 0 || (call->scope.chosen && !count))
+		return IBPM_API_REFUSE(call, 400, "node: a series is of one node, host or port");
 	steps.step_ns = choose_step(call->span, ibpm_find_kept(call->api->db));
 	ibpm_add_point_columns(call->table);
 	return ibpm_query_history(&steps, call->span, ends, (size_t)count, &call->error);

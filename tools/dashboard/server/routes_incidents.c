@@ -11,18 +11,15 @@ int ibpm_api_find_incident(struct ibpm_api_call *call, const char *parameter,
 	int64_t id = ibpm_parse_count(text);
 	int found;
 
-	if (id <= 0) {
-		call->status = 400;
-		return ibpm_fail(&call->error, "%s=%.64s: expected an incident's number", parameter,
-				 text);
-	}
+	if (id <= 0)
+		return IBPM_API_REFUSE(call, 400, "%s=%.64s: expected an incident's number",
+				       parameter, text);
 	found = ibpm_query_incident(call->api->db, id, call->span.until_ns, each, context,
 				    &call->error);
 	if (found)
 		return found < 0 ? -1 : 0;
-	call->status = 404;
-	return ibpm_fail(
-		&call->error,
+	return IBPM_API_REFUSE(
+		call, 404,
 		"there is no incident %s up to the end of this time, or it is no longer kept",
 		text);
 }

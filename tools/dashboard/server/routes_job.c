@@ -13,12 +13,6 @@ struct subject {
 	struct ibpm_unknown unknown;
 };
 
-static int refuse(struct ibpm_api_call *call, unsigned status, const char *reason)
-{
-	call->status = status;
-	return ibpm_fail(&call->error, "%s", reason);
-}
-
 static int find_hosts(struct ibpm_api_call *call, const char *hosts, struct subject *subject)
 {
 	int result = ibpm_query_known_scope(call->api->db, subject->span, 1, &hosts,
@@ -29,8 +23,8 @@ static int find_hosts(struct ibpm_api_call *call, const char *hosts, struct subj
 		call->status = 400;
 	if (result || !ibpm_scope_chooses_nothing(&subject->scope))
 		return result ? -1 : 0;
-	call->status = 404;
-	return ibpm_fail(&call->error, "none of the hosts is known: %s", subject->unknown.why.text);
+	return IBPM_API_REFUSE(call, 404, "none of the hosts is known: %s",
+			       subject->unknown.why.text);
 }
 
 static int take_measured_ports(struct ibpm_api_call *call, const struct ibpm_window_file *file,
@@ -57,14 +51,16 @@ static int take_run(struct ibpm_api_call *call, const struct ibpm_run *run, stru
 	const struct ibpm_window_head *head = &run->file.head;
 
 	if (!head->started_ns || (!head->stopped_ns && run->state != IBPM_RUN_RUNNING))
-		return refuse(call, 404, "the start or the end of that window is not known");
+		return IBPM_API_REFUSE(call, 404,
+				       "the start or the end of that window is not known");
 	subject->span.since_ns = head->started_ns;
 	if (head->stopped_ns)
 		subject->span.until_ns = IBPM_MAX(head->stopped_ns, head->started_ns);
 	if (run->has_file)
 		return take_measured_ports(call, &run->file, subject);
 	if (!run->hosts)
-		return refuse(call, 404, "that window's file is gone, and its hosts are not known");
+		return IBPM_API_REFUSE(call, 404,
+				       "that window's file is gone, and its hosts are not known");
 	return find_hosts(call, run->hosts, subject);
 }
 
@@ -73,11 +69,9 @@ static int find_window(struct ibpm_api_call *call, const char *name, struct subj
 	struct ibpm_runs runs;
 	int result = ibpm_api_runs_of(call, name, &runs);
 
-	if (result == 0 && !runs.count) {
-		call->status = 404;
-		result = ibpm_fail(&call->error, "window %s has no such run up to the range's end",
-				   name);
-	}
+	if (result == 0 && !runs.count)
+		result = IBPM_API_REFUSE(call, 404,
+					 "window %s has no such run up to the range's end", name);
 	if (result == 0)
 		result = take_run(call, runs.items, subject);
 	ibpm_runs_release(&runs);
@@ -89,11 +83,12 @@ static int find_subject(struct ibpm_api_call *call, struct subject *subject)
 	const char *hosts = ibpm_api_text(call, "hosts"), *window = ibpm_api_text(call, "window");
 
 	if (!hosts == !window)
-		return refuse(call, 400, "give either `hosts`, such as n[01-16], or `window`");
+		return IBPM_API_REFUSE(call, 400,
+				       "give either `hosts`, such as n[01-16], or `window`");
 	if ((hosts ? find_hosts(call, hosts, subject) : find_window(call, window, subject)) < 0)
 		return -1;
 	if (!ibpm_scope_has_host(&subject->scope))
-		return refuse(call, 400, IBPM_JOB_NEEDS_HOSTS);
+		return IBPM_API_REFUSE(call, 400, IBPM_JOB_NEEDS_HOSTS);
 	if (subject->span.until_ns >= ibpm_wall_ns())
 		subject->span.until_ns = IBPM_NEVER;
 	return 0;
@@ -107,8 +102,7 @@ static void print(struct ibpm_api_call *call, struct ibpm_job_report *report)
 		ibpm_put_job_findings(call->table, report);
 		return;
 	}
-	/* The one row has lists within it, which a table cannot hold. This keeps the table silent.
-	 */
+	/* The one row has lists, which a table cannot hold. This keeps the table silent. */
 	ibpm_table_json_lines(call->table);
 	putc('[', call->out);
 	ibpm_print_job(call->out, report, IBPM_FORMAT_JSON);

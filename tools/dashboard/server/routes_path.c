@@ -32,10 +32,9 @@ static bool *find_by_other_name(struct ibpm_api_call *call, const char *text)
 static int find_end(struct ibpm_api_call *call, const char *parameter, struct ibpm_path_end *end)
 {
 	end->text = ibpm_api_text(call, parameter);
-	if (!end->text) {
-		call->status = 400;
-		return ibpm_fail(&call->error, "%s is missing: name a host or a switch", parameter);
-	}
+	if (!end->text)
+		return IBPM_API_REFUSE(call, 400, "%s is missing: name a host or a switch",
+				       parameter);
 	if (ibpm_api_load_view(call) < 0)
 		return -1;
 	if (!ibpm_names_changed(call->api->db, call->span))

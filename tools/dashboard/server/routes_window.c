@@ -20,14 +20,11 @@ static int read_wanted(struct ibpm_api_call *call, const char *name, struct want
 	const char *run = ibpm_api_text(call, "run");
 
 	*wanted = (struct wanted){ .run = run ? ibpm_parse_count(run) : 0 };
-	if (!name || !ibpm_window_name_is_good(name)) {
-		call->status = 400;
-		return ibpm_fail(&call->error, IBPM_WINDOW_NAME_RULE);
-	}
-	if (run && wanted->run <= 0) {
-		call->status = 400;
-		return ibpm_fail(&call->error, "run=%.64s: expected a `run` of /api/windows", run);
-	}
+	if (!name || !ibpm_window_name_is_good(name))
+		return IBPM_API_REFUSE(call, 400, IBPM_WINDOW_NAME_RULE);
+	if (run && wanted->run <= 0)
+		return IBPM_API_REFUSE(call, 400, "run=%.64s: expected a `run` of /api/windows",
+				       run);
 	snprintf(wanted->file.name, sizeof(wanted->file.name), "%s", name);
 	return 0;
 }
@@ -51,7 +48,6 @@ int ibpm_api_runs_of(struct ibpm_api_call *call, const char *name, struct ibpm_r
 	for (size_t i = 0; i < runs->count; i++) {
 		const struct ibpm_run run = runs->items[i];
 
-		runs->items[i].hosts = NULL;
 		if (is_wanted(&wanted, &run.file))
 			runs->items[kept++] = run;
 		else
@@ -129,9 +125,8 @@ static char *load(struct ibpm_api_call *call, struct wanted *wanted, struct ibpm
 	if (data ? !wanted->run || ibpm_window_run(&window->head) == wanted->run : errno != ENOENT)
 		return data;
 	free(data);
-	call->status = 404;
-	ibpm_fail(
-		&call->error,
+	IBPM_API_REFUSE(
+		call, 404,
 		"%swindow %s has been deleted or has expired, or its file is not beside the database",
 		wanted->run ? "that run of " : "", wanted->file.name);
 	return NULL;

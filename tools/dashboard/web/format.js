@@ -47,6 +47,9 @@ export function localTime(time) {
 /** @param {number} time Unix seconds; the result can be given to `ibpm --since` */
 export const clock = time => `${localTime(time)} ${zone(time)}`;
 
+/** Orders names as people do, with n9 before n10. */
+export const compareNames = new Intl.Collator('en', { numeric: true }).compare;
+
 /** @param {number} count @param {string} noun */
 export function plural(count, noun) {
   const ending = noun.endsWith('h') ? 'es' : 's';

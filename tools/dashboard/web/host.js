@@ -3,7 +3,7 @@
 import { ask } from './api.js';
 import { LOAD_COLUMNS } from './cards.js';
 import { html } from './dom.js';
-import { plural } from './format.js';
+import { compareNames, plural } from './format.js';
 import { askHistory, historyCards } from './history.js';
 import { badge, endNames, linkState, nameOf, nodeLink } from './parts.js';
 import { addressOf, parameter } from './place.js';
@@ -23,7 +23,7 @@ export async function host(status) {
   const [rails, history] = await Promise.all([ask('ports', { node }), askHistory(node)]);
   const railName = railNamer(rails.rows);
   const title = rails.rows.length && rails.rows[0].host || node;
-  rails.rows.sort((a, b) => railName(a).localeCompare(railName(b), 'en', { numeric: true }));
+  rails.rows.sort((a, b) => compareNames(railName(a), railName(b)));
   return { title, parts: [
     html('h1', {}, title, html('small', {}, `host · ${plural(rails.rows.length, 'rail')} · `,
       html('a', { href: addressOf('path', { from: title }) }, 'path to another host'))),

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 // Puts switches into rows of boxes, a row for each tier. A box is one switch or a group of them.
 // Groups follow the names: LG01-01 to LG01-08 become LG01, which is called a rack here.
+import { compareNames } from './format.js';
 
 /**
  * @typedef {import('./api.js').Row} Row
@@ -68,10 +69,9 @@ function findNeighbours(switches, trunks) {
  * @param {Row[]} members @param {Map<Row, number>} podOf @returns {Entry[]}
  */
 function listEntries(members, podOf) {
-  const { compare } = new Intl.Collator('en', { numeric: true });
   const sorted = members
     .map(row => ({ row, name: shortName(row.node_name || ''), pod: podOf.get(row) || 0 }))
-    .sort((a, b) => compare(a.name, b.name) || a.pod - b.pod);
+    .sort((a, b) => compareNames(a.name, b.name) || a.pod - b.pod);
   return sorted.map(({ row, name, pod }, at) => {
     const repeats = [sorted[at - 1], sorted[at + 1]].some(other => other && other.name === name);
     return { row, pod, words: name.match(/[\W_]*(?:\d+|[a-z]+)|[\W_]+$/gi) || ['unnamed'],

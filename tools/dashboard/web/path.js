@@ -2,7 +2,7 @@
 // The path between two hosts, drawn on the map and listed hop by hop.
 import { Silence, ask } from './api.js';
 import { html, svg } from './dom.js';
-import { plural, rate } from './format.js';
+import { compareNames, plural, rate } from './format.js';
 import { arrange } from './layout.js';
 import { boxName, bundle, drawBox, drawMap, namedLink } from './map_drawing.js';
 import { course, place } from './map_geometry.js';
@@ -50,7 +50,7 @@ function railsOf(hops) {
   }
   return Object.fromEntries(Object.entries(ends).map(([rail, names]) =>
     [rail, [...new Set(names)].join(' ↔ ')])
-    .sort(([, a], [, b]) => a.localeCompare(b, 'en', { numeric: true })));
+    .sort(([, a], [, b]) => compareNames(a, b)));
 }
 
 /** @param {Row[]} hops @param {Row[]} switches @returns {import('./layout.js').Box[]} */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 // Tables, which can be sorted by any column and taken away as CSV.
 import { html } from './dom.js';
+import { compareNames } from './format.js';
 import { card, download, note } from './parts.js';
 import { addressWith, parameter } from './place.js';
 
@@ -13,8 +14,6 @@ import { addressWith, parameter } from './place.js';
  * @typedef {import('./api.js').Answer & { most?: number }} Rows `most` are shown, after sorting
  */
 
-// Puts n9 before n10.
-const NAMES = new Intl.Collator('en', { numeric: true });
 // These tell a row from the others, so that the focus can stay with it.
 const KEY_FIELDS = ['id', 'name', 'started', 'guid', 'port', 'host', 'counter', 'problem'];
 
@@ -30,7 +29,7 @@ function sorted(rows, by, descending = false) {
   const isKnown = (/** @type {Row} */ row) => valueOf(row) !== null && valueOf(row) !== undefined;
   const known = rows.filter(isKnown).sort((one, other) => {
     const [a, b] = (descending ? [other, one] : [one, other]).map(row => valueOf(row));
-    return typeof a === 'string' ? NAMES.compare(a, b) : a - b;
+    return typeof a === 'string' ? compareNames(a, b) : a - b;
   });
   return [...known, ...rows.filter(row => !isKnown(row))];
 }
