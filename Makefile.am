@@ -24,7 +24,7 @@ nobase_dist_doc_DATA = README.md LICENSE $(dist_man_MANS) docs/accuracy.md docs/
 	docs/architecture.md docs/compatibility.md \
 	docs/dashboard.md docs/dashboard.png docs/database-faults.md \
 	docs/database.md docs/demo.md docs/deploying.md docs/enterprise-linux.md \
-	docs/grafana.md docs/cables.md docs/incidents.md docs/jobs.md \
+	docs/grafana.md docs/backup.md docs/cables.md docs/incidents.md docs/jobs.md \
 	docs/notifications.md docs/opensm.md docs/operating.md \
 	docs/packages.md docs/performance.md docs/prometheus.md docs/selftest.md \
 	docs/snmp.md docs/windows.md

@@ -31,15 +31,29 @@ common_libcommon_la_SOURCES = \
 	common/analysis/flaps.h \
 	common/analysis/rates.c \
 	common/analysis/rates.h \
+	common/analysis/rules.c \
+	common/analysis/rules.h \
 	common/config/baseline.c \
 	common/config/baseline.h \
 	common/config/cable.h \
+	common/config/groups.c \
+	common/config/groups.h \
+	common/config/locations.c \
+	common/config/locations.h \
 	common/config/name_map.c \
 	common/config/name_map.h \
 	common/config/opensm_conf.c \
 	common/config/opensm_conf.h \
+	common/config/option_checks.c \
+	common/config/option_checks.h \
+	common/config/option_files.c \
+	common/config/option_files.h \
+	common/config/option_notes.c \
+	common/config/option_notes.h \
 	common/config/option_table.c \
 	common/config/option_table.h \
+	common/config/option_words.c \
+	common/config/option_words.h \
 	common/config/options.c \
 	common/config/options.h \
 	common/config/plugin_list.c \
@@ -54,12 +68,16 @@ common_libcommon_la_SOURCES = \
 	common/snapshot/check.h \
 	common/snapshot/hosts.c \
 	common/snapshot/hosts.h \
+	common/snapshot/node_list.c \
+	common/snapshot/node_list.h \
 	common/snapshot/selection.c \
 	common/snapshot/selection.h \
 	common/snapshot/table.c \
 	common/snapshot/table.h \
 	common/snapshot/unread.c \
 	common/snapshot/unread.h \
+	common/window/earlier.c \
+	common/window/earlier.h \
 	common/window/folder.c \
 	common/window/folder.h \
 	common/window/usage.c \
@@ -67,4 +85,4 @@ common_libcommon_la_SOURCES = \
 	common/window/window.c \
 	common/window/window.h
 common_libcommon_la_CPPFLAGS = $(private_cppflags) $(JANSSON_CFLAGS)
-common_libcommon_la_LIBADD = common/libutil.la $(JANSSON_LIBS)
+common_libcommon_la_LIBADD = common/libutil.la $(JANSSON_LIBS) -lm

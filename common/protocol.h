@@ -22,6 +22,8 @@
 #define IBPM_NEEDS_PRIVILEGE "needs root, or the manager's user or group"
 /* An error that starts with this is about what the user typed. */
 #define IBPM_BAD_ARGUMENT "bad argument: "
+/* An error that ends with this refuses a `reload` that `reload-yes` would make. */
+#define IBPM_NEEDS_YES "`ibpm reload --yes` agrees to that"
 
 /* Connecting and binding both work even if run_dir's path is too long for a socket address. */
 int ibpm_socket_connect(int fd, const char *run_dir);

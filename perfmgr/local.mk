@@ -5,8 +5,6 @@ perfmgr_libcore_la_SOURCES = \
 	perfmgr/consumers/alerts/alerts.h \
 	perfmgr/consumers/alerts/mutes.c \
 	perfmgr/consumers/alerts/mutes.h \
-	perfmgr/consumers/alerts/rules.c \
-	perfmgr/consumers/alerts/rules.h \
 	perfmgr/consumers/alerts/watch.c \
 	perfmgr/consumers/alerts/watch.h \
 	perfmgr/consumers/incidents/announce.c \
@@ -24,6 +22,7 @@ perfmgr_libcore_la_SOURCES = \
 	perfmgr/consumers/incidents/inventory.h \
 	perfmgr/consumers/incidents/maintenance.c \
 	perfmgr/consumers/incidents/maintenance.h \
+	perfmgr/consumers/incidents/operators.c \
 	perfmgr/consumers/incidents/owners.c \
 	perfmgr/consumers/incidents/sharing.c \
 	perfmgr/consumers/incidents/sharing.h \
@@ -34,6 +33,8 @@ perfmgr_libcore_la_SOURCES = \
 	perfmgr/consumers/modules/modules.h \
 	perfmgr/consumers/windows/announce.c \
 	perfmgr/consumers/windows/announce.h \
+	perfmgr/consumers/windows/earlier.c \
+	perfmgr/consumers/windows/earlier.h \
 	perfmgr/consumers/windows/storage.c \
 	perfmgr/consumers/windows/storage.h \
 	perfmgr/consumers/windows/windows.c \
@@ -96,12 +97,16 @@ perfmgr_libcore_la_SOURCES = \
 	perfmgr/manager/collector.h \
 	perfmgr/manager/manager.c \
 	perfmgr/manager/manager.h \
+	perfmgr/manager/retention_guard.c \
+	perfmgr/manager/retention_guard.h \
 	perfmgr/manager/setup.c \
 	perfmgr/manager/setup.h \
 	perfmgr/manager/speed_check.c \
 	perfmgr/manager/speed_check.h \
 	perfmgr/manager/topology_feed.c \
 	perfmgr/manager/topology_feed.h \
+	perfmgr/manager/traps.c \
+	perfmgr/manager/traps.h \
 	perfmgr/persist/folder_lock.c \
 	perfmgr/persist/folder_lock.h \
 	perfmgr/persist/saved.c \
@@ -141,6 +146,8 @@ perfmgr_libcore_la_SOURCES = \
 	perfmgr/util/event.h \
 	perfmgr/util/log.c \
 	perfmgr/util/log.h \
+	perfmgr/util/operator.c \
+	perfmgr/util/operator.h \
 	perfmgr/util/plugin_loader.c \
 	perfmgr/util/plugin_loader.h \
 	perfmgr/util/thread.c \

@@ -2,6 +2,9 @@
 bin_PROGRAMS += tools/ibpm
 tools_ibpm_SOURCES = \
 	event_db_plugins/sqlite/database.c \
+	event_db_plugins/sqlite/retention/logs.c \
+	event_db_plugins/sqlite/retention/loss.c \
+	event_db_plugins/sqlite/retention/shares.c \
 	event_db_plugins/sqlite/samples/packing.c \
 	event_db_plugins/sqlite/samples/read.c \
 	event_db_plugins/sqlite/schema/rounds.h \
@@ -15,6 +18,8 @@ tools_ibpm_SOURCES = \
 	tools/analysis/audit/rails.c \
 	tools/analysis/audit/uplinks.c \
 	tools/analysis/cable_errors.h \
+	tools/analysis/comparison.c \
+	tools/analysis/comparison.h \
 	tools/analysis/feeds.c \
 	tools/analysis/feeds.h \
 	tools/analysis/groups.c \
@@ -54,6 +59,8 @@ tools_ibpm_SOURCES = \
 	tools/cli/live.c \
 	tools/cli/live.h \
 	tools/cli/main.c \
+	tools/cli/nodes.c \
+	tools/cli/nodes.h \
 	tools/cli/slurm.c \
 	tools/cli/slurm.h \
 	tools/cli/subject.c \
@@ -67,6 +74,14 @@ tools_ibpm_SOURCES = \
 	tools/commands/alerts.c \
 	tools/commands/alerts.h \
 	tools/commands/audit.c \
+	tools/commands/backup/backup.c \
+	tools/commands/backup/database.c \
+	tools/commands/backup/database.h \
+	tools/commands/backup/files.c \
+	tools/commands/backup/files.h \
+	tools/commands/backup/places.c \
+	tools/commands/backup/places.h \
+	tools/commands/backup/restore.c \
 	tools/commands/cable.c \
 	tools/commands/check_config.c \
 	tools/commands/congestion.c \
@@ -93,12 +108,15 @@ tools_ibpm_SOURCES = \
 	tools/commands/health/health.c \
 	tools/commands/health/nodes.c \
 	tools/commands/history.c \
+	tools/commands/history_by.c \
+	tools/commands/history_by.h \
 	tools/commands/incidents.c \
 	tools/commands/job.c \
 	tools/commands/links.c \
 	tools/commands/maintenance.c \
 	tools/commands/mark.c \
 	tools/commands/path.c \
+	tools/commands/reload.c \
 	tools/commands/report/page.c \
 	tools/commands/report/report.c \
 	tools/commands/report/report.h \
@@ -113,6 +131,10 @@ tools_ibpm_SOURCES = \
 	tools/commands/tree_sides.c \
 	tools/commands/tree_sides.h \
 	tools/commands/trend.c \
+	tools/commands/window_backdate.c \
+	tools/commands/window_backdate.h \
+	tools/commands/window_compare.c \
+	tools/commands/window_compare.h \
 	tools/commands/window_report.c \
 	tools/commands/window_report.h \
 	tools/input/times.c \
@@ -144,6 +166,8 @@ tools_ibpm_SOURCES = \
 	tools/output/ranking.h \
 	tools/output/rows.c \
 	tools/output/rows.h \
+	tools/output/sum_rows.c \
+	tools/output/sum_rows.h \
 	tools/output/table.c \
 	tools/output/table.h \
 	tools/output/trend_rows.c \
@@ -152,6 +176,8 @@ tools_ibpm_SOURCES = \
 	tools/output/unread.h \
 	tools/output/window_rows.c \
 	tools/output/window_rows.h \
+	tools/query/busiest.c \
+	tools/query/busiest.h \
 	tools/query/cables.c \
 	tools/query/cables.h \
 	tools/query/congestion.c \
@@ -204,6 +230,10 @@ tools_ibpm_SOURCES = \
 	tools/query/routes.h \
 	tools/query/scope.c \
 	tools/query/scope.h \
+	tools/query/sums.c \
+	tools/query/sums.h \
+	tools/query/totals.c \
+	tools/query/totals.h \
 	tools/query/trends/internal.h \
 	tools/query/trends/rounds.c \
 	tools/query/trends/steps.c \

@@ -4,20 +4,20 @@
 #include <string.h>
 
 #include "common/config/opensm_conf.h"
+#include "common/config/plugin_list.h"
 #include "common/util/lines.h"
 #include "common/util/text.h"
 
 #define MAX_FILE_SIZE (1 << 20)
+#define PLUGIN_KEYS "event_plugin_"
 /* OpenSM's defaults, which it also uses when the option is set to 0. */
 #define SWEEP_TIME_S 180
 #define MAX_OUTSTANDING_QUERIES 500
 
-/* Reads a value as OpenSM does: a '#' starts a comment even between quotes. */
 static const char *opensm_value(char *text)
 {
 	size_t length;
 
-	text[strcspn(text, "#")] = '\0';
 	text = ibpm_text_trim(text);
 	length = strlen(text);
 	if (length >= 2 && (*text == '"' || *text == '\'') && text[length - 1] == *text) {
@@ -68,44 +68,91 @@ static char *field_for(struct ibpm_opensm_conf *conf, const char *key)
 	return strcmp(key, "event_plugin_options") == 0 ? conf->plugin_options : NULL;
 }
 
-static const char *read_line(struct ibpm_opensm_conf *conf, char *line, bool after_bom)
+/* A line of ours that OpenSM takes for another key's, because of a character that does not show. */
+static void check_unknown_key(const char *key, const char *value, struct ibpm_error *misread)
 {
-	bool too_long = strcspn(line, "#") > IBPM_OPENSM_LINE_LIMIT;
-	char *rest = line + strcspn(line, " \t");
-	char *field;
+	const char *name = key;
+	const char *after;
 
-	if (*rest)
-		*rest++ = '\0';
-	field = field_for(conf, line);
-	if (!field && !after_bom)
-		read_setting(conf, line, opensm_value(rest));
-	if (!field)
-		return NULL;
-	if (too_long)
-		return "OpenSM cuts a line at 1022 characters; move keys to an ibpm.config file";
-	if (after_bom)
-		return "OpenSM ignores a line that starts with a byte order mark; remove the mark";
-	snprintf(field, sizeof(conf->plugin_names), "%s", opensm_value(rest));
-	return NULL;
+	while (ibpm_text_odd_space(name))
+		name += ibpm_text_odd_space(name);
+	if (strncmp(name, PLUGIN_KEYS, strlen(PLUGIN_KEYS)) != 0 && (*name || name == key))
+		return;
+	if (!*name && strncmp(value, PLUGIN_KEYS, strlen(PLUGIN_KEYS)) != 0)
+		return;
+	if (!strcasestr(key, "ibpm") && !strcasestr(value, "ibpm"))
+		return;
+	after = name + strspn(name, "abcdefghijklmnopqrstuvwxyz_");
+	if (name != key || ibpm_text_odd_space(after))
+		ibpm_fail(misread, "OpenSM ignores this line, since its key has %s; remove that",
+			  ibpm_text_name_odd_space(name != key ? key : after).text);
+}
+
+/* `goes_on` if OpenSM cuts the line here. To OpenSM, a '#' starts a comment even between quotes. */
+static void read_line(struct ibpm_opensm_conf *conf, char *line, bool goes_on,
+		      struct ibpm_error *misread)
+{
+	char *key, *rest, *field;
+	const char *value;
+
+	goes_on &= !strchr(line, '#');
+	line[strcspn(line, "#")] = '\0';
+	key = strtok_r(line, " \t\n", &rest);
+	if (!key)
+		return;
+	value = opensm_value(rest);
+	field = field_for(conf, key);
+	if (!field) {
+		read_setting(conf, key, value);
+		check_unknown_key(key, value, misread);
+		return;
+	}
+	snprintf(field, sizeof(conf->plugin_names), "%s", value);
+	if (goes_on)
+		ibpm_fail(
+			misread,
+			"OpenSM cuts a line at 1022 characters; move keys to an ibpm.config file");
+}
+
+static void read_text(struct ibpm_opensm_conf *conf, const char *text, const char *path)
+{
+	const char *lone_return = strchr(text, '\n') ? NULL : strchr(text, '\r');
+
+	if (lone_return && lone_return[1])
+		ibpm_fail(
+			&conf->misread,
+			"%s: OpenSM ends no line at a carriage return; save it with Unix line ends",
+			path);
+	for (unsigned number = 1; *text; number += text[-1] == '\n') {
+		char line[IBPM_OPENSM_LINE_LIMIT + 1];
+		size_t length = strcspn(text, "\n");
+		struct ibpm_error misread = { "" };
+
+		length = IBPM_MIN(length + (text[length] != '\0'), IBPM_OPENSM_LINE_LIMIT);
+		snprintf(line, sizeof(line), "%.*s", (int)length, text);
+		text += length;
+		read_line(conf, line,
+			  text[-1] != '\n' && !strchr("#\n", text[strspn(text, " \t\r")]),
+			  &misread);
+		if (misread.text[0] && !conf->misread.text[0])
+			ibpm_fail(&conf->misread, "%s:%u: %s", path, number, misread.text);
+	}
 }
 
 int ibpm_opensm_conf_read(struct ibpm_opensm_conf *conf, const char *path, struct ibpm_error *error)
 {
-	struct ibpm_lines lines;
-	const char *fault = NULL;
-	char *line;
+	char *text = ibpm_text_file_read(path, MAX_FILE_SIZE, error);
 
 	*conf = (struct ibpm_opensm_conf){
 		.settings = { .redir = true,
 			      .sweep_time_s = SWEEP_TIME_S,
 			      .max_outstanding_queries = MAX_OUTSTANDING_QUERIES },
 	};
-	if (ibpm_lines_open(&lines, path, MAX_FILE_SIZE, error) < 0)
+	if (!text)
 		return -1;
-	while (!fault && (line = ibpm_lines_next(&lines)))
-		fault = read_line(conf, line, lines.had_bom && lines.number == 1);
-	ibpm_lines_close(&lines);
-	return fault ? ibpm_fail(error, "%s:%u: %s", path, lines.number, fault) : 0;
+	read_text(conf, text, path);
+	free(text);
+	return conf->misread.text[0] ? ibpm_fail(error, "%s", conf->misread.text) : 0;
 }
 
 void ibpm_opensm_settings_follow(struct ibpm_opensm_settings *settings,
@@ -146,6 +193,22 @@ int ibpm_opensm_check_order(const char *plugin_names, struct ibpm_error *warning
 		name += length + (name[length] != '\0');
 		name += strspn(name, " \t");
 	}
+	for (const char *at = plugin_names; *at; at++)
+		if (ibpm_text_odd_space(at))
+			return ibpm_fail(
+				warning,
+				"event_plugin_name has %s, which OpenSM takes for part of a name",
+				ibpm_text_name_odd_space(at).text);
 	return ibpm_fail(warning,
 			 "event_plugin_name does not list ibpm (separate names by spaces)");
+}
+
+bool ibpm_opensm_has_other_plugins(const char *plugin_names)
+{
+	struct ibpm_list_item item;
+
+	while (plugin_names && ibpm_list_next(&plugin_names, &item))
+		if (strcmp(item.text, "ibpm") != 0)
+			return true;
+	return false;
 }

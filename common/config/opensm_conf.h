@@ -24,9 +24,10 @@ struct ibpm_opensm_conf {
 	uint64_t guid; /* of the port that OpenSM is told to use, or 0 */
 	char plugin_names[IBPM_OPENSM_LINE_LIMIT + 1];
 	char plugin_options[IBPM_OPENSM_LINE_LIMIT + 1];
+	struct ibpm_error misread; /* why OpenSM loses some of an event_plugin line; or empty */
 };
 
-/* Also fails if OpenSM would misread an event_plugin line, such as one that is too long. */
+/* Also fails if it sets `misread`. */
 int ibpm_opensm_conf_read(struct ibpm_opensm_conf *conf, const char *path,
 			  struct ibpm_error *error);
 
@@ -43,5 +44,6 @@ void ibpm_opensm_settings_follow(struct ibpm_opensm_settings *settings,
  * are listed before ibpm.
  */
 int ibpm_opensm_check_order(const char *plugin_names, struct ibpm_error *warning);
+bool ibpm_opensm_has_other_plugins(const char *plugin_names);
 
 #endif

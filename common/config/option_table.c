@@ -182,6 +182,25 @@ NORMALISER(as_plugins)
 	return count > 0;
 }
 
+/* A plus before a name keeps the usual list. */
+NORMALISER(as_isolated)
+{
+	char list[2 * IBPM_VALUE_SIZE] = IBPM_USUALLY_ISOLATED;
+	struct ibpm_list_item item;
+
+	if (*value != '+' && !strstr(value, ",+"))
+		return as_plugins(key, value, port_guid, to);
+	while (ibpm_list_next(&value, &item)) {
+		const char *name = item.text + (item.text[0] == '+');
+
+		if (!*name)
+			return false;
+		if (!ibpm_list_has(IBPM_USUALLY_ISOLATED, name))
+			ibpm_text_append(list, sizeof(list), ",%s", name);
+	}
+	return as_plugins(key, list, port_guid, to);
+}
+
 #define A_PATH "an absolute path of up to 1000 bytes", 0, 0
 #define ON_OR_OFF "on or off", 0, 0
 #define AN_AGE "1m to 3650d", 60000 * IBPM_MS, 3650 * IBPM_DAY
@@ -214,10 +233,11 @@ const struct ibpm_key ibpm_keys[] = {
 	{ "diagnostics.interval", "15m", as_duration, "1s to 1d", IBPM_SECOND, IBPM_DAY },
 	{ "fabric", NULL, as_name, "a name of up to 127 bytes", 0, 127 },
 	{ "console", "on", as_switch, ON_OR_OFF },
-	{ "isolate", "sqlite,snmp,prometheus", as_plugins, PLUGIN_LIST },
+	{ "isolate", IBPM_USUALLY_ISOLATED, as_isolated, PLUGIN_LIST },
 	{ "user", NULL, as_name, "a user's name", 0, 64 },
 	{ "node_name_map", NULL, as_path, A_PATH },
 	{ "switch_models", NULL, as_path, A_PATH },
+	{ "groups", NULL, as_path, A_PATH },
 	{ "scope", "fabric", as_word, "fabric or local", 0, 0 },
 	{ "discover_interval", "10m", as_duration, "1s to 1d", IBPM_SECOND, IBPM_DAY },
 	{ "baseline", NULL, as_path, A_PATH },
@@ -251,6 +271,21 @@ const struct ibpm_key ibpm_keys[] = {
 	{ NULL, NULL, NULL, NULL, 0, 0 },
 };
 
+const struct ibpm_key *ibpm_key_find(const char *name)
+{
+	for (const struct ibpm_key *key = ibpm_keys; key->name; key++)
+		if (strcasecmp(key->name, name) == 0)
+			return key;
+	return NULL;
+}
+
+const char *ibpm_option_shown(const char *key, const char *typed)
+{
+	return strcasestr(key, "m_key") || strcasestr(key, "mkey") || strcasestr(key, "m-key")
+		       ? "(hidden)"
+		       : typed;
+}
+
 struct step {
 	const char *unit;
 	int64_t factor;
@@ -283,5 +318,7 @@ void ibpm_option_show(const char *name, const char *value, char *to)
 		snprintf(to, IBPM_VALUE_SIZE, "(hidden)");
 	else
 		snprintf(to, IBPM_VALUE_SIZE, "%s",
-			 key->normalise == as_plugins && !*value ? "none" : value);
+			 (key->normalise == as_plugins || key->normalise == as_isolated) && !*value
+				 ? "none"
+				 : value);
 }

@@ -28,6 +28,11 @@ struct ibpm_key {
 /* Ends with a NULL name. */
 extern const struct ibpm_key ibpm_keys[];
 
+/* In any case. NULL if there is none. */
+const struct ibpm_key *ibpm_key_find(const char *name);
+
+/* What was typed, for a message. An m_key is a secret even if it, or its name, is mistyped. */
+const char *ibpm_option_shown(const char *key, const char *typed);
 /* Turns a normalised value back into what a user would type. `to` has IBPM_VALUE_SIZE bytes. */
 void ibpm_option_show(const char *name, const char *value, char *to);
 

@@ -8,12 +8,12 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "common/config/option_table.h"
+#include "common/config/option_checks.h"
+#include "common/config/option_words.h"
 #include "common/config/options.h"
 #include "common/util/lines.h"
 #include "common/util/text.h"
 
-#define PREFIX "ibpm."
 #define SPACE " \t\r\n"
 #define MAX_FILE_SIZE (1 << 20)
 #define MAX_KEYS 256
@@ -21,6 +21,7 @@
 
 struct reader {
 	json_t *options;
+	json_t *origins;
 	const struct ibpm_option_source *source;
 	struct ibpm_error *error;
 	char origin[256]; /* of the values being read */
@@ -31,12 +32,9 @@ struct reader {
 static void refuse(struct reader *reader, const char *key, const char *value, const char *why,
 		   const char *more)
 {
-	/* An m_key is a secret even if it, or its name, is mistyped. */
-	if (strcasestr(key, "m_key") || strcasestr(key, "mkey") || strcasestr(key, "m-key"))
-		value = "(hidden)";
 	if (!reader->error->text[0])
-		ibpm_fail(reader->error, "%s%.64s=%.100s: %s%s", reader->where, key, value, why,
-			  more);
+		ibpm_fail(reader->error, "%s%.64s=%.100s: %s%s", reader->where, key,
+			  ibpm_option_shown(key, value), why, more);
 }
 
 static void refuse_key(struct reader *reader, const char *key, const char *value)
@@ -56,14 +54,6 @@ static void refuse_key(struct reader *reader, const char *key, const char *value
 	refuse(reader, key, value, "unknown key; allowed: ", ibpm_text_trim(keys));
 }
 
-static const struct ibpm_key *find_key(const char *name)
-{
-	for (const struct ibpm_key *key = ibpm_keys; key->name; key++)
-		if (strcasecmp(key->name, name) == 0)
-			return key;
-	return NULL;
-}
-
 /* Keys of other people's plugins are theirs to check; ours are all in the table. */
 static bool is_foreign_key(const char *name)
 {
@@ -78,19 +68,28 @@ static bool is_foreign_key(const char *name)
 static void store(struct reader *reader, const char *name, const char *value)
 {
 	if (json_object_set_new_nocheck(reader->options, name, json_string_nocheck(value)) < 0 ||
-	    (reader->source->origins &&
-	     json_object_set_new_nocheck(reader->source->origins, name,
-					 json_string_nocheck(reader->origin)) < 0))
+	    json_object_set_new_nocheck(reader->origins, name,
+					json_string_nocheck(reader->origin)) < 0)
 		reader->out_of_memory = true;
+}
+
+static void store_number(struct reader *reader, const char *name, int64_t number)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "%" PRId64, number);
+	store(reader, name, text);
 }
 
 static void set(struct reader *reader, const char *name, const char *value)
 {
-	const struct ibpm_key *key = find_key(name);
+	const struct ibpm_key *key = ibpm_key_find(name);
 	char normal[IBPM_VALUE_SIZE];
 
 	if (strlen(value) >= IBPM_VALUE_SIZE)
 		refuse(reader, name, value, "a value may have up to 1023 bytes", "");
+	else if (key && ibpm_age_is_in_doubt(key, value, reader->where, reader->source->notes))
+		store_number(reader, key->name, key->most);
 	else if (key && key->normalise(key, value, reader->source->port_guid, normal))
 		store(reader, key->name, normal);
 	else if (key)
@@ -103,48 +102,19 @@ static void set(struct reader *reader, const char *name, const char *value)
 		store(reader, name, value);
 }
 
-/*
- * Copies the next word. Quotes hold spaces together only in words that start with "ibpm.", because
- * other plugins' words on the same line may have unbalanced quotes.
- */
-static const char *take_word(const char *line, char *word, size_t size, bool *left_open)
-{
-	bool ours = strncmp(line + strspn(line, "\"'"), PREFIX, strlen(PREFIX)) == 0;
-	size_t length = 0;
-	char quote = 0;
-
-	for (; *line && (quote || !strchr(SPACE, *line)); line++) {
-		if (quote && *line == quote)
-			quote = 0;
-		else if (ours && !quote && (*line == '"' || *line == '\''))
-			quote = *line;
-		else if (length + 1 < size)
-			word[length++] = *line;
-	}
-	word[length] = '\0';
-	*left_open = quote;
-	return line;
-}
-
 static void read_line(struct reader *reader, const char *line, const char *origin)
 {
-	snprintf(reader->origin, sizeof(reader->origin), "%s", origin);
-	snprintf(reader->where, sizeof(reader->where), PREFIX);
-	while (line && *(line += strspn(line, SPACE))) {
-		char word[2 * IBPM_VALUE_SIZE];
-		char *key = word + strlen(PREFIX), *value;
-		bool left_open;
+	struct ibpm_option_words words = { .line = line,
+					   .is_shared = reader->source->line_is_shared,
+					   .notes = reader->source->notes };
 
-		line = take_word(line, word, sizeof(word), &left_open);
-		if (strncmp(word, PREFIX, strlen(PREFIX)) != 0)
-			continue;
-		value = key + strcspn(key, "=");
-		if (*value)
-			*value++ = '\0';
-		if (left_open)
-			refuse(reader, key, value, "a quote is not closed", "");
+	snprintf(reader->origin, sizeof(reader->origin), "%s", origin);
+	snprintf(reader->where, sizeof(reader->where), IBPM_PREFIX);
+	while (ibpm_option_words_next(&words)) {
+		if (words.left_open)
+			refuse(reader, words.key, words.value, "a quote is not closed", "");
 		else
-			set(reader, key, value);
+			set(reader, words.key, words.value);
 	}
 }
 
@@ -152,8 +122,8 @@ static void read_file_line(struct reader *reader, char *key)
 {
 	char *end, *rest, *value;
 
-	if (strncmp(key, PREFIX, strlen(PREFIX)) == 0)
-		key += strlen(PREFIX);
+	if (strncasecmp(key, IBPM_PREFIX, strlen(IBPM_PREFIX)) == 0)
+		key += strlen(IBPM_PREFIX);
 	end = key + strcspn(key, SPACE "=");
 	rest = end + strspn(end, SPACE);
 	rest += *rest == '=';
@@ -243,7 +213,7 @@ static void check_foreign_keys(struct reader *reader)
 		char plugin[64];
 
 		snprintf(plugin, sizeof(plugin), "%.*s", (int)strcspn(name, "."), name);
-		if (!find_key(name) &&
+		if (!ibpm_key_find(name) &&
 		    !ibpm_list_has(ibpm_option(reader->options, "plugins"), plugin))
 			refuse_key(reader, name, json_string_value(value));
 	}
@@ -259,13 +229,53 @@ static void derive_defaults(struct reader *reader)
 		store(reader, "sqlite.path", path);
 }
 
+/* A tier that was not given, or whose predecessor is in doubt, lasts at least as long as that. */
+static void check_tiers(struct reader *reader)
+{
+	static const char *const tiers[] = { "sqlite.keep_sweeps", "sqlite.keep_minutes",
+					     "sqlite.keep_hours" };
+	struct ibpm_option_notes *notes = reader->source->notes;
+
+	for (size_t i = 1; i < IBPM_COUNT(tiers); i++) {
+		int64_t given = ibpm_option_number(reader->options, tiers[i]);
+		int64_t earlier = ibpm_option_number(reader->options, tiers[i - 1]);
+		bool is_typed = !ibpm_option_is(reader->origins, tiers[i], "default") &&
+				earlier < ibpm_key_find(tiers[i])->most;
+		int64_t age =
+			ibpm_check_tier(tiers[i], given, is_typed, tiers[i - 1], earlier, notes);
+
+		snprintf(reader->origin, sizeof(reader->origin), "%s", tiers[i - 1]);
+		if (age != given)
+			store_number(reader, tiers[i], age);
+	}
+}
+
+static void check_isolate(struct reader *reader)
+{
+	const char *isolate = ibpm_option(reader->options, "isolate");
+	char list[2 * IBPM_VALUE_SIZE];
+
+	if (ibpm_check_isolate(isolate, ibpm_option(reader->options, "plugins"),
+			       reader->source->notes) ||
+	    ibpm_list_has(isolate, "sqlite"))
+		return;
+	snprintf(list, sizeof(list), "sqlite,%s", isolate);
+	snprintf(reader->origin, sizeof(reader->origin), "%s",
+		 ibpm_option(reader->origins, "isolate"));
+	store(reader, "isolate", list);
+}
+
 json_t *ibpm_options_read(const struct ibpm_option_source *source, struct ibpm_error *error)
 {
 	struct reader reader = {
-		.options = json_object(), .source = source, .error = error, .origin = "default"
+		.options = json_object(),
+		.origins = source->origins ? json_incref(source->origins) : json_object(),
+		.source = source,
+		.error = error,
+		.origin = "default",
 	};
 
-	error->text[0] = '\0';
+	ibpm_fail(error, "%s", source->fault ? source->fault : "");
 	for (const struct ibpm_key *key = ibpm_keys; key->name; key++)
 		if (key->fallback)
 			set(&reader, key->name, key->fallback);
@@ -273,6 +283,8 @@ json_t *ibpm_options_read(const struct ibpm_option_source *source, struct ibpm_e
 	if (source->opensm)
 		read_opensm(&reader, source->opensm);
 	read_line(&reader, source->line, LINE_ORIGIN);
+	if (source->file)
+		read_file(&reader, source->file);
 	if (ibpm_option(reader.options, "config")) {
 		read_file(&reader, ibpm_option(reader.options, "config"));
 		read_line(&reader, source->line, LINE_ORIGIN);
@@ -280,7 +292,10 @@ json_t *ibpm_options_read(const struct ibpm_option_source *source, struct ibpm_e
 	if (!reader.out_of_memory) {
 		check_foreign_keys(&reader);
 		derive_defaults(&reader);
+		check_tiers(&reader);
+		check_isolate(&reader);
 	}
+	json_decref(reader.origins);
 	if (!reader.out_of_memory)
 		return reader.options;
 	json_decref(reader.options);

@@ -6,8 +6,11 @@
 #include <jansson.h>
 
 #include "common/config/opensm_conf.h"
+#include "common/config/option_notes.h"
 #include "common/config/option_table.h"
 #include "common/config/plugin_list.h"
+
+#define IBPM_DAEMON_DEFAULTS "ibpm.clear=never"
 
 /*
  * Where options come from. Later ones override earlier ones: ibpm's defaults, `defaults`, `opensm`,
@@ -17,9 +20,13 @@
 struct ibpm_option_source {
 	const char *defaults;
 	const char *line;
-	uint64_t port_guid; /* for %g */
+	bool line_is_shared; /* with other plugins of OpenSM */
+	const char *file;    /* to be read like a config file, where there is no `line` */
+	const char *fault;   /* one that is known beforehand */
+	uint64_t port_guid;  /* for %g */
 	const struct ibpm_opensm_settings *opensm;
 	json_t *origins; /* if given, an object that gets where each key's value came from */
+	struct ibpm_option_notes *notes; /* if given, gets what is doubtful */
 };
 
 /*

@@ -32,3 +32,12 @@ bool ibpm_list_has(const char *list, const char *name)
 			return true;
 	return false;
 }
+
+void ibpm_list_item_path(const struct ibpm_list_item *item, const char *folder, char *path,
+			 size_t size)
+{
+	if (item->text[0] == '/')
+		snprintf(path, size, "%s", item->text);
+	else
+		snprintf(path, size, "%s/%s.so", folder, item->name);
+}

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -238,6 +239,31 @@ int ibpm_hosts_find(const struct ibpm_hosts *hosts, const char *text,
 	return is_ambiguous ? -1 : count;
 }
 
+int ibpm_hosts_match(const struct ibpm_hosts *hosts, const char *pattern,
+		     void (*take)(void *context, const struct ibpm_node *node), void *context)
+{
+	int count = 0;
+
+	for (const struct ibpm_named_node *at = hosts->nodes; at < hosts->nodes + hosts->count;
+	     at++) {
+		char short_host[IBPM_NAME_SIZE];
+		size_t length = short_length(at->host);
+
+		memcpy(short_host, at->host, length);
+		short_host[length] = '\0';
+		/* "*1" is meant for hosts, and must not take every "HCA-1". */
+		if (strpbrk(pattern, " ;")
+			    ? fnmatch(pattern, at->node->name, FNM_CASEFOLD) != 0
+			    : fnmatch(pattern, short_host, FNM_CASEFOLD) != 0 &&
+				      (!strchr(pattern, '.') ||
+				       fnmatch(pattern, at->host, FNM_CASEFOLD) != 0))
+			continue;
+		take(context, at->node);
+		count++;
+	}
+	return count;
+}
+
 void ibpm_short_host(const struct ibpm_named_node *named, char host[IBPM_NAME_SIZE])
 {
 	if (!ibpm_names_its_host(named->node) || is_a_strangers_twin(named))
@@ -247,6 +273,14 @@ void ibpm_short_host(const struct ibpm_named_node *named, char host[IBPM_NAME_SI
 			 named->full_host);
 	else
 		snprintf(host, IBPM_NAME_SIZE, "%s", named->host);
+}
+
+void ibpm_group_host(const struct ibpm_named_node *named, char host[IBPM_NAME_SIZE])
+{
+	if (named->node->type == IBPM_NODE_HCA)
+		ibpm_short_host(named, host);
+	else
+		snprintf(host, IBPM_NAME_SIZE, "%s", named->node->name);
 }
 
 void ibpm_rail_of(const struct ibpm_named_node *named, char rail[IBPM_NAME_SIZE])

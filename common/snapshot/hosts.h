@@ -36,8 +36,15 @@ int ibpm_hosts_index(struct ibpm_hosts *hosts, const struct ibpm_snapshot *snaps
 int ibpm_hosts_find(const struct ibpm_hosts *hosts, const char *text,
 		    void (*take)(void *context, const struct ibpm_node *node), void *context);
 
+/* The same for a pattern with * and ?, in any case. With a space it is for whole names, else for
+ * hosts. */
+int ibpm_hosts_match(const struct ibpm_hosts *hosts, const char *pattern,
+		     void (*take)(void *context, const struct ibpm_node *node), void *context);
+
 /* The name that tables show: without its domain, unless that tells it from another host. */
 void ibpm_short_host(const struct ibpm_named_node *named, char host[IBPM_NAME_SIZE]);
+/* What a node is grouped under: an HCA's short host, and any other node's whole name. */
+void ibpm_group_host(const struct ibpm_named_node *named, char host[IBPM_NAME_SIZE]);
 /* The rest of an HCA's name, or "#1", "#2" and so on if it has none. Empty if it is not known. */
 void ibpm_rail_of(const struct ibpm_named_node *named, char rail[IBPM_NAME_SIZE]);
 

@@ -9,14 +9,16 @@
 #include "common/config/switch_models.h"
 #include "common/snapshot/address.h"
 #include "common/snapshot/hosts.h"
+#include "common/snapshot/node_list.h"
 #include "common/snapshot/selection.h"
-#include "common/util/hostlist.h"
 #include "common/util/text.h"
 #include "common/util/units.h"
 
 #define MAX_CANDIDATES 8
 #define ANY_PORT (-1)
 #define MAX_LMC 7
+/* Each is compared with every node, and any user can have the manager do that. */
+#define MAX_PATTERNS 512
 
 /* A GUID or base LID of a port. */
 struct address {
@@ -29,7 +31,7 @@ struct selection {
 	struct ibpm_hosts hosts;
 	struct address *addresses; /* sorted; made when first needed */
 	size_t address_count;
-	unsigned listed; /* names in all host lists so far */
+	unsigned patterns; /* so far */
 	bool *chosen;
 	int64_t number;
 	const char *label; /* by which `number` was given, or NULL */
@@ -38,6 +40,7 @@ struct selection {
 	bool with_port0;
 	struct ibpm_error refusal; /* why the name at hand, though it was found, selects nothing */
 	struct ibpm_unknown *unknown; /* NULL if such a name is an error */
+	struct ibpm_unknown *found;   /* NULL, or gets the other names */
 	struct ibpm_error *error;     /* once this has text, nothing more is done */
 };
 
@@ -119,7 +122,12 @@ static bool choose_by_name(struct selection *selection, const char *name)
 		list_candidates(selection, name, &candidates);
 	else if (candidates.count)
 		ibpm_hosts_find(&selection->hosts, name, choose_all_ports, selection);
-	return candidates.count;
+	if (candidates.count || !strpbrk(name, "*?"))
+		return candidates.count;
+	if (++selection->patterns <= MAX_PATTERNS)
+		return ibpm_hosts_match(&selection->hosts, name, choose_all_ports, selection);
+	ibpm_fail(selection->error, "too many names have wildcards; give up to 100");
+	return true;
 }
 
 static int by_value(const void *left, const void *right)
@@ -282,10 +290,21 @@ static bool choose_ports(struct selection *selection, const char *text, bool by_
 	return true;
 }
 
+static void add_name(struct selection *selection, struct ibpm_unknown *list, const char *text)
+{
+	char *name;
+
+	if (ibpm_grow(&list->names, list->count, sizeof(*list->names)) && (name = strdup(text))) {
+		ibpm_text_clean(name, strlen(name) + 1, name, strlen(name));
+		list->names[list->count++] = name;
+	} else {
+		ibpm_fail(selection->error, "out of memory");
+	}
+}
+
 static void note_unknown(struct selection *selection, const char *text)
 {
 	struct ibpm_unknown *unknown = selection->unknown;
-	char *name;
 
 	if (!unknown) {
 		*selection->error = selection->refusal;
@@ -293,39 +312,30 @@ static void note_unknown(struct selection *selection, const char *text)
 	}
 	if (!unknown->count)
 		unknown->why = selection->refusal;
-	if (ibpm_grow(&unknown->names, unknown->count, sizeof(*unknown->names)) &&
-	    (name = strdup(text))) {
-		ibpm_text_clean(name, strlen(name) + 1, name, strlen(name));
-		unknown->names[unknown->count++] = name;
-	} else {
-		ibpm_fail(selection->error, "out of memory");
-	}
+	add_name(selection, unknown, text);
 }
 
 /* GUIDs and lid:LID are tried before names, since a host could name itself like one of those. */
-static bool choose(struct selection *selection, const char *text)
+static bool choose(void *context, const char *text)
 {
+	struct selection *selection = context;
 	bool found;
 
 	selection->refusal.text[0] = '\0';
 	found = choose_ports(selection, text, false) || choose_ports(selection, text, true);
 	if (selection->refusal.text[0])
 		note_unknown(selection, text);
+	else if (found && selection->found)
+		add_name(selection, selection->found, text);
 	return found || selection->error->text[0];
 }
 
-static void choose_listed(void *context, const char *text)
+static void miss(void *context, const char *text)
 {
 	struct selection *selection = context;
 
-	if (selection->error->text[0])
-		return;
-	if (++selection->listed > IBPM_MAX_HOSTS) {
-		ibpm_fail(selection->error, "host lists may have up to 100,000 names in all");
-	} else if (!choose(selection, text)) {
-		ibpm_fail(&selection->refusal, "no node has the name, GUID or LID \"%s\"", text);
-		note_unknown(selection, text);
-	}
+	ibpm_fail(&selection->refusal, "no node has the name, GUID or LID \"%s\"", text);
+	note_unknown(selection, text);
 }
 
 static bool *select_ports(struct selection *selection, int count, const char *const *arguments)
@@ -341,9 +351,8 @@ static bool *select_ports(struct selection *selection, int count, const char *co
 		return memset(selection->chosen, true, size);
 	if (!selection->chosen)
 		ibpm_fail(error, "out of memory");
-	for (int i = 0; i < count && !error->text[0]; i++)
-		if (!choose(selection, arguments[i]))
-			ibpm_hostlist_expand(arguments[i], choose_listed, selection, error);
+	ibpm_node_list_walk(count, arguments, &(struct ibpm_node_taker){ choose, miss, selection },
+			    error);
 	free(selection->addresses);
 	free(selection->hosts.nodes);
 	if (!error->text[0])
@@ -373,6 +382,18 @@ bool *ibpm_selection_of_known(const struct ibpm_snapshot *snapshot, int count,
 	struct selection selection = { .snapshot = snapshot, .unknown = unknown, .error = error };
 
 	return select_ports(&selection, count, arguments);
+}
+
+int ibpm_selection_names(const struct ibpm_snapshot *snapshot, int count,
+			 const char *const *arguments, struct ibpm_unknown *names,
+			 struct ibpm_error *error)
+{
+	struct selection selection = {
+		.snapshot = snapshot, .unknown = names, .found = names, .error = error
+	};
+
+	free(select_ports(&selection, count, arguments));
+	return error->text[0] ? -1 : 0;
 }
 
 void ibpm_unknown_release(struct ibpm_unknown *unknown)

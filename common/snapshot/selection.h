@@ -28,6 +28,10 @@ struct ibpm_unknown {
 bool *ibpm_selection_of_known(const struct ibpm_snapshot *snapshot, int count,
 			      const char *const *arguments, struct ibpm_unknown *unknown,
 			      struct ibpm_error *error);
+/* Splits the arguments into single names, as node_list.h says, whether or not they are found. */
+int ibpm_selection_names(const struct ibpm_snapshot *snapshot, int count,
+			 const char *const *arguments, struct ibpm_unknown *names,
+			 struct ibpm_error *error);
 void ibpm_unknown_release(struct ibpm_unknown *unknown);
 
 /* Whether the port answers to that LID. Under LMC it has several. */

@@ -200,3 +200,12 @@ int ibpm_file_keep_aside(const char *path, struct ibpm_error *error)
 	ibpm_place_close(&place);
 	return -1;
 }
+
+bool ibpm_is_same_file(const char *one, const char *other)
+{
+	struct stat first, second;
+
+	return strcmp(one, other) == 0 ||
+	       (stat(one, &first) == 0 && stat(other, &second) == 0 &&
+		first.st_dev == second.st_dev && first.st_ino == second.st_ino);
+}

@@ -51,6 +51,8 @@ bool ibpm_file_changed(const char *path, struct stat *seen);
 /* The same for a file that people edit. Saving empties it for a moment, which is no change. */
 bool ibpm_file_edited(const char *path, struct stat *seen);
 
+/* Whether both paths are alike, or lead to one file. */
+bool ibpm_is_same_file(const char *one, const char *other);
 /* Whether the file begins with these bytes. If it has others, errno is EBADMSG. */
 bool ibpm_file_has_magic(int fd, const char magic[8]);
 int ibpm_write_all(int fd, const void *data, size_t size);

@@ -26,22 +26,27 @@ static void replace_no_break_spaces(char *text)
 	*to = '\0';
 }
 
+char *ibpm_text_file_read(const char *path, size_t limit, struct ibpm_error *error)
+{
+	size_t size;
+	char *text = ibpm_file_read(path, limit, &size, error);
+
+	if (!text || strlen(text) == size)
+		return text;
+	free(text);
+	errno = EILSEQ;
+	ibpm_fail(error, "%s is UTF-16 or not text; save it as UTF-8", path);
+	return NULL;
+}
+
 int ibpm_lines_open(struct ibpm_lines *lines, const char *path, size_t limit,
 		    struct ibpm_error *error)
 {
-	size_t size;
-
-	*lines = (struct ibpm_lines){ .text = ibpm_file_read(path, limit, &size, error) };
+	*lines = (struct ibpm_lines){ .text = ibpm_text_file_read(path, limit, error) };
 	if (!lines->text)
 		return -1;
-	if (strlen(lines->text) != size) {
-		ibpm_lines_close(lines);
-		errno = EILSEQ;
-		return ibpm_fail(error, "%s is UTF-16 or not text; save it as UTF-8", path);
-	}
 	replace_no_break_spaces(lines->text);
-	lines->had_bom = strncmp(lines->text, BOM, strlen(BOM)) == 0;
-	lines->rest = lines->text + (lines->had_bom ? strlen(BOM) : 0);
+	lines->rest = lines->text + (strncmp(lines->text, BOM, strlen(BOM)) == 0 ? strlen(BOM) : 0);
 	return 0;
 }
 

@@ -9,8 +9,10 @@ struct ibpm_lines {
 	char *text;
 	char *rest;
 	unsigned number; /* of the line last returned */
-	bool had_bom;
 };
+
+/* The file as it is, for a format with rules of its own. The caller frees it. */
+char *ibpm_text_file_read(const char *path, size_t limit, struct ibpm_error *error);
 
 int ibpm_lines_open(struct ibpm_lines *lines, const char *path, size_t limit,
 		    struct ibpm_error *error);

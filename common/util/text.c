@@ -58,6 +58,30 @@ void ibpm_text_clean(char *to, size_t size, const char *from, size_t length)
 	to[used] = '\0';
 }
 
+size_t ibpm_text_odd_space(const char *text)
+{
+	uint32_t code;
+	size_t length = decode((const unsigned char *)text, strnlen(text, 4), &code);
+	bool is_odd = code == 0xa0 || (code >= 0x2000 && code <= 0x200f) || code == 0x202f ||
+		      code == 0x205f || code == 0x2060 || code == 0x3000 || code == 0xfeff;
+
+	return is_odd ? length : 0;
+}
+
+struct ibpm_character_name ibpm_text_name_odd_space(const char *text)
+{
+	struct ibpm_character_name name;
+	uint32_t code;
+
+	decode((const unsigned char *)text, strnlen(text, 4), &code);
+	snprintf(name.text, sizeof(name.text), "%s (U+%04X)",
+		 code == 0xa0	  ? "a no-break space"
+		 : code == 0xfeff ? "a byte order mark"
+				  : "an invisible character",
+		 code);
+	return name;
+}
+
 char *ibpm_text_trim(char *text)
 {
 	static const char space[] = " \t\r\n\v\f";

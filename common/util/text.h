@@ -11,6 +11,16 @@
  */
 void ibpm_text_clean(char *to, size_t size, const char *from, size_t length);
 
+/* The bytes of the character at `text` if it shows as a space or as nothing, but is no ASCII. */
+size_t ibpm_text_odd_space(const char *text);
+
+struct ibpm_character_name {
+	char text[48];
+};
+
+/* What to call that character, such as "a no-break space (U+00A0)". */
+struct ibpm_character_name ibpm_text_name_odd_space(const char *text);
+
 /* Cuts white space off both ends, in place. */
 char *ibpm_text_trim(char *text);
 

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "common/util/text.h"
 #include "common/util/units.h"
 
 struct unit {
@@ -74,9 +75,38 @@ int64_t ibpm_parse_count(const char *text)
 	return strchr(text, '.') ? -1 : parse(text, no_units);
 }
 
+/* The length of the first number with its unit: 2 of "1h30m". */
+static size_t first_part(const char *text)
+{
+	size_t length = strspn(text, "0123456789.");
+
+	return length + strcspn(text + length, "0123456789.");
+}
+
 int64_t ibpm_parse_duration(const char *text)
 {
-	return parse(text, time_units);
+	int64_t sum = 0, last_factor = INT64_MAX;
+
+	if (!text[first_part(text)])
+		return parse(text, time_units);
+	/* Each part needs a smaller unit than the last: "1h30" could be minutes or seconds. */
+	for (; *text; text += first_part(text)) {
+		char part[32];
+		const char *unit;
+		int64_t value, factor;
+
+		if (first_part(text) >= sizeof(part))
+			return -1;
+		snprintf(part, sizeof(part), "%.*s", (int)first_part(text), text);
+		value = parse(ibpm_text_trim(part), time_units);
+		unit = part + strspn(part, "0123456789. \t");
+		factor = find_factor(time_units, unit);
+		if (value < 0 || !*unit || factor >= last_factor ||
+		    __builtin_add_overflow(sum, value, &sum))
+			return -1;
+		last_factor = factor;
+	}
+	return sum;
 }
 
 int64_t ibpm_parse_size(const char *text)

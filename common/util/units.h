@@ -7,7 +7,7 @@
 
 /* Each returns -1 for what it cannot read, and for anything negative or past INT64_MAX. */
 int64_t ibpm_parse_count(const char *text);
-/* "500ms", "1.5 s", "15m", "2h", "7d", "1w", "1y"; seconds without a unit. */
+/* "500ms", "1.5 s", "15m", "1h30m", "7d", "1w", "1y"; seconds without a unit. */
 int64_t ibpm_parse_duration(const char *text);
 /* "512M", "10 GiB"; every unit is a power of 1024. */
 int64_t ibpm_parse_size(const char *text);

@@ -8,7 +8,7 @@ static uint64_t add_up(uint64_t a, uint64_t b)
 	return IBPM_MIN(a + b, (uint64_t)INT64_MAX);
 }
 
-static void add_own(struct ibpm_usage *usage, const struct ibpm_window *window, uint32_t index)
+void ibpm_usage_add_own(struct ibpm_usage *usage, const struct ibpm_window *window, uint32_t index)
 {
 	const struct ibpm_port *first = ibpm_snapshot_port(window->start, index);
 	const struct ibpm_port *last = ibpm_snapshot_match(window->start, index, window->end);
@@ -42,9 +42,9 @@ void ibpm_usage_add(struct ibpm_usage *usage, const struct ibpm_window *window, 
 	uint32_t peer = ibpm_snapshot_port(window->start, index)->peer;
 	struct ibpm_usage far = { 0 };
 
-	add_own(usage, window, index);
+	ibpm_usage_add_own(usage, window, index);
 	if (peer != IBPM_NO_PORT)
-		add_own(&far, window, peer);
+		ibpm_usage_add_own(&far, window, peer);
 	usage->has_peers |= far.known != 0;
 	usage->peer_errors = add_up(usage->peer_errors, ibpm_usage_errors(&far));
 	usage->peer_wait = add_up(usage->peer_wait, far.rises[IBPM_XMIT_WAIT]);

@@ -33,6 +33,8 @@ struct ibpm_evenness {
 
 /* Adds one port and its peer. `index` is the port's index in window->start. */
 void ibpm_usage_add(struct ibpm_usage *usage, const struct ibpm_window *window, uint32_t index);
+/* The same without its peer. */
+void ibpm_usage_add_own(struct ibpm_usage *usage, const struct ibpm_window *window, uint32_t index);
 /* The sum over the node's ports that the window was asked to measure. */
 struct ibpm_usage ibpm_usage_of_node(const struct ibpm_window *window,
 				     const struct ibpm_node *node);

@@ -51,6 +51,8 @@ static const struct common_gauge {
 } common_gauges[] = {
 	{ "ibpm_port_info", GROUP_LINKS, ibpm_sample_port_info,
 	  "The port's node and the other end of its cable" },
+	{ "ibpm_host_info", GROUP_LINKS, ibpm_sample_host_info,
+	  "The host that the port GUID belongs to, and its rail" },
 	{ "ibpm_port_degraded", GROUP_LINKS, ibpm_sample_degraded,
 	  "1 if the link is narrower or slower than both ends support" },
 	{ "ibpm_port_stale", GROUP_LINKS | COUNTER_GROUPS, ibpm_sample_stale,

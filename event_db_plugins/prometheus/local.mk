@@ -2,6 +2,7 @@
 if HAVE_PROMETHEUS
 plugin_LTLIBRARIES += event_db_plugins/prometheus/prometheus.la
 event_db_plugins_prometheus_prometheus_la_SOURCES = \
+	common/snapshot/hosts.c \
 	common/util/http_server.c \
 	common/util/http_server.h \
 	event_db_plugins/prometheus/families.c \

@@ -110,6 +110,20 @@ static void find_diagnostics(struct rows *rows, const struct ibpm_snapshot *snap
 	}
 }
 
+/* Likewise. */
+static int find_hosts(struct rows *rows, const struct ibpm_snapshot *snapshot)
+{
+	if (ibpm_hosts_index(&rows->hosts, snapshot) < 0)
+		return -1;
+	for (uint32_t i = 0; i < rows->hosts.count; i++) {
+		const struct ibpm_named_node *named = &rows->hosts.nodes[i];
+
+		for (unsigned at = 0; at < named->node->port_count; at++)
+			rows->all[named->node->first_port + at].named = named;
+	}
+	return 0;
+}
+
 int ibpm_rows_list(struct rows *rows, const struct ibpm_snapshot *snapshot,
 		   const struct ibpm_state_table *diagnostics, const struct selection *selection)
 {
@@ -125,6 +139,8 @@ int ibpm_rows_list(struct rows *rows, const struct ibpm_snapshot *snapshot,
 	}
 	if (ibpm_selects_group(selection, GROUP_DIAGNOSTICS))
 		find_diagnostics(rows, snapshot, diagnostics);
+	if (ibpm_selects_group(selection, GROUP_LINKS) && find_hosts(rows, snapshot) < 0)
+		return -1;
 	keep_one_owner_of_each_guid(rows);
 	keep_selected(rows, selection);
 	for (uint32_t i = 0; i < rows->count; i++) {
@@ -139,6 +155,7 @@ void ibpm_rows_release(struct rows *rows)
 {
 	for (uint32_t i = 0; i < rows->count; i++)
 		free(rows->all[i].labels);
+	free(rows->hosts.nodes);
 	free(rows->all);
 	*rows = (struct rows){ 0 };
 }

@@ -5,11 +5,13 @@
 
 #include <ibpm/diagnostics.h>
 
+#include "common/snapshot/hosts.h"
 #include "selection.h"
 
 struct row {
 	const struct ibpm_port *port;
 	const struct ibpm_node *node;
+	const struct ibpm_named_node *named;	    /* only if the group `links` is selected */
 	const struct ibpm_state_table *diagnostics; /* NULL if the port has no row there */
 	uint32_t diagnostics_index;
 	char *labels; /* the guid, port and name labels; not NUL-terminated */
@@ -25,6 +27,7 @@ struct row {
 struct rows {
 	struct row *all;
 	uint32_t count;
+	struct ibpm_hosts hosts;
 };
 
 /* No two rows have the same GUID and port. Call ibpm_rows_release() even if this fails. */

@@ -162,6 +162,23 @@ SAMPLE(ibpm_sample_port_info)
 	ibpm_put_value(text, 1);
 }
 
+SAMPLE(ibpm_sample_host_info)
+{
+	char name[IBPM_NAME_SIZE];
+
+	if (!row->first_of_guid)
+		return;
+	begin(text, family);
+	ibpm_put_guid_label(text, "guid", row->port->port_guid);
+	ibpm_group_host(row->named, name);
+	ibpm_put_label(text, "host", name);
+	ibpm_put_label(text, "node_type", ibpm_node_type_name(row->type));
+	ibpm_rail_of(row->named, name);
+	if (*name)
+		ibpm_put_label(text, "rail", name);
+	ibpm_put_value(text, 1);
+}
+
 SAMPLE(ibpm_sample_state)
 {
 	begin_named_port(text, family, row);

@@ -24,8 +24,8 @@ struct family {
 
 sample_fn ibpm_sample_total, ibpm_sample_epoch, ibpm_sample_lower_bounds, ibpm_sample_stale,
 	ibpm_sample_node_info, ibpm_sample_node_up, ibpm_sample_uplink, ibpm_sample_port_info,
-	ibpm_sample_state, ibpm_sample_rate, ibpm_sample_raw_rate, ibpm_sample_degraded,
-	ibpm_sample_measurement, ibpm_sample_module_info, ibpm_sample_last_drop,
-	ibpm_sample_diagnostics_status, ibpm_sample_diagnostics_time;
+	ibpm_sample_host_info, ibpm_sample_state, ibpm_sample_rate, ibpm_sample_raw_rate,
+	ibpm_sample_degraded, ibpm_sample_measurement, ibpm_sample_module_info,
+	ibpm_sample_last_drop, ibpm_sample_diagnostics_status, ibpm_sample_diagnostics_time;
 
 #endif

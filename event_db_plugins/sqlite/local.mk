@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: BSD-2-Clause
 plugin_LTLIBRARIES += event_db_plugins/sqlite/sqlite.la
 event_db_plugins_sqlite_sqlite_la_SOURCES = \
+	common/snapshot/hosts.c \
 	event_db_plugins/sqlite/database.c \
 	event_db_plugins/sqlite/database.h \
+	event_db_plugins/sqlite/file/backup_lock.h \
 	event_db_plugins/sqlite/file/checkpoint.c \
 	event_db_plugins/sqlite/file/checkpoint.h \
 	event_db_plugins/sqlite/file/file.c \
@@ -20,6 +22,8 @@ event_db_plugins_sqlite_sqlite_la_SOURCES = \
 	event_db_plugins/sqlite/retention/clock.h \
 	event_db_plugins/sqlite/retention/logs.c \
 	event_db_plugins/sqlite/retention/logs.h \
+	event_db_plugins/sqlite/retention/loss.c \
+	event_db_plugins/sqlite/retention/loss.h \
 	event_db_plugins/sqlite/retention/merge.c \
 	event_db_plugins/sqlite/retention/merge.h \
 	event_db_plugins/sqlite/retention/retention.c \

@@ -6,9 +6,11 @@
 
 #include <ibpm/plugin.h>
 
-#include "common/util/base.h"
+#include "common/util/units.h"
+#include "event_db_plugins/sqlite/file/backup_lock.h"
 #include "event_db_plugins/sqlite/file/owner.h"
 #include "event_db_plugins/sqlite/file/recovery.h"
+#include "event_db_plugins/sqlite/retention/loss.h"
 #include "event_db_plugins/sqlite/retention/retention.h"
 #include "event_db_plugins/sqlite/write/incidents.h"
 #include "event_db_plugins/sqlite/write/rounds.h"
@@ -106,6 +108,7 @@ static bool try_to(struct plugin *plugin, const char *action, enum ibpm_sql_payl
 {
 	if (!plugin->db->handle || !is_owner(plugin))
 		return false;
+	ibpm_sql_yield_to_backup(&plugin->recovery, ibpm_sql_backup_runs(plugin->owner.lock));
 	if (ibpm_sql_write(&plugin->recovery, payload, transaction, plugin) == 0)
 		return true;
 	report_fault(plugin, action);
@@ -404,6 +407,26 @@ static void flush(void *context)
 		ibpm_sql_disown(&plugin->owner);
 }
 
+/* The manager's question before a reload: loss KEEP_SWEEPS KEEP_MINUTES KEEP_HOURS MAX_SIZE */
+static int answer_loss(void *context, int count, const char *const *words)
+{
+	struct plugin *plugin = context;
+	struct ibpm_sql_limits limits;
+	char text[320];
+
+	if (count != IBPM_SQL_TIERS + 2 || strcmp(words[0], "loss") != 0) {
+		ibpm_answer(plugin->host, "plugin sqlite has no commands for operators");
+		return -1;
+	}
+	for (int tier = 0; tier < IBPM_SQL_TIERS; tier++)
+		limits.keep_ns[tier] = IBPM_MAX(ibpm_parse_count(words[1 + tier]), 0);
+	limits.max_size = IBPM_MAX(ibpm_parse_count(words[count - 1]), 0);
+	if (!stay_connected(plugin))
+		return -1;
+	ibpm_sql_describe_loss(plugin->db, &limits, text, sizeof(text));
+	return ibpm_sql_failed(plugin->db) ? -1 : ibpm_answer(plugin->host, "%s", text);
+}
+
 static void close_plugin(void *context)
 {
 	struct plugin *plugin = context;
@@ -430,6 +453,7 @@ IBPM_EXPORT const struct ibpm_plugin ibpm_plugin = {
 	.snapshot = take_snapshot,
 	.event = take_event,
 	.flush = flush,
+	.command = answer_loss,
 	.close = close_plugin,
 	.flags = IBPM_PLUGIN_WANTS_TOPOLOGY | IBPM_PLUGIN_ACKNOWLEDGES,
 	.tables = (const char *const[]){ IBPM_SM_STATE_TABLE, IBPM_INCIDENTS_TABLE,

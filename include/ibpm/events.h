@@ -32,7 +32,8 @@
 	X(CUSTOM, custom)		    /* for plugins' own use */ \
 	X(WINDOW, window)		    /* a measuring window; value: 1 started, 0 stopped */ \
 	X(INCIDENT, incident)		    /* value: its id; <ibpm/incidents.h> has the rest */ \
-	X(CABLE_REPLACED, cable_replaced)   /* a port's module has a new serial number */
+	X(CABLE_REPLACED, cable_replaced)   /* a port's module has a new serial number */ \
+	X(OPERATOR, operator)		    /* a pause, reload, mute or the like; value: the uid */
 
 enum ibpm_event_type {
 #define IBPM_EVENT_ID(id, name) IBPM_EVENT_##id,

@@ -40,16 +40,47 @@ static bool sweep(struct ibpm_requests *requests, struct ibpm_control_request *c
 	return client->failed || ibpm_hub_has_handled(requests->hub, client->third_ticket);
 }
 
+static struct ibpm_event event_of(const struct ibpm_control_request *client)
+{
+	return ibpm_operator_event((struct ibpm_operator){ client->uid, client->pid });
+}
+
 static bool reload(struct ibpm_requests *requests, struct ibpm_control_request *client)
 {
+	if (!client->ticket) {
+		const struct ibpm_event event = event_of(client);
+
+		pthread_mutex_lock(&requests->lock);
+		requests->reload_event = event;
+		requests->reload_is_agreed = strcmp(client->words[0], "reload-yes") == 0;
+		pthread_mutex_unlock(&requests->lock);
+	}
 	return run_request(requests, &requests->reload, client);
 }
 
 static bool pause_or_resume(struct ibpm_requests *requests, struct ibpm_control_request *client)
 {
-	if (!client->ticket)
-		atomic_store(&requests->paused, strcmp(client->words[0], "pause") == 0);
+	bool paused = strcmp(client->words[0], "pause") == 0;
+
+	if (!client->ticket && atomic_exchange(&requests->paused, paused) != paused) {
+		struct ibpm_event event = event_of(client);
+
+		ibpm_event_say(&event, "%s the sweeps", paused ? "paused" : "resumed");
+		ibpm_hub_post(requests->hub, &event);
+	}
 	return run_request(requests, &requests->pause, client);
+}
+
+static bool restart_plugin(struct ibpm_requests *requests, struct ibpm_control_request *client)
+{
+	struct ibpm_event event = event_of(client);
+	struct ibpm_error error;
+
+	if (ibpm_hub_restart(requests->hub, client->words[1], &error) < 0)
+		return ibpm_control_fail(client, "%s", error.text);
+	ibpm_event_say(&event, "restarted the plugin %s", client->words[1]);
+	ibpm_hub_post(requests->hub, &event);
+	return true;
 }
 
 static json_t *describe_phases(const struct ibpm_phases *phases)
@@ -77,14 +108,14 @@ static json_t *describe_sweep(const struct ibpm_status *status)
 			 (json_int_t)status->last.unsent);
 }
 
-static json_t *describe_faults(const struct ibpm_status *status)
+static json_t *describe_texts(const struct ibpm_error *texts, size_t count)
 {
-	json_t *faults = json_array();
+	json_t *list = json_array();
 
-	for (size_t i = 0; i < IBPM_COUNT(status->faults); i++)
-		if (status->faults[i].text[0])
-			json_array_append_new(faults, json_string(status->faults[i].text));
-	return faults;
+	for (size_t i = 0; i < count; i++)
+		if (texts[i].text[0])
+			json_array_append_new(list, json_string(texts[i].text));
+	return list;
 }
 
 static json_t *describe(struct ibpm_requests *requests, const struct ibpm_status *status)
@@ -93,18 +124,19 @@ static json_t *describe(struct ibpm_requests *requests, const struct ibpm_status
 	json_t *database = status->database[0] ? json_string(status->database) : NULL;
 
 	return json_pack(
-		"{s:s, s:s, s:i, s:s, s:s?, s:o, s:s, s:I, s:f, s:s?, s:I, s:I, s:I, s:o, s:o?, s:o, s:o, s:o?}",
+		"{s:s, s:s, s:i, s:s, s:s?, s:o, s:s, s:I, s:f, s:s?, s:I, s:I, s:I, s:o, s:o?, s:o, s:o, s:o?, s:o}",
 		"version", PACKAGE_VERSION, "host", requests->adapter_name, "pid", (int)getpid(),
 		"state", status->state, "reason",
 		status->reason.text[0] ? status->reason.text : NULL, "faults",
-		describe_faults(status), "fabric", snapshot->fabric, "epoch",
-		(json_int_t)snapshot->epoch, "interval", (double)status->interval_ns / 1e9, "clear",
-		status->clears ? "auto" : "never", "sweeps", (json_int_t)status->sweeps, "overruns",
-		(json_int_t)snapshot->overruns, "ports", (json_int_t)snapshot->ports_linked,
-		"last_sweep", describe_sweep(status), "database", database, "plugins",
-		ibpm_hub_status(requests->hub, false), "consumers",
+		describe_texts(status->faults, IBPM_COUNT(status->faults)), "fabric",
+		snapshot->fabric, "epoch", (json_int_t)snapshot->epoch, "interval",
+		(double)status->interval_ns / 1e9, "clear", status->clears ? "auto" : "never",
+		"sweeps", (json_int_t)status->sweeps, "overruns", (json_int_t)snapshot->overruns,
+		"ports", (json_int_t)snapshot->ports_linked, "last_sweep", describe_sweep(status),
+		"database", database, "plugins", ibpm_hub_status(requests->hub, false), "consumers",
 		ibpm_hub_status(requests->hub, true), "baseline",
-		status->baseline[0] ? json_string(status->baseline) : NULL);
+		status->baseline[0] ? json_string(status->baseline) : NULL, "warnings",
+		describe_texts(status->notes.texts, status->notes.count));
 }
 
 static bool report_status(struct ibpm_requests *requests, struct ibpm_control_request *client)
@@ -151,18 +183,20 @@ static bool call_plugin(struct ibpm_requests *requests, struct ibpm_control_requ
 		    client->words + 2);
 }
 
+/* It is told the client's uid, whether that is privileged, and its pid, before the client's words.
+ */
 static bool call_built_in(struct ibpm_requests *requests, struct ibpm_control_request *client)
 {
-	bool is_mark = strcmp(client->words[0], "mark") == 0;
-	char uid[16], pid[16], *words[IBPM_MAX_WORDS + 2] = { uid, client->privileged ? "1" : "0" };
+	int is_mark = strcmp(client->words[0], "mark") == 0;
+	char uid[16], pid[16];
+	char *words[IBPM_MAX_WORDS + 3] = { uid, client->privileged ? "1" : "0", pid };
 
 	snprintf(uid, sizeof(uid), "%u", client->uid);
-	memcpy(words + 2, client->words, (size_t)client->count * sizeof(*words));
 	snprintf(pid, sizeof(pid), "%d", (int)client->pid);
-	if (is_mark)
-		words[2] = pid;
-	return call(requests, client, is_mark ? "windows" : "alerts", true, client->count + 2,
-		    words);
+	memcpy(words + 3, client->words + is_mark,
+	       (size_t)(client->count - is_mark) * sizeof(*words));
+	return call(requests, client, is_mark ? "windows" : "alerts", true,
+		    client->count - is_mark + 3, words);
 }
 
 static const struct command {
@@ -191,6 +225,8 @@ static const struct command {
 	{ "remember", 2, IBPM_MAX_WORDS, false, call_built_in },
 	{ "sweep", 1, 1, false, sweep },
 	{ "reload", 1, 1, false, reload },
+	{ "reload-yes", 1, 1, false, reload },
+	{ "restart-plugin", 2, 2, false, restart_plugin },
 	{ "pause", 1, 1, false, pause_or_resume },
 	{ "resume", 1, 1, false, pause_or_resume },
 };

@@ -5,9 +5,11 @@
 
 #include <stdatomic.h>
 
+#include "common/config/option_notes.h"
 #include "perfmgr/events/hub.h"
 #include "perfmgr/sweep/sweeper.h"
 #include "perfmgr/topology/queue.h"
+#include "perfmgr/util/operator.h"
 
 /* The caller increments `asked`, and waits until `served` has reached that number. */
 struct ibpm_request {
@@ -20,6 +22,7 @@ struct ibpm_status {
 	const char *state; /* sweeping, paused or idle */
 	struct ibpm_error reason;
 	struct ibpm_error faults[8];
+	struct ibpm_option_notes notes;
 	char database[2048]; /* empty without the sqlite plugin */
 	char baseline[2048]; /* the copy of the one in use; empty without that option */
 	bool clears;
@@ -54,7 +57,9 @@ struct ibpm_requests {
 	struct ibpm_request sweep;
 	uint64_t sweep_ticket; /* the hub's ticket for the last sweep */
 	struct ibpm_request reload;
-	struct ibpm_request pause; /* only to know that a change of `paused` has been seen */
+	bool reload_is_agreed;		/* by the last to ask, as is the next */
+	struct ibpm_event reload_event; /* has who it was, to be completed */
+	struct ibpm_request pause;	/* only to know that a change of `paused` has been seen */
 	struct ibpm_request read;
 	const struct ibpm_snapshot *ports_to_read;
 	struct ibpm_snapshot *reading;

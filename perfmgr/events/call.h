@@ -16,8 +16,9 @@ struct ibpm_call {
 	size_t length;
 	size_t capacity;
 	int count;
-	const char *words[IBPM_MAX_WORDS + 3]; /* built-in consumers also get "UID PRIVILEGED" */
-	char text[IBPM_MAX_REQUEST + 32];
+	const char
+		*words[IBPM_MAX_WORDS + 3]; /* built-in consumers also get "UID PRIVILEGED PID" */
+	char text[IBPM_MAX_REQUEST + 48];
 };
 
 /* Adds to the answer. Fails once that is too long. */

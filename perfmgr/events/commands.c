@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/util/text.h"
 #include "perfmgr/events/commands.h"
 #include "perfmgr/events/consumer.h"
 
@@ -13,26 +12,6 @@ static bool changes_nothing(const struct ibpm_consumer *consumer, const char *co
 		if (strcmp(*name, command) == 0)
 			return true;
 	return false;
-}
-
-static struct ibpm_consumer *find(struct ibpm_hub *hub, const char *name, bool internal,
-				  struct ibpm_error *error)
-{
-	char names[sizeof(error->text)] = "";
-
-	for (struct ibpm_consumer *consumer = hub->consumers; consumer; consumer = consumer->next) {
-		if (consumer->retired || consumer->spec.internal != internal)
-			continue;
-		if (strcmp(consumer->spec.name, name) == 0)
-			return consumer;
-		ibpm_text_append(names, sizeof(names), " %s", consumer->spec.name);
-	}
-	if (internal)
-		ibpm_fail(error, "the manager is idle; `ibpm status` says why");
-	else
-		ibpm_fail(error, "there is no plugin %.64s; loaded:%s", name,
-			  *names ? names : " none");
-	return NULL;
 }
 
 static int check(const struct ibpm_consumer *consumer, const char *command, bool privileged,
@@ -67,7 +46,7 @@ struct ibpm_call *ibpm_hub_call(struct ibpm_hub *hub, const char *plugin, bool i
 	pthread_mutex_lock(&hub->lock);
 	errno = EINVAL;
 	ibpm_fail(error, "out of memory");
-	consumer = find(hub, plugin, internal, error);
+	consumer = ibpm_consumer_find(hub, plugin, internal, error);
 	if (consumer && check(consumer, words[0], privileged, error) == 0)
 		call = calloc(1, sizeof(*call));
 	if (call) {

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "common/util/text.h"
+#include "common/util/text.h"
 #include "perfmgr/events/consumer.h"
 #include "perfmgr/util/plugin_loader.h"
 
@@ -109,4 +110,24 @@ int ibpm_consumers_post(struct ibpm_hub *hub, const struct ibpm_event *event)
 	ibpm_shared_release(shared);
 	pthread_mutex_unlock(&hub->lock);
 	return 0;
+}
+
+struct ibpm_consumer *ibpm_consumer_find(struct ibpm_hub *hub, const char *name, bool internal,
+					 struct ibpm_error *error)
+{
+	char names[sizeof(error->text)] = "";
+
+	for (struct ibpm_consumer *consumer = hub->consumers; consumer; consumer = consumer->next) {
+		if (consumer->retired || consumer->spec.internal != internal)
+			continue;
+		if (strcmp(consumer->spec.name, name) == 0)
+			return consumer;
+		ibpm_text_append(names, sizeof(names), " %s", consumer->spec.name);
+	}
+	if (internal)
+		ibpm_fail(error, "the manager is idle; `ibpm status` says why");
+	else
+		ibpm_fail(error, "there is no plugin %.64s; loaded:%s", name,
+			  *names ? names : " none");
+	return NULL;
 }

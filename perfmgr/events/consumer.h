@@ -8,6 +8,7 @@
 #include "perfmgr/events/spec.h"
 #include "perfmgr/isolation/child.h"
 #include "perfmgr/util/log.h"
+#include "perfmgr/util/plugin_loader.h"
 
 #define IBPM_MAX_TABLES 16
 /* A consumer that spends this long in one callback is not waited for. */
@@ -19,7 +20,7 @@ struct ibpm_consumer {
 	struct ibpm_consumer *next;
 	struct ibpm_consumer_spec spec;
 	struct ibpm_plugin plugin;
-	void *library;
+	struct ibpm_library library;
 	struct ibpm_child *child;
 	pid_t pid; /* of the child */
 	unsigned restarts;
@@ -78,6 +79,9 @@ struct ibpm_hub {
 int ibpm_consumers_post(struct ibpm_hub *hub, const struct ibpm_event *event);
 void ibpm_consumers_take_early_events(struct ibpm_hub *hub);
 
+/* The one of that name that has not been retired, or NULL. */
+struct ibpm_consumer *ibpm_consumer_find(struct ibpm_hub *hub, const char *name, bool internal,
+					 struct ibpm_error *error);
 /* Gives a new or restarted consumer the newest snapshot and tables. */
 void ibpm_consumer_catch_up(struct ibpm_consumer *consumer);
 /* The consumer that a reload has put in this one's place, or NULL. */

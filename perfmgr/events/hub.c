@@ -52,8 +52,8 @@ static bool runs_as(const struct ibpm_consumer *consumer, const struct ibpm_cons
 
 	return !consumer->retired && consumer->state != IBPM_FAILED &&
 	       strcmp(own->name, spec->name) == 0 && strcmp(own->path, spec->path) == 0 &&
-	       strcmp(own->program, spec->program) == 0 && own->builtin == spec->builtin &&
-	       own->context == spec->context &&
+	       own->file_id == spec->file_id && strcmp(own->program, spec->program) == 0 &&
+	       own->builtin == spec->builtin && own->context == spec->context &&
 	       (own->options == spec->options || json_equal(own->options, spec->options));
 }
 
@@ -94,6 +94,21 @@ void ibpm_hub_configure(struct ibpm_hub *hub, const struct ibpm_consumer_spec *s
 		add(hub, &specs[i]);
 	ibpm_consumers_take_early_events(hub);
 	pthread_mutex_unlock(&hub->lock);
+}
+
+int ibpm_hub_restart(struct ibpm_hub *hub, const char *plugin, struct ibpm_error *error)
+{
+	struct ibpm_consumer *consumer;
+
+	pthread_mutex_lock(&hub->lock);
+	consumer = ibpm_consumer_find(hub, plugin, false, error);
+	if (consumer) {
+		consumer->retired = true;
+		pthread_cond_signal(&consumer->wake);
+		add(hub, &consumer->spec);
+	}
+	pthread_mutex_unlock(&hub->lock);
+	return consumer ? 0 : -1;
 }
 
 void ibpm_hub_wait(struct ibpm_hub *hub, int64_t deadline_ns)

@@ -33,6 +33,8 @@ void ibpm_hub_destroy(struct ibpm_hub *hub);
  * an equal spec is left alone. Events posted before the first call are kept until then.
  */
 void ibpm_hub_configure(struct ibpm_hub *hub, const struct ibpm_consumer_spec *specs, size_t count);
+/* Stops that plugin, and loads it from its file again, without waiting for either. */
+int ibpm_hub_restart(struct ibpm_hub *hub, const char *plugin, struct ibpm_error *error);
 
 int ibpm_hub_post(struct ibpm_hub *hub, const struct ibpm_event *event);
 

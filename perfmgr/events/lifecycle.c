@@ -9,13 +9,13 @@
  *                v    |                               |
  *              RESTARTING <---------------------------+
  *
- *   (1) The first load, open or start fails. Only a reload tries again.
+ *   (1) The first load, open or start fails. Only a reload or a restart tries again.
  *   (2) The child dies or hangs while starting, or the start fails after a restart.
  *
- * The pause doubles with each loss in a row: 125 ms, 250 ms and so on, up to 10 s. A reload or a
- * stop retires the consumer in any state; its thread then closes the plugin and ends.
+ * The pause doubles with each loss in a row: 125 ms, 250 ms and so on, up to 10 s. A reload, `ibpm
+ * plugin restart` or a stop retires the consumer in any state; its thread then closes the plugin
+ * and ends.
  */
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -58,11 +58,15 @@ static int wait_for_predecessor(struct ibpm_consumer *consumer)
 static int load_here(struct ibpm_consumer *consumer, struct ibpm_plugin *plugin)
 {
 	struct ibpm_error error;
+	int result;
 
-	IBPM_UNLOCKED(consumer,
-		      consumer->library = ibpm_plugin_load(consumer->spec.path, plugin, &error));
-	if (!consumer->library)
+	IBPM_UNLOCKED(consumer, result = ibpm_plugin_load(&consumer->library, consumer->spec.path,
+							  plugin, &error));
+	if (result < 0)
 		return ibpm_fail(&consumer->fault, "%s", error.text);
+	if (error.text[0])
+		IBPM_UNLOCKED(consumer, consumer->services.log(&consumer->services, IBPM_WARNING,
+							       error.text));
 	if (plugin->flags & IBPM_PLUGIN_FACES_NETWORK)
 		return ibpm_fail(&consumer->fault,
 				 "it faces the network, so `isolate` must list it");
@@ -95,9 +99,14 @@ static int load(struct ibpm_consumer *consumer, void **context)
 {
 	struct ibpm_plugin plugin = { 0 };
 	int result = wait_for_predecessor(consumer);
+	uint64_t file_id;
 
 	if (result < 0)
 		return -1;
+	if (!consumer->spec.builtin) {
+		IBPM_UNLOCKED(consumer, file_id = ibpm_plugin_file_id(consumer->spec.path));
+		consumer->spec.file_id = file_id;
+	}
 	if (consumer->spec.builtin)
 		plugin = *consumer->spec.builtin;
 	else if (consumer->spec.program[0])
@@ -173,8 +182,8 @@ static void run_once(struct ibpm_consumer *consumer)
 	if (opened && consumer->plugin.close)
 		IBPM_UNLOCKED(consumer, consumer->plugin.close(context));
 	ibpm_shared_release(held);
-	if (consumer->library)
-		IBPM_UNLOCKED(consumer, dlclose(consumer->library));
+	if (consumer->library.handle)
+		IBPM_UNLOCKED(consumer, ibpm_plugin_unload(&consumer->library));
 	if (consumer->child)
 		end_child(consumer);
 	if (consumer->call)

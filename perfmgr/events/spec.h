@@ -11,6 +11,7 @@
 struct ibpm_consumer_spec {
 	char name[64];
 	char path[1200];    /* of the plugin to load, unless it is built in */
+	uint64_t file_id;   /* of that file, so that a reload finds a rebuilt one */
 	char program[1200]; /* the child's program; empty to run the plugin in this process */
 	const struct ibpm_plugin *builtin; /* its `open` is passed `context` in *context */
 	void *context;

@@ -22,6 +22,7 @@
 static struct {
 	const char *path;
 	pid_t manager;
+	struct ibpm_library library;
 	struct ibpm_plugin plugin;
 	void *context;
 	bool opened;
@@ -159,7 +160,7 @@ static int load(int version)
 			  version, IBPM_CHILD_PROGRAM, PACKAGE_VERSION, IBPM_FRAMES_VERSION);
 		return refuse(&error);
 	}
-	if (!ibpm_plugin_load(self.path, &self.plugin, &error))
+	if (ibpm_plugin_load(&self.library, self.path, &self.plugin, &error) < 0)
 		return refuse(&error);
 	send_names(IBPM_FRAME_PLUGIN, plugin->command != NULL, &plugin->events,
 		   sizeof(plugin->events), plugin->read_commands);

@@ -29,6 +29,7 @@ struct ibpm_manager {
 	struct ibpm_setup setup;
 	struct ibpm_collector collector;
 	struct ibpm_topology_feed feed;
+	struct ibpm_traps traps;
 	pthread_t thread;
 	bool started;
 
@@ -58,6 +59,12 @@ static void post(void *context, const struct ibpm_event *event)
 	ibpm_manager_post(context, event);
 }
 
+static void post_traps(struct ibpm_manager *manager, bool all)
+{
+	ibpm_traps_post(&manager->traps, manager->collector.store.now, all,
+			&(struct ibpm_event_sink){ post, manager });
+}
+
 static enum ibpm_lid_owner check_lid(void *context, uint64_t port_guid, uint16_t lid)
 {
 	const struct ibpm_manager *manager = context;
@@ -73,8 +80,14 @@ static void tick_adapter(struct ibpm_manager *manager, bool is_reading)
 
 	if (manager->setup.ops->tick)
 		manager->setup.ops->tick(manager->setup.context, &controls);
-	if (controls.paused != paused)
+	if (controls.paused != paused) {
+		struct ibpm_event event = ibpm_event_make(IBPM_EVENT_OPERATOR, IBPM_INFO);
+
 		atomic_store(&manager->requests.paused, controls.paused);
+		ibpm_event_say(&event, "OpenSM's console %s the sweeps",
+			       controls.paused ? "paused" : "resumed");
+		post(manager, &event);
+	}
 	manager->interval_ns = controls.interval_ns;
 }
 
@@ -154,6 +167,7 @@ static void follow_topology_in_sweep(void *context)
 	struct ibpm_error ignored;
 
 	follow_topology(context, &ignored);
+	post_traps(context, false);
 }
 
 static const struct ibpm_snapshot *last_shown(void *context)
@@ -303,6 +317,7 @@ static void show_status(struct ibpm_manager *manager)
 		.faults = { collector->file_fault, collector->set_aside, manager->feed.names_fault,
 			    manager->sweep_fault, collector->send_fault, manager->feed.models_fault,
 			    collector->diagnostics_fault },
+		.notes = manager->setup.notes,
 		.clears = collector->settings.clear,
 		.sweeps = manager->sweeps,
 		.interval_ns = manager->interval_ns,
@@ -398,9 +413,20 @@ static void read_ports(struct ibpm_manager *manager, const struct ibpm_snapshot 
 
 static void reload(struct ibpm_manager *manager)
 {
+	struct ibpm_event event;
+	bool is_agreed;
+
+	pthread_mutex_lock(&manager->requests.lock);
+	event = manager->requests.reload_event;
+	is_agreed = manager->requests.reload_is_agreed;
+	pthread_mutex_unlock(&manager->requests.lock);
 	manager->retry_ns = 0;
-	if (ibpm_setup_read_options(&manager->setup, true) < 0)
+	if (ibpm_setup_read_options(&manager->setup, is_agreed ? IBPM_RELOAD_AGREED : IBPM_RELOAD) <
+	    0)
 		return;
+	ibpm_event_say(&event, "reloaded the options%s",
+		       is_agreed ? ", and agreed to delete history" : "");
+	post(manager, &event);
 	ibpm_log(&manager->log, IBPM_INFO, "options reloaded");
 	manager->interval_ns = manager->collector.settings.interval_ns;
 	manager->feed.changed = true;
@@ -419,6 +445,7 @@ static int64_t run_round(struct ibpm_manager *manager)
 		manager->interval_ns = manager->collector.settings.interval_ns;
 	tick_adapter(manager, false);
 	may_sweep = decide(manager);
+	post_traps(manager, false);
 	report_decision(manager, &pending, may_sweep);
 	if (pending.ports_to_read)
 		read_ports(manager, pending.ports_to_read, may_sweep);
@@ -458,6 +485,7 @@ static void *run(void *argument)
 	pthread_cond_signal(&requests->has_read);
 	pthread_mutex_unlock(&requests->lock);
 	ibpm_collector_set_transport(&manager->collector, NULL);
+	post_traps(manager, true);
 	ibpm_hub_configure(requests->hub, NULL, 0);
 	ibpm_hub_wait(requests->hub, ibpm_mono_ns() + SAVE_AFTER_NS);
 	ibpm_collector_save(&manager->collector);
@@ -466,6 +494,7 @@ static void *run(void *argument)
 
 static void release(struct ibpm_manager *manager)
 {
+	ibpm_traps_release(&manager->traps);
 	ibpm_collector_release(&manager->collector);
 	ibpm_topology_feed_release(&manager->feed);
 	ibpm_hub_destroy(manager->requests.hub);
@@ -494,6 +523,7 @@ struct ibpm_manager *ibpm_manager_create(const struct ibpm_adapter_ops *ops, voi
 		return NULL;
 	manager->log = (struct ibpm_log){ PTHREAD_MUTEX_INITIALIZER, ops->log, context };
 	pthread_mutex_init(&manager->requests.lock, NULL);
+	ibpm_traps_init(&manager->traps);
 	ibpm_cond_init(&manager->requests.wake);
 	ibpm_cond_init(&manager->requests.has_read);
 	manager->requests.adapter_name = ops->name;
@@ -512,7 +542,7 @@ struct ibpm_manager *ibpm_manager_create(const struct ibpm_adapter_ops *ops, voi
 		.run_lock = -1,
 	};
 	snprintf(manager->setup.plugin_dir, sizeof(manager->setup.plugin_dir), "%s", plugin_dir);
-	ibpm_setup_read_options(&manager->setup, false);
+	ibpm_setup_read_options(&manager->setup, IBPM_START);
 	return manager;
 }
 
@@ -564,6 +594,11 @@ void ibpm_manager_post(struct ibpm_manager *manager, const struct ibpm_event *ev
 	ibpm_hub_post(manager->requests.hub, event);
 }
 
+void ibpm_manager_post_trap(struct ibpm_manager *manager, const struct ibpm_trap *trap)
+{
+	ibpm_traps_add(&manager->traps, trap, &(struct ibpm_event_sink){ post, manager });
+}
+
 int ibpm_manager_publish_table(struct ibpm_manager *manager, const struct ibpm_table_rows *rows)
 {
 	return ibpm_hub_publish_table(manager->requests.hub, rows);
@@ -595,7 +630,12 @@ void ibpm_manager_offer_topology(struct ibpm_manager *manager, struct ibpm_topol
 
 void ibpm_manager_reload(struct ibpm_manager *manager)
 {
+	struct ibpm_event event = ibpm_event_make(IBPM_EVENT_OPERATOR, IBPM_INFO);
+
+	ibpm_event_say(&event, "a signal ");
 	pthread_mutex_lock(&manager->requests.lock);
+	manager->requests.reload_event = event;
+	manager->requests.reload_is_agreed = false;
 	manager->requests.reload.asked++;
 	ibpm_requests_wake(&manager->requests);
 	pthread_mutex_unlock(&manager->requests.lock);

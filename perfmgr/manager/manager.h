@@ -5,6 +5,7 @@
 
 #include "perfmgr/events/hub.h"
 #include "perfmgr/manager/adapter.h"
+#include "perfmgr/manager/traps.h"
 
 struct ibpm_manager;
 
@@ -20,6 +21,7 @@ bool ibpm_manager_destroy(struct ibpm_manager *manager);
 
 /* Any thread may call these, and none waits. */
 void ibpm_manager_post(struct ibpm_manager *manager, const struct ibpm_event *event);
+void ibpm_manager_post_trap(struct ibpm_manager *manager, const struct ibpm_trap *trap);
 /* Replaces the state table of that name. Fails without memory. */
 int ibpm_manager_publish_table(struct ibpm_manager *manager, const struct ibpm_table_rows *rows);
 /* Says that the routes are not known. */

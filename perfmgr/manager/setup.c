@@ -5,23 +5,22 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/config/locations.h"
+#include "common/config/option_files.h"
 #include "perfmgr/consumers/incidents/incidents.h"
 #include "perfmgr/consumers/incidents/sharing.h"
 #include "perfmgr/consumers/modules/modules.h"
 #include "perfmgr/consumers/windows/windows.h"
 #include "perfmgr/control/commands.h"
 #include "perfmgr/isolation/frames.h"
+#include "perfmgr/manager/retention_guard.h"
 #include "perfmgr/manager/setup.h"
 #include "perfmgr/persist/folder_lock.h"
 #include "perfmgr/persist/saver.h"
 #include "perfmgr/persist/table_files.h"
+#include "perfmgr/util/plugin_loader.h"
 
 #define BUILT_IN_CONSUMERS 6
-/*
- * These face the network. Loading them here just to read that flag would map their libraries into
- * the subnet manager.
- */
-#define ALWAYS_ISOLATED "snmp,prometheus,notify"
 
 static void leave_run_dir(struct ibpm_setup *setup)
 {
@@ -31,6 +30,7 @@ static void leave_run_dir(struct ibpm_setup *setup)
 		ibpm_server_unlink(ibpm_option(setup->options, "run_dir"));
 	close(setup->run_lock);
 	setup->run_lock = -1;
+	setup->locations_are_written = false;
 }
 
 static bool differs(const struct ibpm_setup *setup, const json_t *options, const char *key)
@@ -69,21 +69,46 @@ static void adopt(struct ibpm_setup *setup, json_t *options)
 		leave_run_dir(setup);
 	json_decref(setup->options);
 	setup->options = options;
-	setup->consumers_are_set = false;
+	setup->consumers_are_set = setup->locations_are_written = false;
 	ibpm_collector_set_options(setup->collector, options);
 }
 
-int ibpm_setup_read_options(struct ibpm_setup *setup, bool again)
+/* At a start, each part reports its own files, and a slow lookup must not hold up OpenSM. */
+static int check_reload(struct ibpm_setup *setup, const json_t *options,
+			enum ibpm_occasion occasion, struct ibpm_option_notes *notes)
+{
+	const json_t *before = setup->has_options ? setup->options : NULL;
+
+	if (occasion == IBPM_START)
+		return 0;
+	ibpm_check_option_files(options, before, setup->plugin_dir, notes);
+	if (notes->mistake.text[0])
+		return ibpm_fail(&setup->fault, "%s", notes->mistake.text);
+	if (check_new_run_dir(setup, options, &setup->fault) < 0)
+		return -1;
+	return before && occasion != IBPM_RELOAD_AGREED
+		       ? ibpm_guard_retention(setup->requests, before, options, &setup->fault)
+		       : 0;
+}
+
+int ibpm_setup_read_options(struct ibpm_setup *setup, enum ibpm_occasion occasion)
 {
 	struct ibpm_option_source source = { 0 };
+	struct ibpm_option_notes notes = { 0 };
 	json_t *options = NULL;
 
-	if (setup->ops->read_options(setup->context, again, &source, &setup->fault) == 0)
+	if (setup->ops->read_options(setup->context, occasion != IBPM_START, &source,
+				     &setup->fault) == 0) {
+		source.notes = &notes;
 		options = ibpm_options_read(&source, &setup->fault);
+	}
 	if (options && !setup->fault.text[0] &&
-	    check_new_run_dir(setup, options, &setup->fault) == 0) {
+	    check_reload(setup, options, occasion, &notes) == 0) {
 		adopt(setup, options);
 		setup->has_options = true;
+		setup->notes = notes;
+		for (unsigned i = 0; i < notes.count; i++)
+			ibpm_log(setup->log, IBPM_WARNING, "%s", notes.texts[i].text);
 		return 0;
 	}
 	ibpm_log(setup->log, IBPM_ERROR, "%s; %s", setup->fault.text,
@@ -128,14 +153,11 @@ static size_t list_own_consumers(const struct ibpm_setup *setup, struct ibpm_con
 	for (; ibpm_list_next(&plugins, &item); spec++) {
 		snprintf(spec->name, sizeof(spec->name), "%s", item.name);
 		if (ibpm_list_has(ibpm_option(setup->options, "isolate"), item.name) ||
-		    ibpm_list_has(ALWAYS_ISOLATED, item.name))
+		    ibpm_list_has(IBPM_ALWAYS_ISOLATED, item.name))
 			snprintf(spec->program, sizeof(spec->program), "%s/" IBPM_CHILD_PROGRAM,
 				 setup->plugin_dir);
-		if (item.text[0] == '/')
-			snprintf(spec->path, sizeof(spec->path), "%s", item.text);
-		else
-			snprintf(spec->path, sizeof(spec->path), "%s/%s.so", setup->plugin_dir,
-				 item.name);
+		ibpm_list_item_path(&item, setup->plugin_dir, spec->path, sizeof(spec->path));
+		spec->file_id = ibpm_plugin_file_id(spec->path);
 	}
 	*spec++ = (struct ibpm_consumer_spec){ .name = "saved totals",
 					       .builtin = &ibpm_saver,
@@ -234,9 +256,24 @@ static int ensure_files(struct ibpm_setup *setup, struct ibpm_error *error)
 	return 0;
 }
 
+/* A full disk must not stop sweeps for this, so a failure only means another try. */
+static void write_locations(struct ibpm_setup *setup)
+{
+	const char *groups = ibpm_option(setup->options, "groups");
+	struct ibpm_locations locations = { 0 };
+	struct ibpm_error ignored;
+
+	snprintf(locations.state_dir, PATH_MAX, "%s", ibpm_option(setup->options, "state_dir"));
+	snprintf(locations.database, PATH_MAX, "%s", ibpm_option(setup->options, "sqlite.path"));
+	snprintf(locations.groups, PATH_MAX, "%s", groups ? groups : "");
+	setup->locations_are_written =
+		ibpm_locations_write(&locations, ibpm_option(setup->options, "run_dir"),
+				     &ignored) == 0;
+}
+
 int ibpm_setup_ensure(struct ibpm_setup *setup, struct ibpm_error *error)
 {
-	if (!setup->options && ibpm_setup_read_options(setup, false) < 0 && !setup->options)
+	if (!setup->options && ibpm_setup_read_options(setup, IBPM_START) < 0 && !setup->options)
 		return ibpm_fail(error, "%s", setup->fault.text);
 	if (ensure_socket(setup, error) < 0)
 		return -1;
@@ -244,6 +281,8 @@ int ibpm_setup_ensure(struct ibpm_setup *setup, struct ibpm_error *error)
 		return 0;
 	if (ensure_files(setup, error) < 0)
 		return -1;
+	if (!setup->locations_are_written)
+		write_locations(setup);
 	if (!setup->consumers_are_set && set_consumers(setup) < 0)
 		return ibpm_fail(error, "out of memory for the plugins");
 	setup->consumers_are_set = true;

@@ -16,18 +16,26 @@ struct ibpm_setup {
 	struct ibpm_collector *collector;
 	char plugin_dir[1024];
 
-	json_t *options;	 /* after a bad first reading, only the valid keys */
-	bool has_options;	 /* `options` were read without a fault */
-	struct ibpm_error fault; /* from the last reading */
+	json_t *options;		/* after a bad first reading, only the valid keys */
+	bool has_options;		/* `options` were read without a fault */
+	struct ibpm_error fault;	/* from the last reading */
+	struct ibpm_option_notes notes; /* on the options in force */
 
 	struct ibpm_server *server;
 	int run_lock;
 	bool must_restore;
+	bool locations_are_written;
 	bool consumers_are_set;
 };
 
+enum ibpm_occasion {
+	IBPM_START,
+	IBPM_RELOAD,
+	IBPM_RELOAD_AGREED, /* it may delete history */
+};
+
 /* If the new options are bad, those in force are kept. */
-int ibpm_setup_read_options(struct ibpm_setup *setup, bool again);
+int ibpm_setup_read_options(struct ibpm_setup *setup, enum ibpm_occasion occasion);
 
 /* Sets up whichever of the socket, files and consumers is missing. Cheap when none is. */
 int ibpm_setup_ensure(struct ibpm_setup *setup, struct ibpm_error *error);

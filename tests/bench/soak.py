@@ -19,7 +19,8 @@ from sim.process import spawn
 
 SWEEPS_PER_CHANGE = 10
 # So low that whatever is meant to fill up is full by the second thousand.
-LIMITS = {"sqlite.max_size": "4M", "sqlite.keep_minutes": "1m", "sqlite.keep_hours": "1m"}
+LIMITS = {"sqlite.max_size": "4M", "sqlite.keep_sweeps": "1m", "sqlite.keep_minutes": "1m",
+          "sqlite.keep_hours": "1m"}
 
 
 class Stage(NamedTuple):

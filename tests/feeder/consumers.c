@@ -151,9 +151,10 @@ void consumers_flush(void)
 	ibpm_incidents.flush(incidents);
 }
 
-/* Before the verb come this user's id, that the user is privileged, and for windows a pid. */
-static void tell(const struct ibpm_plugin *consumer, void *context, int count, char *line)
+/* Before the verb come this user's id, that the user is privileged, and a pid. */
+static void tell(const struct ibpm_plugin *consumer, void *context, char *line)
 {
+	int count = 3;
 	const char **words = calloc((size_t)count + strlen(line) + 1, sizeof(*words));
 	char uid[16];
 
@@ -172,11 +173,11 @@ static void tell(const struct ibpm_plugin *consumer, void *context, int count, c
 
 void consumers_tell_incidents(char *words)
 {
-	tell(&ibpm_incidents, incidents, 2, words);
+	tell(&ibpm_incidents, incidents, words);
 }
 
 void consumers_tell_windows(char *words, const struct ibpm_snapshot *reading)
 {
 	edge = reading;
-	tell(&ibpm_windows, windows, 3, words);
+	tell(&ibpm_windows, windows, words);
 }

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import os
+import shutil
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -171,3 +172,12 @@ def small_disk(folder):
     output_of(["mount", "-t", "tmpfs", "-o", "size=4m,mode=755", "tmpfs", disk])
     yield disk
     output_of(["umount", "--lazy", disk])
+
+
+@pytest.fixture
+def as_user(installation, folder):
+    """The build may lie in a folder that other users cannot enter."""
+    shutil.copytree(installation.prefix, folder / "stage", symlinks=True)
+    copy = Installation(folder / "stage")
+    return lambda manager, uid, *words: copy.run(manager.run_dir, *words, user=uid, group=uid,
+                                                 extra_groups=[], cwd=folder)

@@ -40,8 +40,11 @@ def test_a_file_includes_only_from_its_own_folder_and_those_before_it():
 
 
 def test_plugins_and_the_command_know_nothing_of_the_managers_insides():
-    allowed = {"event_db_plugins": ("event_db_plugins/", "common/util/"),
+    allowed = {"event_db_plugins": ("event_db_plugins/", "common/util/",
+                                    "common/snapshot/hosts.h"),
                "tools": ("tools/", "common/", "event_db_plugins/sqlite/samples/read.h",
+                         "event_db_plugins/sqlite/retention/loss.h",
+                         "event_db_plugins/sqlite/file/backup_lock.h",
                          "event_db_plugins/sqlite/schema/indexes.h",
                          "event_db_plugins/sqlite/schema/routing.h",
                          "event_db_plugins/sqlite/schema/rounds.h"),

@@ -95,7 +95,7 @@ def test_a_scrape_selects_groups_and_types(feed, endpoint):
 
     groups = {group: names(f"groups={group}")
               for group in ("traffic", "cast", "wait", "errors", "fec", "links")}
-    assert [len(found) for found in groups.values()] == [4, 4, 1, 13, 3, 7]
+    assert [len(found) for found in groups.values()] == [4, 4, 1, 13, 3, 8]
     assert set().union(*groups.values()) == names("") == names("types=hca,router")
     assert (names("groups=wait,fec") == names("groups=wait&groups=fec")
             == groups["wait"] | groups["fec"])

@@ -153,7 +153,8 @@ def test_ports_follows_the_topology(feed):
         "guid": guid(0), "port": 1, "node_name": "node0", "port_guid": guid(0), "node_type": "hca",
         "lid": 1, "state": "active", "width": 4, "speed": "NDR", "bytes_per_s": 50 * 10**9,
         "peer_guid": guid(1), "peer_port": 1, "peer_name": "it's \"é\"; --",
-        "widths_supported": 0, "speeds_supported": 0, "label": None, "peer_label": None}]
+        "widths_supported": 0, "speeds_supported": 0, "label": None, "peer_label": None,
+        "host": "node0"}]
     assert feed.rows("SELECT state, width, speed, bytes_per_s, peer_name FROM ports"
                      " WHERE lid > 2 ORDER BY lid") == [
         ("down", None, None, None, "node3"), ("init", None, None, None, "node2")]

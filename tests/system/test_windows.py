@@ -12,7 +12,7 @@ from contextlib import ExitStack
 import pytest
 
 from control import connect, exchange
-from sim import Installation, Port, Simulator
+from sim import Port, Simulator
 from sim.dashboard import Dashboard
 from sim.process import PATIENCE, run, spawn
 from tap import GET
@@ -223,15 +223,6 @@ def test_a_node_cannot_take_anothers_address_as_its_name(simulator, new_manager,
     manager.sweep_until(lambda: manager.dump()[others[-1]]["node_name"] == addresses[-1])
     for address in addresses:
         assert list(manager.dump(address)) == [port]
-
-
-@pytest.fixture
-def as_user(installation, folder):
-    """The build may lie in a folder that other users cannot enter."""
-    shutil.copytree(installation.prefix, folder / "stage", symlinks=True)
-    copy = Installation(folder / "stage")
-    return lambda manager, uid, *words: copy.run(manager.run_dir, *words, user=uid, group=uid,
-                                                 extra_groups=[], cwd=folder)
 
 
 @pytest.mark.root

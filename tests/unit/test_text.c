@@ -35,6 +35,11 @@ TEST(durations_read_as_people_type_them)
 	assert_int_equal(ibpm_parse_duration(".25"), 250 * IBPM_MS);
 	assert_int_equal(ibpm_parse_duration("10"), 10 * IBPM_SECOND);
 	assert_int_equal(ibpm_parse_duration("15M"), 15 * IBPM_MINUTE);
+	assert_int_equal(ibpm_parse_duration("1h30m"), 90 * IBPM_MINUTE);
+	assert_int_equal(ibpm_parse_duration("1D 2H 3 s"), 26 * IBPM_HOUR + 3 * IBPM_SECOND);
+	assert_int_equal(ibpm_parse_duration("1h30"), -1);
+	assert_int_equal(ibpm_parse_duration("30m1h"), -1);
+	assert_int_equal(ibpm_parse_duration("1 000s"), -1);
 	assert_int_equal(ibpm_parse_duration("2 days"), 2 * IBPM_DAY);
 }
 

@@ -18,11 +18,9 @@ static void name_group(struct ibpm_group *group, const struct ibpm_named_node *n
 {
 	if (by == IBPM_BY_RAIL) {
 		ibpm_rail_of(named, group->name);
-	} else if (named->node->type == IBPM_NODE_HCA) {
-		ibpm_short_host(named, group->name);
 	} else {
-		snprintf(group->name, sizeof(group->name), "%s", named->node->name);
-		group->guid = named->node->guid;
+		ibpm_group_host(named, group->name);
+		group->guid = named->node->type == IBPM_NODE_HCA ? 0 : named->node->guid;
 	}
 }
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #include "common/util/units.h"
 #include "tools/cli/cli.h"
@@ -20,8 +21,8 @@ int64_t ibpm_flag_duration(const struct ibpm_cli *cli, const char *name, int64_t
 	const char *value = ibpm_flag(cli, name);
 
 	if (value && ibpm_parse_duration(value) <= 0)
-		ibpm_die(IBPM_EXIT_USAGE, "--%s %s: expected a time such as 500ms, 10s, 15m or 2d",
-			 name, value);
+		ibpm_die(IBPM_EXIT_USAGE,
+			 "--%s %s: expected a time such as 500ms, 10s, 1h30m or 2d", name, value);
 	return value ? ibpm_parse_duration(value) : fallback_ns;
 }
 
@@ -42,7 +43,7 @@ unsigned ibpm_flag_choice(const struct ibpm_cli *cli, const char *name, const ch
 	for (const char *at = choices; value; at += strcspn(at, "|") + 1, index++) {
 		size_t length = strcspn(at, "|");
 
-		if (length == strlen(value) && strncmp(at, value, length) == 0)
+		if (length == strlen(value) && strncasecmp(at, value, length) == 0)
 			break;
 		if (!at[length])
 			ibpm_die(IBPM_EXIT_USAGE, "--%s %s: allowed: %s", name, value, choices);

@@ -26,6 +26,7 @@ struct ibpm_cli {
 	enum ibpm_format format;
 	int count;
 	char **arguments;	  /* ends with NULL */
+	char **typed;		  /* the same, as they were before --skip-unknown */
 	int before_dashes;	  /* how many arguments came before a "--" */
 	struct ibpm_given *given; /* the options in order; ends with a NULL name */
 };
@@ -40,6 +41,7 @@ struct ibpm_command {
 	int most_arguments;			/* -1: any number */
 	int (*run)(const struct ibpm_cli *cli); /* returns the exit status */
 	bool has_html;				/* as a --format */
+	bool is_live;				/* it has no answer from a copy of the database */
 
 	/* For --skip-unknown, which every command has whose usage says NODE. */
 	int first_node;	      /* among the arguments */
@@ -81,9 +83,12 @@ struct ibpm_command {
 	X(serve) \
 	X(sweep) \
 	X(db) \
+	X(plugin) \
 	X(reload) \
 	X(pause) \
 	X(resume) \
+	X(backup) \
+	X(restore) \
 	X(check_config)
 /* clang-format on */
 

@@ -26,9 +26,10 @@ int ibpm_incidents_fetch(struct ibpm_incidents *incidents, const struct ibpm_cli
 	struct ibpm_incident incident;
 	size_t size;
 	/* The manager also knows the nodes that left before it became master. */
-	void *answer =
-		ibpm_client_fetch(cli->run_dir, "incidents", chosen || !fabric ? 0 : cli->count,
-				  cli->arguments, &size, error);
+	struct ibpm_nodes nodes =
+		ibpm_nodes_for_manager(cli, chosen || !fabric ? 0 : cli->count, cli->arguments);
+	void *answer = ibpm_client_fetch(cli->run_dir, "incidents", nodes.count, nodes.words, &size,
+					 error);
 
 	*incidents = (struct ibpm_incidents){ .scope = { fabric, chosen } };
 	if (!answer) {
@@ -98,10 +99,10 @@ enum ibpm_standing ibpm_standing_of(const uint8_t *standings, const struct ibpm_
 				     : IBPM_MAX(standings[index], IBPM_NO_INCIDENT);
 }
 
-char *ibpm_tell_manager(const struct ibpm_cli *cli, const char *command)
+char *ibpm_tell_manager(const struct ibpm_cli *cli, const char *command, struct ibpm_nodes nodes)
 {
 	struct ibpm_error error;
-	char *answer = ibpm_client_try(cli->run_dir, command, cli->count, cli->arguments, &error);
+	char *answer = ibpm_client_try(cli->run_dir, command, nodes.count, nodes.words, &error);
 
 	if (answer)
 		return answer;

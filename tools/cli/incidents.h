@@ -5,7 +5,7 @@
 
 #include <ibpm/incidents.h>
 
-#include "tools/cli/cli.h"
+#include "tools/cli/nodes.h"
 #include "tools/query/scope.h"
 
 /* clang-format off */
@@ -50,7 +50,7 @@ enum ibpm_standing ibpm_standing_of(const uint8_t *standings, const struct ibpm_
 				    struct ibpm_end end);
 
 /* Sends a command that changes something, and returns the answer. Exits on failure. */
-char *ibpm_tell_manager(const struct ibpm_cli *cli, const char *command);
+char *ibpm_tell_manager(const struct ibpm_cli *cli, const char *command, struct ibpm_nodes nodes);
 /* The value of --note, or "". Exits if it cannot be sent. */
 const char *ibpm_flag_note(const struct ibpm_cli *cli);
 

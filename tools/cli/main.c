@@ -7,12 +7,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include <jansson.h>
 
+#include "common/config/groups.h"
 #include "common/config/options.h"
 #include "common/util/paths.h"
 #include "common/util/text.h"
+#include "tools/cli/client.h"
+#include "tools/cli/time_range.h"
 #include "tools/cli/unknown.h"
 
 #define MAX_FLAGS 32
@@ -81,7 +85,7 @@ static void print_help(FILE *out, const struct ibpm_command *command)
 static const struct ibpm_command *find_command(const char *name)
 {
 	for (size_t i = 0; i < IBPM_COUNT(commands); i++)
-		if (strcmp(commands[i]->name, name) == 0)
+		if (strcasecmp(commands[i]->name, name) == 0)
 			return commands[i];
 	ibpm_die(IBPM_EXIT_USAGE, "there is no command `%s`; see `ibpm --help`", name);
 }
@@ -134,7 +138,7 @@ static const struct ibpm_command *parse(struct ibpm_cli *cli, int argc, char **a
 			*given++ = read_option(&known_flags, code, argv[optind - 1]);
 		} else if (command) {
 			cli->arguments[cli->count++] = optarg;
-		} else if (strcmp(optarg, "help") == 0) {
+		} else if (strcasecmp(optarg, "help") == 0) {
 			*given++ = (struct ibpm_given){ "help", "" };
 		} else {
 			command = find_command(optarg);
@@ -169,6 +173,13 @@ static int run(struct ibpm_cli *cli, const struct ibpm_command *command)
 		ibpm_flag(cli, "run-dir") ? ibpm_flag(cli, "run-dir") : getenv("IBPM_RUN_DIR");
 	if (!cli->run_dir || !*cli->run_dir)
 		cli->run_dir = IBPM_DEFAULT_RUN_DIR;
+	ibpm_node_groups_follow(cli->run_dir);
+	if (command->is_live && ibpm_reads_a_copy(cli) && ibpm_client_manager_runs(cli->run_dir))
+		ibpm_die(
+			IBPM_EXIT_USAGE,
+			"`ibpm %s` is about the running manager, and %s is not its database; leave out --db",
+			command->name, ibpm_flag(cli, "db"));
+	memcpy(cli->typed, cli->arguments, (size_t)cli->count * sizeof(*cli->typed));
 	if (ibpm_flag(cli, "skip-unknown") && !command->reports_unknown)
 		ibpm_skip_unknown(cli, command);
 	return command->run(cli);
@@ -199,6 +210,7 @@ int main(int argc, char **argv)
 		if (strcmp(argv[i], "--nagios") == 0)
 			ibpm_die_as_nagios();
 	cli.arguments = ibpm_need(calloc((size_t)argc + 1, sizeof(*cli.arguments)));
+	cli.typed = ibpm_need(calloc((size_t)argc + 1, sizeof(*cli.typed)));
 	cli.given = ibpm_need(calloc(most_options, sizeof(*cli.given)));
 	status = run(&cli, parse(&cli, argc, argv));
 	if (fflush(stdout) != 0 || ferror(stdout))

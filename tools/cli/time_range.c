@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <string.h>
 
+#include "common/config/locations.h"
+#include "common/util/files.h"
 #include "common/util/text.h"
 #include "tools/cli/client.h"
 #include "tools/cli/time_range.h"
@@ -64,6 +66,26 @@ struct ibpm_db *ibpm_try_database(const struct ibpm_cli *cli, struct ibpm_error 
 	return open_database(cli, &idleness, error);
 }
 
+/* The locations come first, since a manager that hangs would keep the command waiting. */
+bool ibpm_reads_a_copy(const struct ibpm_cli *cli)
+{
+	const char *path = ibpm_flag(cli, "db"), *own;
+	struct ibpm_locations locations;
+	struct ibpm_error ignored;
+	json_t *status;
+	bool is_own;
+
+	if (!path || !ibpm_client_manager_runs(cli->run_dir))
+		return path;
+	if (ibpm_locations_read(&locations, cli->run_dir, &ignored) == 0)
+		return !ibpm_is_same_file(path, locations.database);
+	status = ibpm_client_status(cli->run_dir, false, &ignored);
+	own = json_string_value(json_object_get(status, "database"));
+	is_own = own && ibpm_is_same_file(path, own);
+	json_decref(status);
+	return !is_own;
+}
+
 struct ibpm_span ibpm_flag_span(const struct ibpm_cli *cli, int64_t usual_ns)
 {
 	int64_t now_ns = ibpm_wall_ns();
@@ -74,6 +96,10 @@ struct ibpm_span ibpm_flag_span(const struct ibpm_cli *cli, int64_t usual_ns)
 			    now_ns, &error) < 0 ||
 	    (!ibpm_flag(cli, "follow") && ibpm_span_check_start(span, now_ns, &error) < 0))
 		ibpm_die(IBPM_EXIT_USAGE, "%s", error.text);
+	/* A database from a host whose clock was ahead may have sweeps in such a time. */
+	if (span.since_ns > now_ns)
+		ibpm_warn("the range starts at %s, which is in the future",
+			  ibpm_format_time(span.since_ns).text);
 	return span;
 }
 

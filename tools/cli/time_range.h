@@ -37,6 +37,8 @@ void ibpm_time_range_close(struct ibpm_time_range *range);
 
 /* Opens the database that --db names, or else the manager's. Returns NULL on failure. */
 struct ibpm_db *ibpm_try_database(const struct ibpm_cli *cli, struct ibpm_error *error);
+/* Whether --db names a file other than the running manager's own database. */
+bool ibpm_reads_a_copy(const struct ibpm_cli *cli);
 /* Reads --since and --until. Exits on failure. */
 struct ibpm_span ibpm_flag_span(const struct ibpm_cli *cli, int64_t usual_ns);
 

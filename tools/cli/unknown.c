@@ -2,9 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/util/hostlist.h"
+#include "common/snapshot/node_list.h"
 #include "tools/cli/client.h"
 #include "tools/cli/live.h"
+#include "tools/cli/nodes.h"
 #include "tools/cli/time_range.h"
 #include "tools/cli/unknown.h"
 #include "tools/output/buffer.h"
@@ -14,28 +15,13 @@
 
 struct sieve {
 	const struct ibpm_unknown *unknown;
-	char **known;
-	size_t count;
+	FILE *known; /* a name a line */
 	bool has_unknown;
 };
 
 static int by_text(const void *left, const void *right)
 {
 	return strverscmp(*(char *const *)left, *(char *const *)right);
-}
-
-/* The caller frees it. */
-static char *host_list(char *const *names, size_t count)
-{
-	/* Writing a list drops the pointers of repeated names, and the caller still has to free
-	 * them. */
-	const char **copy = ibpm_need(calloc(count, sizeof(*copy)));
-	struct ibpm_buffer list;
-
-	memcpy(copy, names, count * sizeof(*copy));
-	ibpm_hostlist_write(ibpm_buffer_open(&list), copy, count);
-	free(copy);
-	return ibpm_buffer_close(&list);
 }
 
 void ibpm_warn_of_unknown(struct ibpm_unknown *unknown)
@@ -45,7 +31,7 @@ void ibpm_warn_of_unknown(struct ibpm_unknown *unknown)
 	if (!unknown->count)
 		return;
 	qsort(unknown->names, unknown->count, sizeof(*unknown->names), by_text);
-	list = host_list(unknown->names, unknown->count);
+	list = ibpm_host_list(unknown->names, unknown->count);
 	ibpm_warn("going on without %.1000s%s%s", list, *unknown->why.text ? ": " : "",
 		  unknown->why.text);
 	free(list);
@@ -103,34 +89,51 @@ static bool is_unknown(const struct ibpm_unknown *unknown, const char *name)
 	return bsearch(&name, unknown->names, unknown->count, sizeof(name), by_text);
 }
 
-static void sift(void *context, const char *name)
+static void keep(void *context, const char *name)
+{
+	fprintf(((struct sieve *)context)->known, "%s\n", name);
+}
+
+static bool has_unknown_word(const struct ibpm_unknown *unknown, const char *text)
+{
+	char *copy = ibpm_need(strdup(text)), *rest = copy;
+	bool found = false;
+
+	while (rest && !found)
+		found = is_unknown(unknown, strsep(&rest, " \t"));
+	free(copy);
+	return found;
+}
+
+/* Words that are all known stay together, since they may be one name. */
+static bool sift(void *context, const char *name)
 {
 	struct sieve *sieve = context;
 
 	if (is_unknown(sieve->unknown, name)) {
 		sieve->has_unknown = true;
-		return;
+		return true;
 	}
-	if (!ibpm_grow(&sieve->known, sieve->count, sizeof(*sieve->known)))
-		ibpm_need(NULL);
-	sieve->known[sieve->count++] = ibpm_need(strdup(name));
+	if (!strchr(name, ' ') || strpbrk(name, ",[@") || has_unknown_word(sieve->unknown, name))
+		return false;
+	keep(sieve, name);
+	return true;
 }
 
 /* NULL if nothing is left of it. */
 static char *known_part(const struct ibpm_unknown *unknown, char *argument)
 {
-	struct sieve sieve = { .unknown = unknown };
-	struct ibpm_error is_no_list;
+	struct ibpm_buffer known;
+	struct sieve sieve = { .unknown = unknown, .known = ibpm_buffer_open(&known) };
+	struct ibpm_error is_no_list = { "" };
 
-	if (is_unknown(unknown, argument))
-		return NULL;
-	ibpm_hostlist_expand(argument, sift, &sieve, &is_no_list);
-	if (sieve.has_unknown)
-		argument = sieve.count ? host_list(sieve.known, sieve.count) : NULL;
-	while (sieve.count)
-		free(sieve.known[--sieve.count]);
-	free(sieve.known);
-	return argument;
+	ibpm_node_list_walk(1, (const char *const *)&argument,
+			    &(struct ibpm_node_taker){ sift, keep, &sieve }, &is_no_list);
+	ibpm_buffer_close(&known);
+	if (sieve.has_unknown && known.size)
+		return known.text;
+	free(known.text);
+	return sieve.has_unknown ? NULL : argument;
 }
 
 void ibpm_skip_unknown(struct ibpm_cli *cli, const struct ibpm_command *command)

@@ -5,17 +5,19 @@
 #include "common/util/text.h"
 #include "common/util/units.h"
 #include "tools/cli/client.h"
+#include "tools/cli/nodes.h"
 #include "tools/cli/windows.h"
 
 static char *ask(const struct ibpm_cli *cli, const char *verb, const char *name, int node_count,
 		 char *const *nodes, size_t *size, struct ibpm_error *error)
 {
+	struct ibpm_nodes sent = ibpm_nodes_for_manager(cli, node_count, nodes);
 	char command[128];
 
 	if (!ibpm_window_name_is_good(name))
 		ibpm_die(IBPM_EXIT_USAGE, IBPM_WINDOW_NAME_RULE);
 	snprintf(command, sizeof(command), "mark\t%s\t%s", verb, name);
-	return ibpm_client_queue(cli->run_dir, command, node_count, nodes, size, error);
+	return ibpm_client_queue(cli->run_dir, command, sent.count, sent.words, size, error);
 }
 
 int ibpm_window_tell(const struct ibpm_cli *cli, const char *verb, const char *name, int node_count,

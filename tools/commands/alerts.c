@@ -7,6 +7,7 @@
 #include "common/protocol.h"
 #include "tools/cli/client.h"
 #include "tools/cli/live.h"
+#include "tools/cli/nodes.h"
 #include "tools/commands/alerts.h"
 #include "tools/output/answer.h"
 #include "tools/output/buffer.h"
@@ -60,9 +61,12 @@ static int run_alerts(const struct ibpm_cli *cli)
 
 static int change_mutes(const struct ibpm_cli *cli, const char *command)
 {
+	struct ibpm_nodes nodes;
+
 	/* Check the names here, so that a bad one gives the exit status of a usage error. */
 	free(ibpm_select(ibpm_live_snapshot(cli), cli->count, cli->arguments));
-	free(ibpm_client_request(cli->run_dir, command, cli->count, cli->arguments, NULL));
+	nodes = ibpm_nodes_for_manager(cli, cli->count, cli->arguments);
+	free(ibpm_client_request(cli->run_dir, command, nodes.count, nodes.words, NULL));
 	return IBPM_EXIT_DONE;
 }
 
@@ -93,6 +97,7 @@ const struct ibpm_command ibpm_alerts_command = {
 		"ones too. `ibpm events --type alert` shows earlier ones.\n\n"
 		"Example: ibpm alerts\n",
 	.run = run_alerts,
+	.is_live = true,
 };
 
 const struct ibpm_command ibpm_mute_command = {
@@ -101,12 +106,13 @@ const struct ibpm_command ibpm_mute_command = {
 	.summary = "keep a known bad port's alerts quiet for a time",
 	.help = "Its alerts and incidents are not announced; its counts are kept as ever. A mute\n"
 		"survives a restart, and " IBPM_NEEDS_PRIVILEGE ".\n"
-		"With no argument, lists the mutes.\n\n"
+		"A host's mute covers both ends of its cables. With no argument, lists the mutes.\n\n"
 		"Example: ibpm mute leaf02:3 --for 2d\n",
 	.flags = (const struct ibpm_flag[]){ { "for", 0, "DURATION", "how long, up to a year" },
 					     { 0 } },
 	.most_arguments = -1,
 	.run = run_mute,
+	.is_live = true,
 };
 
 const struct ibpm_command ibpm_unmute_command = {
@@ -119,4 +125,5 @@ const struct ibpm_command ibpm_unmute_command = {
 	.least_arguments = 1,
 	.most_arguments = -1,
 	.run = run_unmute,
+	.is_live = true,
 };

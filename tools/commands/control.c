@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* ibpm sweep, reload, pause and resume: requests to the manager that print nothing. */
+/* ibpm sweep, pause and resume: requests to the manager that print nothing. */
 #include <stdlib.h>
 
 #include "common/protocol.h"
@@ -20,16 +20,7 @@ const struct ibpm_command ibpm_sweep_command = {
 	.help = "Returns once a sweep begun after the call is published, and every healthy consumer\n"
 		"has handled it. " PRIVILEGED "Example: ibpm sweep && ibpm dump n01\n",
 	.run = run,
-};
-
-const struct ibpm_command ibpm_reload_command = {
-	.name = "reload",
-	.usage = "",
-	.summary = "read the options again, with no restart of OpenSM",
-	.help = "Reads event_plugin_options and the config file again, and retries failed plugins. If\n"
-		"the options are bad, the old ones stay in force. " PRIVILEGED
-		"Example: ibpm check-config " OPENSM_OPTIONS_FILE " && ibpm reload\n",
-	.run = run,
+	.is_live = true,
 };
 
 const struct ibpm_command ibpm_pause_command = {
@@ -39,6 +30,7 @@ const struct ibpm_command ibpm_pause_command = {
 	.help = "Returns once no MAD is in flight. Link events go on.\n" PRIVILEGED
 		"Example: ibpm pause; ibdiagnet; ibpm resume\n",
 	.run = run,
+	.is_live = true,
 };
 
 const struct ibpm_command ibpm_resume_command = {
@@ -48,4 +40,5 @@ const struct ibpm_command ibpm_resume_command = {
 	.help = "The next sweep brings in what the hardware counted meanwhile.\n" PRIVILEGED
 		"Example: ibpm resume\n",
 	.run = run,
+	.is_live = true,
 };

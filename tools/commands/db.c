@@ -24,4 +24,5 @@ const struct ibpm_command ibpm_db_command = {
 	.least_arguments = 2,
 	.most_arguments = -1,
 	.run = run,
+	.is_live = true,
 };

@@ -8,6 +8,8 @@
 #include "common/snapshot/selection.h"
 #include "common/util/text.h"
 #include "tools/cli/live.h"
+#include "tools/cli/time_range.h"
+#include "tools/query/totals.h"
 
 static const struct ibpm_column port_columns[] = {
 	{ "guid", "GUID", IBPM_AS_TEXT },
@@ -110,9 +112,26 @@ static void put_port(struct ibpm_table *table, const struct ibpm_snapshot *snaps
 		   ibpm_unread_name(ibpm_port_unread(snapshot, index)));
 }
 
+static struct ibpm_snapshot *stored_snapshot(const struct ibpm_cli *cli)
+{
+	struct ibpm_error error;
+	struct ibpm_db *db = ibpm_try_database(cli, &error);
+	struct ibpm_snapshot *snapshot = db ? ibpm_query_totals(db, &error) : NULL;
+
+	ibpm_db_close(db);
+	if (!snapshot)
+		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
+	else if (!snapshot->time_ns)
+		ibpm_die(IBPM_EXIT_FAILED, "%s has no sweep", ibpm_flag(cli, "db"));
+	ibpm_warn("these are the totals of the database's last sweep, at %s",
+		  ibpm_format_time(snapshot->time_ns).text);
+	return snapshot;
+}
+
 static int run(const struct ibpm_cli *cli)
 {
-	const struct ibpm_snapshot *snapshot = ibpm_live_snapshot(cli);
+	struct ibpm_snapshot *stored = ibpm_reads_a_copy(cli) ? stored_snapshot(cli) : NULL;
+	const struct ibpm_snapshot *snapshot = stored ? stored : ibpm_live_snapshot(cli);
 	struct ibpm_error error;
 	bool *chosen = ibpm_selection_with_port0(snapshot, cli->count,
 						 (const char *const *)cli->arguments, &error);
@@ -134,6 +153,7 @@ static int run(const struct ibpm_cli *cli)
 	}
 	ibpm_table_finish(table);
 	free(chosen);
+	free(stored);
 	return IBPM_EXIT_DONE;
 }
 
@@ -142,7 +162,8 @@ const struct ibpm_command ibpm_dump_command = {
 	.usage = "[NODE[:PORT]...]",
 	.summary = "show the totals of each port that has or had a link",
 	.help = "Shows the totals of the last sweep, and sends no MAD. NODE is a name, a host, a GUID,\n"
-		"a LID or a host list. \">=\" marks a total that lacks counts because its counter stuck.\n\n"
+		"a LID or a host list. \">=\" marks a total that lacks counts because its counter stuck.\n"
+		"With --db, shows the last sweep that the file has.\n\n"
 		"Example: ibpm dump 'n[01-04]' leaf01:7 --format csv\n",
 	.most_arguments = -1,
 	.run = run,

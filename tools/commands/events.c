@@ -9,6 +9,8 @@
 #include "tools/output/rows.h"
 
 #define POLL_MS 250
+/* What incidents call critical, events call an error. */
+#define SEVERITIES "info|warning|error|critical"
 
 static void put_event(void *table, const struct ibpm_stored_event *event)
 {
@@ -71,10 +73,12 @@ static void follow(struct ibpm_time_range *range, struct ibpm_event_query *query
 static int run(const struct ibpm_cli *cli)
 {
 	uint64_t types = wanted_types(cli);
+	unsigned severity = ibpm_flag_choice(cli, "severity", SEVERITIES);
 	struct ibpm_time_range range = ibpm_time_range_open(cli, IBPM_HOUR);
 	struct ibpm_event_query query = { .span = range.span,
 					  .scope = range.scope,
-					  .types = types };
+					  .types = types,
+					  .least_severity = IBPM_MIN(severity, IBPM_ERROR) };
 	struct ibpm_table *table = ibpm_table_create(stdout, cli->format);
 
 	ibpm_add_event_columns(table);
@@ -93,6 +97,7 @@ static int run(const struct ibpm_cli *cli)
 static const struct ibpm_flag flags[] = {
 	IBPM_SPAN_FLAGS("1h"),
 	{ "type", 0, "TYPE,...", "only these, such as link_down,link_up,trap,alert" },
+	{ "severity", 0, SEVERITIES, "only events that are at least this severe" },
 	{ "follow", 'f', NULL, "go on with new events; JSON is then an object a line" },
 	{ 0 },
 };
@@ -101,8 +106,8 @@ const struct ibpm_command ibpm_events_command = {
 	.name = "events",
 	.usage = "[NODE[:PORT]...]",
 	.summary = "show what happened, or follow it",
-	.help = "Shows link changes, traps, alerts and the like, oldest first. A NODE selects the\n"
-		"events at either end of its cables.\n\n"
+	.help = "Shows link changes, traps, alerts, what operators did and the like, oldest first.\n"
+		"A NODE selects the events at either end of its cables.\n\n"
 		"Example: ibpm events --since yesterday --type link_down,link_up --follow\n",
 	.flags = flags,
 	.most_arguments = -1,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* ibpm incidents, ack and unack */
 #include <stdlib.h>
-#include <string.h>
+#include <strings.h>
 
 #include "common/protocol.h"
 #include "common/util/text.h"
@@ -64,13 +64,13 @@ static int run_incidents(const struct ibpm_cli *cli)
 	return IBPM_EXIT_DONE;
 }
 
-static void check_kind(const char *name)
+static const char *find_kind(const char *name)
 {
 	char kinds[512] = "";
 
 	for (unsigned kind = 1; kind < IBPM_INCIDENT_KIND_COUNT; kind++) {
-		if (strcmp(name, ibpm_incident_kind_name(kind)) == 0)
-			return;
+		if (strcasecmp(name, ibpm_incident_kind_name(kind)) == 0)
+			return ibpm_incident_kind_name(kind);
 		ibpm_text_append(kinds, sizeof(kinds), " %s", ibpm_incident_kind_name(kind));
 	}
 	ibpm_die(IBPM_EXIT_USAGE, "--kind %.64s: there are:%s", name, kinds);
@@ -84,10 +84,10 @@ static int run_ack(const struct ibpm_cli *cli)
 	if (!kind == !cli->count)
 		ibpm_die(IBPM_EXIT_USAGE, "give ids, or --kind; `ibpm incidents` shows both");
 	if (kind)
-		check_kind(kind);
+		kind = find_kind(kind);
 	snprintf(command, sizeof(command), "%s\t%s\t%s%s", cli->command, ibpm_flag_note(cli),
 		 kind ? kind : "", kind ? "\t0" : "");
-	count = ibpm_tell_manager(cli, command);
+	count = ibpm_tell_manager(cli, command, (struct ibpm_nodes){ cli->count, cli->arguments });
 	if (kind)
 		ibpm_warn("open incidents of the kind %s: %s", kind, count);
 	free(count);
@@ -125,6 +125,7 @@ const struct ibpm_command ibpm_ack_command = {
 					     { 0 } },
 	.most_arguments = -1,
 	.run = run_ack,
+	.is_live = true,
 };
 
 const struct ibpm_command ibpm_unack_command = {
@@ -137,4 +138,5 @@ const struct ibpm_command ibpm_unack_command = {
 	.flags = (const struct ibpm_flag[]){ KIND_FLAG, { 0 } },
 	.most_arguments = -1,
 	.run = run_ack,
+	.is_live = true,
 };

@@ -105,16 +105,17 @@ static void do_without_database(const struct ibpm_cli *cli, const struct ibpm_er
 		ibpm_warn("flaps and reboots are not shown: %s", error->text);
 }
 
-static const struct ibpm_snapshot *present_fabric(const struct ibpm_cli *cli, struct ibpm_db *db,
-						  struct ibpm_past *stored,
+static const struct ibpm_snapshot *present_fabric(const struct ibpm_cli *cli, bool is_copy,
+						  struct ibpm_db *db, struct ibpm_past *stored,
 						  struct ibpm_error *error)
 {
-	if (!ibpm_flag(cli, "db") || ibpm_client_manager_runs(cli->run_dir))
+	if (!is_copy)
 		return ibpm_live_snapshot(cli);
 	if (!db ||
 	    ibpm_past_load(stored, db, (struct ibpm_span){ IBPM_NEVER, IBPM_NEVER }, error) < 0)
 		ibpm_die(IBPM_EXIT_FAILED, "%s", error->text);
-	ibpm_warn("no manager is running, so these are the database's last links");
+	ibpm_warn("%sthese are the database's last links",
+		  ibpm_client_manager_runs(cli->run_dir) ? "" : "no manager is running, so ");
 	return stored->fabric;
 }
 
@@ -143,7 +144,9 @@ static void report_present(const struct ibpm_cli *cli, const struct ibpm_baselin
 	struct ibpm_time_range range = { .span = ibpm_flag_span(cli, IBPM_FLAP_SPAN),
 					 .db = ibpm_try_database(cli, &error) };
 	struct ibpm_past stored = { 0 };
-	const struct ibpm_snapshot *fabric = present_fabric(cli, range.db, &stored, &error);
+	bool is_copy = ibpm_reads_a_copy(cli);
+	const struct ibpm_snapshot *fabric =
+		present_fabric(cli, is_copy, range.db, &stored, &error);
 	bool *chosen = cli->count ? ibpm_select(fabric, cli->count, cli->arguments) : NULL;
 	int64_t *drops = range.db ? ibpm_query_drops(range.db, range.span, fabric, &error) : NULL;
 	struct ibpm_baseline *managers = NULL;
@@ -151,7 +154,7 @@ static void report_present(const struct ibpm_cli *cli, const struct ibpm_baselin
 	struct ibpm_link_findings findings;
 	struct ibpm_error ignored;
 
-	if (!baseline && ibpm_incidents_fetch(&incidents, cli, NULL, &ignored) == 0)
+	if (!baseline && !is_copy && ibpm_incidents_fetch(&incidents, cli, NULL, &ignored) == 0)
 		baseline = managers = ibpm_live_baseline(cli);
 	if (!drops) {
 		do_without_database(cli, &error);

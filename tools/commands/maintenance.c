@@ -28,7 +28,8 @@ static int list(const struct ibpm_cli *cli, const char *what)
 
 static int tell(const struct ibpm_cli *cli, const char *command)
 {
-	free(ibpm_tell_manager(cli, command));
+	free(ibpm_tell_manager(cli, command,
+			       ibpm_nodes_for_manager(cli, cli->count, cli->arguments)));
 	return IBPM_EXIT_DONE;
 }
 
@@ -90,6 +91,7 @@ const struct ibpm_command ibpm_maintenance_command = {
 			{ 0 } },
 	.most_arguments = -1,
 	.run = run_maintenance,
+	.is_live = true,
 	.asks_manager = true,
 };
 
@@ -106,5 +108,6 @@ const struct ibpm_command ibpm_forget_command = {
 	.flags = (const struct ibpm_flag[]){ { "undo", 0, NULL, "watch them again" }, { 0 } },
 	.most_arguments = -1,
 	.run = run_forget,
+	.is_live = true,
 	.asks_manager = true,
 };

@@ -74,7 +74,7 @@ static void start(const struct ibpm_cli *cli, const char *name)
 	struct ibpm_error error;
 	int result;
 
-	ibpm_window_check_start(cli, cli->before_dashes, cli->arguments);
+	free(ibpm_window_ports(cli, cli->before_dashes, cli->arguments));
 	result = ibpm_window_tell(cli, verb, name, cli->before_dashes, cli->arguments, &error);
 	if (result < 0 && strcmp(error.text, IBPM_NO_SUCH_MARK_COMMAND) == 0)
 		result = ibpm_window_tell(cli, "start", name, cli->before_dashes, cli->arguments,
@@ -159,5 +159,6 @@ const struct ibpm_command ibpm_run_command = {
 	.least_arguments = 1,
 	.most_arguments = -1,
 	.run = run,
+	.is_live = true,
 	.runs_a_program = true,
 };

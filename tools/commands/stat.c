@@ -344,4 +344,5 @@ const struct ibpm_command ibpm_stat_command = {
 		},
 	.most_arguments = -1,
 	.run = run,
+	.is_live = true,
 };

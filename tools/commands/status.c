@@ -72,6 +72,8 @@ static void print_for_people(const json_t *status)
 		       duration(status, "interval").text, text_or_empty(status, "clear"));
 	json_array_foreach(json_object_get(status, "faults"), index, fault)
 		printf("Fault       %s\n", json_is_string(fault) ? json_string_value(fault) : "");
+	json_array_foreach(json_object_get(status, "warnings"), index, fault)
+		printf("Warning     %s\n", json_is_string(fault) ? json_string_value(fault) : "");
 	if (json_is_object(sweep)) {
 		printf("Fabric      %s, %lld linked ports\n", text_or_empty(status, "fabric"),
 		       integer(status, "ports"));
@@ -159,4 +161,5 @@ const struct ibpm_command ibpm_status_command = {
 		"each consumer.\n\n"
 		"Example: ibpm status --format json\n",
 	.run = run,
+	.is_live = true,
 };

@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include "tools/cli/live.h"
+#include "tools/cli/time_range.h"
 #include "tools/commands/top_screen.h"
+#include "tools/query/busiest.h"
 
 #define TABLE_ROWS 20
 
@@ -13,10 +15,27 @@ static void report_once(const struct ibpm_cli *cli, struct ibpm_ranking ranking)
 	const struct ibpm_snapshot *snapshot = ibpm_live_snapshot(cli);
 	bool *chosen = ibpm_select(snapshot, cli->count, cli->arguments);
 
-	if (cli->format == IBPM_FORMAT_TABLE && !ibpm_flag(cli, "limit"))
-		ranking.limit = TABLE_ROWS;
 	ibpm_ranking_print(&ranking, snapshot, chosen, stdout, cli->format);
 	free(chosen);
+}
+
+static void report_range(const struct ibpm_cli *cli, struct ibpm_ranking ranking)
+{
+	struct ibpm_time_range range = ibpm_time_range_open(cli, IBPM_HOUR);
+	struct ibpm_busiest busiest;
+	struct ibpm_error error;
+
+	ibpm_time_range_check(&range, IBPM_FROM_SAMPLES | IBPM_FROM_ERRORS | IBPM_FROM_LINKS);
+	if (ibpm_query_busiest(&busiest, range.db, range.span, &range.scope, &error) < 0)
+		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
+	ranking.rates = busiest.means.rates;
+	ibpm_ranking_print(&ranking, busiest.past.fabric, busiest.chosen, stdout, cli->format);
+	if (busiest.means.periods_seen < busiest.means.periods)
+		ibpm_warn(
+			"rates are from %zu of the %zu readings in that time, evenly spread; errors are from all",
+			busiest.means.periods_seen, busiest.means.periods);
+	ibpm_busiest_release(&busiest);
+	ibpm_time_range_close(&range);
 }
 
 static int run(const struct ibpm_cli *cli)
@@ -24,12 +43,16 @@ static int run(const struct ibpm_cli *cli)
 	const char *filter = ibpm_flag(cli, "filter");
 	struct ibpm_ranking ranking = { .order = ibpm_flag_choice(cli, "sort", IBPM_ORDERS),
 					.limit = (size_t)ibpm_flag_count(cli, "limit", INT32_MAX) };
-	bool live = cli->format == IBPM_FORMAT_TABLE && !ibpm_flag(cli, "once") &&
+	bool is_past = ibpm_has_span_flag(cli) || ibpm_reads_a_copy(cli);
+	bool live = !is_past && cli->format == IBPM_FORMAT_TABLE && !ibpm_flag(cli, "once") &&
 		    isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
 
 	snprintf(ranking.filter, sizeof(ranking.filter), "%s", filter ? filter : "");
-	if (!live || !ibpm_top_screen(cli, &ranking))
-		report_once(cli, ranking);
+	if (live && ibpm_top_screen(cli, &ranking))
+		return IBPM_EXIT_DONE;
+	if (cli->format == IBPM_FORMAT_TABLE && !ibpm_flag(cli, "limit"))
+		ranking.limit = TABLE_ROWS;
+	(is_past ? report_range : report_once)(cli, ranking);
 	return IBPM_EXIT_DONE;
 }
 
@@ -39,7 +62,8 @@ const struct ibpm_command ibpm_top_command = {
 	.summary = "watch the busiest ports",
 	.help = "A live view on a terminal, and one report elsewhere, of the time between the last two\n"
 		"sweeps. UTIL is of the busier direction. ~WAIT estimates the share of that time in\n"
-		"which the port had data and could not send.\n\n"
+		"which the port had data and could not send. With a range or --db, it is one report\n"
+		"of the mean rates and all the errors in that time.\n\n"
 		"Example: ibpm top --sort wait --filter leaf\n",
 	.flags =
 		(const struct ibpm_flag[]){
@@ -47,6 +71,7 @@ const struct ibpm_command ibpm_top_command = {
 			{ "filter", 0, "TEXT", "only links with this in a name at either end" },
 			{ "limit", 'n', "COUNT",
 			  "rows (default: 20 in a table, all in CSV and JSON)" },
+			IBPM_SPAN_FLAGS("1h"),
 			{ "once", 0, NULL, "one report, even on a terminal" },
 			{ 0 },
 		},

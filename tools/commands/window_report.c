@@ -71,7 +71,8 @@ static void check_options(const struct ibpm_cli *cli, const struct ibpm_snapshot
 			free(members(cli, given->value, ports));
 }
 
-void ibpm_window_check_start(const struct ibpm_cli *cli, int node_count, char *const *nodes)
+struct ibpm_snapshot *ibpm_window_ports(const struct ibpm_cli *cli, int node_count,
+					char *const *nodes)
 {
 	const struct ibpm_snapshot *snapshot = ibpm_live_snapshot(cli);
 	bool *chosen = ibpm_select(snapshot, node_count, nodes);
@@ -82,7 +83,7 @@ void ibpm_window_check_start(const struct ibpm_cli *cli, int node_count, char *c
 	ports = ibpm_need(ibpm_snapshot_with_peers(snapshot, chosen));
 	free(chosen);
 	check_options(cli, ports);
-	free(ports);
+	return ports;
 }
 
 static void put_group(const struct ibpm_window_rows *rows, const struct ibpm_cli *cli,

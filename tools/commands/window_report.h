@@ -13,8 +13,12 @@
 	{ "group", 0, "NAME=NODES", "a row for these nodes; may be repeated" }
 /* clang-format on */
 
-/* Exits if the nodes or options are wrong, so that it is not found out after the job has run. */
-void ibpm_window_check_start(const struct ibpm_cli *cli, int node_count, char *const *nodes);
+/*
+ * The ports that a window of those nodes would have now; the caller frees them. Exits if the nodes
+ * or options are wrong, so that it is not found out after the job has run.
+ */
+struct ibpm_snapshot *ibpm_window_ports(const struct ibpm_cli *cli, int node_count,
+					char *const *nodes);
 
 void ibpm_window_report(const struct ibpm_cli *cli, const char *name,
 			const struct ibpm_window *window);

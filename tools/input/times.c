@@ -188,9 +188,19 @@ static bool is_swapped(const char *until, struct ibpm_span span, int64_t now_ns)
 
 int ibpm_span_check_start(struct ibpm_span span, int64_t now_ns, struct ibpm_error *error)
 {
-	if (span.until_ns == IBPM_NEVER && span.since_ns > now_ns)
-		return ibpm_fail(error, "`since` must be earlier than `until`, which is now");
-	return 0;
+	time_t seconds = (time_t)(span.since_ns / IBPM_SECOND);
+	char start[32] = "";
+	struct tm fields;
+
+	if (span.until_ns != IBPM_NEVER || span.since_ns <= now_ns)
+		return 0;
+	if (localtime_r(&seconds, &fields))
+		strftime(start, sizeof(start), "%F %T", &fields);
+	return ibpm_fail(
+		error,
+		"`since` must be earlier than `until`, which is now, and %s is in the future. "
+		"A bare number is Unix seconds; write a date as 2026-03-01T04:00",
+		start);
 }
 
 int ibpm_parse_span(struct ibpm_span *span, const char *since, const char *until, int64_t usual_ns,

@@ -44,11 +44,19 @@ static double utilisation(const struct ibpm_port *port, const struct ibpm_rates 
 	return ibpm_link_share(port, IBPM_MAX(rates->xmit_bytes, rates->rcv_bytes));
 }
 
-static struct rank rank_of(const struct ibpm_snapshot *snapshot, uint32_t index,
-			   enum ibpm_order order)
+static struct ibpm_rates rates_of(const struct ibpm_ranking *ranking,
+				  const struct ibpm_snapshot *snapshot, uint32_t index)
 {
+	return ranking->rates ? ranking->rates[index]
+			      : ibpm_rates_latest(snapshot, ibpm_snapshot_port(snapshot, index));
+}
+
+static struct rank rank_of(const struct ibpm_ranking *ranking, const struct ibpm_snapshot *snapshot,
+			   uint32_t index)
+{
+	enum ibpm_order order = ranking->order;
 	const struct ibpm_port *port = ibpm_snapshot_port(snapshot, index);
-	struct ibpm_rates rates = ibpm_rates_latest(snapshot, port);
+	struct ibpm_rates rates = rates_of(ranking, snapshot, index);
 	double traffic = rates.xmit_bytes + rates.rcv_bytes;
 	const double keys[] = {
 		[IBPM_BY_TRAFFIC] = traffic,
@@ -77,17 +85,23 @@ static bool passes(const struct ibpm_snapshot *snapshot, const struct ibpm_port 
 {
 	const struct ibpm_port *peer = ibpm_port_peer(snapshot, port);
 
-	if (port->link.state == IBPM_PORT_DOWN)
-		return false;
 	return !*filter || strcasestr(ibpm_port_name(snapshot, port), filter) ||
 	       (peer && strcasestr(ibpm_port_name(snapshot, peer), filter));
 }
 
+/* A link that is down at the end of a range may have had the most errors in it. */
+static bool had_link(const struct ibpm_ranking *ranking, const struct ibpm_snapshot *snapshot,
+		     uint32_t index)
+{
+	return ibpm_snapshot_port(snapshot, index)->link.state > IBPM_PORT_DOWN ||
+	       (ranking->rates &&
+		(ranking->rates[index].seconds > 0 || ranking->rates[index].errors > 0));
+}
+
 static void put_port(struct ibpm_table *table, const struct ibpm_snapshot *snapshot,
-		     const struct ibpm_port *port)
+		     const struct ibpm_port *port, struct ibpm_rates rates)
 {
 	const struct ibpm_port *peer = ibpm_port_peer(snapshot, port);
-	struct ibpm_rates rates = ibpm_rates_latest(snapshot, port);
 
 	ibpm_table_integer_if(table, port->time_ns, port->time_ns);
 	ibpm_table_real(table, rates.seconds);
@@ -119,12 +133,14 @@ size_t ibpm_ranking_print(const struct ibpm_ranking *ranking, const struct ibpm_
 	size_t count = 0;
 
 	for (uint32_t i = 0; i < snapshot->port_count; i++)
-		if (chosen[i] && passes(snapshot, ibpm_snapshot_port(snapshot, i), ranking->filter))
-			ranks[count++] = rank_of(snapshot, i, ranking->order);
+		if (chosen[i] && had_link(ranking, snapshot, i) &&
+		    passes(snapshot, ibpm_snapshot_port(snapshot, i), ranking->filter))
+			ranks[count++] = rank_of(ranking, snapshot, i);
 	qsort(ranks, count, sizeof(*ranks), highest_first);
 	ibpm_table_add_columns(table, columns, IBPM_COUNT(columns));
 	for (size_t i = ranking->skip; i < count && i - ranking->skip < ranking->limit; i++)
-		put_port(table, snapshot, ibpm_snapshot_port(snapshot, ranks[i].index));
+		put_port(table, snapshot, ibpm_snapshot_port(snapshot, ranks[i].index),
+			 rates_of(ranking, snapshot, ranks[i].index));
 	ibpm_table_finish(table);
 	free(ranks);
 	return count;

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The report of `ibpm top`: ports in order of their latest rates. */
+/* The report of `ibpm top`: ports in order of their rates. */
 #ifndef IBPM_OUTPUT_RANKING_H
 #define IBPM_OUTPUT_RANKING_H
 
-#include <ibpm/snapshot.h>
-
+#include "common/analysis/rates.h"
 #include "tools/output/table.h"
 
 #define IBPM_ORDERS "traffic|utilisation|wait|errors"
@@ -20,6 +19,7 @@ struct ibpm_ranking {
 	char filter[IBPM_NAME_SIZE]; /* part of the name at either end; case is ignored */
 	size_t skip;
 	size_t limit;
+	const struct ibpm_rates *rates; /* by port; NULL for those between the last two sweeps */
 };
 
 /* Prints the chosen ports that have a link, and returns how many pass the filter. */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "common/util/text.h"
 #include "event_db_plugins/sqlite/schema/indexes.h"
@@ -38,7 +39,7 @@ static uint64_t type_bit(const char *name, size_t length)
 {
 	for (unsigned type = IBPM_EVENT_SWEEP + 1; type < IBPM_EVENT_TYPE_COUNT; type++)
 		if (strlen(ibpm_event_type_name(type)) == length &&
-		    strncmp(ibpm_event_type_name(type), name, length) == 0)
+		    strncasecmp(ibpm_event_type_name(type), name, length) == 0)
 			return IBPM_BIT(type);
 	return 0;
 }
@@ -80,6 +81,17 @@ static struct ibpm_stored_event read_event(sqlite3_stmt *row)
 	};
 }
 
+static bool is_severe_enough(const struct ibpm_event_query *query, sqlite3_stmt *row)
+{
+	for (unsigned severity = IBPM_INFO; severity < query->least_severity; severity++) {
+		const char *name = ibpm_db_text(row, SEVERITY);
+
+		if (name && strcmp(name, ibpm_severity_name(severity)) == 0)
+			return false;
+	}
+	return true;
+}
+
 static bool is_wanted(const struct ibpm_event_query *query, sqlite3_stmt *row, void *context)
 {
 	const char *type = query->types == IBPM_ALL_EVENTS ? NULL : ibpm_db_text(row, TYPE);
@@ -87,6 +99,8 @@ static bool is_wanted(const struct ibpm_event_query *query, sqlite3_stmt *row, v
 
 	if (query->types != IBPM_ALL_EVENTS &&
 	    !(type && (query->types & type_bit(type, strlen(type)))))
+		return false;
+	if (!is_severe_enough(query, row))
 		return false;
 	if (!ibpm_scope_has(&query->scope, ibpm_db_port(row, END)) &&
 	    !ibpm_scope_has(&query->scope, ibpm_db_port(row, PEER)))

@@ -19,7 +19,8 @@ struct ibpm_event_query {
 	struct ibpm_span span;
 	struct ibpm_scope scope; /* an event matches if either end is in scope */
 	uint64_t types;		 /* IBPM_BIT() of each, or IBPM_ALL_EVENTS */
-	int64_t after_id;	 /* each query advances it, so the next gets only new events */
+	enum ibpm_severity least_severity;
+	int64_t after_id; /* each query advances it, so the next gets only new events */
 	/* A further test, or NULL. The event has no names yet. */
 	bool (*accepts)(void *context, const struct ibpm_stored_event *event);
 };

@@ -8,7 +8,7 @@
 
 /* The periods of a span, and their points. */
 struct stretch {
-	const struct ibpm_period *periods;
+	struct ibpm_period *periods;
 	struct ibpm_point *points;
 	size_t count;
 };
@@ -21,29 +21,11 @@ struct counting {
 	struct ibpm_cabling *cablings; /* for each of both_ends */
 };
 
-/*
- * Errors go by the ids of periods, because their times may repeat after a step of the clock. Those
- * that were merged with later ones go to the last point.
- */
-static size_t point_of(struct stretch all, int64_t period)
-{
-	size_t low = 0, high = all.count - 1;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (all.periods[middle].stored.id < period)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 static void add_rise(void *context, const struct ibpm_stored_rise *rise)
 {
 	const struct counting *counting = context;
-	struct ibpm_point *point = &counting->all.points[point_of(counting->all, rise->period)];
+	const struct ibpm_periods periods = { counting->all.periods, counting->all.count };
+	struct ibpm_point *point = &counting->all.points[ibpm_period_of(periods, rise->period)];
 	struct ibpm_cabling *cabling =
 		&counting->cablings[ibpm_find_port_id(&counting->both_ends, rise->port) -
 				    counting->both_ends.ids];

@@ -8,7 +8,7 @@
 #define LEAST_PERIODS 16
 
 struct port_sums {
-	struct ibpm_mean xmit_bytes, rcv_bytes, xmit_wait;
+	struct ibpm_mean xmit_bytes, rcv_bytes, xmit_packets, rcv_packets, xmit_wait;
 	bool lower_bound;
 };
 
@@ -40,6 +40,8 @@ static void take_sample(void *context, int64_t port, const struct ibpm_sql_sampl
 
 	rates->xmit_bytes = ibpm_sql_rate(sample, IBPM_XMIT_BYTES);
 	rates->rcv_bytes = ibpm_sql_rate(sample, IBPM_RCV_BYTES);
+	rates->xmit_packets = ibpm_sql_rate(sample, IBPM_XMIT_PACKETS);
+	rates->rcv_packets = ibpm_sql_rate(sample, IBPM_RCV_PACKETS);
 	rates->xmit_wait = ibpm_sql_rate(sample, IBPM_XMIT_WAIT);
 	rates->lower_bound = sample->lower_bound;
 }
@@ -60,6 +62,8 @@ static void add_period(struct reading *reading, struct ibpm_db *db,
 
 		ibpm_mean_add(&sums->xmit_bytes, rates->xmit_bytes, seconds);
 		ibpm_mean_add(&sums->rcv_bytes, rates->rcv_bytes, seconds);
+		ibpm_mean_add(&sums->xmit_packets, rates->xmit_packets, seconds);
+		ibpm_mean_add(&sums->rcv_packets, rates->rcv_packets, seconds);
 		ibpm_mean_add(&sums->xmit_wait, rates->xmit_wait, seconds);
 		sums->lower_bound |= rates->lower_bound;
 	}
@@ -135,6 +139,8 @@ void ibpm_find_means(struct ibpm_means *means, struct ibpm_db *db, const struct 
 		rates->seconds = sums[i].xmit_bytes.seconds;
 		rates->xmit_bytes = ibpm_mean_of(sums[i].xmit_bytes);
 		rates->rcv_bytes = ibpm_mean_of(sums[i].rcv_bytes);
+		rates->xmit_packets = ibpm_mean_of(sums[i].xmit_packets);
+		rates->rcv_packets = ibpm_mean_of(sums[i].rcv_packets);
 		rates->xmit_wait = ibpm_mean_of(sums[i].xmit_wait);
 		rates->lower_bound = sums[i].lower_bound;
 	}

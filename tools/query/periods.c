@@ -116,3 +116,18 @@ struct ibpm_kept ibpm_find_kept(struct ibpm_db *db)
 	}
 	return kept;
 }
+
+size_t ibpm_period_of(struct ibpm_periods periods, int64_t id)
+{
+	size_t low = 0, high = periods.count - 1;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (periods.items[middle].stored.id < id)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}

@@ -32,6 +32,12 @@ struct ibpm_period ibpm_find_last_reading(struct ibpm_db *db, struct ibpm_span s
 struct ibpm_periods ibpm_find_waiting_periods(struct ibpm_db *db, struct ibpm_span span,
 					      size_t most, size_t *total);
 
+/*
+ * The index of the period that holds that sweep, or else the last. Errors go by ids, because their
+ * times may repeat after a step of the clock.
+ */
+size_t ibpm_period_of(struct ibpm_periods periods, int64_t id);
+
 struct ibpm_kept {
 	struct ibpm_span span; /* from the oldest period's start to the newest sweep; 0 if none */
 	int64_t interval_ns;   /* this and the next are of the newest sweep */

@@ -16,6 +16,8 @@ static int after_commit(void *context, sqlite3 *handle, const char *name, int pa
 {
 	struct ibpm_sql_checkpoint *checkpoint = context;
 
+	if (checkpoint->is_left_to_backup)
+		return SQLITE_OK;
 	checkpoint->due = pages > checkpoint->most_pages;
 	if (pages >= checkpoint->least_pages && !checkpoint->due)
 		sqlite3_wal_checkpoint(handle, name);

@@ -18,6 +18,7 @@
 struct ibpm_sql_checkpoint {
 	int64_t least_pages, most_pages; /* a commit checkpoints a WAL within these sizes */
 	bool due;			 /* the WAL is over most_pages */
+	bool is_left_to_backup;
 
 	bool running;
 	pthread_t thread;

@@ -9,9 +9,8 @@
 #include <unistd.h>
 
 #include "common/util/paths.h"
+#include "event_db_plugins/sqlite/file/backup_lock.h"
 #include "event_db_plugins/sqlite/file/owner.h"
-
-#define ENDING ".lock"
 
 /* Most ports of the smaller are in both, so that a few hosts that have moved do not count. */
 static bool is_same_fabric(struct ibpm_sql *db, const struct ibpm_snapshot *fabric)
@@ -68,20 +67,21 @@ static void take_lock(const struct ibpm_sql_owner *owner, struct ibpm_sql *db,
 int ibpm_sql_own(struct ibpm_sql_owner *owner, struct ibpm_sql *db, const char *path,
 		 const struct ibpm_snapshot *fabric)
 {
-	char lock_path[PATH_MAX + sizeof(ENDING)];
+	char lock_path[PATH_MAX + sizeof(IBPM_SQL_LOCK_ENDING)];
 	struct ibpm_error error;
 
-	if (!owner->name || (owner->lock >= 0 && ibpm_sql_still_there(path, ENDING, owner->inode)))
+	if (!owner->name ||
+	    (owner->lock >= 0 && ibpm_sql_still_there(path, IBPM_SQL_LOCK_ENDING, owner->inode)))
 		return 0;
 	ibpm_sql_disown(owner);
 	ibpm_sql_forget_error(db);
 
-	snprintf(lock_path, sizeof(lock_path), "%s" ENDING, path);
+	snprintf(lock_path, sizeof(lock_path), "%s" IBPM_SQL_LOCK_ENDING, path);
 	/* Private, or any user could take the lock first. */
 	owner->lock = ibpm_open(lock_path, O_RDWR | O_CREAT | O_NOFOLLOW, 0600, &error);
-	owner->inode = ibpm_sql_inode_of(path, ENDING);
+	owner->inode = ibpm_sql_inode_of(path, IBPM_SQL_LOCK_ENDING);
 	if (owner->lock < 0)
-		ibpm_sql_fail(db, "cannot open its " ENDING " file: %s", error.text);
+		ibpm_sql_fail(db, "cannot open its " IBPM_SQL_LOCK_ENDING " file: %s", error.text);
 	else
 		take_lock(owner, db, fabric);
 	if (!ibpm_sql_failed(db))

@@ -4,6 +4,10 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+
+#include "common/util/base.h"
 
 static void report_loss(struct ibpm_sql_recovery *recovery, const char *text)
 {
@@ -105,11 +109,27 @@ static int make_room(struct ibpm_sql_recovery *recovery)
 	return result;
 }
 
+void ibpm_sql_yield_to_backup(struct ibpm_sql_recovery *recovery, bool backup_runs)
+{
+	struct ibpm_sql_file *file = &recovery->file;
+	char wal[PATH_MAX + sizeof("-wal")];
+	struct statvfs disk;
+	struct stat status;
+
+	recovery->backup_cap = 0;
+	file->checkpoint.is_left_to_backup = backup_runs;
+	snprintf(wal, sizeof(wal), "%s-wal", file->real_path);
+	if (!backup_runs || stat(wal, &status) < 0 || statvfs(wal, &disk) < 0)
+		return;
+	recovery->backup_cap = (status.st_size + (int64_t)(disk.f_bavail * disk.f_frsize)) / 2;
+	recovery->pinned &= status.st_size >= recovery->backup_cap / 2;
+}
+
 static int write_within_cap(struct ibpm_sql_recovery *recovery, enum ibpm_sql_payload payload,
 			    int (*transaction)(void *context), void *context)
 {
 	struct ibpm_sql_file *file = &recovery->file;
-	int64_t cap = ibpm_sql_wal_cap(file);
+	int64_t cap = IBPM_MAX(ibpm_sql_wal_cap(file), recovery->backup_cap);
 
 	if (payload == IBPM_SQL_PAYLOAD_EVENTS || !recovery->pinned) {
 		file->vfs.wal_limit = payload == IBPM_SQL_PAYLOAD_EVENTS ? cap : cap - cap / 4;

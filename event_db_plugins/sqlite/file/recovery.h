@@ -13,7 +13,8 @@ struct ibpm_sql_recovery {
 	const struct ibpm_host *host;
 	struct ibpm_sql_backlog *backlog; /* gets a gap event when history is lost */
 	struct ibpm_sql_file file;
-	bool pinned; /* the WAL is at its cap, and could not be emptied yet */
+	bool pinned;	    /* the WAL is at its cap, and could not be emptied yet */
+	int64_t backup_cap; /* of the WAL; 0 unless a backup runs */
 };
 
 enum ibpm_sql_payload {
@@ -30,5 +31,10 @@ int ibpm_sql_connect(struct ibpm_sql_recovery *recovery);
  */
 int ibpm_sql_write(struct ibpm_sql_recovery *recovery, enum ibpm_sql_payload payload,
 		   int (*transaction)(void *context), void *context);
+/*
+ * Before each write. A backup's one long read keeps the WAL from being reused. So that no sweep is
+ * lost, the WAL may then pass its cap, up to half of the disk's free space.
+ */
+void ibpm_sql_yield_to_backup(struct ibpm_sql_recovery *recovery, bool backup_runs);
 
 #endif

@@ -15,9 +15,6 @@
 /* No further round of pruning starts after this long, so that the next sweep need not wait. */
 #define WORK_NS (SECOND / 20)
 
-#define FILE_BYTES "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
-#define FREE_BYTES "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size"
-
 static int64_t option_or(const struct ibpm_host *host, const char *key, int64_t otherwise)
 {
 	const char *text = host->option(host, key);
@@ -58,11 +55,6 @@ void ibpm_sql_retention_announce(struct ibpm_sql_retention *retention,
 	host->set_detail(host, detail);
 	retention->announced_ports = ports;
 	retention->announced_interval_ns = snapshot->interval_ns;
-}
-
-static int64_t size_of_tables(struct ibpm_sql *db)
-{
-	return ibpm_sql_integer(db, FILE_BYTES) - ibpm_sql_integer(db, FREE_BYTES);
 }
 
 static int64_t age_of_tier(struct ibpm_sql *db, int tier)
@@ -155,7 +147,8 @@ static bool prune_what_is_due(struct ibpm_sql *db, const struct ibpm_sql_limits 
 /* Free pages are reused, so the file has to shrink only after its limit was lowered. */
 static bool shrink_file(struct ibpm_sql *db, const struct ibpm_sql_shares *shares)
 {
-	if (ibpm_sql_integer(db, FILE_BYTES) <= shares->file || !ibpm_sql_integer(db, FREE_BYTES))
+	if (ibpm_sql_integer(db, IBPM_SQL_FILE_BYTES) <= shares->file ||
+	    !ibpm_sql_integer(db, IBPM_SQL_FREE_BYTES))
 		return false;
 	ibpm_sql_begin(db);
 	/* A small WAL must hold the pages that move. */
@@ -167,7 +160,7 @@ static bool shrink_file(struct ibpm_sql *db, const struct ibpm_sql_shares *share
 /* The parts' sizes are estimates, so the true total may be too large although none is due. */
 static bool is_too_large(struct ibpm_sql *db, const struct ibpm_sql_shares *shares)
 {
-	return size_of_tables(db) > shares->tables;
+	return ibpm_sql_size_of_tables(db) > shares->tables;
 }
 
 static bool run_round(struct ibpm_sql *db, const struct ibpm_sql_limits *limits,
@@ -198,13 +191,13 @@ int ibpm_sql_maintain(struct ibpm_sql *db, struct ibpm_sql_retention *retention)
 				 ibpm_sql_integer(db, "SELECT max(id) FROM port"));
 	while (run_round(db, &retention->limits, &shares)) {
 		/* Work past the deadline if the file is too large and still growing. */
-		bool losing_ground =
-			is_too_large(db, &shares) && size_of_tables(db) > retention->settled_size;
+		bool losing_ground = is_too_large(db, &shares) &&
+				     ibpm_sql_size_of_tables(db) > retention->settled_size;
 
 		if (now_ns() > deadline_ns && !losing_ground)
 			break;
 	}
 	if (!ibpm_sql_failed(db))
-		retention->settled_size = size_of_tables(db);
+		retention->settled_size = ibpm_sql_size_of_tables(db);
 	return ibpm_sql_failed(db) ? -1 : 0;
 }

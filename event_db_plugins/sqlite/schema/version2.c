@@ -120,6 +120,7 @@ static const char writers_tables[] =
 	"ALTER TABLE period ADD COLUMN packed INTEGER;" /* NULL: its samples are of version 1 */
 	"ALTER TABLE link ADD COLUMN lmc INTEGER;" /* NULL for 0 */
 	"ALTER TABLE port ADD COLUMN label TEXT;" /* for the views; it follows from `model` */
+	"ALTER TABLE node ADD COLUMN host TEXT;" /* likewise; NULL if only version 1 saw it */
 	"CREATE INDEX event_of_window ON event(id) WHERE type = 'window';"
 	"CREATE INDEX event_of_note ON event(id) WHERE " IBPM_SQL_IS_OF_NOTE ";"
 

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Writes what has changed in the topology. The statements themselves ignore what has not. */
 
-#include "common/util/base.h"
+#include "common/snapshot/hosts.h"
 #include "event_db_plugins/sqlite/write/topology.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include <ibpm/label.h>
@@ -21,7 +22,7 @@
 
 static const char name_sql[] = "INSERT INTO former_name SELECT NULL, guid, ?3, ?4, name FROM node"
 			       " WHERE guid = ?1 AND name != ?2";
-static const char node_sql[] = "INSERT INTO node VALUES(?1, ?2, ?3) ON CONFLICT(guid)"
+static const char node_sql[] = "INSERT INTO node VALUES(?1, ?2, ?3, NULL) ON CONFLICT(guid)"
 			       " DO UPDATE SET name = ?2, type = ?3 WHERE (name, type) != (?2, ?3)";
 
 /* An earlier change since the last sweep moves aside. Past 1,023 of them, it is replaced. */
@@ -88,6 +89,39 @@ static void write_nodes(struct ibpm_sql *db, const struct ibpm_sql_update *updat
 		sqlite3_bind_int(write_model, 5, node->panel);
 		ibpm_sql_step(db, write_model);
 	}
+}
+
+static bool have_same_nodes(const struct ibpm_snapshot *a, const struct ibpm_snapshot *b)
+{
+	for (uint32_t i = 0; a->node_count == b->node_count && i < a->node_count; i++) {
+		const struct ibpm_node *one = ibpm_snapshot_node(a, i),
+				       *other = ibpm_snapshot_node(b, i);
+
+		if (one->guid != other->guid || one->present != other->present ||
+		    !same_node(one, other))
+			return false;
+	}
+	return a->node_count == b->node_count;
+}
+
+/* A node's host depends on the others: a domain is kept only if it tells two hosts apart. */
+static void write_hosts(struct ibpm_sql *db, const struct ibpm_snapshot *snapshot)
+{
+	sqlite3_stmt *write = ibpm_sql_prepare(
+		db, "UPDATE node SET host = ?2 WHERE guid = ?1 AND host IS NOT ?2");
+	struct ibpm_hosts hosts;
+
+	if (ibpm_hosts_index(&hosts, snapshot) < 0)
+		ibpm_sql_fail(db, "out of memory");
+	for (uint32_t i = 0; i < hosts.count; i++) {
+		char host[IBPM_NAME_SIZE];
+
+		ibpm_group_host(&hosts.nodes[i], host);
+		ibpm_sql_bind_guid(write, 1, true, hosts.nodes[i].node->guid);
+		ibpm_sql_bind_text(write, 2, host);
+		ibpm_sql_step(db, write);
+	}
+	free(hosts.nodes);
 }
 
 static void bind_link(sqlite3_stmt *write, const struct ibpm_port *port)
@@ -163,6 +197,8 @@ void ibpm_sql_write_topology(struct ibpm_sql *db, const struct ibpm_sql_port_cac
 	if (stored && stored->topology == snapshot->topology)
 		return;
 	write_nodes(db, update, stored);
+	if (!stored || !have_same_nodes(stored, snapshot))
+		write_hosts(db, snapshot);
 	write_labels(db, cache, snapshot, stored);
 	steps[0] = ibpm_sql_prepare(db, aside_sql);
 	steps[1] = ibpm_sql_prepare(db, link_sql);

@@ -33,11 +33,19 @@ static bool is_flap(const struct ibpm_alerts *alerts, const struct ibpm_watched 
 	return alerts->watch.rules.by_counter[watched->counter].kind == IBPM_RULE_FLAPS;
 }
 
+/* What is wrong with a host's cable often shows only at the switch. */
+static bool leads_to_host(const struct ibpm_snapshot *snapshot, const struct ibpm_port *port)
+{
+	const struct ibpm_port *peer = ibpm_port_peer(snapshot, port);
+
+	return peer && ibpm_snapshot_node(snapshot, peer->node)->type == IBPM_NODE_HCA;
+}
+
 static bool is_muted(const struct ibpm_alerts *alerts, const struct ibpm_watched *watched,
 		     const struct ibpm_port *port)
 {
 	return ibpm_mutes_until(&alerts->mutes, port->guid, port->number) ||
-	       (is_flap(alerts, watched) &&
+	       ((is_flap(alerts, watched) || leads_to_host(alerts->snapshot, port)) &&
 		ibpm_mutes_until(&alerts->mutes, port->peer_guid, port->peer_number));
 }
 

@@ -3,7 +3,7 @@
 #ifndef IBPM_CONSUMERS_ALERTS_WATCH_H
 #define IBPM_CONSUMERS_ALERTS_WATCH_H
 
-#include "perfmgr/consumers/alerts/rules.h"
+#include "common/analysis/rules.h"
 
 #define IBPM_WATCH_SLOTS 12
 

@@ -344,7 +344,12 @@ static int run_command(void *context, int count, const char *const *words)
 	read_clocks(tracker);
 	if (!tracker->snapshot && *consumer->shared_copy)
 		ibpm_alerts_load_mutes(&tracker->alerts, newest_folder(consumer), false);
-	result = ibpm_tracker_command(tracker, count - 2, words + 2, &error);
+	result = ibpm_tracker_command(tracker, count - 3, words + 3, &error);
+	if (result >= 0)
+		ibpm_announce_operator(tracker,
+				       (struct ibpm_operator){ (uid_t)ibpm_parse_count(words[0]),
+							       (pid_t)ibpm_parse_count(words[2]) },
+				       count - 3, words + 3);
 	if (result > 0) {
 		tracker->unsaved = tracker->has_new_cables = true;
 		consumer->load_fault.text[0] = '\0';

@@ -17,6 +17,7 @@
 #include "perfmgr/consumers/alerts/alerts.h"
 #include "perfmgr/consumers/incidents/inventory.h"
 #include "perfmgr/consumers/incidents/maintenance.h"
+#include "perfmgr/util/operator.h"
 
 /* For this many times alerts.settle, an incident takes in what else goes down with it. */
 #define IBPM_YOUNG_SETTLES 10
@@ -274,5 +275,9 @@ int ibpm_tracker_save(struct tracker *tracker, struct ibpm_error *error);
 /* Returns 1 if the command has changed something, 0 if it has answered, and -1 on failure. */
 int ibpm_tracker_command(struct tracker *tracker, int count, const char *const *words,
 			 struct ibpm_error *error);
+
+/* operators.c: posts who made that command, if it is one that changes something. */
+void ibpm_announce_operator(const struct tracker *tracker, struct ibpm_operator who, int count,
+			    const char *const *words);
 
 #endif

@@ -10,6 +10,7 @@
 #include "common/snapshot/selection.h"
 #include "common/util/units.h"
 #include "perfmgr/consumers/windows/announce.h"
+#include "perfmgr/consumers/windows/earlier.h"
 #include "perfmgr/consumers/windows/storage.h"
 #include "perfmgr/consumers/windows/windows.h"
 #include "perfmgr/control/requests.h"
@@ -25,6 +26,8 @@
 /* All ordinary users together get the rate of this many. */
 #define USERS_AT_FULL_RATE 4
 #define TRACKED_USERS 256
+/* Of an ordinary user's earlier totals: 2,048 ports with their peers, at both edges. */
+#define MOST_UPLOADED 8192
 #define JOB_PREFIX "job-" /* as in etc/slurm/ibpm-functions */
 
 struct windows {
@@ -38,14 +41,18 @@ struct windows {
 		uint32_t uid;
 		int64_t paid_until_ns;
 	} accounts[TRACKED_USERS];
+	struct ibpm_uploads uploads;
 	struct ibpm_window_storage storage;
 };
 
 struct command {
 	uint32_t uid;
 	bool privileged;
-	pid_t pid; /* to tie the window to; or 0 */
+	pid_t pid;
+	bool is_tied; /* to that process */
 	bool is_temporary;
+	const struct ibpm_upload *earlier; /* for a window of the past, with the next two */
+	int64_t started_ns, stopped_ns;
 	const char *name;
 	struct ibpm_stored_window *known;
 	int node_count;
@@ -87,12 +94,23 @@ static bool *choose(const struct ibpm_snapshot *snapshot, struct command *comman
 	return chosen;
 }
 
+static void announce(const struct windows *windows, const struct command *command,
+		     const struct ibpm_window *window)
+{
+	struct ibpm_window running = *window;
+
+	running.end = NULL;
+	if (command->stopped_ns)
+		ibpm_window_announce_edge(windows->services, command->name, &running);
+	ibpm_window_announce_edge(windows->services, command->name, window);
+}
+
 static int store(struct windows *windows, struct command *command, struct ibpm_window *window)
 {
 	if (ibpm_window_storage_store(&windows->storage, command->name, window, &command->error) <
 	    0)
 		return -1;
-	ibpm_window_announce_edge(windows->services, command->name, window);
+	announce(windows, command, window);
 	return 0;
 }
 
@@ -124,25 +142,48 @@ static int store_in_its_place(struct windows *windows, struct command *command,
 		return -1;
 	if (takes_over)
 		ibpm_window_announce_loss(windows->services, &before, "renamed", aside);
-	ibpm_window_announce_edge(windows->services, command->name, window);
+	announce(windows, command, window);
 	return 0;
 }
 
+/* Returns the stop of a window that lies wholly in the past, for free(). */
+static struct ibpm_snapshot *move_into_past(struct ibpm_window *window, struct ibpm_snapshot *edge,
+					    const struct command *command)
+{
+	const struct ibpm_upload *earlier = command->earlier;
+	struct ibpm_snapshot *end = command->stopped_ns ? malloc(edge->size) : NULL;
+
+	if (end) {
+		memcpy(end, edge, edge->size);
+		ibpm_edge_take_back(end, command->stopped_ns, true, earlier->ports, earlier->count);
+	}
+	ibpm_edge_take_back(edge, command->started_ns, false, earlier->ports, earlier->count);
+	window->head.started_ns = command->started_ns;
+	window->head.stopped_ns = command->stopped_ns;
+	window->end = end;
+	return end;
+}
+
 static int store_first_edge(struct windows *windows, struct command *command, const bool *chosen,
-			    const struct ibpm_snapshot *edge)
+			    struct ibpm_snapshot *edge)
 {
 	uint8_t *asked_for = calloc((size_t)edge->port_count + 8, 1);
 	struct ibpm_window window = { .head = { .started_ns = ibpm_wall_ns(),
 						.owner = command->uid,
-						.pid = command->pid,
+						.pid = command->is_tied ? command->pid : 0,
 						.is_temporary = command->is_temporary },
 				      asked_for,
 				      edge,
 				      NULL };
+	struct ibpm_snapshot *end =
+		command->earlier ? move_into_past(&window, edge, command) : NULL;
 	int result;
 
-	if (!asked_for)
+	if (!asked_for || (command->stopped_ns && !end)) {
+		free(asked_for);
+		free(end);
 		return ibpm_fail(&command->error, "out of memory");
+	}
 	for (uint32_t i = 0; i < edge->port_count; i++) {
 		const struct ibpm_port *port = ibpm_snapshot_port(edge, i);
 		uint32_t index = ibpm_snapshot_find(windows->snapshot, port->guid, port->number);
@@ -152,12 +193,18 @@ static int store_first_edge(struct windows *windows, struct command *command, co
 	}
 	result = (command->known ? store_in_its_place : store)(windows, command, &window);
 	free(asked_for);
+	free(end);
 	return result;
+}
+
+static bool is_ordinary(const struct windows *windows, const struct command *command)
+{
+	return !command->privileged && command->uid != windows->trusted_uid;
 }
 
 static int start(struct windows *windows, struct command *command)
 {
-	bool ordinary = !command->privileged && command->uid != windows->trusted_uid;
+	bool ordinary = is_ordinary(windows, command);
 	bool takes_over = takes_name_over(windows, command);
 	struct ibpm_snapshot *ports = NULL, *edge = NULL;
 	bool *chosen;
@@ -314,6 +361,42 @@ static int run_command(struct windows *windows, const char *verb, struct command
 	return action(windows, command);
 }
 
+static int run_earlier(struct windows *windows, struct command *command)
+{
+	size_t most = windows->snapshot ? 2 * (size_t)windows->snapshot->port_count : 0;
+
+	return ibpm_uploads_add(&windows->uploads, command->uid, command->pid,
+				is_ordinary(windows, command) ? IBPM_MIN(most, MOST_UPLOADED)
+							      : most,
+				command->node_count, command->nodes, &command->error);
+}
+
+static int run_start_earlier(struct windows *windows, struct command *command)
+{
+	struct ibpm_upload *upload;
+	int result;
+
+	if (command->node_count < 3)
+		return ibpm_fail(&command->error, IBPM_NO_SUCH_MARK_COMMAND);
+	command->started_ns = ibpm_parse_count(command->nodes[0]);
+	command->stopped_ns = ibpm_parse_count(command->nodes[1]);
+	if (command->started_ns <= 0 ||
+	    IBPM_MAX(command->started_ns, command->stopped_ns) > ibpm_wall_ns() ||
+	    (command->stopped_ns && command->stopped_ns < command->started_ns))
+		return ibpm_fail(&command->error,
+				 "those times are not in the past, or not in order");
+	upload = ibpm_uploads_find(&windows->uploads, command->uid, command->pid,
+				   ibpm_parse_count(command->nodes[2]), &command->error);
+	if (!upload)
+		return -1;
+	command->earlier = upload;
+	command->nodes += 3;
+	command->node_count -= 3;
+	result = run_command(windows, "start", command);
+	ibpm_upload_release(upload);
+	return result;
+}
+
 /* The words are the client's uid, whether it is privileged, its pid, and the verb with its own. */
 static int windows_command(void *context, int count, const char *const *words)
 {
@@ -321,20 +404,26 @@ static int windows_command(void *context, int count, const char *const *words)
 	struct command command = {
 		.uid = (uint32_t)ibpm_parse_count(words[0]),
 		.privileged = *words[1] == '1',
-		.pid = strncmp(words[3], "start-", 6) == 0 ? (pid_t)ibpm_parse_count(words[2]) : 0,
+		.pid = (pid_t)ibpm_parse_count(words[2]),
+		.is_tied = strncmp(words[3], "start-t", strlen("start-t")) == 0,
 		.is_temporary = strcmp(words[3], "start-temporary") == 0,
 		.name = count > 4 ? words[4] : "",
 		.node_count = IBPM_MAX(count - 5, 0),
 		.nodes = words + IBPM_MIN(count, 5),
 	};
+	int result = 0;
 
-	if (strcmp(words[3], "list") == 0) {
+	if (strcmp(words[3], "list") == 0)
 		list(windows);
-	} else if (run_command(windows, words[3], &command) < 0) {
+	else if (strcmp(words[3], "earlier") == 0)
+		result = run_earlier(windows, &command);
+	else if (strcmp(words[3], "start-earlier") == 0)
+		result = run_start_earlier(windows, &command);
+	else
+		result = run_command(windows, words[3], &command);
+	if (result < 0)
 		ibpm_answer(windows->services, "%s", command.error.text);
-		return -1;
-	}
-	return 0;
+	return result;
 }
 
 static void windows_snapshot(void *context, const struct ibpm_snapshot *snapshot)
@@ -389,6 +478,7 @@ static void tidy(void *context)
 			 is_orphan(&stored->file.head))
 			end_orphan(windows, stored);
 	}
+	ibpm_uploads_expire(&windows->uploads, ibpm_mono_ns() - IBPM_MINUTE);
 	if (seeks_orphans)
 		windows->next_search_ns = ibpm_mono_ns() + IBPM_SECOND / 2;
 }
@@ -424,9 +514,15 @@ static int windows_open(const struct ibpm_host *services, void **context)
 	return 0;
 }
 
+static void windows_close(void *context)
+{
+	ibpm_uploads_expire(&((struct windows *)context)->uploads, IBPM_NEVER);
+	free(context);
+}
+
 const struct ibpm_plugin ibpm_windows = {
-	IBPM_PLUGIN_HEADER,   .events = IBPM_BIT(IBPM_EVENT_SWEEP),
-	.open = windows_open, .snapshot = windows_snapshot,
-	.flush = tidy,	      .command = windows_command,
-	.close = free,	      .flags = IBPM_PLUGIN_WANTS_TOPOLOGY,
+	IBPM_PLUGIN_HEADER,	.events = IBPM_BIT(IBPM_EVENT_SWEEP),
+	.open = windows_open,	.snapshot = windows_snapshot,
+	.flush = tidy,		.command = windows_command,
+	.close = windows_close, .flags = IBPM_PLUGIN_WANTS_TOPOLOGY,
 };

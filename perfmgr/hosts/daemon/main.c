@@ -20,9 +20,9 @@
 
 /* ibpmd does not clear, as another tool may be sweeping too. qmap needs OpenSM's complib. */
 #ifdef HAVE_OPENSM
-#define DEFAULTS "ibpm.clear=never"
+#define DEFAULTS IBPM_DAEMON_DEFAULTS
 #else
-#define DEFAULTS "ibpm.clear=never ibpm.plugins=sqlite"
+#define DEFAULTS IBPM_DAEMON_DEFAULTS " ibpm.plugins=sqlite"
 #endif
 
 /* One datagram, which is not worth a dependency on libsystemd. */

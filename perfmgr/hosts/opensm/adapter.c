@@ -26,9 +26,14 @@ static int read_options(void *context, bool again, struct ibpm_option_source *so
 	const osm_subn_t *subnet = &adapter->osm->subn;
 	struct ibpm_opensm_conf conf;
 
-	*source = (struct ibpm_option_source){ .line = subnet->opt.event_plugin_options,
-					       .port_guid = cl_ntoh64(subnet->sm_port_guid),
-					       .opensm = &adapter->settings };
+	*source = (struct ibpm_option_source){
+		.line = subnet->opt.event_plugin_options,
+		.line_is_shared = ibpm_opensm_has_other_plugins(subnet->opt.event_plugin_name),
+		/* What OpenSM lost may have been clear=never. */
+		.fault = again ? NULL : adapter->conf.misread.text,
+		.port_guid = cl_ntoh64(subnet->sm_port_guid),
+		.opensm = &adapter->settings,
+	};
 	if (!again || !subnet->opt.config_file)
 		return 0;
 	if (ibpm_opensm_conf_read(&conf, subnet->opt.config_file, error) < 0)

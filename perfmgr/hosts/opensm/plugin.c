@@ -142,22 +142,22 @@ static void hand_over_routes(struct ibpm_opensm *adapter)
 
 static void report_trap(struct ibpm_opensm *adapter, const ib_mad_notice_attr_t *notice)
 {
-	struct ibpm_event event = ibpm_trap_event(notice);
+	struct ibpm_trap trap = ibpm_trap_of(notice);
 	int64_t now = ibpm_mono_ns();
 	bool allowed;
 
-	if (event.value == IBPM_TRAP_LOCAL_CHANGE)
+	if (trap.event.value == IBPM_TRAP_LOCAL_CHANGE)
 		adapter->names_in_doubt_until_ns = now + NAMES_IN_DOUBT_NS;
 	pthread_mutex_lock(&adapter->trap_lock);
 	allowed = ibpm_throttle_allows(&adapter->traps, now, TRAP_PERIOD_NS, TRAP_BURST);
 	if (allowed && adapter->traps.held_back) {
-		ibpm_event_say(&event, " (%u traps before this are not listed)",
+		ibpm_event_say(&trap.event, " (%u traps before this are not listed)",
 			       adapter->traps.held_back);
 		adapter->traps.held_back = 0;
 	}
 	pthread_mutex_unlock(&adapter->trap_lock);
 	if (allowed)
-		ibpm_manager_post(adapter->manager, &event);
+		ibpm_manager_post_trap(adapter->manager, &trap);
 }
 
 static void report(void *context, osm_epi_event_id_t id, void *data)

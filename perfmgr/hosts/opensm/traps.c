@@ -12,40 +12,54 @@ static const struct trap {
 	{ 65, IBPM_INFO, "a port is out of service" },
 	{ 66, IBPM_INFO, "a multicast group was created" },
 	{ 67, IBPM_INFO, "a multicast group was deleted" },
-	{ 128, IBPM_INFO, "a switch's link changed state" },
-	{ 129, IBPM_WARNING, "link integrity threshold reached" },
-	{ 130, IBPM_WARNING, "buffer overrun threshold reached" },
-	{ 131, IBPM_WARNING, "flow control watchdog expired" },
+	{ 128, IBPM_INFO, "a switch's link changed state (went down or came up)" },
+	{ 129, IBPM_WARNING, "link integrity threshold reached (a burst of damaged packets)" },
+	{ 130, IBPM_WARNING,
+	  "buffer overrun threshold reached (more came than there was room for)" },
+	{ 131, IBPM_WARNING,
+	  "flow control watchdog expired (the other end gave no credit updates)" },
 	{ IBPM_TRAP_LOCAL_CHANGE, IBPM_INFO, "capabilities or description changed" },
 	{ 145, IBPM_INFO, "system image GUID changed" },
-	{ 256, IBPM_WARNING, "bad M_Key" },
-	{ 257, IBPM_WARNING, "bad P_Key" },
-	{ 258, IBPM_WARNING, "bad Q_Key" },
-	{ 259, IBPM_WARNING, "bad P_Key at a switch port" },
+	{ 256, IBPM_WARNING, "bad M_Key (a management packet had the wrong key)" },
+	{ 257, IBPM_WARNING, "bad P_Key (a packet was for a partition that the port is not in)" },
+	{ 258, IBPM_WARNING, "bad Q_Key (a datagram had the wrong key for its queue pair)" },
+	{ 259, IBPM_WARNING,
+	  "bad P_Key at a switch port (a packet of another partition was stopped)" },
 };
 
-/* Traps arrive with OpenSM's lock held, so their LIDs are not looked up here. */
-struct ibpm_event ibpm_trap_event(const ib_mad_notice_attr_t *notice)
+static void say_meaning(struct ibpm_event *event, unsigned number)
 {
-	struct ibpm_event event = ibpm_event_make(IBPM_EVENT_TRAP, IBPM_INFO);
+	for (const struct trap *trap = traps; trap < traps + IBPM_COUNT(traps); trap++) {
+		if (trap->number == number) {
+			event->severity = trap->severity;
+			ibpm_event_say(event, ": %s", trap->meaning);
+			return;
+		}
+	}
+	ibpm_event_say(event, ": ibpm does not know what it means");
+}
+
+struct ibpm_trap ibpm_trap_of(const ib_mad_notice_attr_t *notice)
+{
+	struct ibpm_trap trap = { .event = ibpm_event_make(IBPM_EVENT_TRAP, IBPM_INFO),
+				  .lid = cl_ntoh16(notice->issuer_lid) };
 	unsigned number = cl_ntoh16(notice->g_or_v.generic.trap_num);
 
 	if (!ib_notice_is_generic(notice)) {
-		ibpm_event_say(&event, "vendor trap from LID %u", cl_ntoh16(notice->issuer_lid));
-		return event;
+		ibpm_event_say(&trap.event, "vendor trap from LID %u", trap.lid);
+		return trap;
 	}
-	event.value = number;
-	ibpm_event_say(&event, "trap %u from LID %u", number, cl_ntoh16(notice->issuer_lid));
-	for (const struct trap *trap = traps; trap < traps + IBPM_COUNT(traps); trap++) {
-		if (trap->number == number) {
-			event.severity = trap->severity;
-			ibpm_event_say(&event, ": %s", trap->meaning);
-		}
+	trap.event.value = number;
+	trap.only_sent_it = number == 66 || number == 67;
+	ibpm_event_say(&trap.event, "trap %u from LID %u", number, trap.lid);
+	say_meaning(&trap.event, number);
+	if (number == 64 || number == 65) {
+		trap.port_guid = cl_ntoh64(notice->data_details.ntc_64_67.gid.unicast.interface_id);
+		ibpm_event_say(&trap.event, ", port GUID " IBPM_GUID, trap.port_guid);
 	}
-	if (number == 64 || number == 65)
-		ibpm_event_say(&event, ", port GUID " IBPM_GUID,
-			       cl_ntoh64(notice->data_details.ntc_64_67.gid.unicast.interface_id));
-	if (number >= 129 && number <= 131)
-		ibpm_event_say(&event, " on port %u", notice->data_details.ntc_129_131.port_num);
-	return event;
+	if (number >= 129 && number <= 131) {
+		trap.port = notice->data_details.ntc_129_131.port_num;
+		ibpm_event_say(&trap.event, " on port %u", trap.port);
+	}
+	return trap;
 }

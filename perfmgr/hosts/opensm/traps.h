@@ -4,10 +4,10 @@
 #define IBPM_HOSTS_OPENSM_TRAPS_H
 
 #include "perfmgr/hosts/opensm/osm.h"
-#include "perfmgr/util/event.h"
+#include "perfmgr/manager/traps.h"
 
 #define IBPM_TRAP_LOCAL_CHANGE 144
 
-struct ibpm_event ibpm_trap_event(const ib_mad_notice_attr_t *notice);
+struct ibpm_trap ibpm_trap_of(const ib_mad_notice_attr_t *notice);
 
 #endif

@@ -45,7 +45,8 @@ def test_the_program_is_not_root_and_has_nothing_of_the_managers(start, folder):
 
     manager.keys["user"] = "root"
     manager.write_options()
-    manager.ibpm("reload")
+    done = manager.try_ibpm("reload")
+    assert done.returncode == 3 and "not run as root" in done.stderr
     assert wait_for_fault(manager, "not run as root")["state"] == "failed"
 
 

@@ -3,31 +3,23 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/config/opensm_conf.h"
 #include "common/config/options.h"
+#include "common/util/files.h"
 #include "common/util/text.h"
 #include "tools/commands/doctor/checks.h"
 
 #define ENABLED_UNIT "/etc/systemd/system/multi-user.target.wants/ibpmd.service"
+#define MEND_OPTIONS "mend that; `ibpm check-config` checks the file"
 #define GUID_LENGTH 18
 #define NO_GUID "0x0000000000000000"
 
-static bool is_same_path(const char *one, const char *other)
-{
-	struct stat first, second;
-
-	return strcmp(one, other) == 0 ||
-	       (stat(one, &first) == 0 && stat(other, &second) == 0 &&
-		first.st_dev == second.st_dev && first.st_ino == second.st_ino);
-}
-
 /* What %g stands for is taken from the run_dir that is asked about. */
-static json_t *read_options(const char *line, const char *run_dir, struct ibpm_error *error)
+static json_t *read_options(struct ibpm_option_source source, const char *run_dir,
+			    struct ibpm_error *error)
 {
-	struct ibpm_option_source source = { .line = line };
 	char guid[GUID_LENGTH + 1];
 
 	for (const char *at = run_dir; (at = strstr(at, "0x")); at++) {
@@ -54,13 +46,13 @@ static json_t *ibpmd_options(const struct ibpm_process *ibpmd, const char *run_d
 		if (*pair != '-' && strchr(pair, '='))
 			ibpm_text_append(line, sizeof(line), "ibpm.%s ", pair);
 	}
-	return read_options(line, run_dir, &ignored);
+	return read_options((struct ibpm_option_source){ .line = line }, run_dir, &ignored);
 }
 
 static bool has_run_dir(const struct ibpm_process *ibpmd, const void *run_dir)
 {
 	json_t *options = ibpmd_options(ibpmd, run_dir);
-	bool same = is_same_path(ibpm_option(options, "run_dir"), run_dir);
+	bool same = ibpm_is_same_file(ibpm_option(options, "run_dir"), run_dir);
 
 	json_decref(options);
 	return same;
@@ -91,7 +83,7 @@ static bool has_config(const struct ibpm_process *opensm, const void *file)
 	char path[PATH_MAX];
 
 	opensm_config(opensm, path);
-	return !file || is_same_path(path, file);
+	return !file || ibpm_is_same_file(path, file);
 }
 
 static void check_folders(struct ibpm_findings *findings, const json_t *options, uid_t user)
@@ -126,17 +118,27 @@ static void check_ibpmd(struct ibpm_findings *findings, const struct ibpm_proces
 			   "ibpmd runs as pid %d, and has no socket", ibpmd->pid);
 }
 
-static void check_keys(struct ibpm_findings *findings, const char *line, const char *run_dir,
-		       uid_t user)
+static void check_keys(struct ibpm_findings *findings, const struct ibpm_opensm_conf *conf,
+		       const char *run_dir, uid_t user)
 {
+	struct ibpm_option_notes notes = { 0 };
+	const struct ibpm_option_source source = {
+		.line = conf->plugin_options,
+		.line_is_shared = ibpm_opensm_has_other_plugins(conf->plugin_names),
+		.notes = &notes,
+	};
 	struct ibpm_error error;
-	json_t *options = read_options(line, run_dir, &error);
+	json_t *options = read_options(source, run_dir, &error);
 	const char *theirs = ibpm_option(options, "run_dir"), *guid = strstr(theirs, NO_GUID);
 
 	if (error.text[0])
-		ibpm_found(findings, "options", IBPM_VERDICT_PROBLEM,
-			   "mend that; `ibpm check-config` checks the file", "%s", error.text);
-	if (is_same_path(theirs, run_dir))
+		ibpm_found(findings, "options", IBPM_VERDICT_PROBLEM, MEND_OPTIONS, "%s",
+			   error.text);
+	/* These do not keep it from starting. */
+	for (unsigned i = 0; i < notes.count; i++)
+		ibpm_found(findings, "options", IBPM_VERDICT_NOTE, MEND_OPTIONS, "%s",
+			   notes.texts[i].text);
+	if (ibpm_is_same_file(theirs, run_dir))
 		check_folders(findings, options, user);
 	else
 		ibpm_found(findings, "options", IBPM_VERDICT_PROBLEM,
@@ -168,7 +170,7 @@ static void check_opensm(struct ibpm_findings *findings, const struct ibpm_proce
 			   "%s: %s", file, error.text);
 		return;
 	}
-	check_keys(findings, conf.plugin_options, run_dir, opensm->pid ? opensm->user : 0);
+	check_keys(findings, &conf, run_dir, opensm->pid ? opensm->user : 0);
 	ibpm_doctor_loader(findings, opensm);
 	if (!opensm->pid)
 		ibpm_found(findings, "process", IBPM_VERDICT_PROBLEM,

@@ -2,6 +2,7 @@
 /* Turns what a running manager says of itself into advice. */
 #include <string.h>
 
+#include "common/config/plugin_list.h"
 #include "tools/commands/doctor/checks.h"
 
 #define MAKE_ROOM "free some space there; ibpm goes on by itself"
@@ -100,6 +101,25 @@ static void check_consumers(struct ibpm_findings *findings, const json_t *consum
 	}
 }
 
+/* qmap and text are small, and meant to run there. */
+static void check_isolation(struct ibpm_findings *findings, const json_t *status)
+{
+	json_t *consumer;
+	size_t index;
+
+	json_array_foreach(json_object_get(status, "plugins"), index, consumer) {
+		const char *name = text(consumer, "name");
+		char advice[160];
+
+		snprintf(advice, sizeof(advice), "set isolate=+%s, and run `ibpm reload`", name);
+		if (!integer(consumer, "pid") && !ibpm_list_has("qmap,text", name) &&
+		    ibpm_list_has("running,stalled", text(consumer, "state")))
+			ibpm_found(findings, "isolation", IBPM_VERDICT_NOTE, advice,
+				   "plugin %s is not isolated: if it crashes, so does %s", name,
+				   text(status, "host"));
+	}
+}
+
 /* The sqlite plugin's detail is its path, and then how far back each tier will reach. */
 static void check_history(struct ibpm_findings *findings, const json_t *status)
 {
@@ -134,7 +154,11 @@ void ibpm_doctor_status(struct ibpm_findings *findings, const json_t *status)
 		ibpm_found(findings, remedy->check, IBPM_VERDICT_PROBLEM, remedy->advice, "%s",
 			   message);
 	}
+	json_array_foreach(json_object_get(status, "warnings"), index, fault)
+		ibpm_found(findings, "options", IBPM_VERDICT_PROBLEM, other.advice, "%s",
+			   json_is_string(fault) ? json_string_value(fault) : "");
 	check_consumers(findings, json_object_get(status, "plugins"));
 	check_consumers(findings, json_object_get(status, "consumers"));
+	check_isolation(findings, status);
 	check_history(findings, status);
 }

@@ -119,5 +119,6 @@ const struct ibpm_command ibpm_health_command = {
 	.flags = flags,
 	.most_arguments = -1,
 	.run = run,
+	.is_live = true,
 	.asks_manager = true,
 };

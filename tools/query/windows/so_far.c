@@ -17,6 +17,7 @@
 
 #include "tools/query/periods.h"
 #include "tools/query/rises.h"
+#include "tools/query/totals.h"
 #include "tools/query/windows/so_far.h"
 
 /* Periods times ports. This takes about 0.2 s. */
@@ -47,56 +48,20 @@ static unsigned counter_count(const struct reading *reading)
 	return IBPM_MIN(reading->edge->counter_count, IBPM_COUNTER_COUNT);
 }
 
-/* Returns whether the port is still in the epoch of the window's start. */
-static bool read_total(const struct reading *reading, uint32_t index, sqlite3_stmt *row)
-{
-	struct ibpm_port *port = port_at(reading, index);
-	uint64_t *totals = totals_at(reading, index), epoch = port->epoch;
-	int column = 1;
-
-	port->epoch = (uint64_t)sqlite3_column_int64(row, column++);
-	port->stale = (uint8_t)sqlite3_column_int(row, column++);
-	port->lower_bound = (uint64_t)sqlite3_column_int64(row, column++);
-	port->series = (uint64_t)sqlite3_column_int64(row, column++);
-	port->mono_ns = sqlite3_column_int64(row, column++);
-	for (unsigned id = 0; id < counter_count(reading); id++, column++) {
-		if (sqlite3_column_type(row, column) != SQLITE_NULL)
-			port->valid |= IBPM_BIT(id);
-		totals[id] = (uint64_t)sqlite3_column_int64(row, column);
-	}
-	/* These will be in a later sample. */
-	column = 6 + IBPM_COUNTER_COUNT;
-	for (unsigned id = 0; reading->sign && id <= IBPM_XMIT_WAIT; id = ibpm_sql_next_rated(id)) {
-		uint64_t unsampled = (uint64_t)sqlite3_column_int64(row, column++);
-
-		totals[id] -= IBPM_MIN(unsampled, totals[id]);
-	}
-	return port->epoch == epoch;
-}
-
 /* Returns whether all ports are still in the epoch of the window's start. */
 static bool read_newest_totals(struct reading *reading, int64_t last_id)
 {
-	static const char sql[] =
-		"SELECT id, epoch, stale, lower_bound, series, mono_ns {all:, @} {rated:, unsampled_@}"
-		" FROM port JOIN total ON total.port = id WHERE guid = :guid AND number = :port";
 	bool is_same_epoch = true;
 
 	for (uint32_t i = 0; i < reading->edge->port_count; i++) {
-		sqlite3_stmt *row = ibpm_db_query(reading->db, sql, NULL);
-		struct ibpm_port *port = port_at(reading, i);
+		uint64_t epoch = port_at(reading, i)->epoch;
+		int64_t id = ibpm_read_totals(reading->db, reading->edge, i, reading->sign);
 
-		port->valid = 0;
-		ibpm_db_bind_port(row, port->guid, port->number);
-		while (ibpm_db_next(reading->db, row)) {
-			int64_t id = sqlite3_column_int64(row, 0);
-
-			if (id <= 0 || id > last_id)
-				continue;
-			is_same_epoch &= read_total(reading, i, row);
-			reading->index[id] = i;
-			reading->ids.ids[reading->ids.count++] = id;
-		}
+		if (id <= 0 || id > last_id)
+			continue;
+		is_same_epoch &= port_at(reading, i)->epoch == epoch;
+		reading->index[id] = i;
+		reading->ids.ids[reading->ids.count++] = id;
 	}
 	ibpm_sort_port_ids(&reading->ids);
 	return is_same_epoch;
@@ -174,6 +139,7 @@ static void keep_within_window(const struct reading *reading, uint32_t index, in
 	struct ibpm_port *port = port_at(reading, index);
 	uint64_t *totals = totals_at(reading, index);
 
+	port->time_ns = first->time_ns;
 	if (port->series != first->series) {
 		port->series = first->series;
 		port->mono_ns = first->mono_ns + (time_ns - first->time_ns);
@@ -281,5 +247,93 @@ int ibpm_query_window_so_far(struct ibpm_db *db, const struct ibpm_window *windo
 	free(reading.index);
 	free(periods.items);
 	*edge = reading.edge;
+	return ibpm_db_end(db, error);
+}
+
+/* Those that end after the time. Totals cannot be taken back across the start of an epoch. */
+static struct ibpm_periods periods_of_this_epoch(struct ibpm_db *db, int64_t time_ns)
+{
+	sqlite3_stmt *row = ibpm_db_query(
+		db,
+		"SELECT time FROM sweep WHERE time > :since AND epoch != (SELECT epoch FROM sweep"
+		" ORDER BY id DESC LIMIT 1) ORDER BY id DESC LIMIT 1",
+		&(struct ibpm_span){ time_ns, IBPM_NEVER });
+
+	while (ibpm_db_next(db, row))
+		time_ns = ibpm_db_time_ns(row, 0) + 1000;
+	return ibpm_find_periods(db, (struct ibpm_span){ time_ns, IBPM_NEVER });
+}
+
+static void forget_lower_bounds(const struct reading *reading, int64_t since_ns)
+{
+	sqlite3_stmt *row = ibpm_db_query(
+		reading->db,
+		"SELECT guid, port, counters FROM event WHERE time > :since AND type = 'counter_stuck'",
+		&(struct ibpm_span){ since_ns, IBPM_NEVER });
+
+	while (ibpm_db_next(reading->db, row)) {
+		struct ibpm_end end = ibpm_db_port(row, 0);
+		uint32_t index = ibpm_snapshot_find(reading->edge, end.guid, end.port);
+
+		if (index != IBPM_NO_PORT)
+			port_at(reading, index)->lower_bound &=
+				~(uint64_t)sqlite3_column_int64(row, 2);
+	}
+}
+
+/* A port that was not read at the edge would bring in counts from before it. */
+static void mark_unread(const struct reading *reading, int64_t time_ns)
+{
+	sqlite3_stmt *row = ibpm_db_query(
+		reading->db,
+		"SELECT port FROM lapse WHERE time > :since AND since < :since - 0.001"
+		" UNION ALL SELECT port FROM open_lapse WHERE since < :since - 0.001",
+		&(struct ibpm_span){ time_ns, IBPM_NEVER });
+
+	for (uint32_t i = 0; i < reading->edge->port_count; i++)
+		port_at(reading, i)->stale = !port_at(reading, i)->valid;
+	while (ibpm_db_next(reading->db, row))
+		if (ibpm_find_port_id(&reading->ids, sqlite3_column_int64(row, 0)))
+			port_at(reading, reading->index[sqlite3_column_int64(row, 0)])->stale =
+				true;
+}
+
+static void take_back(struct reading *reading, struct ibpm_periods periods, int64_t last_id)
+{
+	struct ibpm_snapshot *edge = reading->edge;
+	int64_t newest_ns = ibpm_find_kept(reading->db).span.until_ns, timed_ns = 0;
+
+	edge->time_ns =
+		periods.count ? periods.items[0].time_ns - periods.items[0].stored.ns : newest_ns;
+	read_newest_totals(reading, last_id);
+	count_periods(reading, periods.items, periods.count);
+	for (size_t i = 0; i < periods.count; i++)
+		timed_ns += periods.items[i].stored.ns;
+	/* Across a reboot, only the wall clock tells how long it took. */
+	for (uint32_t i = 0;
+	     newest_ns - edge->time_ns - timed_ns > IBPM_LEAST_STEP_NS && i < edge->port_count; i++)
+		port_at(reading, i)->mono_ns -= newest_ns - edge->time_ns - timed_ns;
+	forget_counters_without_history(reading);
+	forget_lower_bounds(reading, edge->time_ns);
+	mark_unread(reading, edge->time_ns);
+}
+
+int ibpm_query_earlier_edge(struct ibpm_db *db, struct ibpm_snapshot *edge, int64_t time_ns,
+			    struct ibpm_error *error)
+{
+	struct reading reading = { .db = db, .edge = edge, .sign = -1 };
+	struct ibpm_periods periods;
+	int64_t last_id;
+
+	ibpm_db_begin(db);
+	periods = periods_of_this_epoch(db, time_ns);
+	last_id = ibpm_last_port_id(db);
+	reading.ids.ids = ibpm_db_calloc(db, edge->port_count, sizeof(int64_t));
+	reading.index = ibpm_db_calloc(db, (size_t)last_id, sizeof(*reading.index));
+	if (reading.ids.ids && reading.index)
+		take_back(&reading, periods, last_id);
+	free(reading.ids.ids);
+	free(reading.index);
+	free(periods.items);
 	return ibpm_db_end(db, error);
 }

@@ -21,11 +21,12 @@ def names(installation, folder):
     defaults = values_with()
     yield from (f"option {key} = {value}" for key, value in defaults.items())
 
-    # An option without a default is shown only when it is set. Each of those takes a name or a
-    # path, so a path will do.
+    # An option without a default is shown only when it is set. Each of those takes a file or a
+    # user, which must exist.
     (folder / "empty").touch()
     for key in _documented(installation):
-        if key not in defaults and key in values_with(f"{key}={folder}/empty"):
+        if key not in defaults and key in (values_with(f"{key}={folder}/empty")
+                                           or values_with(f"{key}=root")):
             yield f"option {key}"
 
     yield from (f"option value {setting}" for setting in SETTINGS if values_with(setting))

@@ -6,7 +6,7 @@
 #include "common/analysis/flaps.h"
 #include "common/util/lines.h"
 #include "common/util/units.h"
-#include "perfmgr/consumers/alerts/rules.h"
+#include "common/analysis/rules.h"
 
 #define MAX_FILE_SIZE (1 << 20)
 #define BIT_ERROR_WINDOW_NS (12 * IBPM_MINUTE)

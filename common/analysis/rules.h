@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* How much each counter may rise before it is an alert. */
-#ifndef IBPM_CONSUMERS_ALERTS_RULES_H
-#define IBPM_CONSUMERS_ALERTS_RULES_H
+#ifndef IBPM_ANALYSIS_RULES_H
+#define IBPM_ANALYSIS_RULES_H
 
 #include <ibpm/snapshot.h>
 

@@ -1,0 +1,152 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* ibpm reload and plugin restart: both wait for the plugins, and say what came of them. */
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "common/protocol.h"
+#include "tools/cli/client.h"
+
+#define POLL_US 20000
+/* A plugin that takes 5 s shows as stalled, but a migration may need longer. */
+#define START_NS (30 * IBPM_SECOND)
+
+static const char *text(const json_t *object, const char *key)
+{
+	const char *value = json_string_value(json_object_get(object, key));
+
+	return value ? value : "";
+}
+
+static bool is_meant(const json_t *plugin, const char *name)
+{
+	return !name || strcmp(text(plugin, "name"), name) == 0;
+}
+
+static bool is_starting(const json_t *status, const char *name)
+{
+	json_t *plugin;
+	size_t index;
+
+	json_array_foreach(json_object_get(status, "plugins"), index, plugin)
+		if (is_meant(plugin, name) && strcmp(text(plugin, "state"), "starting") == 0)
+			return true;
+	return false;
+}
+
+/* NULL if the manager no longer answers here, as after a change of run_dir. */
+static json_t *wait_for_plugins(const struct ibpm_cli *cli, const char *name)
+{
+	int64_t deadline_ns = ibpm_mono_ns() + START_NS;
+	struct ibpm_error ignored;
+
+	for (;; usleep(POLL_US)) {
+		json_t *status = ibpm_client_status(cli->run_dir, false, &ignored);
+
+		if (!is_starting(status, name) || ibpm_mono_ns() > deadline_ns)
+			return status;
+		json_decref(status);
+	}
+}
+
+/* Of the plugin with that name, or of all. Returns the exit status. */
+static int report_plugins(const json_t *status, const char *name)
+{
+	int result = IBPM_EXIT_DONE;
+	json_t *plugin;
+	size_t index;
+
+	json_array_foreach(json_object_get(status, "plugins"), index, plugin) {
+		const char *state = text(plugin, "state"), *fault = text(plugin, "fault");
+		bool runs = strcmp(state, "running") == 0;
+
+		if (!is_meant(plugin, name) || (runs && !*fault))
+			continue;
+		ibpm_warn("%splugin %s %s %s%s%s", runs ? "warning: " : "", text(plugin, "name"),
+			  strcmp(state, "failed") == 0 ? "has" : "is", state, *fault ? ": " : "",
+			  fault);
+		if (!runs && (name || strcmp(state, "failed") == 0))
+			result = IBPM_EXIT_FAILED;
+	}
+	return result;
+}
+
+static void warn_of_each(const json_t *texts)
+{
+	json_t *item;
+	size_t index;
+
+	json_array_foreach(texts, index, item)
+		if (json_is_string(item))
+			ibpm_warn("warning: %s", json_string_value(item));
+}
+
+/* An older manager knows no `reload-yes`, and never asks for it. */
+static int run_reload(const struct ibpm_cli *cli)
+{
+	struct ibpm_error error;
+	char *answer = ibpm_client_try(cli->run_dir, "reload", 0, NULL, &error);
+	const char *question = answer ? NULL : strstr(error.text, "; " IBPM_NEEDS_YES);
+	json_t *status;
+	int result;
+
+	if (question && ibpm_flag(cli, "yes")) {
+		answer = ibpm_client_request(cli->run_dir, "reload-yes", 0, NULL, NULL);
+		ibpm_warn("agreed: %.*s", (int)(question - error.text), error.text);
+	}
+	if (!answer)
+		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
+	free(answer);
+	status = wait_for_plugins(cli, NULL);
+	warn_of_each(json_object_get(status, "warnings"));
+	warn_of_each(json_object_get(status, "faults"));
+	result = report_plugins(status, NULL);
+	json_decref(status);
+	return result;
+}
+
+static int run_plugin(const struct ibpm_cli *cli)
+{
+	json_t *status;
+	int result;
+
+	if (strcasecmp(cli->arguments[0], "restart") != 0)
+		ibpm_die(IBPM_EXIT_USAGE, "usage: ibpm plugin %s", ibpm_plugin_command.usage);
+	free(ibpm_client_request(cli->run_dir, "restart-plugin", 1, cli->arguments + 1, NULL));
+	status = wait_for_plugins(cli, cli->arguments[1]);
+	if (!status)
+		ibpm_die(IBPM_EXIT_FAILED, "the manager no longer answers; see its log");
+	result = report_plugins(status, cli->arguments[1]);
+	json_decref(status);
+	return result;
+}
+
+const struct ibpm_command ibpm_reload_command = {
+	.name = "reload",
+	.usage = "",
+	.summary = "read the options again, with no restart of OpenSM",
+	.help = "Reads event_plugin_options and the config file again, and restarts the plugins that\n"
+		"have failed, or whose options or files have changed. If the options are bad, the old\n"
+		"ones stay in force. Exits with 3 then, or if a plugin fails to start.\n"
+		"It " IBPM_NEEDS_PRIVILEGE ".\n\n"
+		"Example: ibpm check-config " OPENSM_OPTIONS_FILE " && ibpm reload\n",
+	.flags =
+		(const struct ibpm_flag[]){
+			{ "yes", 0, NULL, "agree to lower limits that delete history" }, { 0 } },
+	.run = run_reload,
+	.is_live = true,
+};
+
+const struct ibpm_command ibpm_plugin_command = {
+	.name = "plugin",
+	.usage = "restart NAME",
+	.summary = "stop an event-db plugin, and load it from its file again",
+	.help = "Returns once it runs. It gets the events that came meanwhile. Exits with 3 if it does\n"
+		"not start. It " IBPM_NEEDS_PRIVILEGE ".\n\n"
+		"Example: cp new.so /opt/site/mine.so && ibpm plugin restart mine\n",
+	.least_arguments = 2,
+	.most_arguments = 2,
+	.run = run_plugin,
+	.is_live = true,
+};
