@@ -24,6 +24,13 @@
 #define IBPM_BAD_ARGUMENT "bad argument: "
 /* An error that ends with this refuses a `reload` that `reload-yes` would make. */
 #define IBPM_NEEDS_YES "`ibpm reload --yes` agrees to that"
+/*
+ * The manager cannot read a database that it is not writing. It then refuses a `reload` with this
+ * ending, and leaves the new sqlite options in that file of run_dir, as JSON. The command measures
+ * the loss, and sends `reload-lossless` if there is none.
+ */
+#define IBPM_NEEDS_MEASURING "`ibpm reload` can tell how much"
+#define IBPM_LIMITS_FILE "new-limits"
 
 /* Connecting and binding both work even if run_dir's path is too long for a socket address. */
 int ibpm_socket_connect(int fd, const char *run_dir);

@@ -206,6 +206,8 @@ tools_ibpm_SOURCES = \
 	tools/query/job/stragglers.c \
 	tools/query/links.c \
 	tools/query/links.h \
+	tools/query/loss.c \
+	tools/query/loss.h \
 	tools/query/means.c \
 	tools/query/means.h \
 	tools/query/modules.c \

@@ -17,6 +17,11 @@ struct ibpm_rates {
 	bool lower_bound; /* a counter stuck or was reset in that time */
 };
 
+/* Of a link's capacity, from 0 to 1; NAN if not known. */
+struct ibpm_link_shares {
+	double busier_way, wait;
+};
+
 /* `before` must be of the same port, epoch and series. A stale port's rates are all unknown. */
 struct ibpm_rates ibpm_rates_since(const struct ibpm_snapshot *snapshot,
 				   const struct ibpm_port *port, const struct ibpm_sample *before);

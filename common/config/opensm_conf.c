@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/config/opensm_conf.h"
+#include "common/config/option_words.h"
 #include "common/config/plugin_list.h"
 #include "common/util/lines.h"
 #include "common/util/text.h"
@@ -88,30 +89,81 @@ static void check_unknown_key(const char *key, const char *value, struct ibpm_er
 			  ibpm_text_name_odd_space(name != key ? key : after).text);
 }
 
-/* `goes_on` if OpenSM cuts the line here. To OpenSM, a '#' starts a comment even between quotes. */
-static void read_line(struct ibpm_opensm_conf *conf, char *line, bool goes_on,
-		      struct ibpm_error *misread)
+/* To OpenSM, a '#' starts a comment even between quotes. Returns the field that it set, if any. */
+static const char *read_line(struct ibpm_opensm_conf *conf, char *line, struct ibpm_error *misread)
 {
 	char *key, *rest, *field;
 	const char *value;
 
-	goes_on &= !strchr(line, '#');
 	line[strcspn(line, "#")] = '\0';
 	key = strtok_r(line, " \t\n", &rest);
 	if (!key)
-		return;
+		return NULL;
 	value = opensm_value(rest);
 	field = field_for(conf, key);
-	if (!field) {
+	if (field) {
+		snprintf(field, sizeof(conf->plugin_names), "%s", value);
+	} else {
 		read_setting(conf, key, value);
 		check_unknown_key(key, value, misread);
-		return;
 	}
-	snprintf(field, sizeof(conf->plugin_names), "%s", value);
-	if (goes_on)
+	return field;
+}
+
+/* `cut` is where OpenSM ends the line of a field. Only a cut word of ours keeps ibpm idle. */
+static void check_cut(const char *line, const char *cut, struct ibpm_error *misread,
+		      struct ibpm_error *warning)
+{
+	const char *word = cut;
+
+	if (cut[-1] == '\n' || memchr(line, '#', (size_t)(cut - line)) ||
+	    strchr("#\n", cut[strspn(cut, " \t\r")]))
+		return;
+	while (word > line && !strchr(" \t", *word))
+		word--;
+	ibpm_fail(memmem(word, strcspn(word, "#\n"), "ibpm", 4) ? misread : warning,
+		  "OpenSM cuts a line at 1022 characters; move keys to an ibpm.config file");
+}
+
+/* The first of our options in that text, unless it is in what its writer meant as a comment. */
+static const char *find_option(const char *text, size_t length)
+{
+	for (size_t i = 0; i < length; i++) {
+		if (text[i] == '#' && (!i || strchr(" \t", text[i - 1])))
+			break;
+		if (ibpm_option_word_length(text + i) && (!i || text[i - 1] != '/'))
+			return text + i;
+	}
+	return NULL;
+}
+
+/* Warns of an option on this line that will not reach ibpm, or of those that the line replaces. */
+static void check_lost(const char *line, size_t length, bool is_options, const char *replaced,
+		       struct ibpm_error *warning)
+{
+	size_t used = is_options ? IBPM_MIN(strcspn(line, "#"), length) : 0;
+	const char *lost;
+
+	/* With the character before the '#', which tells a comment from a part of a word. */
+	used -= used > 0;
+	lost = find_option(line + used, length - used);
+	if (lost)
 		ibpm_fail(
-			misread,
-			"OpenSM cuts a line at 1022 characters; move keys to an ibpm.config file");
+			warning, "%.*s is ignored: %s", (int)ibpm_option_word_length(lost), lost,
+			is_options
+				? "to OpenSM, any # starts a comment"
+				: "it must follow `event_plugin_options` and a space, on one line");
+	else if (is_options && find_option(replaced, strlen(replaced)))
+		ibpm_fail(
+			warning,
+			"this event_plugin_options replaces an earlier one, whose ibpm options are ignored; join them");
+}
+
+static void keep_first(struct ibpm_error *first, const char *path, unsigned number,
+		       const struct ibpm_error *found)
+{
+	if (found->text[0] && !first->text[0])
+		ibpm_fail(first, "%s:%u: %s", path, number, found->text);
 }
 
 static void read_text(struct ibpm_opensm_conf *conf, const char *text, const char *path)
@@ -124,18 +176,22 @@ static void read_text(struct ibpm_opensm_conf *conf, const char *text, const cha
 			"%s: OpenSM ends no line at a carriage return; save it with Unix line ends",
 			path);
 	for (unsigned number = 1; *text; number += text[-1] == '\n') {
-		char line[IBPM_OPENSM_LINE_LIMIT + 1];
+		char line[IBPM_OPENSM_LINE_LIMIT + 1], replaced[sizeof(line)];
 		size_t length = strcspn(text, "\n");
-		struct ibpm_error misread = { "" };
+		struct ibpm_error misread = { "" }, warning = { "" };
+		const char *field;
 
 		length = IBPM_MIN(length + (text[length] != '\0'), IBPM_OPENSM_LINE_LIMIT);
 		snprintf(line, sizeof(line), "%.*s", (int)length, text);
+		snprintf(replaced, sizeof(replaced), "%s", conf->plugin_options);
+		field = read_line(conf, line, &misread);
+		check_lost(text, length, field == conf->plugin_options,
+			   strcmp(replaced, conf->plugin_options) == 0 ? "" : replaced, &warning);
+		if (field)
+			check_cut(text, text + length, &misread, &warning);
+		keep_first(&conf->misread, path, number, &misread);
+		keep_first(&conf->warning, path, number, &warning);
 		text += length;
-		read_line(conf, line,
-			  text[-1] != '\n' && !strchr("#\n", text[strspn(text, " \t\r")]),
-			  &misread);
-		if (misread.text[0] && !conf->misread.text[0])
-			ibpm_fail(&conf->misread, "%s:%u: %s", path, number, misread.text);
 	}
 }
 

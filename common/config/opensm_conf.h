@@ -25,6 +25,7 @@ struct ibpm_opensm_conf {
 	char plugin_names[IBPM_OPENSM_LINE_LIMIT + 1];
 	char plugin_options[IBPM_OPENSM_LINE_LIMIT + 1];
 	struct ibpm_error misread; /* why OpenSM loses some of an event_plugin line; or empty */
+	struct ibpm_error warning; /* of what OpenSM ignores, though it may be meant for ibpm */
 };
 
 /* Also fails if it sets `misread`. */

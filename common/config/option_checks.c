@@ -15,14 +15,6 @@ static bool deletes_by_age(const struct ibpm_key *key)
 	       strcmp(key->name, "windows.expire") == 0;
 }
 
-static bool has_capital_m(const char *typed)
-{
-	for (const char *at = typed; (at = strchr(at, 'M')); at++)
-		if (strchr("0123456789 \t", at[1]))
-			return true;
-	return false;
-}
-
 bool ibpm_age_is_in_doubt(const struct ibpm_key *key, const char *typed, const char *where,
 			  struct ibpm_option_notes *notes)
 {
@@ -33,7 +25,7 @@ bool ibpm_age_is_in_doubt(const struct ibpm_key *key, const char *typed, const c
 			notes, IBPM_NOTE_MISTAKE,
 			"%s%s=%.32s has no unit, and would be seconds; add one, such as h or d. " NOTHING_IS_DELETED,
 			where, key->name, typed);
-	else if (has_capital_m(typed))
+	else if (ibpm_may_mean_months(typed))
 		ibpm_option_note(
 			notes, IBPM_NOTE_MISTAKE,
 			"%s%s=%.32s: M would be minutes, not months; write m for minutes, or days such as 180d. " NOTHING_IS_DELETED,

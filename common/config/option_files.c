@@ -102,6 +102,8 @@ void ibpm_check_option_files(const json_t *options, const json_t *before, const 
 	} rules[] = {
 		{ "run_dir", as_new_folder },
 		{ "state_dir", as_new_folder },
+		{ "shared_dir", as_new_folder },
+		{ "groups", as_file },
 		{ "sqlite.path", as_new_file },
 		{ "alerts.thresholds", as_file },
 		{ "notify.exec", as_program },

@@ -116,6 +116,16 @@ static void note_if_stray(const struct ibpm_option_words *words, char *word, boo
 				 word);
 }
 
+size_t ibpm_option_word_length(const char *text)
+{
+	size_t length;
+
+	if (strncasecmp(text, IBPM_PREFIX, strlen(IBPM_PREFIX)) != 0)
+		return 0;
+	length = strspn(text, LETTERS_AND_DIGITS "._");
+	return text[length] == '=' ? length : 0;
+}
+
 static void split(struct ibpm_option_words *words)
 {
 	char *key = words->text + strlen(IBPM_PREFIX), *value = key + strcspn(key, "=");
@@ -124,6 +134,13 @@ static void split(struct ibpm_option_words *words)
 		*value++ = '\0';
 	words->key = key;
 	words->value = value;
+	for (const char *at = value; (at = strpbrk(at, ",;")); at++)
+		if (ibpm_option_word_length(at + 1))
+			ibpm_option_note(words->notes, IBPM_NOTE_WARNING,
+					 "%.*s is read as a part of the value of " IBPM_PREFIX
+					 "%.64s; only a space ends a value",
+					 (int)IBPM_MIN(ibpm_option_word_length(at + 1), 64), at + 1,
+					 key);
 	if (strncmp(words->text, IBPM_PREFIX, strlen(IBPM_PREFIX)) != 0)
 		ibpm_option_note(words->notes, IBPM_NOTE_WARNING,
 				 "%.64s is read as " IBPM_PREFIX "%.64s; write it so", words->text,

@@ -23,4 +23,7 @@ struct ibpm_option_words {
 /* Goes to ibpm's next word, and notes the words on the way that seem to be meant for ibpm. */
 bool ibpm_option_words_next(struct ibpm_option_words *words);
 
+/* If the text starts with "ibpm.KEY=", the length up to the '='. Otherwise 0. */
+size_t ibpm_option_word_length(const char *text);
+
 #endif

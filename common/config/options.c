@@ -219,6 +219,21 @@ static void check_foreign_keys(struct reader *reader)
 	}
 }
 
+/* Not for sqlite, whose path the commands also use. */
+static void check_idle_keys(struct reader *reader)
+{
+	static const char *const keys[][2] = { { "prometheus.listen", "prometheus" },
+					       { "notify.exec", "notify" } };
+
+	for (size_t i = 0; i < IBPM_COUNT(keys); i++)
+		if (ibpm_option(reader->origins, keys[i][0]) &&
+		    !ibpm_option_is(reader->origins, keys[i][0], "default") &&
+		    !ibpm_list_has(ibpm_option(reader->options, "plugins"), keys[i][1]))
+			ibpm_option_note(reader->source->notes, IBPM_NOTE_WARNING,
+					 "%s does nothing, since plugins does not list %s",
+					 keys[i][0], keys[i][1]);
+}
+
 static void derive_defaults(struct reader *reader)
 {
 	char path[2 * IBPM_VALUE_SIZE];
@@ -276,6 +291,8 @@ json_t *ibpm_options_read(const struct ibpm_option_source *source, struct ibpm_e
 	};
 
 	ibpm_fail(error, "%s", source->fault ? source->fault : "");
+	if (source->warning && *source->warning)
+		ibpm_option_note(source->notes, IBPM_NOTE_WARNING, "%s", source->warning);
 	for (const struct ibpm_key *key = ibpm_keys; key->name; key++)
 		if (key->fallback)
 			set(&reader, key->name, key->fallback);
@@ -291,6 +308,7 @@ json_t *ibpm_options_read(const struct ibpm_option_source *source, struct ibpm_e
 	}
 	if (!reader.out_of_memory) {
 		check_foreign_keys(&reader);
+		check_idle_keys(&reader);
 		derive_defaults(&reader);
 		check_tiers(&reader);
 		check_isolate(&reader);

@@ -23,6 +23,7 @@ struct ibpm_option_source {
 	bool line_is_shared; /* with other plugins of OpenSM */
 	const char *file;    /* to be read like a config file, where there is no `line` */
 	const char *fault;   /* one that is known beforehand */
+	const char *warning; /* likewise */
 	uint64_t port_guid;  /* for %g */
 	const struct ibpm_opensm_settings *opensm;
 	json_t *origins; /* if given, an object that gets where each key's value came from */

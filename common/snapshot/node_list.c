@@ -55,6 +55,8 @@ static void walk_group(struct walk *walk, const char *name)
 	lines = ibpm_node_groups_find(&walk->groups, name, &count);
 	if (!lines) {
 		ibpm_fail(walk->error, "there is no group @%.64s; the file has:", name);
+		if (!walk->groups.count)
+			ibpm_text_append(walk->error->text, sizeof(walk->error->text), " none");
 		for (size_t i = 0; i < walk->groups.count; i++)
 			ibpm_text_append(walk->error->text, sizeof(walk->error->text), " %s",
 					 walk->groups.items[i].name);
@@ -104,6 +106,11 @@ static bool is_port(const char *text)
 	return length && length <= MAX_PORT_DIGITS && !text[length];
 }
 
+static bool is_numbers(const char *text)
+{
+	return !text[strspn(text, DIGITS "[],-")];
+}
+
 /* "lid:5" is a node, and "lid:5:1" its port. NULL if the item has no port. */
 static const char *port_of(const char *item)
 {
@@ -140,6 +147,10 @@ static const char *as_host_list(struct walk *walk, const char *word, char list[L
 {
 	const char *port = walk->node[0] && is_port(word) ? word : port_of(word);
 
+	if (walk->node[0] && *word == '[' && is_numbers(word)) {
+		snprintf(list, LIST_SIZE, "%s%s", walk->node, word);
+		return list;
+	}
 	if (port != word)
 		snprintf(walk->node, sizeof(walk->node), "%.*s", port ? (int)(port - word) : 0,
 			 word);
@@ -182,7 +193,12 @@ static void walk_item(struct walk *walk, char *item)
 	}
 	for (char *rest; item && !failed(walk); item = rest) {
 		rest = cut_at(item, SPACES);
-		if (*item)
+		if (*item && !walk->node[0] && is_numbers(item))
+			ibpm_fail(
+				walk->error,
+				"%.32s after or before a space could be a port or a LID; write NODE:%.32s or lid:%.32s",
+				item, item, item);
+		else if (*item)
 			walk_word(walk, item);
 		if (rest)
 			walk->node[0] = '\0';

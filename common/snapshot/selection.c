@@ -126,7 +126,7 @@ static bool choose_by_name(struct selection *selection, const char *name)
 		return candidates.count;
 	if (++selection->patterns <= MAX_PATTERNS)
 		return ibpm_hosts_match(&selection->hosts, name, choose_all_ports, selection);
-	ibpm_fail(selection->error, "too many names have wildcards; give up to 100");
+	ibpm_fail(selection->error, "too many names have wildcards; give up to %d", MAX_PATTERNS);
 	return true;
 }
 

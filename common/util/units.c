@@ -109,6 +109,14 @@ int64_t ibpm_parse_duration(const char *text)
 	return sum;
 }
 
+bool ibpm_may_mean_months(const char *typed)
+{
+	for (const char *at = typed; (at = strchr(at, 'M')); at++)
+		if (strchr("0123456789 \t", at[1]))
+			return true;
+	return false;
+}
+
 int64_t ibpm_parse_size(const char *text)
 {
 	return parse(text, size_units);

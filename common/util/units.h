@@ -9,6 +9,8 @@
 int64_t ibpm_parse_count(const char *text);
 /* "500ms", "1.5 s", "15m", "1h30m", "7d", "1w", "1y"; seconds without a unit. */
 int64_t ibpm_parse_duration(const char *text);
+/* Whether a duration has a capital M, which is read as minutes. */
+bool ibpm_may_mean_months(const char *typed);
 /* "512M", "10 GiB"; every unit is a power of 1024. */
 int64_t ibpm_parse_size(const char *text);
 

@@ -52,7 +52,11 @@ static bool reload(struct ibpm_requests *requests, struct ibpm_control_request *
 
 		pthread_mutex_lock(&requests->lock);
 		requests->reload_event = event;
-		requests->reload_is_agreed = strcmp(client->words[0], "reload-yes") == 0;
+		requests->reload_kind = IBPM_RELOAD;
+		if (strcmp(client->words[0], "reload-yes") == 0)
+			requests->reload_kind = IBPM_RELOAD_AGREED;
+		if (strcmp(client->words[0], "reload-lossless") == 0)
+			requests->reload_kind = IBPM_RELOAD_LOSSLESS;
 		pthread_mutex_unlock(&requests->lock);
 	}
 	return run_request(requests, &requests->reload, client);
@@ -226,6 +230,7 @@ static const struct command {
 	{ "sweep", 1, 1, false, sweep },
 	{ "reload", 1, 1, false, reload },
 	{ "reload-yes", 1, 1, false, reload },
+	{ "reload-lossless", 1, 1, false, reload },
 	{ "restart-plugin", 2, 2, false, restart_plugin },
 	{ "pause", 1, 1, false, pause_or_resume },
 	{ "resume", 1, 1, false, pause_or_resume },

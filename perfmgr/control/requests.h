@@ -11,6 +11,14 @@
 #include "perfmgr/topology/queue.h"
 #include "perfmgr/util/operator.h"
 
+/* Why the options are read. */
+enum ibpm_occasion {
+	IBPM_START,
+	IBPM_RELOAD,
+	IBPM_RELOAD_LOSSLESS, /* the command has found that it deletes no history */
+	IBPM_RELOAD_AGREED,   /* it may delete history */
+};
+
 /* The caller increments `asked`, and waits until `served` has reached that number. */
 struct ibpm_request {
 	uint64_t asked;
@@ -57,7 +65,7 @@ struct ibpm_requests {
 	struct ibpm_request sweep;
 	uint64_t sweep_ticket; /* the hub's ticket for the last sweep */
 	struct ibpm_request reload;
-	bool reload_is_agreed;		/* by the last to ask, as is the next */
+	enum ibpm_occasion reload_kind; /* by the last to ask, as is the next */
 	struct ibpm_event reload_event; /* has who it was, to be completed */
 	struct ibpm_request pause;	/* only to know that a change of `paused` has been seen */
 	struct ibpm_request read;

@@ -414,18 +414,17 @@ static void read_ports(struct ibpm_manager *manager, const struct ibpm_snapshot 
 static void reload(struct ibpm_manager *manager)
 {
 	struct ibpm_event event;
-	bool is_agreed;
+	enum ibpm_occasion kind;
 
 	pthread_mutex_lock(&manager->requests.lock);
 	event = manager->requests.reload_event;
-	is_agreed = manager->requests.reload_is_agreed;
+	kind = manager->requests.reload_kind;
 	pthread_mutex_unlock(&manager->requests.lock);
 	manager->retry_ns = 0;
-	if (ibpm_setup_read_options(&manager->setup, is_agreed ? IBPM_RELOAD_AGREED : IBPM_RELOAD) <
-	    0)
+	if (ibpm_setup_read_options(&manager->setup, kind) < 0)
 		return;
 	ibpm_event_say(&event, "reloaded the options%s",
-		       is_agreed ? ", and agreed to delete history" : "");
+		       kind == IBPM_RELOAD_AGREED ? ", and agreed to delete history" : "");
 	post(manager, &event);
 	ibpm_log(&manager->log, IBPM_INFO, "options reloaded");
 	manager->interval_ns = manager->collector.settings.interval_ns;
@@ -635,7 +634,7 @@ void ibpm_manager_reload(struct ibpm_manager *manager)
 	ibpm_event_say(&event, "a signal ");
 	pthread_mutex_lock(&manager->requests.lock);
 	manager->requests.reload_event = event;
-	manager->requests.reload_is_agreed = false;
+	manager->requests.reload_kind = IBPM_RELOAD;
 	manager->requests.reload.asked++;
 	ibpm_requests_wake(&manager->requests);
 	pthread_mutex_unlock(&manager->requests.lock);

@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "common/config/options.h"
 #include "common/protocol.h"
+#include "common/util/files.h"
 #include "common/util/text.h"
 #include "perfmgr/events/commands.h"
 #include "perfmgr/manager/retention_guard.h"
@@ -39,13 +41,13 @@ static int ask_plugin(struct ibpm_requests *requests, int count, char *const *wo
 	return result;
 }
 
-int ibpm_guard_retention(struct ibpm_requests *requests, const json_t *before, const json_t *after,
-			 struct ibpm_error *error)
+static int check_lower_limits(struct ibpm_requests *requests, const json_t *before,
+			      const json_t *after, struct ibpm_error *error)
 {
 	const char *path = ibpm_option(after, "sqlite.path");
 	char *words[IBPM_COUNT(limits) + 1] = { "loss" }, lowered[256] = "", *answer = NULL;
 	size_t length = 0;
-	int result = -1;
+	int result;
 
 	for (size_t i = 0; i < IBPM_COUNT(limits); i++) {
 		char shown[IBPM_VALUE_SIZE];
@@ -57,11 +59,9 @@ int ibpm_guard_retention(struct ibpm_requests *requests, const json_t *before, c
 		ibpm_option_show(limits[i], words[i + 1], shown);
 		ibpm_text_append(lowered, sizeof(lowered), "%s=%s ", limits[i], shown);
 	}
-	if (!*lowered || !ibpm_list_has(ibpm_option(after, "plugins"), "sqlite") ||
-	    (access(path, F_OK) < 0 && errno == ENOENT))
+	if (!*lowered)
 		return 0;
-	if (ibpm_option_is(before, "sqlite.path", path))
-		result = ask_plugin(requests, IBPM_COUNT(words), words, &answer, &length);
+	result = ask_plugin(requests, IBPM_COUNT(words), words, &answer, &length);
 	if (result <= 0)
 		ibpm_fail(
 			error,
@@ -71,4 +71,39 @@ int ibpm_guard_retention(struct ibpm_requests *requests, const json_t *before, c
 		ibpm_fail(error, "%swould %.*s; " IBPM_NEEDS_YES, lowered, (int)length, answer);
 	free(answer);
 	return result > 0 && !length ? 0 : -1;
+}
+
+static void print_limits(FILE *out, const void *options)
+{
+	json_t *own = json_object();
+
+	json_object_set(own, "sqlite.path", json_object_get(options, "sqlite.path"));
+	for (size_t i = 0; i < IBPM_COUNT(limits); i++)
+		json_object_set(own, limits[i], json_object_get(options, limits[i]));
+	json_dumpf(own, out, 0);
+	json_decref(own);
+}
+
+static bool has_sqlite(const json_t *options)
+{
+	return options && ibpm_list_has(ibpm_option(options, "plugins"), "sqlite");
+}
+
+int ibpm_guard_retention(struct ibpm_requests *requests, const json_t *before, const json_t *after,
+			 const char *run_dir, struct ibpm_error *error)
+{
+	const char *path = ibpm_option(after, "sqlite.path");
+	char file[PATH_MAX];
+
+	if (!has_sqlite(after) || (access(path, F_OK) < 0 && errno == ENOENT))
+		return 0;
+	if (has_sqlite(before) && ibpm_option_is(before, "sqlite.path", path))
+		return check_lower_limits(requests, before, after, error);
+	if (!run_dir) /* nobody could agree: as at a start */
+		return 0;
+	snprintf(file, sizeof(file), "%s/" IBPM_LIMITS_FILE, run_dir);
+	return ibpm_fail(error, "the limits may delete history in %.200s; %s", path,
+			 ibpm_file_print(file, print_limits, after, error) == 0
+				 ? IBPM_NEEDS_MEASURING
+				 : IBPM_NEEDS_YES);
 }

@@ -6,10 +6,11 @@
 #include "perfmgr/control/requests.h"
 
 /*
- * Fails if going from `before` to `after` would delete history, and says how much. Only if a limit
- * is lowered does it ask the sqlite plugin, and wait a few seconds for the answer.
+ * Fails if going from `before` to `after` may delete history. If a limit is lowered, it asks the
+ * sqlite plugin how much, and waits a few seconds for the answer. `before` and `run_dir` are NULL
+ * if the manager has none.
  */
 int ibpm_guard_retention(struct ibpm_requests *requests, const json_t *before, const json_t *after,
-			 struct ibpm_error *error);
+			 const char *run_dir, struct ibpm_error *error);
 
 #endif

@@ -86,9 +86,11 @@ static int check_reload(struct ibpm_setup *setup, const json_t *options,
 		return ibpm_fail(&setup->fault, "%s", notes->mistake.text);
 	if (check_new_run_dir(setup, options, &setup->fault) < 0)
 		return -1;
-	return before && occasion != IBPM_RELOAD_AGREED
-		       ? ibpm_guard_retention(setup->requests, before, options, &setup->fault)
-		       : 0;
+	if (occasion != IBPM_RELOAD)
+		return 0;
+	return ibpm_guard_retention(
+		setup->requests, before, options,
+		setup->run_lock < 0 ? NULL : ibpm_option(setup->options, "run_dir"), &setup->fault);
 }
 
 int ibpm_setup_read_options(struct ibpm_setup *setup, enum ibpm_occasion occasion)

@@ -28,12 +28,6 @@ struct ibpm_setup {
 	bool consumers_are_set;
 };
 
-enum ibpm_occasion {
-	IBPM_START,
-	IBPM_RELOAD,
-	IBPM_RELOAD_AGREED, /* it may delete history */
-};
-
 /* If the new options are bad, those in force are kept. */
 int ibpm_setup_read_options(struct ibpm_setup *setup, enum ibpm_occasion occasion);
 

@@ -26,29 +26,45 @@ double ibpm_usage_rate(const struct ibpm_usage *usage, unsigned id)
 		       : NAN;
 }
 
-static bool is_idle(const struct ibpm_usage *usage)
+/* The bytes that went the way on which the counter finds errors. */
+static double bytes_for(const struct ibpm_usage *usage, unsigned id)
 {
-	return (double)ibpm_usage_bytes(usage) <
-	       IBPM_MAX(IDLE_BYTES, IDLE_BYTES_PER_S * usage->seconds);
+	bool is_sending = id == IBPM_XMIT_DISCARDS || id == IBPM_XMIT_CONSTRAINT_ERRORS;
+
+	return (double)usage->rises[is_sending ? IBPM_XMIT_BYTES : IBPM_RCV_BYTES];
 }
 
-struct ibpm_judgement ibpm_judge_quiet_end(const struct ibpm_compared_end *end)
+static struct ibpm_judgement judge_reading(const struct ibpm_compared_end *end, unsigned id)
 {
 	if (end->is_down)
 		return (struct ibpm_judgement){ IBPM_OUTCOME_UNKNOWN, "the link is down" };
 	if (end->after.incomplete || !(end->after.seconds > 0))
 		return (struct ibpm_judgement){ IBPM_OUTCOME_UNKNOWN,
 						"the port was not fully read, or a counter stuck" };
-	if (is_idle(&end->after))
-		return (struct ibpm_judgement){ IBPM_OUTCOME_UNPROVEN,
-						"the link was idle, so no errors prove nothing" };
+	if (bytes_for(&end->after, id) <
+	    IBPM_MAX(IDLE_BYTES, IDLE_BYTES_PER_S * end->after.seconds))
+		return (struct ibpm_judgement){
+			IBPM_OUTCOME_UNPROVEN,
+			"the link was idle this way, so no errors prove nothing"
+		};
 	return (struct ibpm_judgement){ IBPM_OUTCOME_CLEAN, "" };
+}
+
+struct ibpm_judgement ibpm_judge_quiet_end(const struct ibpm_compared_end *end)
+{
+	if (end->stuck & ibpm_counters_of_kind(IBPM_KIND_ERROR))
+		return (struct ibpm_judgement){ IBPM_OUTCOME_UNKNOWN,
+						"a counter of errors is stuck" };
+	if (end->before.incomplete && !end->is_down)
+		return (struct ibpm_judgement){ IBPM_OUTCOME_UNKNOWN,
+						"the first window lacks counts of this port" };
+	return judge_reading(end, IBPM_RCV_ERRORS);
 }
 
 /* Errors may come with time or with traffic, so both must have been enough. */
 static struct ibpm_judgement judge_absence(const struct ibpm_compared_end *end, unsigned id)
 {
-	struct ibpm_judgement quiet = ibpm_judge_quiet_end(end);
+	struct ibpm_judgement quiet = judge_reading(end, id);
 	double errors = (double)end->before.rises[id];
 
 	if (quiet.outcome != IBPM_OUTCOME_CLEAN)
@@ -60,13 +76,12 @@ static struct ibpm_judgement judge_absence(const struct ibpm_compared_end *end, 
 		return (struct ibpm_judgement){
 			IBPM_OUTCOME_UNPROVEN, "too short a time to expect errors at the old rate"
 		};
-	if (errors * (double)ibpm_usage_bytes(&end->after) <
-	    TELLING_ERRORS * (double)ibpm_usage_bytes(&end->before))
+	if (errors * bytes_for(&end->after, id) < TELLING_ERRORS * bytes_for(&end->before, id))
 		return (struct ibpm_judgement){
 			IBPM_OUTCOME_UNPROVEN, "too little traffic to expect errors at the old rate"
 		};
 	return (struct ibpm_judgement){ IBPM_OUTCOME_GONE,
-					end->is_recabled ? "it now leads to another port" : "" };
+					end->is_recabled ? "the cable has another end now" : "" };
 }
 
 struct ibpm_judgement ibpm_judge_counter(const struct ibpm_compared_end *end, unsigned id)

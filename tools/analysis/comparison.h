@@ -28,7 +28,7 @@ struct ibpm_compared_end {
 	struct ibpm_usage before, after;
 	uint64_t stuck;	  /* counters that count nothing now */
 	bool is_down;	  /* at the end of `after` */
-	bool is_recabled; /* it leads to another port than before */
+	bool is_recabled; /* it, or its peer, is another port than before */
 };
 
 const char *ibpm_outcome_name(enum ibpm_outcome outcome);

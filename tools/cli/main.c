@@ -15,6 +15,7 @@
 #include "common/config/options.h"
 #include "common/util/paths.h"
 #include "common/util/text.h"
+#include "common/util/units.h"
 #include "tools/cli/client.h"
 #include "tools/cli/time_range.h"
 #include "tools/cli/unknown.h"
@@ -152,6 +153,19 @@ static const struct ibpm_command *parse(struct ibpm_cli *cli, int argc, char **a
 	return command;
 }
 
+static void warn_of_months(const struct ibpm_cli *cli)
+{
+	static const char *const flags[] = { "since", "until", "from", "for", "step", "interval" };
+
+	for (size_t i = 0; i < IBPM_COUNT(flags); i++) {
+		const char *value = ibpm_flag(cli, flags[i]);
+
+		if (value && ibpm_parse_duration(value) >= 0 && ibpm_may_mean_months(value))
+			ibpm_warn("warning: --%s %s: M is minutes; a month is 30d", flags[i],
+				  value);
+	}
+}
+
 static int run(struct ibpm_cli *cli, const struct ibpm_command *command)
 {
 	bool help = ibpm_flag(cli, "help");
@@ -179,6 +193,7 @@ static int run(struct ibpm_cli *cli, const struct ibpm_command *command)
 			IBPM_EXIT_USAGE,
 			"`ibpm %s` is about the running manager, and %s is not its database; leave out --db",
 			command->name, ibpm_flag(cli, "db"));
+	warn_of_months(cli);
 	memcpy(cli->typed, cli->arguments, (size_t)cli->count * sizeof(*cli->typed));
 	if (ibpm_flag(cli, "skip-unknown") && !command->reports_unknown)
 		ibpm_skip_unknown(cli, command);

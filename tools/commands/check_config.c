@@ -10,9 +10,8 @@
 #include "common/config/option_files.h"
 #include "common/config/switch_models.h"
 #include "common/util/paths.h"
-#include "event_db_plugins/sqlite/retention/loss.h"
 #include "tools/cli/cli.h"
-#include "tools/query/database.h"
+#include "tools/query/loss.h"
 
 #define MAX_FILE_SIZE (1 << 20)
 
@@ -88,32 +87,15 @@ static void check_contents(const json_t *options)
 	}
 }
 
-/* A full database is always just at its limits, so those in force must not count as lower. */
-static int64_t with_margin(const json_t *options, const char *key)
-{
-	return ibpm_option_number(options, key) / 8 * 9;
-}
-
 /* A restart asks nobody before it prunes. */
 static void check_loss(const json_t *options)
 {
-	const struct ibpm_sql_limits limits = { with_margin(options, "sqlite.max_size"),
-						{ with_margin(options, "sqlite.keep_sweeps"),
-						  with_margin(options, "sqlite.keep_minutes"),
-						  with_margin(options, "sqlite.keep_hours") } };
-	struct ibpm_error ignored; /* there may be none yet */
-	struct ibpm_db *db = ibpm_list_has(ibpm_option(options, "plugins"), "sqlite")
-				     ? ibpm_db_open(ibpm_option(options, "sqlite.path"), &ignored)
-				     : NULL;
-	char loss[320];
+	struct ibpm_error loss = { "" };
 
-	if (!db)
-		return;
-	ibpm_db_begin(db);
-	ibpm_sql_describe_loss(&db->sql, &limits, loss, sizeof(loss));
-	if (ibpm_db_end(db, &ignored) == 0 && *loss)
-		ibpm_warn("warning: in %s, these limits would %s, or more", ibpm_db_path(db), loss);
-	ibpm_db_close(db);
+	if (ibpm_list_has(ibpm_option(options, "plugins"), "sqlite"))
+		loss = ibpm_query_loss(options);
+	if (*loss.text)
+		ibpm_warn("warning: %s", loss.text);
 }
 
 static void print_options(const struct ibpm_cli *cli, json_t *options, const json_t *origins)
@@ -171,6 +153,7 @@ static struct ibpm_option_source opensm_source(const char *path, struct ibpm_ope
 	return (struct ibpm_option_source){
 		.line = conf->plugin_options,
 		.line_is_shared = ibpm_opensm_has_other_plugins(conf->plugin_names),
+		.warning = conf->warning.text,
 		.port_guid = conf->guid,
 		.opensm = &conf->settings,
 	};

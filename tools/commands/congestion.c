@@ -207,7 +207,8 @@ static void report_past(const struct ibpm_cli *cli, double min_wait)
 
 static int run(const struct ibpm_cli *cli)
 {
-	(ibpm_has_span_flag(cli) ? report_past : report_present)(cli, parse_min_wait(cli));
+	(ibpm_has_span_flag(cli) || ibpm_reads_a_copy(cli) ? report_past : report_present)(
+		cli, parse_min_wait(cli));
 	return IBPM_EXIT_DONE;
 }
 

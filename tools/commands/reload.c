@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* ibpm reload and plugin restart: both wait for the plugins, and say what came of them. */
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
+#include "common/config/options.h"
 #include "common/protocol.h"
 #include "tools/cli/client.h"
+#include "tools/query/loss.h"
 
 #define POLL_US 20000
 /* A plugin that takes 5 s shows as stalled, but a migration may need longer. */
@@ -66,7 +69,8 @@ static int report_plugins(const json_t *status, const char *name)
 		ibpm_warn("%splugin %s %s %s%s%s", runs ? "warning: " : "", text(plugin, "name"),
 			  strcmp(state, "failed") == 0 ? "has" : "is", state, *fault ? ": " : "",
 			  fault);
-		if (!runs && (name || strcmp(state, "failed") == 0))
+		if (!runs &&
+		    (name || strcmp(state, "failed") == 0 || strcmp(state, "restarting") == 0))
 			result = IBPM_EXIT_FAILED;
 	}
 	return result;
@@ -82,22 +86,52 @@ static void warn_of_each(const json_t *texts)
 			ibpm_warn("warning: %s", json_string_value(item));
 }
 
-/* An older manager knows no `reload-yes`, and never asks for it. */
+static struct ibpm_error measure_loss(const struct ibpm_cli *cli)
+{
+	struct ibpm_error loss = { "the new limits may delete history" };
+	char path[PATH_MAX];
+	json_t *limits;
+
+	snprintf(path, sizeof(path), "%s/" IBPM_LIMITS_FILE, cli->run_dir);
+	limits = json_load_file(path, 0, NULL);
+	if (ibpm_option(limits, "sqlite.path"))
+		loss = ibpm_query_loss(limits);
+	json_decref(limits);
+	return loss;
+}
+
+/* An older manager never refuses a reload for a loss, and knows no other kind. */
+static void request_reload(const struct ibpm_cli *cli)
+{
+	struct ibpm_error loss;
+	char *answer = ibpm_client_try(cli->run_dir, "reload", 0, NULL, &loss), *question;
+
+	if (answer) {
+		free(answer);
+		return;
+	}
+	question = strstr(loss.text, "; " IBPM_NEEDS_YES);
+	if (question)
+		*question = '\0';
+	else if (strstr(loss.text, IBPM_NEEDS_MEASURING))
+		loss = measure_loss(cli);
+	else
+		ibpm_die(IBPM_EXIT_FAILED, "%s", loss.text);
+	if (*loss.text && !ibpm_flag(cli, "yes"))
+		ibpm_die(IBPM_EXIT_FAILED, "%s; " IBPM_NEEDS_YES ". The old options stay in force",
+			 loss.text);
+	free(ibpm_client_request(cli->run_dir, *loss.text ? "reload-yes" : "reload-lossless", 0,
+				 NULL, NULL));
+	if (*loss.text)
+		ibpm_warn("agreed: %s", loss.text);
+}
+
 static int run_reload(const struct ibpm_cli *cli)
 {
-	struct ibpm_error error;
-	char *answer = ibpm_client_try(cli->run_dir, "reload", 0, NULL, &error);
-	const char *question = answer ? NULL : strstr(error.text, "; " IBPM_NEEDS_YES);
 	json_t *status;
 	int result;
 
-	if (question && ibpm_flag(cli, "yes")) {
-		answer = ibpm_client_request(cli->run_dir, "reload-yes", 0, NULL, NULL);
-		ibpm_warn("agreed: %.*s", (int)(question - error.text), error.text);
-	}
-	if (!answer)
-		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
-	free(answer);
+	request_reload(cli);
 	status = wait_for_plugins(cli, NULL);
 	warn_of_each(json_object_get(status, "warnings"));
 	warn_of_each(json_object_get(status, "faults"));

@@ -26,9 +26,11 @@ static void report_range(const struct ibpm_cli *cli, struct ibpm_ranking ranking
 	struct ibpm_error error;
 
 	ibpm_time_range_check(&range, IBPM_FROM_SAMPLES | IBPM_FROM_ERRORS | IBPM_FROM_LINKS);
+	ibpm_time_range_check_stuck(&range);
 	if (ibpm_query_busiest(&busiest, range.db, range.span, &range.scope, &error) < 0)
 		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
 	ranking.rates = busiest.means.rates;
+	ranking.shares = busiest.shares;
 	ibpm_ranking_print(&ranking, busiest.past.fabric, busiest.chosen, stdout, cli->format);
 	if (busiest.means.periods_seen < busiest.means.periods)
 		ibpm_warn(
@@ -62,7 +64,7 @@ const struct ibpm_command ibpm_top_command = {
 	.summary = "watch the busiest ports",
 	.help = "A live view on a terminal, and one report elsewhere, of the time between the last two\n"
 		"sweeps. UTIL is of the busier direction. ~WAIT estimates the share of that time in\n"
-		"which the port had data and could not send. With a range or --db, it is one report\n"
+		"which the port had data and could not send. With a range or a copy, it is one report\n"
 		"of the mean rates and all the errors in that time.\n\n"
 		"Example: ibpm top --sort wait --filter leaf\n",
 	.flags =

@@ -11,6 +11,9 @@
 #include "tools/cli/time_range.h"
 #include "tools/commands/window_backdate.h"
 #include "tools/commands/window_report.h"
+#include "tools/output/labels.h"
+#include "tools/output/messages.h"
+#include "tools/query/past.h"
 #include "tools/query/windows/so_far.h"
 
 /* Leaves room in a request for one more word. */
@@ -48,6 +51,40 @@ static void send_edge(const struct ibpm_cli *cli, const char *name,
 	} while (i < edge->port_count);
 }
 
+static struct ibpm_end end_of(const struct ibpm_snapshot *fabric, const struct ibpm_port *port)
+{
+	return (struct ibpm_end){ port->guid, port->number, ibpm_port_name(fabric, port) };
+}
+
+/* The window has the peers of now. One that then led elsewhere would lend it another cable's
+ * counts. */
+static void leave_out_moved_cables(const struct ibpm_time_range *range, struct ibpm_snapshot *edge)
+{
+	struct ibpm_error error;
+	struct ibpm_past past;
+
+	if (ibpm_past_load(&past, range->db,
+			   (struct ibpm_span){ edge->time_ns + 1000, edge->time_ns + 1000 },
+			   &error) < 0)
+		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
+	for (uint32_t i = 0; i < edge->port_count; i++) {
+		const struct ibpm_port *port = ibpm_snapshot_port(edge, i), *was;
+		uint32_t index = ibpm_snapshot_find(past.fabric, port->guid, port->number);
+
+		if (index == IBPM_NO_PORT || port->peer == IBPM_NO_PORT)
+			continue;
+		was = ibpm_port_peer(past.fabric, ibpm_snapshot_port(past.fabric, index));
+		if (!was || (was->guid == port->peer_guid && was->number == port->peer_number))
+			continue;
+		((struct ibpm_port *)ibpm_port_peer(edge, port))->stale = true;
+		ibpm_warn(
+			"%s then led to %s, so its present peer has no counts; `ibpm errors --since` has that cable's",
+			ibpm_name_end(end_of(edge, port)).text,
+			ibpm_name_end(end_of(past.fabric, was)).text);
+	}
+	ibpm_past_release(&past);
+}
+
 /* Returns the time that the edge really has. */
 static int64_t take_back(const struct ibpm_time_range *range, struct ibpm_snapshot *edge,
 			 int64_t time_ns, const char *verb)
@@ -83,6 +120,7 @@ void ibpm_window_start_earlier(const struct ibpm_cli *cli, const char *name, int
 	range = ibpm_time_range_of(cli, span);
 	edge = ibpm_window_ports(cli, node_count, nodes);
 	started_ns = take_back(&range, edge, span.since_ns, "starts");
+	leave_out_moved_cables(&range, edge);
 	send_edge(cli, name, edge, false);
 	if (ibpm_flag(cli, "until")) {
 		stopped_ns = take_back(&range, edge, span.until_ns, "stops");

@@ -59,8 +59,9 @@ static struct ibpm_compared_end read_end(const struct comparison *comparison, ui
 	struct ibpm_compared_end end = {
 		.stuck = now != IBPM_NO_PORT ? ibpm_port_stuck(comparison->live, now) : 0,
 		.is_down = (last ? last : port)->link.state <= IBPM_PORT_DOWN,
-		.is_recabled =
-			was->peer_guid != port->peer_guid || was->peer_number != port->peer_number,
+		.is_recabled = was->guid != port->guid || was->number != port->number ||
+			       was->peer_guid != port->peer_guid ||
+			       was->peer_number != port->peer_number,
 	};
 
 	ibpm_usage_add_own(&end.before, &comparison->before, index_before);

@@ -38,12 +38,6 @@ static const struct ibpm_column columns[] = {
 	IBPM_LABEL_COLUMNS,
 };
 
-/* The utilisation of the busier direction. */
-static double utilisation(const struct ibpm_port *port, const struct ibpm_rates *rates)
-{
-	return ibpm_link_share(port, IBPM_MAX(rates->xmit_bytes, rates->rcv_bytes));
-}
-
 static struct ibpm_rates rates_of(const struct ibpm_ranking *ranking,
 				  const struct ibpm_snapshot *snapshot, uint32_t index)
 {
@@ -51,17 +45,30 @@ static struct ibpm_rates rates_of(const struct ibpm_ranking *ranking,
 			      : ibpm_rates_latest(snapshot, ibpm_snapshot_port(snapshot, index));
 }
 
+static struct ibpm_link_shares shares_of(const struct ibpm_ranking *ranking,
+					 const struct ibpm_snapshot *snapshot, uint32_t index,
+					 const struct ibpm_rates *rates)
+{
+	const struct ibpm_port *port = ibpm_snapshot_port(snapshot, index);
+
+	if (ranking->shares)
+		return ranking->shares[index];
+	return (struct ibpm_link_shares){ ibpm_link_share(port, IBPM_MAX(rates->xmit_bytes,
+									 rates->rcv_bytes)),
+					  ibpm_wait_share(snapshot, port, rates->xmit_wait) };
+}
+
 static struct rank rank_of(const struct ibpm_ranking *ranking, const struct ibpm_snapshot *snapshot,
 			   uint32_t index)
 {
 	enum ibpm_order order = ranking->order;
-	const struct ibpm_port *port = ibpm_snapshot_port(snapshot, index);
 	struct ibpm_rates rates = rates_of(ranking, snapshot, index);
+	struct ibpm_link_shares shares = shares_of(ranking, snapshot, index, &rates);
 	double traffic = rates.xmit_bytes + rates.rcv_bytes;
 	const double keys[] = {
 		[IBPM_BY_TRAFFIC] = traffic,
-		[IBPM_BY_UTILISATION] = utilisation(port, &rates),
-		[IBPM_BY_WAIT] = ibpm_wait_share(snapshot, port, rates.xmit_wait),
+		[IBPM_BY_UTILISATION] = shares.busier_way,
+		[IBPM_BY_WAIT] = shares.wait,
 		[IBPM_BY_ERRORS] = rates.errors,
 	};
 
@@ -99,8 +106,11 @@ static bool had_link(const struct ibpm_ranking *ranking, const struct ibpm_snaps
 }
 
 static void put_port(struct ibpm_table *table, const struct ibpm_snapshot *snapshot,
-		     const struct ibpm_port *port, struct ibpm_rates rates)
+		     const struct ibpm_ranking *ranking, uint32_t index)
 {
+	const struct ibpm_port *port = ibpm_snapshot_port(snapshot, index);
+	struct ibpm_rates rates = rates_of(ranking, snapshot, index);
+	struct ibpm_link_shares shares = shares_of(ranking, snapshot, index, &rates);
 	const struct ibpm_port *peer = ibpm_port_peer(snapshot, port);
 
 	ibpm_table_integer_if(table, port->time_ns, port->time_ns);
@@ -109,9 +119,9 @@ static void put_port(struct ibpm_table *table, const struct ibpm_snapshot *snaps
 	ibpm_table_real(table, rates.xmit_bytes);
 	ibpm_table_real(table, rates.rcv_packets);
 	ibpm_table_real(table, rates.xmit_packets);
-	ibpm_table_real(table, utilisation(port, &rates));
+	ibpm_table_real(table, shares.busier_way);
 	ibpm_table_real(table, rates.xmit_wait);
-	ibpm_table_real(table, ibpm_wait_share(snapshot, port, rates.xmit_wait));
+	ibpm_table_real(table, shares.wait);
 	ibpm_table_real(table, rates.errors);
 	ibpm_table_integer(table, port->stale);
 	ibpm_table_integer(table, rates.lower_bound);
@@ -139,8 +149,7 @@ size_t ibpm_ranking_print(const struct ibpm_ranking *ranking, const struct ibpm_
 	qsort(ranks, count, sizeof(*ranks), highest_first);
 	ibpm_table_add_columns(table, columns, IBPM_COUNT(columns));
 	for (size_t i = ranking->skip; i < count && i - ranking->skip < ranking->limit; i++)
-		put_port(table, snapshot, ibpm_snapshot_port(snapshot, ranks[i].index),
-			 rates_of(ranking, snapshot, ranks[i].index));
+		put_port(table, snapshot, ranking, ranks[i].index);
 	ibpm_table_finish(table);
 	free(ranks);
 	return count;

@@ -20,6 +20,7 @@ struct ibpm_ranking {
 	size_t skip;
 	size_t limit;
 	const struct ibpm_rates *rates; /* by port; NULL for those between the last two sweeps */
+	const struct ibpm_link_shares *shares; /* given with the rates */
 };
 
 /* Prints the chosen ports that have a link, and returns how many pass the filter. */

@@ -10,6 +10,7 @@ struct ibpm_busiest {
 	struct ibpm_past past; /* as at the span's end; a port that was not read in it is stale */
 	bool *chosen;
 	struct ibpm_means means;
+	struct ibpm_link_shares *shares; /* by port: means, each period by the link's speed then */
 };
 
 /* Release it after -1 too. */

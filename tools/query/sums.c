@@ -104,8 +104,10 @@ static void add_sample(void *context, int64_t id, const struct ibpm_sql_sample *
 		ibpm_add_known(&moment->wait_per_s, ibpm_sql_rate(sample, IBPM_XMIT_WAIT));
 		sum->lower_bound |= sample->lower_bound;
 		for (int way = 0; way < IBPM_DIRECTIONS; way++) {
-			if (!(sample->valid & IBPM_BIT(counters[way])))
+			if (!(sample->valid & IBPM_BIT(counters[way]))) {
+				sum->lower_bound = true;
 				continue;
+			}
 			sum->bytes[way] = ibpm_add_counts(sum->bytes[way],
 							  (int64_t)sample->counts[counters[way]]);
 			ibpm_add_known(&moment->bytes_per_s[way],

@@ -333,7 +333,7 @@ static void flush(void *context)
 	show_fault(consumer);
 }
 
-/* The first two words are "UID PRIVILEGED". */
+/* The first three words are "UID PRIVILEGED PID". */
 static int run_command(void *context, int count, const char *const *words)
 {
 	struct consumer *consumer = context;

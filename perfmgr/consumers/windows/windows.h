@@ -3,8 +3,8 @@
  * Measuring windows: a built-in consumer, so that their files and waits hold up no other thread.
  * Its commands are:
  *
- *   UID PRIVILEGED mark start|stop|report|delete NAME [NODE...]
- *   UID PRIVILEGED mark list
+ *   UID PRIVILEGED PID mark start|stop|report|delete NAME [NODE...]
+ *   UID PRIVILEGED PID mark list
  */
 #ifndef IBPM_CONSUMERS_WINDOWS_WINDOWS_H
 #define IBPM_CONSUMERS_WINDOWS_WINDOWS_H

@@ -31,6 +31,7 @@ static int read_options(void *context, bool again, struct ibpm_option_source *so
 		.line_is_shared = ibpm_opensm_has_other_plugins(subnet->opt.event_plugin_name),
 		/* What OpenSM lost may have been clear=never. */
 		.fault = again ? NULL : adapter->conf.misread.text,
+		.warning = adapter->conf.warning.text,
 		.port_guid = cl_ntoh64(subnet->sm_port_guid),
 		.opensm = &adapter->settings,
 	};

@@ -163,3 +163,18 @@ def test_a_copy_gives_its_own_data_or_a_refusal(simulator, manager, folder):
         done = manager.try_ibpm(command, "--db", copy)
         assert (done.returncode, done.stdout) == (2, "") and "running manager" in done.stderr
     manager.ibpm("alerts", "--db", manager.database)
+
+
+def test_a_restore_of_a_database_elsewhere_is_taken_back(new_manager, folder):
+    (folder / "disk").mkdir()
+    manager = new_manager(keys={"sqlite.path": folder / "disk/ibpm.db"})
+    manager.database = folder / "disk/ibpm.db"
+    manager.start().ibpm("backup", folder / "copy")
+    manager.sweep()
+    assert manager.try_ibpm("congestion", "--db", folder / "absent.db").returncode == 3
+    manager.stop()
+    sweeps = query(manager.database, "SELECT * FROM sweeps")
+    manager.ibpm("restore", folder / "copy")
+    assert query(manager.database, "SELECT * FROM sweeps") != sweeps
+    manager.ibpm("restore", *manager.state_dir.glob("replaced-*"))
+    assert query(manager.database, "SELECT * FROM sweeps") == sweeps

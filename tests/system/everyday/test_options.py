@@ -194,3 +194,54 @@ def test_a_reload_that_deletes_history_says_how_much_and_needs_a_yes(with_histor
     assert "delete 13 d" in manager.try_ibpm("reload", "--yes").stderr
     manager.wait_for(lambda: days_kept(manager) <= 8)
     assert manager.events("operator")[-1]["message"].endswith("agreed to delete history")
+
+
+def test_a_database_that_is_taken_over_is_guarded_too(with_history):
+    manager = with_history
+    manager.keys["intervall"] = "5s"
+    manager.start(wait=False).wait_for_log("SUBNET UP")
+    del manager.keys["intervall"]
+
+    def reload(**keys):
+        manager.keys.update(keys)
+        manager.write_options()
+        return manager.try_ibpm("reload")
+
+    def assert_refused(done):
+        assert done.returncode == 3 and "would delete 1" in done.stderr and "--yes" in done.stderr
+
+    assert_refused(reload(**{"sqlite.keep_hours": "8d"}))  # it was idle
+    assert reload(plugins="qmap").returncode == 0
+    assert_refused(reload(plugins="sqlite"))
+    assert reload(**{"sqlite.path": manager.state_dir / "new.db"}).returncode == 0
+    assert_refused(reload(**{"sqlite.path": manager.database}))
+    assert reload(**{"sqlite.keep_hours": "30d"}).returncode == 0
+    manager.wait_until_swept()
+    assert days_kept(manager) == 20
+
+
+def test_an_option_that_never_reaches_ibpm_is_warned_of(check):
+    name, options = "event_plugin_name ibpm other\n", "event_plugin_options"
+    for text, cause in {
+        f"{options} ibpm.clear=never\n{options} other=1\n": ":3: this event_plugin_options replaces",
+        f"{options} ibpm.retries=1\nibpm.clear=never\n": ":3: ibpm.clear is ignored",
+        f"{options}=ibpm.clear=never\n": "ibpm.clear is ignored",
+        f"{options.title()} ibpm.clear=never\n": "ibpm.clear is ignored",
+        f"{options} ibpm.fabric=hall#2 ibpm.clear=never\n": "any # starts a comment",
+        f"{options} ibpm.fabric=a,ibpm.clear=never\n": "part of the value of ibpm.fabric",
+        f"{options} ibpm.retries=1 other={'x' * 1100}\n": "1022",
+        f"{options} ibpm.prometheus.listen=127.0.0.1:9999\n": "does not list prometheus",
+    }.items():
+        done = check("", text=name + text)
+        assert done.returncode == 0 and cause in done.stderr, text
+    assert check("", text=f"{name}# {options} ibpm.retries=2\n{options} ibpm.retries=1"
+                          " # ibpm.clear=never\n").stderr == ""
+
+
+def test_a_missing_file_of_groups_is_reported(new_manager, folder):
+    manager = new_manager(keys={"groups": folder / "absent"}).start()
+    assert "absent" in manager.try_ibpm("doctor").stdout
+    manager.keys["groups"] = folder / "missing"
+    manager.write_options()
+    done = manager.try_ibpm("reload")
+    assert done.returncode == 3 and "missing: there is no such file" in done.stderr

@@ -61,3 +61,11 @@ def test_a_plugin_still_finds_its_libraries_beside_it(new_manager, compile_c, pr
     assert manager.plugins()["origin"]["state"] == "running"
     with open(f"/proc/{manager.process.pid}/maps") as maps:
         assert str(built) not in maps.read()
+
+
+def test_a_reload_fails_if_an_isolated_plugin_crashes_at_once(manager, compile_c):
+    crashing = compile_c("modules/probe.c", "mine.so", "-DPROBE_CRASHES")
+    manager.keys.update(plugins=f"sqlite,{crashing}", isolate="+mine")
+    manager.write_options()
+    done = manager.try_ibpm("reload")
+    assert done.returncode == 3 and "died of signal" in done.stderr

@@ -54,7 +54,8 @@ def test_only_a_link_that_carried_traffic_is_called_mended(cable):
     assert (row["result"], row["before"], row["after"], row["after_per_s"], row["peer_name"]) == (
         "gone", 9000, 0, 0, "n02 HCA-1")
     assert row["before_per_s"] == pytest.approx(9000 / row["before_seconds"])
-    assert result("bad", "idle") == ("unproven", "the link was idle, so no errors prove nothing")
+    assert result("bad", "idle") == (
+        "unproven", "the link was idle this way, so no errors prove nothing")
     assert result("bad", "light") == (
         "unproven", "too little traffic to expect errors at the old rate")
     assert result("bad", "failing") == ("fewer", "errors go on")
@@ -111,3 +112,44 @@ def test_any_user_can_start_where_the_history_begins(cable, as_user):
     assert cable.manager.json("mark", "report", "all")["rows"][0]["peer_errors"] == 5
     for words in (["--until", "1m"], ["--since", "1m", "--until", "2100-01-01"]):
         assert cable.manager.try_ibpm("mark", "start", "bad", *words).returncode == 2
+
+
+def test_traffic_the_other_way_proves_nothing(simulator, cable):
+    cable.window("bad", 100 * GB, 900)
+    cable.manager.ibpm("mark", "start", "back", "n02")
+    simulator.set_counter(cable.switch, "xmit_bytes", 100 * GB)
+    simulator.set_counter(cable.host, "rcv_bytes", 100 * GB)
+    cable.manager.ibpm("mark", "stop", "back")
+    assert cable.compare("bad", "back")["leaf01", "symbol_errors"]["result"] == "unproven"
+
+
+def test_a_stuck_counter_gives_no_all_clear(new_manager):
+    cable = Cable(new_manager(keys={"clear": "never"}).start())
+    manager = cable.manager
+    cable.carry(GB, 65535)
+    manager.sweep_until(lambda: [row for row in manager.json("incidents", "--since", "1m")
+                                 if row["kind"] == "counter_stuck"])
+    cable.window("first", 100 * GB)
+    cable.window("second", 100 * GB)
+    assert cable.compare("first", "second")["leaf01", "rcv_bytes"]["result"] == "unknown"
+    for words in (["top"], ["errors"], ["history", "--by", "total"]):
+        assert "were stuck" in manager.try_ibpm(*words, "leaf01", "--since", "1m").stderr
+        assert "were stuck" not in manager.try_ibpm(*words, "n08", "--since", "1m").stderr
+
+
+def test_a_past_window_does_not_lend_a_moved_cable_anothers_counts(simulator, cable):
+    manager, since = cable.manager, f"{time.time():.6f}"
+    cable.carry(100 * GB, 5000)
+    manager.sweep()
+    other = manager.topology.port("n03 HCA-1")
+    spare = manager.topology.peer(other)
+    simulator.unlink(cable.host)
+    simulator.unlink(other)
+    manager.sweep_until(lambda: len(manager.events("link_down")) >= 2)
+    simulator.link(cable.host, spare)
+    manager.sweep_until(lambda: manager.events("link_up"))
+    manager.sweep()
+    done = manager.try_ibpm("mark", "start", "before", "n02", "--since", since)
+    assert done.returncode == 0 and "then led to leaf01" in done.stderr
+    (row,) = manager.json("mark", "report", "before")["rows"]
+    assert (row["peer_errors"], row["incomplete"]) == (None, True)

@@ -25,6 +25,7 @@ def test_each_way_to_write_a_list(manager):
     for words, expected in {
         ("leaf01:1,3",): "leaf01:1 leaf01:3",
         ("leaf01:1, 3-4,n08",): "leaf01:1 leaf01:3 leaf01:4 n08",
+        ("leaf01:1,[3-4]",): "leaf01:1 leaf01:3 leaf01:4",
         ("leaf01:1,", "3"): "leaf01:1 leaf01:3",
         ("leaf[01-02]:1,2",): "leaf01:1 leaf01:2 leaf02:1 leaf02:2",
         ("n01 n02\tleaf02:2",): "leaf02:2 n01 n02",
@@ -46,7 +47,8 @@ def test_each_way_to_write_a_list(manager):
 def test_what_selects_nothing_is_refused(manager, folder):
     for word, cause in {"x*": "x*", "n01 HCA-9": "n01 HCA-9", "leaf01:1,99": "port 99",
                         "@rack3": "no group @rack3", "@loop": "within itself", "@empty": "empty",
-                        "@odd": "pdu1", " \n": "no name"}.items():
+                        "@odd": "pdu1", " \n": "no name", "leaf01:1 2": "lid:2",
+                        "leaf01:1, 3 4": "lid:4", "leaf01 2": "lid:2"}.items():
         done = manager.try_ibpm("dump", word)
         assert (done.returncode, done.stdout) == (2, "") and cause in done.stderr, word
     (folder / "other").write_text("rack1: n08\nno colon\n")
@@ -82,3 +84,8 @@ def test_a_start_in_the_future_gets_a_message(manager):
     assert done.returncode == 2 and "2034-03-16" in done.stderr and "future" in done.stderr
     assert "in the future" in manager.try_ibpm("events", "--until", "2026122904").stderr
     assert manager.json("events", "--since", "1h30m", "--type", "Subnet_Up")
+
+
+def test_a_capital_m_is_warned_of(manager):
+    assert "M is minutes" in manager.try_ibpm("mute", "n01", "--for", "1M").stderr
+    assert manager.try_ibpm("mute", "n01", "--for", "1m").stderr == ""

@@ -92,3 +92,18 @@ def test_top_ranks_a_range(past):
     assert top(since=MINUTE, until=160) == [("g1 HCA-1", 10 * GB, 3), ("g2.lab HCA-1", 0, 0)]
     assert top(since=70, until=80)[0] == ("g1 HCA-2", 25 * GB, 0)
     assert top("--sort", "errors", since=MINUTE, until=160)[0] == ("leaf HCA-2", 0, 5)
+
+
+def test_top_takes_each_periods_own_speed(installation, folder):
+    with Feeder(installation, folder / "slow.db") as feed:
+        feed("open", "ports 2", "sweep 4", *[f"add 0 xmit_bytes {100 * GB}", "sweep"] * 11,
+             "link 0-1 active 1 HDR 6250000000", "sweep")
+        rows = Past(installation, feed).rows("top", since=MINUTE, until=MINUTE + 120)
+    assert rows[0]["utilisation"] == pytest.approx(0.2 * 11 / 12, abs=0.001)
+
+
+def test_a_sum_that_lacks_a_members_bytes_is_a_lower_bound(installation, folder):
+    with Feeder(installation, folder / "part.db") as feed:
+        feed("open", "ports 6", "unknown 4 xmit_bytes", "sweep 16")
+        rows = history(Past(installation, feed), "node[2,4]", "--by", "total")
+    assert [row["lower_bound"] for row in rows] == [True, True]

@@ -46,6 +46,9 @@ static int probe_open(const struct ibpm_host *given, void **context)
 {
 	(void)context;
 	host = given;
+#ifdef PROBE_CRASHES
+	abort();
+#endif
 	return pass_step("open");
 }
 

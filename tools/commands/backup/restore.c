@@ -150,6 +150,7 @@ static int swap(struct restore *restore)
 {
 	struct ibpm_locations kept = restore->places;
 	const char *state_dir = restore->places.state_dir;
+	const struct ibpm_path inside = ibpm_path(restore->replaced.text, IBPM_DATABASE_FILE);
 
 	if (ibpm_make_folder(restore->replaced.text, &restore->error) < 0 ||
 	    (restore->has_database && swap_database(restore) < 0))
@@ -160,8 +161,10 @@ static int swap(struct restore *restore)
 		    move(restore, ibpm_path(restore->unfinished.text, *name),
 			 ibpm_path(state_dir, *name)) < 0)
 			return -1;
-	if (!ibpm_exists(ibpm_path(restore->replaced.text, IBPM_DATABASE_FILE).text))
+	if (!ibpm_exists(restore->old_database.text))
 		kept.database[0] = '\0';
+	else if (!ibpm_exists(inside.text) && symlink(restore->old_database.text, inside.text) < 0)
+		return ibpm_fail_errno(&restore->error, "cannot create %s", inside.text);
 	if (ibpm_sync(ibpm_folder_of(restore->places.database).text, &restore->error) < 0 ||
 	    ibpm_sync(state_dir, &restore->error) < 0)
 		return -1;
@@ -217,7 +220,8 @@ static int run(const struct ibpm_cli *cli)
 	clean_up(&restore);
 	if (result < 0)
 		ibpm_die(IBPM_EXIT_FAILED, "nothing was restored: %s", restore.error.text);
-	ibpm_warn("restored %s into %s", restore.backup, restore.places.state_dir);
+	ibpm_warn("restored %s%s into %s", restore.backup,
+		  restore.has_database ? "" : ", which has no database,", restore.places.state_dir);
 	if (ibpm_exists(restore.replaced.text))
 		ibpm_warn("what it replaced is kept in %s", restore.replaced.text);
 	if (ibpm_exists(restore.old_database.text))

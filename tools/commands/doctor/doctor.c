@@ -4,6 +4,8 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "common/config/groups.h"
+#include "common/config/locations.h"
 #include "tools/cli/client.h"
 #include "tools/commands/doctor/checks.h"
 
@@ -34,6 +36,20 @@ static void check_no_answer(struct ibpm_findings *findings, const struct ibpm_cl
 	}
 }
 
+/* Only commands read this file, so the manager would not miss it. */
+static void check_groups(struct ibpm_findings *findings, const struct ibpm_cli *cli)
+{
+	struct ibpm_node_groups groups = { 0 };
+	struct ibpm_locations locations;
+	struct ibpm_error error;
+
+	if (ibpm_locations_read(&locations, cli->run_dir, &error) == 0 && *locations.groups &&
+	    ibpm_node_groups_read(&groups, locations.groups, &error) < 0)
+		ibpm_found(findings, "options", IBPM_VERDICT_PROBLEM, "mend that file",
+			   "groups: %s", error.text);
+	ibpm_node_groups_release(&groups);
+}
+
 static int run(const struct ibpm_cli *cli)
 {
 	struct ibpm_findings findings = ibpm_findings_create(cli->format);
@@ -45,6 +61,7 @@ static int run(const struct ibpm_cli *cli)
 		ibpm_doctor_status(&findings, status);
 		ibpm_doctor_disk(&findings, cli->run_dir);
 		ibpm_doctor_stuck(&findings, cli);
+		check_groups(&findings, cli);
 	} else {
 		check_no_answer(&findings, cli, &error);
 	}
