@@ -18,7 +18,8 @@ pkginclude_HEADERS = include/ibpm/cable.h include/ibpm/counters.h include/ibpm/d
 	include/ibpm/events.h include/ibpm/incidents.h include/ibpm/label.h include/ibpm/plugin.h \
 	include/ibpm/routes.h include/ibpm/sections.h include/ibpm/snapshot.h include/ibpm/table.h
 pkgconfig_DATA = ibpm.pc
-dist_man_MANS = man/ibpm.1 man/ibpm.conf.5 man/ibpm-plugin.7
+dist_man_MANS = man/ibpm.1 man/ibpm.conf.5 man/ibpm-api.7 man/ibpm-metrics.7 man/ibpm-plugin.7 \
+	man/ibpm-sql.7
 # Laid out as in the source, with all that the pages link to.
 nobase_dist_doc_DATA = README.md LICENSE $(dist_man_MANS) docs/accuracy.md docs/alerts.md \
 	docs/architecture.md docs/compatibility.md \

@@ -315,7 +315,8 @@ def test_manual_names_every_column_and_its_examples_find_rows(feed):
     assert examples
     for example in examples:
         assert feed.sql(example), example
-    known = manual + (SOURCE / "include/ibpm/counters.h").read_text()
+    reference = re.sub(r"\\f[BP]", "`", (SOURCE / "man/ibpm-sql.7").read_text())
+    known = reference + (SOURCE / "include/ibpm/counters.h").read_text()
     columns = feed.rows("SELECT c.name FROM sqlite_master AS v, pragma_table_info(v.name) AS c"
                         " WHERE v.type = 'view' AND v.name NOT LIKE 'private%'")
     assert [name for name, in columns if not re.search(f"`{name}`|, {name},", known)] == []

@@ -156,5 +156,5 @@ def test_it_serves_a_copy_as_a_user_who_can_write_nothing(manager, installation,
 
 def test_the_manual_has_every_route(dashboard):
     routes = re.findall(r"\tX\((\w+),", (SOURCE / "tools/dashboard/server/api.h").read_text())
-    manual = re.findall(r"^\| `/api/(\w+)`", (SOURCE / "docs/dashboard.md").read_text(), re.M)
+    manual = re.findall(r"^\.TP\n\\fB/api/(\w+)", (SOURCE / "man/ibpm-api.7").read_text(), re.M)
     assert sorted(manual) == sorted(routes) != []

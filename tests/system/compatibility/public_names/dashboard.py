@@ -17,7 +17,10 @@ CHOICES = {"severity": ("info", "warning", "error"), "by": ("node", "port"),
 
 
 def names(manager):
-    manual = (manager.installation.prefix / "share/doc/ibpm/docs/dashboard.md").read_text()
+    page = manager.installation.prefix / "share/man/man7/ibpm-api.7"
+    if not page.exists():  # release 0.1.0
+        page = manager.installation.prefix / "share/doc/ibpm/docs/dashboard.md"
+    manual = page.read_text()
     with Dashboard(manager.installation, manager.database, manager.folder) as dashboard:
         return [line for route in sorted(set(re.findall(r"/api/(\w+)", manual)))
                 for line in _describe(dashboard, route)]
