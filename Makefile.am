@@ -22,13 +22,11 @@ dist_man_MANS = man/ibpm.1 man/ibpm.conf.5 man/ibpm-api.7 man/ibpm-metrics.7 man
 	man/ibpm-sql.7
 # Laid out as in the source, with all that the pages link to.
 nobase_dist_doc_DATA = README.md LICENSE $(dist_man_MANS) docs/accuracy.md docs/alerts.md \
-	docs/architecture.md docs/compatibility.md \
-	docs/dashboard.md docs/dashboard.png docs/database-faults.md \
-	docs/database.md docs/demo.md docs/deploying.md docs/enterprise-linux.md \
-	docs/grafana.md docs/backup.md docs/cables.md docs/incidents.md docs/jobs.md \
-	docs/notifications.md docs/opensm.md docs/operating.md \
-	docs/packages.md docs/performance.md docs/prometheus.md docs/selftest.md \
-	docs/snmp.md docs/windows.md
+	docs/architecture.md docs/backup.md docs/cables.md docs/compatibility.md \
+	docs/dashboard.md docs/dashboard.png docs/database.md docs/demo.md docs/deploying.md \
+	docs/enterprise-linux.md docs/incidents.md docs/jobs.md docs/notifications.md \
+	docs/operating.md docs/packages.md docs/performance.md docs/prometheus.md \
+	docs/selftest.md docs/snmp.md docs/windows.md
 dist_examples_DATA = event_db_plugins/qmap/qmap.c
 
 bin_PROGRAMS =
