@@ -5,7 +5,7 @@ A subnet has one master, so PerfMgr gets a copy of the fabric. They take turns, 
 median of each round's ratio, which takes out most of the machine's noise.
 """
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,7 @@ from statistics import mean, median
 
 from bench import Figure, Run, large_topology, median_ms, median_ratio
 from bench.stopwatch import Timed, placed, started
-from sim import HarnessError, Port, Topology, fat_tree
+from sim import HarnessError, fat_tree
 from sim.metrics import Endpoint
 
 # Three levels, with no oversubscription. PerfMgr would read spare ports too, so there are none.
@@ -31,28 +31,43 @@ def tree(run: Run, ports: int) -> Path:
 
 
 class Contest:
+    """The fabric is aged at first, then clean, then in a storm."""
+
     def __init__(self, run: Run, ibpm: Timed, peer: Timed) -> None:
         self.ibpm, self.peer, self.ports = ibpm, peer, ibpm.ports
         # In a small fabric, the megabyte or so that any fabric takes would be most of it.
-        self.most_memory = 3000 if self.ports > 10000 else None
+        self.most_memory = 1500 if self.ports > 10000 else None
         self.rounds = 3 if run.quick else 15
         self.samples: dict[str, list[float]] = defaultdict(list)
         self.memory_alone = peer.memory()
         peer.console("perfmgr enable")
         peer.sweep_perfmgr(0)  # it asks only for ClassPortInfo
+        self.warm_up()
+
+    def warm_up(self) -> None:
         for _ in range(2):
-            peer.time_perfmgr()
-            ibpm.time_ibpm()
+            self.play_round("warming up ")
 
     def added_memory(self, manager: Timed) -> float:
-        return (manager.memory() - self.memory_alone) / self.ports
+        """Without the routes, which take as much as their file."""
+        routes = sum(file.stat().st_size for file in manager.run_dir.glob("routes"))
+        return (manager.memory() - self.memory_alone - routes) / self.ports
+
+    def reload(self, keys: Mapping[str, object]) -> None:
+        self.ibpm.keys.update(keys)
+        self.ibpm.write_options()
+        self.ibpm.ibpm("reload")
 
     def play_round(self, prefix: str = "") -> None:
-        taken = {"ibpm": self.ibpm.time_ibpm(), "bare": self.ibpm.time_bare_loop(),
-                 "perfmgr": self.peer.time_perfmgr(), "ibpm mads": self.ibpm.record.mads,
-                 "perfmgr mads": self.peer.record.mads, "memory": self.added_memory(self.ibpm)}
-        sweep = self.ibpm.status()["last_sweep"]
-        if sweep["ports_missed"]:
+        ibpm, peer = self.ibpm, self.peer
+        for manager in (ibpm, peer):
+            manager.record.round += 1
+        taken = {"ibpm": ibpm.time_scheduled_sweep() if ibpm.record.is_aged else ibpm.time_ibpm(),
+                 "bare": ibpm.time_bare_loop(), "perfmgr": peer.time_perfmgr(),
+                 "ibpm mads": ibpm.record.mads, "perfmgr mads": peer.record.mads,
+                 "memory": self.added_memory(ibpm)}
+        sweep = ibpm.status()["last_sweep"]
+        if sweep["ports_missed"] != ibpm.silent_ports:
             raise HarnessError(f"ibpm missed {sweep['ports_missed']} ports")
         taken.update(sweep["phases"], published=sum(sweep["phases"].values()))
         for name, value in taken.items():
@@ -79,49 +94,60 @@ class Contest:
         failed = f" ({failures} more runs failed)" if failures else ""
         return Figure(f"ibqueryerrors{failed}", median(times), "ms")
 
-    def healthy(self) -> Iterator[Figure]:
-        samples = self.samples
-        yield self._ms(f"PerfMgr, {self.ports} ports, to the last event", "perfmgr")
-        yield self._mads("perfmgr mads")
-        yield self._ms("ibpm, to the last event", "ibpm")
-        yield self._mads("ibpm mads", 1.3)
+    def _beside_perfmgr(self, prefix: str, what: str, most_mads: float | None = None,
+                        least_speed: float | None = None) -> Iterator[Figure]:
+        yield self._ms(f"{what}: PerfMgr, to the last event", prefix + "perfmgr")
+        yield self._mads(prefix + "perfmgr mads")
+        yield self._ms(f"{what}: ibpm", prefix + "ibpm")
+        yield self._mads(prefix + "ibpm mads", most_mads)
         yield Figure("  PerfMgr's time over this",
-                     median_ratio(samples["perfmgr"], samples["ibpm"]), "times", at_least=1.4)
+                     median_ratio(self.samples[prefix + "perfmgr"], self.samples[prefix + "ibpm"]),
+                     "times", at_least=least_speed)
+
+    def aged(self) -> Iterator[Figure]:
+        samples = self.samples
+        yield from self._beside_perfmgr("", f"aged, {self.ports} ports", 1.3, 1.4)
+        yield Figure("  counters cleared", self.ibpm.record.sets, "Sets", 0)
         yield self._ms("a bare loop, ibpm's MADs", "bare")
         yield self._ms("ibpm with no event-db plugin, until published", "published")
         yield Figure("  over the bare loop", median_ratio(samples["published"], samples["bare"]),
                      "times", 1.15)
         for phase in PHASES:
             yield self._ms(f"  {phase}", phase)
-        yield Figure("memory added to OpenSM a port, ibpm", max(samples["memory"]), "bytes",
+        yield Figure("heap added to OpenSM a port, routes aside", max(samples["memory"]), "bytes",
                      self.most_memory)
         yield Figure("  PerfMgr", self.added_memory(self.peer), "bytes")
+
+    def clean(self) -> Iterator[Figure]:
+        self.ibpm.record.is_aged = self.peer.record.is_aged = False
+        self.peer.sweep_perfmgr(0)  # for the nodes that were silent
+        self.ibpm.sweep()
+        self.warm_up()
+        for _ in range(self.rounds):
+            self.play_round("clean ")
+        yield from self._beside_perfmgr("clean ", "clean", 1.3, 1.4)
         yield self._ibqueryerrors()
 
-    def failing(self) -> Iterator[Figure]:
-        ports = one_port_of_each_switch(self.ibpm.topology)
+    def storm(self) -> Iterator[Figure]:
+        def errors_seen() -> int:
+            return sum(int(row["symbol_errors"]) for row in self.ibpm.dump().values())
+
+        before = errors_seen()
         for errors in range(1, self.rounds + 1):
-            for manager in (self.ibpm, self.peer):
-                for port in ports:
-                    manager.simulator.set_counter(port, "symbol_errors", errors)
-            self.play_round("failing ")
-        seen = self.ibpm.dump()
-        if any(seen[port]["symbol_errors"] != self.rounds for port in ports):
+            self.ibpm.record.storm_errors = self.peer.record.storm_errors = errors
+            self.play_round("storm ")
+        switches = sum(node.kind == "switch" for node in self.ibpm.topology.nodes.values())
+        if errors_seen() - before != self.rounds * switches:
             raise HarnessError("ibpm missed an error")
-        yield self._ms("ibpm, with errors rising on every switch", "failing ibpm")
-        yield self._mads("failing ibpm mads")
-        yield Figure("  PerfMgr's time over this", median_ratio(
-            self.samples["failing perfmgr"], self.samples["failing ibpm"]), "times")
+        yield from self._beside_perfmgr("storm ", "errors on every switch")
 
     def consumers(self) -> Iterator[Figure]:
         seconds = defaultdict(list)
         memory = []
         with Endpoint() as endpoint:
-            self.ibpm.keys.update({"plugins": "qmap,sqlite,prometheus,snmp",
-                                   "prometheus.listen": endpoint.address,
-                                   "snmp.agentx": self.ibpm.folder / "no-snmpd"})
-            self.ibpm.write_options()
-            self.ibpm.ibpm("reload")
+            self.reload({"plugins": "qmap,sqlite,prometheus,snmp", "console": "on",
+                         "prometheus.listen": endpoint.address,
+                         "snmp.agentx": self.ibpm.folder / "no-snmpd"})
             for _ in range(self.rounds + 2):
                 self.ibpm.sweep()
                 memory.append(self.added_memory(self.ibpm))
@@ -129,19 +155,22 @@ class Contest:
                 for consumer in status["plugins"] + status["consumers"]:
                     if consumer["sweep_seconds"]:
                         seconds[consumer["name"]].append(consumer["sweep_seconds"])
+            self.reload({"plugins": "none", "console": "off", "prometheus.listen": None})
         for name, times in seconds.items():
             yield Figure(f"on its own thread: {name}", 1000 * median(times), "ms")
-        yield Figure("memory added to OpenSM a port, with these", max(memory), "bytes",
-                     self.most_memory)
+        yield Figure("heap a port with these, of which the console has most", max(memory), "bytes")
 
     def figures(self) -> Iterator[Figure]:
         record = self.ibpm.record
         if not record.holds:
             raise HarnessError("the stopwatch does not see ibpm take OpenSM's lock")
         record.longest_hold_ns = 0  # other subnets were coming up on the same cores
-        yield from self.healthy()
-        yield from self.failing()
+        yield from self.aged()
+        self.reload({"interval": "1d"})
+        self.ibpm.ibpm("resume")
         yield from self.consumers()
+        yield from self.clean()
+        yield from self.storm()
         self.ibpm.time_reroute(self.ibpm.simulator.unlink)
         yield Figure("OpenSM's lock, longest hold", record.longest_hold_ns / 1e6, "ms", 20)
         self.ibpm.sweep()
@@ -149,16 +178,16 @@ class Contest:
                      1000 * self.ibpm.status()["last_sweep"]["phases"]["topology"], "ms")
 
 
-def one_port_of_each_switch(topology: Topology) -> list[Port]:
-    return list({port.guid: port for port in topology.links
-                 if topology.nodes[port.guid].kind == "switch"}.values())
-
-
 @contextmanager
 def _contest(run: Run, fabric: Path) -> Iterator[Contest]:
-    with (started(run, fabric, f"{fabric.stem}-ibpm", {"plugins": "none"}) as ibpm,
-          started(run, fabric, f"{fabric.stem}-peer") as peer):
+    # The console's copy is kept only for an OpenSM that has a console, as this one must.
+    keys = {"plugins": "none", "console": "off", "interval": "4s"}
+    if run.quick:
+        keys.update(interval="1s", max_reply_time="200ms")
+    with (started(run, fabric, f"{fabric.stem}-ibpm", keys, aged=True) as ibpm,
+          started(run, fabric, f"{fabric.stem}-peer", aged=True) as peer):
         ibpm.wait_until_up()
+        ibpm.pause()
         peer.wait_until_up()
         with placed(run, ibpm, peer):
             yield Contest(run, ibpm, peer)
@@ -172,7 +201,7 @@ def _play(run: Run, fabric: Path) -> Iterator[Figure]:
 
 
 def small(run: Run) -> Iterator[Figure]:
-    """a fat tree of 192 ports, beside PerfMgr, ibqueryerrors and a bare loop"""
+    """an aged fat tree of 192 ports, beside PerfMgr, ibqueryerrors and a bare loop"""
     yield from _play(run, tree(run, 192))
 
 

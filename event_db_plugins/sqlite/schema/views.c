@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * The views, which docs/database.md describes. Most are one plain join, which SQLite merges into
+ * The views, which ibpm-sql(7) describes. Most are one plain join, which SQLite merges into
  * the reader's query. Behind a GROUP BY, a condition such as `time = (SELECT ...)`
  * would no longer reach the indexes. A column that is a subquery costs nothing unless it is used.
  */

@@ -3,13 +3,15 @@
 import ctypes
 import mmap
 import os
+import subprocess
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from bench import BRING_UP_SECONDS, Run
 from sim import HarnessError, Port, Simulator, SubnetManager
-from sim.process import output_of
+from sim.process import PATIENCE, output_of
 
 _FILE_SIZE = 4 << 20  # more than struct record
 
@@ -23,7 +25,8 @@ class Record(ctypes.Structure):
     """The start of record.h's."""
     _fields_ = [(name, ctypes.c_int64) for name in (
         "mads", "first_mad_ns", "events", "last_event_ns", "heavy_sweep_ns", "discovered_ns",
-        "subnet_up_ns", "in_heavy_sweep", "holds", "longest_hold_ns", "heap")]
+        "subnet_up_ns", "in_heavy_sweep", "holds", "longest_hold_ns", "heap", "sets", "is_aged",
+        "round", "storm_errors", "silent_ports", "late_replies")]
 
 
 def _compiled(run: Run, source: str, output: str) -> Path:
@@ -56,13 +59,15 @@ def placed(run: Run, *managers: SubnetManager) -> Iterator[None]:
 
 
 class Timed(SubnetManager):
-    """Without `keys`, ibpm is not loaded."""
+    """Without `keys`, ibpm is not loaded. If `aged`, wear.c changes the replies."""
 
-    def __init__(self, run: Run, simulator: Simulator, keys: Mapping[str, object] | None) -> None:
+    def __init__(self, run: Run, simulator: Simulator, keys: Mapping[str, object] | None,
+                 aged: bool) -> None:
         folder = simulator.folder / "sm"
         self.record_file = folder / "record"
         self.ports = len(simulator.topology.links)
         self._bare_loop = _compiled(run, "bare_loop.c", "bare_loop")
+        self._wear = [_compiled(run, "wear.c", "wear.so")] if aged else []
         plugins = _compiled(run, "events.c", "libstopwatch.so").parent
         super().__init__(
             simulator, folder, {"run_dir": run.tmpfs / simulator.folder.name, **(keys or {})},
@@ -71,11 +76,20 @@ class Timed(SubnetManager):
              # Its default of 500 deadlocks ibsim.
              "perfmgr_max_outstanding_queries": 128},
             {"STOPWATCH_FILE": str(self.record_file), "LD_LIBRARY_PATH": str(plugins)},
-            [_compiled(run, "calls.c", "calls.so")], installation=run.installation)
+            [_compiled(run, "calls.c", "calls.so"), *self._wear], installation=run.installation)
         self.run_dir = Path(str(self.keys["run_dir"]))
         with self.record_file.open("w+b") as file:
             file.truncate(_FILE_SIZE)
             self.record = Record.from_buffer(mmap.mmap(file.fileno(), _FILE_SIZE))
+        self.record.is_aged = aged
+        self._next_sweep = 0.0
+
+    @property
+    def silent_ports(self) -> int:
+        return int(self.record.silent_ports * self.record.is_aged)
+
+    def _least_events(self) -> int:
+        return 2 * (self.ports - self.silent_ports)
 
     def memory(self) -> int:
         """Allocated bytes. Resident ones would hide what reuses the heap that routing has freed."""
@@ -89,7 +103,7 @@ class Timed(SubnetManager):
             self.wait_until_swept(BRING_UP_SECONDS)
 
     def _seconds_to_last_event(self) -> float:
-        if self.record.events < 2 * self.ports:
+        if self.record.events < self._least_events():
             raise HarnessError(f"{self.record.events} events came for {self.ports} ports")
         return float(self.record.last_event_ns - self.record.first_mad_ns) / 1e9
 
@@ -98,6 +112,23 @@ class Timed(SubnetManager):
         self.record.mads = self.record.events = 0
         self.sweep()
         return self._seconds_to_last_event()
+
+    def time_scheduled_sweep(self) -> float:
+        """The same for a paused manager's next one. A sweep on request waits for silent nodes."""
+        sweeps = self.status()["sweeps"]
+        self.wait_for(lambda: time.monotonic() > self._next_sweep)
+        self.record.mads = self.record.events = 0
+        self.ibpm("resume")
+        self.wait_for(lambda: self.record.events >= self._least_events(), "a sweep")
+        self.pause()
+        if self.status()["sweeps"] != sweeps + 1:
+            raise HarnessError("not just one sweep was made")
+        return self._seconds_to_last_event()
+
+    def pause(self) -> None:
+        self.ibpm("pause")
+        self._next_sweep = time.monotonic() + self.status()["interval"]
+        self.wait_until_still(lambda: not self.record.late_replies, "the last replies")
 
     def wait_until_still(self, condition: Callable[[], bool], what: str) -> None:
         """For ends that nothing announces: the record must also be the same at several looks."""
@@ -112,11 +143,12 @@ class Timed(SubnetManager):
     def sweep_perfmgr(self, least_events: int) -> None:
         self.record.mads = self.record.events = 0
         self.console("perfmgr sweep")
-        self.wait_until_still(lambda: bool(self.record.mads and self.record.events >= least_events),
+        self.wait_until_still(lambda: bool(self.record.mads and self.record.events >= least_events
+                                           and not self.record.late_replies),
                               "the end of PerfMgr's sweep")
 
     def time_perfmgr(self) -> float:
-        self.sweep_perfmgr(2 * self.ports)
+        self.sweep_perfmgr(self._least_events())
         return self._seconds_to_last_event()
 
     def time_reroute(self, change: Callable[[Port], None]) -> float:
@@ -132,13 +164,24 @@ class Timed(SubnetManager):
 
     def time_bare_loop(self) -> float:
         """For the MADs of the last sweep that was timed."""
-        return float(self.simulator.run_tool(str(self._bare_loop), str(self.record_file)))
+        with self.simulator.spawn_client(
+                str(self._bare_loop), [str(self.record_file)], None,
+                {"STOPWATCH_FILE": str(self.record_file)}, self._wear, cwd=self.folder,
+                stdout=subprocess.PIPE) as loop:
+            try:
+                seconds = loop.communicate(timeout=PATIENCE)[0]
+            finally:
+                loop.kill()
+        if loop.returncode:
+            raise HarnessError("the bare loop failed")
+        return float(seconds)
 
 
 @contextmanager
 def started(run: Run, fabric: Path, name: str,
-            keys: Mapping[str, object] | None = None) -> Iterator[Timed]:
+            keys: Mapping[str, object] | None = None, aged: bool = False) -> Iterator[Timed]:
     """Does not wait, so that several subnets can come up at once."""
-    with Simulator(fabric, run.folder / name) as simulator, Timed(run, simulator, keys) as manager:
+    with (Simulator(fabric, run.folder / name) as simulator,
+          Timed(run, simulator, keys, aged) as manager):
         manager.start(wait=False)
         yield manager

@@ -12,6 +12,7 @@
 #define MAD_SIZE 256
 #define TIMEOUT_MS 5000
 
+static struct question questions[MAX_QUESTIONS];
 static uint64_t buffer[(sizeof(struct ib_user_mad) + MAD_SIZE) / sizeof(uint64_t)];
 
 static void send_question(int port, int agent, const struct question *question, uint32_t tid)
@@ -33,16 +34,20 @@ int main(int count, char **words)
 	const struct record *record = map_record(count == 2 ? words[1] : NULL);
 	int port = umad_open_port(NULL, 0);
 	int agent = umad_register(port, CLASS_PERFORMANCE, 1, 0, NULL);
-	int64_t began_ns = now_ns(), total, sent = 0;
+	int64_t began_ns, total = 0, sent = 0;
 
 	if (!record || agent < 0 || record->mads > MAX_QUESTIONS)
 		errx(1, "no usable record, or no port");
-	total = record->mads;
+	/* No sweep waits for these. */
+	for (int64_t i = 0; i < record->mads; i++)
+		if (!is_silent(record, record->questions[i].lid))
+			questions[total++] = record->questions[i];
+	began_ns = now_ns();
 	for (int64_t received = 0; received < total; received++) {
 		int length = MAD_SIZE;
 
 		for (; sent < total && sent - received < WINDOW; sent++)
-			send_question(port, agent, &record->questions[sent], (uint32_t)sent + 1);
+			send_question(port, agent, &questions[sent], (uint32_t)sent + 1);
 		if (umad_recv(port, buffer, &length, TIMEOUT_MS) < 0 || umad_status(buffer))
 			errx(1, "a MAD got no reply");
 	}

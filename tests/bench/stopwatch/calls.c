@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* A preload that notes each performance MAD, and each time that libibpm holds OpenSM's lock. */
-#include <dlfcn.h>
 #include <endian.h>
 #include <link.h>
 #include <pthread.h>
@@ -8,12 +7,6 @@
 
 #include "../../system/interpose/mad.h"
 #include "record.h"
-
-/* Looked up at first use, since other libraries take locks before any constructor of ours runs. */
-#define NEXT(function)                     \
-	static __typeof__(function) *next; \
-	if (!next)                         \
-	next = (__typeof__(next))dlsym(RTLD_NEXT, #function)
 
 static struct record *record;
 static uintptr_t ibpm_start, ibpm_size;
@@ -32,6 +25,7 @@ int umad_send(int portid, int agentid, void *umad, int length, int timeout_ms, i
 	if (record && mad[MAD_CLASS] == CLASS_PERFORMANCE) {
 		int64_t index = record->mads++;
 
+		record->sets += mad[MAD_METHOD] == METHOD_SET;
 		if (!index)
 			record->first_mad_ns = now_ns();
 		if (index < MAX_QUESTIONS)

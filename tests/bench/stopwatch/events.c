@@ -10,6 +10,7 @@
 
 #include "record.h"
 
+static osm_opensm_t *opensm;
 static pthread_t heap_counter;
 
 static void *count_heap(void *context)
@@ -32,6 +33,7 @@ static void *create(osm_opensm_t *osm)
 
 	if (!record || pthread_create(&heap_counter, NULL, count_heap, record))
 		return NULL;
+	opensm = osm;
 	record->lock = (uintptr_t)&osm->lock.lock;
 	return record;
 }
@@ -41,6 +43,22 @@ static void destroy(void *record)
 	pthread_cancel(heap_counter);
 	pthread_join(heap_counter, NULL);
 	munmap(record, sizeof(struct record));
+}
+
+static void note_lids(struct record *record)
+{
+	cl_qmap_t *ports = &opensm->subn.port_guid_tbl;
+
+	record->silent_ports = 0;
+	for (cl_map_item_t *item = cl_qmap_head(ports); item != cl_qmap_end(ports);
+	     item = cl_qmap_next(item)) {
+		const osm_port_t *port = (const osm_port_t *)item;
+		unsigned lid = cl_ntoh16(osm_port_get_base_lid(port));
+
+		record->switch_ports[lid] =
+			port->p_node->sw ? port->p_node->node_info.num_ports : 0;
+		record->silent_ports += is_silent(record, lid);
+	}
 }
 
 static void report(void *context, osm_epi_event_id_t id, __attribute__((unused)) void *data)
@@ -57,6 +75,8 @@ static void report(void *context, osm_epi_event_id_t id, __attribute__((unused))
 	} else if (id == OSM_EVENT_ID_HEAVY_SWEEP_DONE) {
 		if (!record->discovered_ns)
 			record->discovered_ns = now_ns();
+	} else if (id == OSM_EVENT_ID_UCAST_ROUTING_DONE) {
+		note_lids(record);
 	} else if (id == OSM_EVENT_ID_SUBNET_UP) {
 		record->in_heavy_sweep = 0;
 		if (!record->subnet_up_ns)

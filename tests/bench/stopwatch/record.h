@@ -3,8 +3,10 @@
 #ifndef BENCH_RECORD_H
 #define BENCH_RECORD_H
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -12,6 +14,13 @@
 #include <unistd.h>
 
 #define MAX_QUESTIONS (1 << 19)
+#define LIDS 0xc000
+
+/* Looked up at first use, since other libraries take locks before any constructor of ours runs. */
+#define NEXT(function)                     \
+	static __typeof__(function) *next; \
+	if (!next)                         \
+	next = (__typeof__(next))dlsym(RTLD_NEXT, #function)
 
 struct record {
 	_Atomic int64_t mads;
@@ -25,7 +34,15 @@ struct record {
 	_Atomic int64_t holds;
 	int64_t longest_hold_ns;
 	_Atomic int64_t heap; /* bytes allocated; set to 0 to have them counted again */
-	uintptr_t lock;	      /* OpenSM's */
+	int64_t sets;
+	/* These five are for wear.c. */
+	int64_t is_aged;
+	int64_t round;	      /* traffic, and the errors of an aged fabric, rise with it */
+	int64_t storm_errors; /* on one port of every switch */
+	int64_t silent_ports;
+	_Atomic int64_t late_replies; /* that are still to come */
+	uintptr_t lock;		      /* OpenSM's */
+	uint8_t switch_ports[LIDS];   /* 0 for an HCA */
 	struct question {
 		uint16_t lid;
 		uint8_t attribute;
@@ -46,6 +63,11 @@ static inline struct record *map_record(const char *path)
 	if (record == MAP_FAILED)
 		abort();
 	return record;
+}
+
+static inline bool is_silent(const struct record *record, unsigned lid)
+{
+	return record->is_aged && lid % 500 == 23 && !record->switch_ports[lid];
 }
 
 static inline int64_t now_ns(void)

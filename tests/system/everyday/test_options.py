@@ -223,7 +223,7 @@ def test_a_database_that_is_taken_over_is_guarded_too(with_history):
 def test_an_option_that_never_reaches_ibpm_is_warned_of(check):
     name, options = "event_plugin_name ibpm other\n", "event_plugin_options"
     for text, cause in {
-        f"{options} ibpm.clear=never\n{options} other=1\n": ":3: this event_plugin_options replaces",
+        f"{options} ibpm.clear=never\n{options} other=1\n": "replaces an earlier one",
         f"{options} ibpm.retries=1\nibpm.clear=never\n": ":3: ibpm.clear is ignored",
         f"{options}=ibpm.clear=never\n": "ibpm.clear is ignored",
         f"{options.title()} ibpm.clear=never\n": "ibpm.clear is ignored",

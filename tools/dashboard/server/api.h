@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The dashboard's JSON API, which docs/dashboard.md describes. HTTP itself is left to http.c. */
+/* The dashboard's JSON API, which ibpm-api(7) describes. HTTP itself is left to http.c. */
 #ifndef IBPM_DASHBOARD_SERVER_API_H
 #define IBPM_DASHBOARD_SERVER_API_H
 

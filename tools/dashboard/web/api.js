@@ -3,7 +3,7 @@
 import { timeRange, toQuery } from './place.js';
 
 /**
- * @typedef {Record<string, any>} Row with the fields that docs/dashboard.md gives for its route
+ * @typedef {Record<string, any>} Row with the fields that ibpm-api(7) gives for its route
  * @typedef {object} Answer
  * @property {Row[]} rows
  * @property {boolean} truncated there are more rows
