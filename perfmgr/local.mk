@@ -72,8 +72,6 @@ perfmgr_libcore_la_SOURCES = \
 	perfmgr/events/queue.h \
 	perfmgr/events/services.c \
 	perfmgr/events/services.h \
-	perfmgr/events/shared.c \
-	perfmgr/events/shared.h \
 	perfmgr/events/spec.h \
 	perfmgr/isolation/child.c \
 	perfmgr/isolation/child.h \
@@ -120,6 +118,8 @@ perfmgr_libcore_la_SOURCES = \
 	perfmgr/store/changes.c \
 	perfmgr/store/changes.h \
 	perfmgr/store/merge.c \
+	perfmgr/store/raws.c \
+	perfmgr/store/raws.h \
 	perfmgr/store/store.c \
 	perfmgr/store/store.h \
 	perfmgr/store/tally.c \
@@ -150,6 +150,8 @@ perfmgr_libcore_la_SOURCES = \
 	perfmgr/util/operator.h \
 	perfmgr/util/plugin_loader.c \
 	perfmgr/util/plugin_loader.h \
+	perfmgr/util/shared.c \
+	perfmgr/util/shared.h \
 	perfmgr/util/thread.c \
 	perfmgr/util/thread.h \
 	perfmgr/util/throttle.h

@@ -8,6 +8,10 @@ check_PROGRAMS += tests/bench/subnet
 tests_bench_subnet_CPPFLAGS = $(private_cppflags) $(JANSSON_CFLAGS)
 tests_bench_subnet_LDADD = tests/agent/libagent.la perfmgr/libcore.la
 
+check_PROGRAMS += tests/bench/latency
+tests_bench_latency_CPPFLAGS = $(private_cppflags) $(JANSSON_CFLAGS)
+tests_bench_latency_LDADD = tests/agent/libagent.la perfmgr/libcore.la
+
 check_PROGRAMS += tests/bench/loss
 tests_bench_loss_SOURCES = tests/bench/loss.c tests/feeder/fabric.c
 tests_bench_loss_CPPFLAGS = $(private_cppflags) $(JANSSON_CFLAGS)

@@ -67,7 +67,6 @@ struct ibpm_hub {
 	bool link_events_left; /* by a consumer that has ended in the stop */
 	struct ibpm_shared *tables[IBPM_MAX_TABLES];
 	struct ibpm_shared *newest;
-	struct ibpm_shared *spare; /* an unused snapshot block; reusing it is much faster */
 	uint64_t ticket;
 };
 

@@ -145,7 +145,6 @@ void ibpm_hub_destroy(struct ibpm_hub *hub)
 	for (size_t i = 0; i < IBPM_MAX_TABLES; i++)
 		ibpm_shared_release(hub->tables[i]);
 	ibpm_shared_release(hub->newest);
-	free(hub->spare);
 	pthread_cond_destroy(&hub->consumer_ended);
 	pthread_mutex_destroy(&hub->lock);
 	free(hub);
@@ -173,22 +172,14 @@ static void offer_snapshot(struct ibpm_consumer *consumer, struct ibpm_shared *s
 	consumer->mailbox = ibpm_shared_hold(snapshot);
 }
 
-uint64_t ibpm_hub_publish(struct ibpm_hub *hub, const struct ibpm_snapshot *snapshot, bool is_sweep)
+uint64_t ibpm_hub_share(struct ibpm_hub *hub, struct ibpm_shared *shared, bool is_sweep)
 {
-	struct ibpm_shared *shared, *older;
+	struct ibpm_shared *older;
 	uint64_t ticket;
 
 	pthread_mutex_lock(&hub->lock);
-	shared = hub->spare;
-	hub->spare = NULL;
-	pthread_mutex_unlock(&hub->lock);
-	shared = ibpm_shared_copy(snapshot, snapshot->size, shared);
-	if (!shared)
-		return 0;
-	shared->spare = &hub->spare;
-	pthread_mutex_lock(&hub->lock);
 	older = hub->newest;
-	hub->newest = shared;
+	hub->newest = ibpm_shared_hold(shared);
 	ticket = ++hub->ticket;
 	FOR_EACH_CONSUMER(consumer, hub) {
 		offer_snapshot(consumer, shared, is_sweep);
@@ -197,6 +188,15 @@ uint64_t ibpm_hub_publish(struct ibpm_hub *hub, const struct ibpm_snapshot *snap
 	ibpm_shared_release(older);
 	reap(hub);
 	pthread_mutex_unlock(&hub->lock);
+	return ticket;
+}
+
+uint64_t ibpm_hub_publish(struct ibpm_hub *hub, const struct ibpm_snapshot *snapshot, bool is_sweep)
+{
+	struct ibpm_shared *copy = ibpm_shared_copy(snapshot, snapshot->size);
+	uint64_t ticket = copy ? ibpm_hub_share(hub, copy, is_sweep) : 0;
+
+	ibpm_shared_release(copy);
 	return ticket;
 }
 

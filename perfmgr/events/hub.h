@@ -14,6 +14,7 @@
 #include "common/snapshot/table.h"
 #include "perfmgr/events/spec.h"
 #include "perfmgr/util/log.h"
+#include "perfmgr/util/shared.h"
 
 struct ibpm_hub;
 
@@ -54,6 +55,8 @@ void ibpm_hub_use_table(struct ibpm_hub *hub, const char *name,
  */
 uint64_t ibpm_hub_publish(struct ibpm_hub *hub, const struct ibpm_snapshot *snapshot,
 			  bool is_sweep);
+/* The same without a copy, so it cannot fail. */
+uint64_t ibpm_hub_share(struct ibpm_hub *hub, struct ibpm_shared *shared, bool is_sweep);
 /* The last copy published, valid until the next. NULL before the first. */
 const struct ibpm_snapshot *ibpm_hub_newest(const struct ibpm_hub *hub);
 /* True once every consumer that is not stalled has handled all that came before the ticket. */

@@ -15,7 +15,7 @@
 
 #include <ibpm/events.h>
 
-#include "perfmgr/events/shared.h"
+#include "perfmgr/util/shared.h"
 
 /* Events that were dropped, and are not yet reported in a gap event. */
 struct ibpm_event_loss {

@@ -120,16 +120,30 @@ static void begin_epoch(struct ibpm_collector *collector, const char *why)
 	post(collector, &event);
 }
 
+/* Needed before any change of the store. Also begins an epoch that had to wait for memory. */
+static int take_store(struct ibpm_collector *collector, struct ibpm_error *error)
+{
+	if (ibpm_store_unshare(&collector->store) < 0)
+		return ibpm_fail(error, "out of memory for a snapshot");
+	if (collector->why_new_epoch) {
+		begin_epoch(collector, collector->why_new_epoch);
+		collector->why_new_epoch = NULL;
+		if (collector->state)
+			publish(collector);
+	}
+	return 0;
+}
+
 void ibpm_collector_break_epoch(struct ibpm_collector *collector, const char *why)
 {
 	const struct ibpm_store *store = &collector->store;
+	struct ibpm_error ignored;
 
 	for (uint32_t i = 0; i < store->now->port_count; i++) {
 		if (store->records[i].port.epoch == store->now->epoch) {
 			ibpm_collector_drain(collector);
-			begin_epoch(collector, why);
-			if (collector->state)
-				publish(collector);
+			collector->why_new_epoch = why;
+			take_store(collector, &ignored);
 			return;
 		}
 	}
@@ -150,7 +164,10 @@ static void post_gap_for_last_run(struct ibpm_collector *collector)
 static int restore_totals(struct ibpm_collector *collector, struct ibpm_error *error)
 {
 	struct ibpm_error set_aside = { "" };
-	int result = ibpm_state_restore(collector->state, &collector->store, &set_aside, error);
+	int result = ibpm_store_unshare(&collector->store) < 0
+			     ? ibpm_fail(error, "out of memory")
+			     : ibpm_state_restore(collector->state, &collector->store, &set_aside,
+						  error);
 
 	collector->configured = collector->has_swept = false;
 	if (set_aside.text[0]) {
@@ -303,12 +320,18 @@ void ibpm_collector_set_interval(struct ibpm_collector *collector, int64_t inter
 	collector->configured = false;
 }
 
-void ibpm_collector_set_fabric(struct ibpm_collector *collector, const char *name)
+int ibpm_collector_set_fabric(struct ibpm_collector *collector, const char *name,
+			      struct ibpm_error *error)
 {
-	char *fabric = collector->store.now->fabric;
+	char fabric[IBPM_NAME_SIZE] = "";
 
-	memset(fabric, 0, IBPM_NAME_SIZE);
-	ibpm_text_clean(fabric, IBPM_NAME_SIZE, name, strlen(name));
+	ibpm_text_clean(fabric, sizeof(fabric), name, strlen(name));
+	if (strcmp(fabric, collector->store.now->fabric) == 0)
+		return 0;
+	if (take_store(collector, error) < 0)
+		return -1;
+	memcpy(collector->store.now->fabric, fabric, sizeof(fabric));
+	return 0;
 }
 
 int ibpm_collector_set_topology(struct ibpm_collector *collector,
@@ -480,7 +503,7 @@ int ibpm_collector_read(struct ibpm_collector *collector, const bool *wanted,
 	struct ibpm_transport *transport = collector->transport;
 	bool finished;
 
-	if (ibpm_collector_configure(collector, error) < 0)
+	if (ibpm_collector_configure(collector, error) < 0 || take_store(collector, error) < 0)
 		return -1;
 	ibpm_sweeper_begin(collector->sweeper, true, wanted);
 	finished = work_until(collector, transport->mono_ns(transport) + THOROUGH_SWEEP_NS);
@@ -491,7 +514,8 @@ int ibpm_collector_read(struct ibpm_collector *collector, const bool *wanted,
 static void note_phases(struct ibpm_collector *collector, int64_t asked_ns, int64_t answered_ns,
 			int64_t stored_ns)
 {
-	int64_t adding_ns = IBPM_MIN(collector->last.store_ns, answered_ns - asked_ns);
+	int64_t adding_ns =
+		IBPM_MIN(collector->copy_ns + collector->last.store_ns, answered_ns - asked_ns);
 
 	collector->phases = (struct ibpm_phases){
 		.topology_ns = collector->topology_ns,
@@ -532,6 +556,9 @@ int ibpm_collector_sweep(struct ibpm_collector *collector, bool thorough, struct
 	if (thorough)
 		allowed_ns = IBPM_MAX(allowed_ns, THOROUGH_SWEEP_NS);
 	asked_ns = ibpm_mono_ns();
+	if (take_store(collector, error) < 0)
+		return -1;
+	collector->copy_ns = ibpm_mono_ns() - asked_ns;
 	ibpm_sweeper_begin(collector->sweeper, thorough, NULL);
 	began_ns = collector->transport->mono_ns(collector->transport);
 
@@ -559,7 +586,7 @@ int64_t ibpm_collector_work(struct ibpm_collector *collector, int64_t until_ns)
 {
 	int64_t now = collector->transport->mono_ns(collector->transport), next_ns;
 
-	if (!configure(collector))
+	if (!configure(collector) || collector->why_new_epoch)
 		return IBPM_NEVER;
 	next_ns = diagnose(collector, now, until_ns);
 	if (ibpm_engine_is_busy(&collector->engine) && next_ns != IBPM_NEVER) {

@@ -45,11 +45,13 @@ struct ibpm_collector {
 	struct ibpm_sweep_result last;
 	struct ibpm_phases phases; /* of the last sweep */
 	int64_t topology_ns;	   /* spent on topologies since then */
+	int64_t copy_ns;	   /* spent on copying the store before this sweep */
 	struct ibpm_error file_fault;
 	struct ibpm_error send_fault; /* why ports were missed, if the cause is on this host */
 	struct ibpm_error diagnostics_fault;
 	struct ibpm_error set_aside; /* the last damaged file */
 	struct ibpm_saver_folders saver;
+	const char *why_new_epoch; /* set while one is due */
 	uint32_t overruns;
 	bool with_port0;
 	bool has_swept; /* since the totals were restored */
@@ -74,7 +76,8 @@ int ibpm_collector_set_transport(struct ibpm_collector *collector,
 				 struct ibpm_transport *transport);
 void ibpm_collector_set_options(struct ibpm_collector *collector, const json_t *options);
 void ibpm_collector_set_interval(struct ibpm_collector *collector, int64_t interval_ns);
-void ibpm_collector_set_fabric(struct ibpm_collector *collector, const char *name);
+int ibpm_collector_set_fabric(struct ibpm_collector *collector, const char *name,
+			      struct ibpm_error *error);
 int ibpm_collector_set_topology(struct ibpm_collector *collector,
 				const struct ibpm_topology *topology,
 				const struct ibpm_name_map *names, struct ibpm_error *error);

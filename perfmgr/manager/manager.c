@@ -359,7 +359,7 @@ static void sweep(struct ibpm_manager *manager, const struct pending *pending)
 {
 	struct ibpm_requests *requests = &manager->requests;
 	int64_t now = ibpm_mono_ns(), due_ns = manager->last_began_ns + manager->interval_ns;
-	struct ibpm_error error = { "out of memory for a snapshot" };
+	struct ibpm_error error = { "" };
 	uint64_t ticket = 0;
 	int result;
 
@@ -372,7 +372,7 @@ static void sweep(struct ibpm_manager *manager, const struct pending *pending)
 		return;
 	now = ibpm_mono_ns();
 	if (result > 0)
-		ticket = ibpm_hub_publish(requests->hub, manager->collector.store.now, true);
+		ticket = ibpm_hub_share(requests->hub, manager->collector.store.block, true);
 	manager->phases = manager->collector.phases;
 	manager->phases.publishing_ns += ibpm_mono_ns() - now;
 	ibpm_log_fault(&manager->log, &manager->sweep_fault, ticket ? NULL : error.text);

@@ -124,7 +124,8 @@ int ibpm_topology_feed_update(struct ibpm_topology_feed *feed, struct ibpm_colle
 		return -1;
 	feed->topology->time_ns = 0; /* a later rename then gets the time at which it is seen */
 	snprintf(prefix, sizeof(prefix), IBPM_GUID, feed->topology->subnet_prefix);
-	ibpm_collector_set_fabric(collector, fabric ? fabric : prefix);
+	if (ibpm_collector_set_fabric(collector, fabric ? fabric : prefix, error) < 0)
+		return -1;
 	feed->generation = feed->topology->generation;
 	feed->changed = false;
 	return 0;

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * The store as bytes on a disk: a snapshot, a struct ibpm_saved, then each port's last raw
- * readings. In the middle of a sweep the snapshot still has the last sweep's totals, so the ports'
- * newer records follow at the end. A reader skips whatever comes after those. A journal adds single
- * ports to one such file. Nothing here touches a file.
+ * The store as bytes on a disk: a snapshot, a struct ibpm_saved, then the last raw readings: packed
+ * for each port, and then those that did not fit. The first release wrote each port's whole. In the
+ * middle of a sweep the snapshot still has the last sweep's totals, so the ports' newer records
+ * follow at the end. A reader skips whatever comes after those. A journal adds single ports to one
+ * such file. Nothing here touches a file.
  */
 #ifndef IBPM_PERSIST_SAVED_H
 #define IBPM_PERSIST_SAVED_H
@@ -24,9 +25,11 @@ struct ibpm_saved {
 	/* The first release's struct ends here. */
 	uint32_t has_newer_records;
 	uint32_t link_events_wait; /* some had not been stored when this was written */
+	uint32_t packed_stride;	   /* 0 if no readings are packed */
+	uint32_t whole_count;	   /* of readings that follow the packed ones */
 };
 
-#define IBPM_SAVED_PARTS 4
+#define IBPM_SAVED_PARTS 5
 
 #define IBPM_SAVED_CLEAN UINT64_C(0x636c65616e656e64)
 

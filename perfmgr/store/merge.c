@@ -16,6 +16,7 @@ struct merge {
 	uint32_t node_count;
 	uint32_t port_count;
 	uint32_t port0_count;
+	bool is_out_of_memory;
 };
 
 static void describe_node(struct ibpm_node *node, const struct ibpm_topology_node *seen,
@@ -43,7 +44,7 @@ static void describe_node(struct ibpm_node *node, const struct ibpm_topology_nod
 }
 
 /* `known` indexes the old store, or is IBPM_NO_PORT for a port that is new. */
-static struct ibpm_port *carry_over(const struct merge *merge, uint32_t index, uint64_t guid,
+static struct ibpm_port *carry_over(struct merge *merge, uint32_t index, uint64_t guid,
 				    uint32_t known)
 {
 	struct ibpm_store *new = merge->new;
@@ -52,7 +53,8 @@ static struct ibpm_port *carry_over(const struct merge *merge, uint32_t index, u
 	port->stale = 1;
 	if (known != IBPM_NO_PORT) {
 		new->records[index] = merge->old->records[known];
-		new->raws[index] = merge->old->raws[known];
+		merge->is_out_of_memory |=
+			ibpm_raws_copy(&new->raws, index, &merge->old->raws, known) < 0;
 		new->unread[index] = merge->old->unread[known];
 		new->stuck[index] = merge->old->stuck[known];
 		memcpy(new->notes + index *new->note_size,
@@ -231,7 +233,9 @@ int ibpm_store_set_topology(struct ibpm_store *store, const struct ibpm_topology
 			    const struct ibpm_name_map *names, const struct ibpm_event_sink *sink,
 			    struct ibpm_error *error)
 {
-	struct merge merge = { store, topology, names, NULL, true, 0, 0, 0 };
+	struct merge merge = {
+		.old = store, .topology = topology, .names = names, .keep_unlinked = true
+	};
 	struct ibpm_store new;
 
 	add_nodes(&merge);
@@ -246,6 +250,10 @@ int ibpm_store_set_topology(struct ibpm_store *store, const struct ibpm_topology
 		return ibpm_fail(error, "out of memory for %u ports", merge.port_count);
 	merge.new = &new;
 	add_nodes(&merge);
+	if (merge.is_out_of_memory) {
+		ibpm_store_release(&new);
+		return ibpm_fail(error, "out of memory for %u ports", merge.port_count);
+	}
 	ibpm_store_copy_header(&new, store->now);
 	new.is_ahead = store->is_ahead;
 	finish(&new);

@@ -6,6 +6,17 @@
 
 #define SECTIONS 4
 
+static void use_block(struct ibpm_store *store, struct ibpm_shared *block)
+{
+	store->block = block;
+	store->now = (struct ibpm_snapshot *)block->data;
+	store->nodes = (void *)((char *)store->now + store->now->node_offset);
+	store->records = (struct ibpm_record *)(store->nodes + store->now->node_count);
+	store->times = (struct ibpm_times *)(store->records + store->record_count);
+	store->stuck = (uint64_t *)(store->times + 1);
+	store->unread = (uint8_t *)(store->stuck + store->record_count);
+}
+
 int ibpm_store_init(struct ibpm_store *store, uint32_t nodes, uint32_t ports, uint32_t port0s,
 		    size_t note_size)
 {
@@ -25,16 +36,16 @@ int ibpm_store_init(struct ibpm_store *store, uint32_t nodes, uint32_t ports, ui
 	};
 
 	*store = (struct ibpm_store){
-		.now = calloc(1, size),
-		.raws = calloc((size_t)records + 1, sizeof(*store->raws)),
+		.block = ibpm_shared_create(size),
 		.notes = calloc((size_t)records + 1, note_size),
 		.note_size = note_size,
 		.record_count = records,
 	};
-	if (!store->now || !store->raws || !store->notes) {
+	if (!store->block || !store->notes || ibpm_raws_init(&store->raws, records) < 0) {
 		ibpm_store_release(store);
 		return -1;
 	}
+	store->now = memset(store->block->data, 0, size);
 	*store->now = (struct ibpm_snapshot){
 		.version = IBPM_SNAPSHOT_VERSION,
 		.header_size = node_offset,
@@ -49,18 +60,34 @@ int ibpm_store_init(struct ibpm_store *store, uint32_t nodes, uint32_t ports, ui
 		.totals_offset = offsetof(struct ibpm_record, totals),
 	};
 	memcpy(store->now->magic, IBPM_SNAPSHOT_MAGIC, sizeof(store->now->magic));
-	store->nodes = mempcpy(store->now + 1, sections, sizeof(sections));
-	store->records = (struct ibpm_record *)(store->nodes + nodes);
-	store->times = (struct ibpm_times *)(store->records + records);
-	store->stuck = (uint64_t *)(store->times + 1);
-	store->unread = (uint8_t *)(store->stuck + records);
+	memcpy(store->now + 1, sections, sizeof(sections));
+	use_block(store, store->block);
+	return 0;
+}
+
+int ibpm_store_unshare(struct ibpm_store *store)
+{
+	struct ibpm_shared *copy = store->last_block;
+
+	if (ibpm_shared_has_one_holder(store->block))
+		return 0;
+	if (!copy || !ibpm_shared_has_one_holder(copy)) {
+		copy = ibpm_shared_create(store->block->size);
+		if (!copy)
+			return -1;
+		ibpm_shared_release(store->last_block);
+	}
+	memcpy(copy->data, store->now, copy->size);
+	store->last_block = store->block;
+	use_block(store, copy);
 	return 0;
 }
 
 void ibpm_store_release(struct ibpm_store *store)
 {
-	free(store->now);
-	free(store->raws);
+	ibpm_shared_release(store->block);
+	ibpm_shared_release(store->last_block);
+	ibpm_raws_release(&store->raws);
 	free(store->notes);
 	*store = (struct ibpm_store){ 0 };
 }
@@ -142,7 +169,10 @@ struct ibpm_outcome ibpm_store_add(struct ibpm_store *store, uint32_t index,
 	struct ibpm_record *record = &store->records[index];
 	struct ibpm_port *port = &record->port;
 	struct ibpm_outcome outcome;
+	struct ibpm_raw raw;
 
+	if (ibpm_raws_reserve(&store->raws) < 0)
+		return (struct ibpm_outcome){ 0 };
 	store->is_ahead = true;
 	if (port->epoch != store->now->epoch) {
 		port->epoch = store->now->epoch;
@@ -151,7 +181,9 @@ struct ibpm_outcome ibpm_store_add(struct ibpm_store *store, uint32_t index,
 		/* The next rise of a counter that this reading lacks would span both epochs. */
 		port->valid = 0;
 	}
-	outcome = ibpm_tally(port, record->totals, &store->raws[index], reading);
+	ibpm_raws_get(&store->raws, index, &raw);
+	outcome = ibpm_tally(port, record->totals, &raw, reading);
+	ibpm_raws_set(&store->raws, index, &raw);
 	store->stuck[index] = (store->stuck[index] & ~reading->complete) | outcome.stuck;
 	if (reading->complete & IBPM_BIT(IBPM_XMIT_BYTES)) {
 		if (!port->series)

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * Every port's totals and last readings. The store keeps itself in the snapshot's format, so a
- * snapshot is a copy. It does no I/O, and only the sweeper's thread uses it.
+ * finished sweep is handed to consumers as it is. It does no I/O, and only the sweeper's thread
+ * uses it.
  */
 #ifndef IBPM_STORE_H
 #define IBPM_STORE_H
@@ -10,9 +11,10 @@
 
 #include "common/config/name_map.h"
 #include "common/snapshot/unread.h"
-#include "perfmgr/store/tally.h"
+#include "perfmgr/store/raws.h"
 #include "perfmgr/topology/topology.h"
 #include "perfmgr/util/event.h"
+#include "perfmgr/util/shared.h"
 
 struct ibpm_record {
 	struct ibpm_port port;
@@ -21,13 +23,15 @@ struct ibpm_record {
 
 /* All arrays but `nodes` have one entry for each port, and then one for each port 0. */
 struct ibpm_store {
-	struct ibpm_snapshot *now;
-	struct ibpm_node *nodes;     /* within `now` */
-	struct ibpm_record *records; /* within `now` */
-	struct ibpm_times *times;    /* within `now` */
-	uint64_t *stuck;	     /* within `now` */
+	struct ibpm_shared *block;
+	struct ibpm_shared *last_block; /* used again once consumers have let go of it */
+	struct ibpm_snapshot *now;	/* the data of `block` */
+	struct ibpm_node *nodes;	/* within `now` */
+	struct ibpm_record *records;	/* within `now` */
+	struct ibpm_times *times;	/* within `now` */
+	uint64_t *stuck;		/* within `now` */
 	uint8_t *unread; /* within `now`; enum ibpm_unread, for the ports that are stale */
-	struct ibpm_raw *raws;
+	struct ibpm_raws raws;
 	char *notes; /* the sweeper's own; they start as zeros and follow their port */
 	size_t note_size;
 	uint32_t record_count; /* of ports and port 0s */
@@ -41,6 +45,9 @@ struct ibpm_store {
 int ibpm_store_init(struct ibpm_store *store, uint32_t nodes, uint32_t ports, uint32_t port0s,
 		    size_t note_size);
 void ibpm_store_release(struct ibpm_store *store);
+
+/* Call it before changing anything within `now`. If others hold that, the store moves to a copy. */
+int ibpm_store_unshare(struct ibpm_store *store);
 
 /* Copies the times, and those fields of the header that do not describe the layout. */
 void ibpm_store_copy_header(struct ibpm_store *store, const struct ibpm_snapshot *from);
@@ -60,7 +67,16 @@ int ibpm_store_set_topology(struct ibpm_store *store, const struct ibpm_topology
 struct ibpm_snapshot *ibpm_store_with_readings(const struct ibpm_store *store,
 					       const struct ibpm_snapshot *last);
 
-/* Adds a reading. The port's time moves on only if the reading is `complete` for its traffic. */
+static inline struct ibpm_raw ibpm_store_raw(const struct ibpm_store *store, uint32_t index)
+{
+	struct ibpm_raw raw;
+
+	ibpm_raws_get(&store->raws, index, &raw);
+	return raw;
+}
+
+/* Adds a reading. The port's time moves on only if the reading is `complete` for its traffic.
+ * Without memory, the reading is left out. */
 struct ibpm_outcome ibpm_store_add(struct ibpm_store *store, uint32_t index,
 				   const struct ibpm_reading *reading);
 

@@ -22,7 +22,6 @@
 #include "common/util/base.h"
 #include "perfmgr/store/tally.h"
 
-#define FAR_FROM_MAX (IBPM_MAX_TOTAL / 8)
 #define MAX_LEAD INT32_MAX
 
 struct counter {
@@ -206,46 +205,13 @@ static void tally_counter(struct counter *counter, struct ibpm_port *port,
 		port->stuck_ns = reading->mono_ns;
 }
 
-/*
- * The usual case: only a wide value came, it did not fall, and no narrow twin is or gets out of
- * step with it. Gives the same result as tally_counter(). Returns the counters that it handled.
- */
-static uint64_t tally_fast_path(const struct ibpm_port *port, uint64_t *totals,
-				struct ibpm_raw *raw, const struct ibpm_reading *reading,
-				struct ibpm_outcome *outcome)
-{
-	uint64_t fast = reading->has_wide & ~reading->has_narrow & raw->wide_seen & port->valid &
-			~raw->wide_trails & ~(reading->complete & raw->narrow_seen);
-	uint64_t rose = 0;
-
-	IBPM_FOR_EACH_BIT(id, fast) {
-		struct ibpm_raw_counter *last = &raw->counters[id];
-		uint64_t wide = reading->wide[id];
-
-		if (last->lead || wide < last->wide || (wide | totals[id]) >= FAR_FROM_MAX ||
-		    (wide != last->wide && (raw->narrow_seen & IBPM_BIT(id)))) {
-			fast &= ~IBPM_BIT(id);
-		} else if (wide != last->wide) {
-			totals[id] += (wide - last->wide) * ibpm_counter(id)->scale;
-			last->wide = wide;
-			rose |= IBPM_BIT(id);
-		}
-	}
-	raw->wide_rose |= rose;
-	raw->wide_short &= ~fast | rose;
-	outcome->rose |= rose;
-	return fast;
-}
-
 struct ibpm_outcome ibpm_tally(struct ibpm_port *port, uint64_t *totals, struct ibpm_raw *raw,
 			       const struct ibpm_reading *reading)
 {
 	struct ibpm_outcome outcome = { 0 };
 	uint64_t was_valid = port->valid;
-	uint64_t fast = tally_fast_path(port, totals, raw, reading, &outcome);
 
-	IBPM_FOR_EACH_BIT(id,
-			  (reading->has_narrow | reading->has_wide | reading->complete) & ~fast) {
+	IBPM_FOR_EACH_BIT(id, reading->has_narrow | reading->has_wide | reading->complete) {
 		struct counter counter = {
 			.id = id,
 			.bit = IBPM_BIT(id),

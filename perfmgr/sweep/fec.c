@@ -91,11 +91,11 @@ static void withdraw_totals(struct ibpm_sweeper *sweeper, const struct ibpm_visi
 }
 
 /* Only Reed-Solomon counts symbols, so the saved readings tell this even after a restart. */
-static enum ibpm_fec_layout last_layout(const struct ibpm_raw *raw)
+static enum ibpm_fec_layout last_layout(uint64_t narrow_seen)
 {
-	if (raw->narrow_seen & IBPM_BIT(IBPM_FEC_CORRECTED_SYMBOLS))
+	if (narrow_seen & IBPM_BIT(IBPM_FEC_CORRECTED_SYMBOLS))
 		return IBPM_FEC_REED_SOLOMON;
-	return raw->narrow_seen & FEC ? IBPM_FEC_FIRE_CODE : IBPM_FEC_UNREADABLE;
+	return narrow_seen & FEC ? IBPM_FEC_FIRE_CODE : IBPM_FEC_UNREADABLE;
 }
 
 /* A link that is down counts nothing, so its totals stay true. */
@@ -137,7 +137,8 @@ bool ibpm_fec_is_due(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visi
 		return false;
 	}
 	/* Another mode has other counters, which cannot be compared with the last values. */
-	if (notes->fec_layout != last_layout(&sweeper->store->raws[visit->port]))
+	if (notes->fec_layout !=
+	    last_layout(ibpm_store_raw(sweeper->store, visit->port).narrow_seen))
 		withdraw_totals(sweeper, visit);
 	/* Each port has its own moment in the period, so that no one sweep carries them all. */
 	notes->fec_ns = visit->answered_ns + PERIOD_NS -

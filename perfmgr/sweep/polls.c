@@ -29,12 +29,13 @@ static double fastest_rate(const struct ibpm_record *before, const struct ibpm_r
 }
 
 /* The least room left in any counter. Those in their last quarter are skipped: they get cleared. */
-static double least_room(const struct ibpm_raw *raw, uint64_t counters)
+static double least_room(const struct ibpm_store *store, uint32_t port, uint64_t counters)
 {
+	const struct ibpm_raw raw = ibpm_store_raw(store, port);
 	uint32_t least = UINT32_MAX;
 
 	IBPM_FOR_EACH_BIT(id, counters) {
-		uint32_t room = UINT32_MAX - raw->counters[id].narrow;
+		uint32_t room = UINT32_MAX - raw.counters[id].narrow;
 
 		if (room > UINT32_MAX / 4)
 			least = IBPM_MIN(least, room);
@@ -62,7 +63,7 @@ void ibpm_polls_plan(struct ibpm_sweeper *sweeper, uint32_t port, const struct i
 		rate = (double)after->port.link.bytes_per_s / 4 / 1e9;
 	if (rate <= 0)
 		return;
-	wait_ns = least_room(&sweeper->store->raws[port], counters) / 2 / rate;
+	wait_ns = least_room(sweeper->store, port, counters) / 2 / rate;
 	if (wait_ns >= (double)sweeper->settings.interval_ns)
 		return;
 	notes->poll_ns = after->port.mono_ns + IBPM_MAX((int64_t)wait_ns, MIN_POLL_WAIT_NS);

@@ -89,7 +89,7 @@ INLINED void prefetch_port(const struct ibpm_sweeper *sweeper, uint32_t port)
 	if (port >= store->now->port_count)
 		return;
 	prefetch(&store->records[port], sizeof(*store->records));
-	prefetch(&store->raws[port], sizeof(*store->raws));
+	prefetch(&store->raws.packed[port], sizeof(*store->raws.packed));
 	prefetch(ibpm_notes(sweeper, port), sizeof(struct ibpm_port_notes));
 }
 
@@ -150,17 +150,11 @@ static void requeue(struct ibpm_sweeper *sweeper, uint32_t index)
 	}
 }
 
-static void end_visit(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
+static void release_visit(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 {
 	const struct ibpm_target *targets = sweeper->targets;
 	uint32_t node = targets[visit->target].node;
 
-	ibpm_target_note_visit(sweeper, visit);
-	if (visit->repeat && !sweeper->channel->give_up) {
-		visit->repeat = false;
-		ibpm_visit_begin(sweeper, visit);
-		return;
-	}
 	visit->step = IBPM_STEP_NONE;
 	ibpm_notes(sweeper, visit->port)->visit = 0;
 	sweeper->node_load[node]--;
@@ -171,6 +165,26 @@ static void end_visit(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 	for (uint32_t i = first_sibling(sweeper, visit->target);
 	     i < sweeper->target_count && targets[i].node == node; i++)
 		requeue(sweeper, i);
+}
+
+static void end_visit(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
+{
+	ibpm_target_note_visit(sweeper, visit);
+	if (visit->repeat && !sweeper->channel->give_up) {
+		visit->repeat = false;
+		ibpm_visit_begin(sweeper, visit);
+		return;
+	}
+	release_visit(sweeper, visit);
+}
+
+/* Between sweeps, consumers may hold the store. Without memory for a copy, the visit is dropped. */
+static bool may_go_on(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
+{
+	if (ibpm_store_unshare(sweeper->store) == 0)
+		return true;
+	release_visit(sweeper, visit);
+	return false;
 }
 
 static bool start_poll(struct ibpm_sweeper *sweeper, uint32_t port)
@@ -226,16 +240,18 @@ static void resume_held_visits(struct ibpm_sweeper *sweeper)
 	sweeper->held_until_ns = IBPM_NEVER;
 	for (struct ibpm_visit *visit = sweeper->visits; visit < sweeper->visits + IBPM_SLOTS;
 	     visit++)
-		if (visit->step == IBPM_STEP_HELD && ibpm_visit_resume(sweeper, visit))
+		if (visit->step == IBPM_STEP_HELD && may_go_on(sweeper, visit) &&
+		    ibpm_visit_resume(sweeper, visit))
 			end_visit(sweeper, visit);
 }
 
 static void take_answer(void *context, const struct ibpm_answer *answer)
 {
 	struct ibpm_sweeper *sweeper = context;
+	struct ibpm_visit *visit = &sweeper->visits[answer->slot];
 
-	if (ibpm_visit_take(sweeper, &sweeper->visits[answer->slot], answer))
-		end_visit(sweeper, &sweeper->visits[answer->slot]);
+	if (may_go_on(sweeper, visit) && ibpm_visit_take(sweeper, visit, answer))
+		end_visit(sweeper, visit);
 }
 
 struct ibpm_sweeper *ibpm_sweeper_create(struct ibpm_store *store, struct ibpm_engine *engine,

@@ -189,12 +189,17 @@ static bool take_details(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 static bool prepare_clear(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit,
 			  uint64_t counters)
 {
-	struct ibpm_raw *raw = &sweeper->store->raws[visit->port];
+	struct ibpm_raws *raws = &sweeper->store->raws;
+	const struct ibpm_raw before = ibpm_store_raw(sweeper->store, visit->port);
+	struct ibpm_raw raw = before;
 
-	raw->clearing |= counters;
+	if (ibpm_raws_reserve(raws) < 0)
+		return false;
+	raw.clearing |= counters;
+	ibpm_raws_set(raws, visit->port, &raw);
 	if (sweeper->hooks.prepare_clear(sweeper->hooks.sink.context, visit->port))
 		return true;
-	raw->clearing &= ~counters;
+	ibpm_raws_set(raws, visit->port, &before);
 	return false;
 }
 
@@ -334,7 +339,7 @@ static bool assemble(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 static bool gave_up_on_wide(const struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit)
 {
 	return ibpm_notes(sweeper, visit->port)->wide_failures >= IBPM_MAX_FAILURES &&
-	       !sweeper->store->raws[visit->port].wide_seen;
+	       !ibpm_store_raw(sweeper->store, visit->port).wide_seen;
 }
 
 static bool ask_wide(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
@@ -362,7 +367,8 @@ static bool take_wide(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 	if (answer->result == IBPM_ANSWERED)
 		return assemble(sweeper, visit, answer, true);
 	/* Wide counters that have worked are given up only if ClassPortInfo withdraws them too. */
-	if (answer->result == IBPM_UNSUPPORTED && sweeper->store->raws[visit->port].wide_seen)
+	if (answer->result == IBPM_UNSUPPORTED &&
+	    ibpm_store_raw(sweeper->store, visit->port).wide_seen)
 		target_state(sweeper, visit)->abilities_until_ns = 1;
 	return assemble(sweeper, visit, NULL, gave_up_on_wide(sweeper, visit));
 }

@@ -7,7 +7,7 @@
 #include "tests/agent/agent.h"
 
 #define HEADER_SIZE 24
-#define MAX_COMPLETIONS 4096
+#define MAX_COMPLETIONS (1 << 18) /* most are timeouts that a reply has overtaken */
 #define EDR_BYTES_PER_S UINT64_C(12500000000)
 
 struct completion {
@@ -177,7 +177,8 @@ static void complete(struct agent *agent, const struct request *request, const u
 		device->busy_until_ns =
 			IBPM_MAX(device->busy_until_ns, agent->now_ns) + device->service_ns;
 		push(agent, &timeout, timeout_ns, device, true);
-		push(agent, &reply, device->busy_until_ns - agent->now_ns, NULL, false)
+		push(agent, &reply, device->busy_until_ns - agent->now_ns + agent->transit_ns, NULL,
+		     false)
 			->needs_request = true;
 		return;
 	}

@@ -41,6 +41,7 @@ struct agent {
 	int64_t now_ns;
 	int64_t wall_offset_ns;
 	int64_t latency_ns;
+	int64_t transit_ns; /* in its place, for a device with a service time */
 	uint16_t pkeys[4];
 	/* Sees each request to a device first. Without one, all are delivered. */
 	enum fate (*script)(void *context, const struct request *request);

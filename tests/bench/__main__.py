@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from bench import (Benchmark, Figure, Run, cables, dashboard, database, hold, incidents, jobs,
-                   migration, readers, reroute, scrape, snmp, soak, storm, subnet, sweeps)
+                   latency, migration, readers, reroute, scrape, snmp, soak, storm, subnet, sweeps)
 from bench.stopwatch import PLACEMENTS
 from sim import Installation
 
@@ -16,6 +16,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "tree-70k": sweeps.large,
     "real": sweeps.real,
     "subnet": subnet.full_subnet,
+    "latency": latency.slow_agents,
     "reroute": reroute.link_failure,
     "loss": incidents.full_subnet,
     "pages": incidents.simulated,

@@ -128,7 +128,7 @@ static void play_round(struct rig *rig, struct ibpm_hub *hub, size_t memory_befo
 	began = take_moment(transport);
 	rig_sweeps(rig, 1);
 	copy_ns = ibpm_mono_ns();
-	if (!ibpm_hub_publish(hub, collector->store.now, true) || collector->last.ports_missed)
+	if (!ibpm_hub_share(hub, collector->store.block, true) || collector->last.ports_missed)
 		errx(1, "a sweep was not whole");
 	copy_ns = ibpm_mono_ns() - copy_ns;
 	swept = take_moment(transport);

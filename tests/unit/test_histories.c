@@ -251,7 +251,7 @@ static void take_step(void)
 static bool clear_is_hidden(void)
 {
 	const struct device *device = history.rig->agent.devices[SWITCH];
-	const struct ibpm_raw *raws = &history.rig->collector.store.raws[SWITCH];
+	const struct ibpm_store *store = &history.rig->collector.store;
 
 	for (unsigned id = IBPM_XMIT_WAIT; history.switch_was_cleared && id < SWEPT_COUNTERS;
 	     id++) {
@@ -259,10 +259,10 @@ static bool clear_is_hidden(void)
 		int64_t change = 0;
 
 		for (unsigned i = 0; i < device->port_count; i++) {
-			unread |=
-				device->ports[i].counters[id].narrow != raws[i].counters[id].narrow;
-			change += (int64_t)device->ports[i].counters[id].narrow -
-				  raws[i].counters[id].narrow;
+			uint32_t read = ibpm_store_raw(store, SWITCH + i).counters[id].narrow;
+
+			unread |= device->ports[i].counters[id].narrow != read;
+			change += (int64_t)device->ports[i].counters[id].narrow - read;
 		}
 		if (unread &&
 		    (!change || (id == IBPM_XMIT_WAIT && (device_sources(device, id) & WIDE))))

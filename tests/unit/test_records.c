@@ -106,7 +106,7 @@ TEST(saved_totals_of_another_size_are_restored_whole)
 		assert_int_equal(store.records[1].port.valid, IBPM_BIT(counters) - 1);
 		for (unsigned id = 0; id < IBPM_COUNTER_COUNT; id++)
 			assert_int_equal(store.records[1].totals[id], id < counters ? 200 + id : 0);
-		assert_int_equal(store.raws[1].counters[1].wide, 42);
+		assert_int_equal(ibpm_store_raw(&store, 1).counters[1].wide, 42);
 		ibpm_store_release(&store);
 	}
 }

@@ -168,7 +168,7 @@ static size_t list_consumers(void *context, const json_t *options, struct ibpm_c
 	size_t count = 0;
 
 	adapter->routes.is_wanted = !ibpm_option_is(options, "routes", "off");
-	if (ibpm_option_is(options, "console", "on"))
+	if (ibpm_option_is(options, "console", "on") && adapter->has_console)
 		specs[count++] = (struct ibpm_consumer_spec){ .name = "OpenSM console",
 							      .builtin = &ibpm_console_feed,
 							      .context = &adapter->console,

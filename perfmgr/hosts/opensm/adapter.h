@@ -17,6 +17,7 @@ struct ibpm_opensm {
 	struct ibpm_manager *manager;
 	struct ibpm_builtin builtin;
 	struct ibpm_console console;
+	bool has_console; /* OpenSM opens one only at its start */
 	struct ibpm_relay relays[IBPM_MAX_RELAYS];
 	size_t relay_count;
 	struct ibpm_opensm_routes routes;

@@ -49,6 +49,8 @@ static void *create(osm_opensm_t *osm)
 		adapter->builtin.perfmgr = &osm->perfmgr;
 		adapter->announced_state = IB_SMINFO_STATE_DISCOVERING;
 		pthread_mutex_init(&adapter->trap_lock, NULL);
+		adapter->has_console = osm->subn.opt.console &&
+				       strcmp(osm->subn.opt.console, OSM_DISABLE_CONSOLE) != 0;
 		adapter->settings = ibpm_builtin_settings(&osm->subn.opt);
 		/* So that a reload can tell which of OpenSM's settings were edited. */
 		if (osm->subn.opt.config_file)

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "perfmgr/events/shared.h"
+#include "perfmgr/util/shared.h"
 
 struct ibpm_shared *ibpm_shared_create(size_t size)
 {
@@ -13,18 +13,12 @@ struct ibpm_shared *ibpm_shared_create(size_t size)
 	return shared;
 }
 
-struct ibpm_shared *ibpm_shared_copy(const void *data, size_t size, struct ibpm_shared *unused)
+struct ibpm_shared *ibpm_shared_copy(const void *data, size_t size)
 {
-	struct ibpm_shared *shared = unused;
+	struct ibpm_shared *shared = ibpm_shared_create(size);
 
-	if (!unused || unused->size != size) {
-		free(unused);
-		shared = ibpm_shared_create(size);
-	}
-	if (shared) {
-		shared->references = 1;
+	if (shared)
 		memcpy(shared->data, data, size);
-	}
 	return shared;
 }
 
@@ -37,10 +31,6 @@ struct ibpm_shared *ibpm_shared_hold(struct ibpm_shared *shared)
 
 void ibpm_shared_release(struct ibpm_shared *shared)
 {
-	if (!shared || --shared->references)
-		return;
-	if (shared->spare && !*shared->spare)
-		*shared->spare = shared;
-	else
+	if (shared && !--shared->references)
 		free(shared);
 }
