@@ -21,6 +21,7 @@ struct ibpm_target {
 	uint16_t port_count;
 	struct ibpm_address home; /* its own address, before any redirect */
 	bool queued;
+	bool has_room_queued;
 	bool probe_queued;
 	uint16_t remaining; /* ports not yet begun in this sweep; they wait while it is silent */
 	enum {
@@ -28,6 +29,7 @@ struct ibpm_target {
 		IBPM_SUM_DUE,
 		IBPM_SUM_ASKED
 	} sum;
+	int64_t began_ns;	    /* its first visit in this sweep; 0 before that */
 	int64_t unchanged_until_ns; /* until then, visits may skip the narrow counters */
 
 	/* What is known of the agent. It is kept across a change of topology, if the LID stays. */
@@ -37,6 +39,7 @@ struct ibpm_target {
 		int64_t abilities_until_ns; /* when to ask again; 0: not known, 1: ask now */
 		int64_t answered_ns;
 		int64_t probe_ns;
+		uint32_t took_us; /* from its first visit to its last answer in a sweep */
 		uint16_t cursor;
 		uint8_t ability_failures;
 		uint8_t details_failures[IBPM_DETAILS_COUNT];
@@ -140,8 +143,9 @@ struct ibpm_sweeper {
 	uint32_t target_count;
 	uint8_t *node_load; /* visits under way, by node */
 	struct ibpm_queue queue;
+	struct ibpm_queue with_room; /* targets under way that could take one more visit */
 	struct ibpm_queue probes;
-	uint64_t resume_guid; /* where dropped work stood; the next sweep starts there */
+	uint64_t resume_guid; /* where dropped work stood; the next sweep starts there. Or 0 */
 
 	struct ibpm_queue polls; /* ports with a poll_ns */
 	int64_t next_poll_ns;

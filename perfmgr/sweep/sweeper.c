@@ -217,20 +217,36 @@ static void start_probes(struct ibpm_sweeper *sweeper)
 	}
 }
 
-/* A target leaves the queue when its node is full, and comes back first when a visit there ends. */
+/* False if it has no port left, or its node is full. */
+static bool visit_target(struct ibpm_sweeper *sweeper, struct ibpm_target *target, int64_t now)
+{
+	if (!has_ports_to_visit(target) || !node_has_room(sweeper, target))
+		return false;
+	if (!target->began_ns)
+		target->began_ns = now;
+	visit_next_port(sweeper, target, IBPM_FOR_SWEEP);
+	return true;
+}
+
+/*
+ * A target leaves the queue with each visit, and comes back first when a visit at its node ends.
+ * An agent may serve one request at a time, so it gets a second visit only if no other is waiting.
+ */
 static void start_visits(struct ibpm_sweeper *sweeper, int64_t now)
 {
 	if (now >= sweeper->next_poll_ns && window_has_room(sweeper))
 		ibpm_polls_run(sweeper, now, start_poll);
 	start_probes(sweeper);
-	while (sweeper->queue.count && window_has_room(sweeper)) {
-		uint32_t index = ibpm_queue_pop(&sweeper->queue);
+	while ((sweeper->queue.count || sweeper->with_room.count) && window_has_room(sweeper)) {
+		bool is_first = sweeper->queue.count;
+		uint32_t index = ibpm_queue_pop(is_first ? &sweeper->queue : &sweeper->with_room);
 		struct ibpm_target *target = &sweeper->targets[index];
 
-		target->queued = false;
-		if (has_ports_to_visit(target) && node_has_room(sweeper, target)) {
-			visit_next_port(sweeper, target, IBPM_FOR_SWEEP);
-			requeue(sweeper, index);
+		*(is_first ? &target->queued : &target->has_room_queued) = false;
+		if (visit_target(sweeper, target, now) && has_ports_to_visit(target) &&
+		    !target->has_room_queued) {
+			target->has_room_queued = true;
+			ibpm_queue_push_back(&sweeper->with_room, index);
 		}
 	}
 }
@@ -323,10 +339,11 @@ void ibpm_sweeper_drain(struct ibpm_sweeper *sweeper)
 	sweeper->wanted = NULL;
 	if (sweeper->queue.count)
 		sweeper->resume_guid = sweeper->targets[ibpm_queue_pop(&sweeper->queue)].guid;
-	sweeper->queue.count = sweeper->probes.count = 0;
+	sweeper->queue.count = sweeper->with_room.count = sweeper->probes.count = 0;
 	for (uint32_t i = 0; i < sweeper->target_count; i++) {
 		sweeper->targets[i].remaining = 0;
-		sweeper->targets[i].queued = sweeper->targets[i].probe_queued = false;
+		sweeper->targets[i].queued = sweeper->targets[i].has_room_queued =
+			sweeper->targets[i].probe_queued = false;
 	}
 }
 
@@ -336,7 +353,7 @@ static void enqueue(struct ibpm_sweeper *sweeper, uint32_t index)
 	struct ibpm_target_state *state = &target->state;
 
 	target->sum = ibpm_sum_is_worth_asking(sweeper, target) ? IBPM_SUM_DUE : IBPM_SUM_NONE;
-	target->unchanged_until_ns = 0;
+	target->began_ns = target->unchanged_until_ns = 0;
 	target->remaining = 0;
 	for (unsigned i = 0; i < target->port_count; i++)
 		target->remaining += is_wanted(sweeper, target->first_port + i);
@@ -353,10 +370,39 @@ static void enqueue(struct ibpm_sweeper *sweeper, uint32_t index)
 	}
 }
 
-void ibpm_sweeper_continue(struct ibpm_sweeper *sweeper, bool thorough, const bool *wanted)
+/* The longest work comes first, so that the end of a sweep does not wait for one switch. */
+static void enqueue_by_length(struct ibpm_sweeper *sweeper)
+{
+	const struct ibpm_target *targets = sweeper->targets;
+	uint64_t sum_us = 0, switches = 0;
+
+	for (uint32_t i = 0; i < sweeper->target_count; i++) {
+		sum_us += targets[i].port_count > 1 ? targets[i].state.took_us : 0;
+		switches += targets[i].port_count > 1;
+	}
+	for (unsigned turn = 0; turn < 3; turn++) {
+		for (uint32_t i = 0; i < sweeper->target_count; i++) {
+			bool is_slow = 2 * switches * targets[i].state.took_us > 3 * sum_us;
+
+			if (turn == (is_slow ? 0 : targets[i].port_count > 1 ? 1 : 2))
+				enqueue(sweeper, i);
+		}
+	}
+}
+
+/* After a sweep that was cut short, so that no node is always left out. */
+static void enqueue_in_rotation(struct ibpm_sweeper *sweeper)
 {
 	uint32_t first = 0;
 
+	while (first < sweeper->target_count && sweeper->targets[first].guid < sweeper->resume_guid)
+		first++;
+	for (uint32_t i = 0; i < sweeper->target_count; i++)
+		enqueue(sweeper, (first + i) % sweeper->target_count);
+}
+
+void ibpm_sweeper_continue(struct ibpm_sweeper *sweeper, bool thorough, const bool *wanted)
+{
 	sweeper->sweeping = true;
 	sweeper->thorough = thorough;
 	sweeper->wanted = wanted;
@@ -367,11 +413,7 @@ void ibpm_sweeper_continue(struct ibpm_sweeper *sweeper, bool thorough, const bo
 			sweeper->store->unread[i] = IBPM_UNREAD_OVERRUN; /* until its turn comes */
 		}
 	}
-
-	while (first < sweeper->target_count && sweeper->targets[first].guid < sweeper->resume_guid)
-		first++;
-	for (uint32_t i = 0; i < sweeper->target_count; i++)
-		enqueue(sweeper, (first + i) % sweeper->target_count);
+	(sweeper->resume_guid ? enqueue_in_rotation : enqueue_by_length)(sweeper);
 }
 
 void ibpm_sweeper_begin(struct ibpm_sweeper *sweeper, bool thorough, const bool *wanted)
@@ -450,6 +492,8 @@ struct ibpm_sweep_result ibpm_sweeper_end(struct ibpm_sweeper *sweeper)
 	};
 
 	sweeper->sweeping = sweeper->thorough = false;
+	if (!result.overrun)
+		sweeper->resume_guid = 0;
 	for (uint32_t i = 0; i < sweeper->store->record_count; i++) {
 		const struct ibpm_port *port = &sweeper->store->records[i].port;
 		bool wanted =

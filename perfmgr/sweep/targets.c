@@ -17,14 +17,15 @@ void ibpm_targets_release(struct ibpm_sweeper *sweeper)
 	free(sweeper->targets);
 	free(sweeper->node_load);
 	free(sweeper->queue.items);
+	free(sweeper->with_room.items);
 	free(sweeper->probes.items);
 	free(sweeper->polls.items);
 	free(sweeper->fec_modes.items);
 	sweeper->targets = NULL;
 	sweeper->node_load = NULL;
 	sweeper->target_count = 0;
-	sweeper->queue = sweeper->probes = sweeper->polls = sweeper->fec_modes =
-		(struct ibpm_queue){ 0 };
+	sweeper->queue = sweeper->with_room = sweeper->probes = sweeper->polls =
+		sweeper->fec_modes = (struct ibpm_queue){ 0 };
 }
 
 static bool make_queue(struct ibpm_queue *queue, uint32_t capacity)
@@ -148,7 +149,8 @@ static int make_targets(struct ibpm_sweeper *sweeper)
 	sweeper->node_load = calloc((size_t)now->node_count + 1, 1);
 	sweeper->next_poll_ns = IBPM_NEVER;
 	if (!targets || !sweeper->node_load || !make_queue(&sweeper->queue, count) ||
-	    !make_queue(&sweeper->probes, count) || !make_queue(&sweeper->polls, now->port_count) ||
+	    !make_queue(&sweeper->with_room, count) || !make_queue(&sweeper->probes, count) ||
+	    !make_queue(&sweeper->polls, now->port_count) ||
 	    !make_queue(&sweeper->fec_modes, now->port_count)) {
 		ibpm_targets_release(sweeper);
 		return -1;
@@ -250,6 +252,10 @@ void ibpm_target_note_visit(struct ibpm_sweeper *sweeper, const struct ibpm_visi
 
 		ibpm_notice_silence(&context, false);
 	}
+	if (visit->purpose == IBPM_FOR_SWEEP && target->began_ns && !sweeper->wanted)
+		state->took_us =
+			(uint32_t)(IBPM_MIN(visit->answered_ns - target->began_ns, IBPM_HOUR) /
+				   1000);
 	state->answered_ns = visit->answered_ns;
 	state->timeouts = state->failed_probes = 0;
 	state->silent = false;
