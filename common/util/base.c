@@ -84,15 +84,17 @@ static uint64_t word_at(const char *bytes)
 	return word;
 }
 
-/* The array doubles whenever `count` reaches a power of two, so it needs no capacity. */
+/* The array grows at 8, 10, 12, 14, 16, 20 and so on, so it needs no capacity, and wastes little.
+ */
 bool ibpm_grow(void *items, size_t count, size_t size)
 {
+	size_t step = count < 8 ? 1 : (size_t)1 << (61 - __builtin_clzll(count));
 	void *array, *grown;
 
-	if (count & (count - 1))
+	if (count % step)
 		return true;
 	memcpy(&array, items, sizeof(array));
-	grown = reallocarray(array, count ? 2 * count : 1, size);
+	grown = reallocarray(array, count + step, size);
 	if (grown)
 		memcpy(items, &grown, sizeof(grown));
 	return grown;

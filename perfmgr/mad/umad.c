@@ -17,7 +17,7 @@
 #define MAX_PKEYS 256
 #define CLOSE_WAIT_NS (500 * IBPM_MS)
 #define MANY_UNANSWERED 32
-#define GATHER_NS 20000
+#define GATHER_NS 50000
 
 struct umad {
 	struct ibpm_transport transport;
@@ -65,19 +65,22 @@ static enum ibpm_transfer send_mad(struct ibpm_transport *transport, const struc
 }
 
 /*
- * With many replies on their way, a short nap lets several gather, where waiting on the port would
- * wake this thread for each. Returns how long to wait then.
+ * With many replies on their way, one is likely to be there already. If none is, a short nap lets
+ * several gather, where waiting on the port would wake this thread for each.
  */
-static int let_replies_gather(const struct umad *umad, int wait_ms)
+static int receive_soon(struct umad *umad, int *length, int wait_ms)
 {
 	const struct timespec nap = ibpm_timespec(GATHER_NS);
 
-	if (!wait_ms || umad->unanswered < MANY_UNANSWERED)
-		return wait_ms;
-	if (umad_poll(umad->port, 0) == 0)
-		return 0;
-	nanosleep(&nap, NULL);
-	return wait_ms;
+	if (wait_ms && umad->unanswered >= MANY_UNANSWERED) {
+		int result = umad_recv(umad->port, umad->buffer, length, 0);
+
+		if (result != -EAGAIN)
+			return result;
+		*length = IBPM_MAD_SIZE; /* a failed call spoils it */
+		nanosleep(&nap, NULL);
+	}
+	return umad_recv(umad->port, umad->buffer, length, wait_ms);
 }
 
 static enum ibpm_transfer receive_mad(struct ibpm_transport *transport, struct ibpm_packet *packet,
@@ -85,8 +88,7 @@ static enum ibpm_transfer receive_mad(struct ibpm_transport *transport, struct i
 {
 	struct umad *umad = (struct umad *)transport;
 	int length = IBPM_MAD_SIZE;
-	int wait_ms = let_replies_gather(umad, whole_ms(wait_ns));
-	int result = umad_recv(umad->port, umad->buffer, &length, wait_ms);
+	int result = receive_soon(umad, &length, whole_ms(wait_ns));
 
 	/* A signal gives -EIO too, which must not pass for a lost device. */
 	if (result < 0)

@@ -267,6 +267,9 @@ int ibpm_store_set_topology(struct ibpm_store *store, const struct ibpm_topology
 		ibpm_store_begin_epoch(&new, new.now->time_ns);
 	new.times->topology_ns = topology->time_ns ? topology->time_ns : ibpm_wall_ns();
 	ibpm_post_changes(store->now, new.now, sink);
+	new.rare_notes = store->rare_notes;
+	new.rare_count = store->rare_count;
+	store->rare_notes = NULL;
 	ibpm_store_release(store);
 	*store = new;
 	return 1;

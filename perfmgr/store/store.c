@@ -89,6 +89,7 @@ void ibpm_store_release(struct ibpm_store *store)
 	ibpm_shared_release(store->last_block);
 	ibpm_raws_release(&store->raws);
 	free(store->notes);
+	free(store->rare_notes);
 	*store = (struct ibpm_store){ 0 };
 }
 

@@ -34,6 +34,8 @@ struct ibpm_store {
 	struct ibpm_raws raws;
 	char *notes; /* the sweeper's own; they start as zeros and follow their port */
 	size_t note_size;
+	char *rare_notes; /* the sweeper's too, for only some ports. They keep their indexes */
+	uint32_t rare_count;
 	uint32_t record_count; /* of ports and port 0s */
 	bool with_port0;       /* whether the next topology gives switches a record for port 0 */
 	/* Ports have been read, or marked stale, since the last sweep ended. Nobody is to see that

@@ -205,13 +205,29 @@ static void tally_counter(struct counter *counter, struct ibpm_port *port,
 		port->stuck_ns = reading->mono_ns;
 }
 
+/* Most counters of most readings. Skipping them only saves time: tally_counter() would change
+ * nothing. */
+static uint64_t find_unchanged(const struct ibpm_port *port, const struct ibpm_raw *raw,
+			       const struct ibpm_reading *reading)
+{
+	uint64_t unchanged = reading->has_wide & ~reading->has_narrow & ~reading->complete &
+			     raw->wide_seen & port->valid & ~port->lower_bound &
+			     ~(raw->wide_trails | raw->wide_short);
+
+	IBPM_FOR_EACH_BIT(id, unchanged)
+		if (raw->counters[id].lead || raw->counters[id].wide != reading->wide[id])
+			unchanged &= ~IBPM_BIT(id);
+	return unchanged;
+}
+
 struct ibpm_outcome ibpm_tally(struct ibpm_port *port, uint64_t *totals, struct ibpm_raw *raw,
 			       const struct ibpm_reading *reading)
 {
 	struct ibpm_outcome outcome = { 0 };
 	uint64_t was_valid = port->valid;
 
-	IBPM_FOR_EACH_BIT(id, reading->has_narrow | reading->has_wide | reading->complete) {
+	IBPM_FOR_EACH_BIT(id, (reading->has_narrow | reading->has_wide | reading->complete) &
+				      ~find_unchanged(port, raw, reading)) {
 		struct counter counter = {
 			.id = id,
 			.bit = IBPM_BIT(id),

@@ -18,11 +18,9 @@ static struct ibpm_target_state *state_of(const struct ibpm_sweeper *sweeper, ui
 
 static void add(struct ibpm_sweeper *sweeper, uint32_t port, const struct ibpm_reading *reading)
 {
-	struct ibpm_notice_context context =
-		ibpm_notice_context_of(sweeper, port, reading->mono_ns);
 	struct ibpm_outcome outcome = ibpm_store_add(sweeper->store, port, reading);
 
-	ibpm_notice_outcome(&context, &outcome);
+	ibpm_report_outcome(sweeper, port, reading->mono_ns, &outcome);
 }
 
 static void ask_next_mode(struct ibpm_sweeper *sweeper);

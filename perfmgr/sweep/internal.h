@@ -55,6 +55,13 @@ struct ibpm_target {
 	} state;
 };
 
+/* Only for a port that has had an event. */
+struct ibpm_trouble_notes {
+	struct ibpm_port_notices notices;
+	bool has_causes[IBPM_DETAILS_COUNT];
+	uint16_t causes[IBPM_DETAILS_COUNT][IBPM_PMA_MAX_CAUSES];
+};
+
 /* The sweeper's notes on a port. The store keeps them beside the port's record. */
 struct ibpm_port_notes {
 	int64_t poll_ns; /* 0: the next sweep is soon enough */
@@ -62,19 +69,17 @@ struct ibpm_port_notes {
 	int64_t fec_read_ns;
 	int64_t clear_ns; /* no Set before this */
 	uint32_t target;
-	uint16_t visit; /* its slot plus 1, or 0 */
+	uint32_t trouble; /* its index in the store's `rare_notes` plus 1, or 0 */
+	uint16_t visit;	  /* its slot plus 1, or 0 */
 	uint8_t wide_failures;
 	uint8_t clear_failures;
 	uint8_t wide_only_visits; /* since its narrow counters were read */
 	bool settled; /* its last visit read all that it asked for, and left no clear due */
 	bool listed_for_polls;
-	bool has_causes[IBPM_DETAILS_COUNT];
-	uint16_t causes[IBPM_DETAILS_COUNT][IBPM_PMA_MAX_CAUSES];
 	uint8_t tick_speed; /* the link's speed when its tick was asked for, plus 1 */
 	uint8_t fec_layout; /* enum ibpm_fec_layout; if unknown, the FEC mode is asked for */
 	uint8_t fec_speed;  /* the link's speed when that was answered */
 	bool fec_queued;
-	struct ibpm_port_notices notices;
 	/* The port's totals at the end of the last sweep that read it. */
 	struct ibpm_sample swept;
 	uint64_t swept_series;
@@ -136,6 +141,7 @@ struct ibpm_sweeper {
 	struct ibpm_sweeper_hooks hooks;
 	struct ibpm_sweep_settings settings;
 	struct ibpm_notices notices;
+	struct ibpm_trouble_notes spare_notes; /* for the ports that get none, for lack of memory */
 	struct ibpm_engine *engine;
 	struct ibpm_channel *channel;
 
@@ -176,12 +182,41 @@ static inline struct ibpm_port_notes *ibpm_notes(const struct ibpm_sweeper *swee
 	return (struct ibpm_port_notes *)(void *)sweeper->store->notes + port;
 }
 
+/* Makes them if need be, which may move those of other ports. */
+static inline struct ibpm_trouble_notes *ibpm_trouble_notes(struct ibpm_sweeper *sweeper,
+							    uint32_t port)
+{
+	struct ibpm_port_notes *notes = ibpm_notes(sweeper, port);
+	struct ibpm_store *store = sweeper->store;
+	const size_t size = sizeof(struct ibpm_trouble_notes);
+
+	if (!notes->trouble && ibpm_grow(&store->rare_notes, store->rare_count, size)) {
+		memset(store->rare_notes + store->rare_count * size, 0, size);
+		notes->trouble = ++store->rare_count;
+	}
+	if (notes->trouble)
+		return (struct ibpm_trouble_notes *)(void *)store->rare_notes + notes->trouble - 1;
+	memset(sweeper->spare_notes.has_causes, 0, sizeof(sweeper->spare_notes.has_causes));
+	return &sweeper->spare_notes;
+}
+
 static inline struct ibpm_notice_context ibpm_notice_context_of(struct ibpm_sweeper *sweeper,
 								uint32_t port, int64_t mono_ns)
 {
-	return (struct ibpm_notice_context){ &sweeper->notices, &ibpm_notes(sweeper, port)->notices,
+	return (struct ibpm_notice_context){ &sweeper->notices,
+					     &ibpm_trouble_notes(sweeper, port)->notices,
 					     sweeper->store->now,
 					     &sweeper->store->records[port].port, mono_ns };
+}
+
+static inline void ibpm_report_outcome(struct ibpm_sweeper *sweeper, uint32_t port, int64_t mono_ns,
+				       const struct ibpm_outcome *outcome)
+{
+	if (outcome->newly_stuck | outcome->cleared | outcome->reset) {
+		struct ibpm_notice_context context = ibpm_notice_context_of(sweeper, port, mono_ns);
+
+		ibpm_notice_outcome(&context, outcome);
+	}
 }
 
 /* Counts an attribute's failures in a row. A question that was not sent says nothing of it. */

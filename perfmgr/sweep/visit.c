@@ -140,7 +140,7 @@ static void report_error(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 	const struct ibpm_details *details = &ibpm_details[visit->details];
 	struct ibpm_notice_context context =
 		ibpm_notice_context_of(sweeper, visit->port, visit->answered_ns);
-	struct ibpm_port_notes *notes = ibpm_notes(sweeper, visit->port);
+	struct ibpm_trouble_notes *notes = ibpm_trouble_notes(sweeper, visit->port);
 	uint64_t rise = visit->rises[visit->details];
 	bool first_ever = sweeper->store->records[visit->port].totals[details->counter] == rise;
 	bool has_baseline = notes->has_causes[visit->details];
@@ -255,8 +255,6 @@ static bool add_reading(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 	const struct ibpm_record *record = &sweeper->store->records[visit->port];
 	const struct ibpm_record before = *record;
 	struct ibpm_port_notes *notes = ibpm_notes(sweeper, visit->port);
-	struct ibpm_notice_context context =
-		ibpm_notice_context_of(sweeper, visit->port, visit->answered_ns);
 	struct ibpm_outcome outcome = store_reading(sweeper, visit);
 
 	for (unsigned i = 0; i < IBPM_DETAILS_COUNT; i++) {
@@ -273,7 +271,7 @@ static bool add_reading(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 	if (outcome.reset & visit->reading.has_wide & TRAFFIC)
 		target_state(sweeper, visit)->abilities_until_ns = 1;
 	note_clear(sweeper, visit, &outcome);
-	ibpm_notice_outcome(&context, &outcome);
+	ibpm_report_outcome(sweeper, visit->port, visit->answered_ns, &outcome);
 	/* The narrow counters may hold what the wide ones have lost. */
 	if (visit->wide_only && outcome.reset && !ask_narrow(sweeper, visit))
 		return false;

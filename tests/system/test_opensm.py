@@ -37,6 +37,12 @@ def test_console_off_stops_the_feed(new_manager):
     assert manager.dump() and not manager.console_counters()
 
 
+def test_an_opensm_without_a_console_is_not_fed(new_manager):
+    manager = new_manager(options={"console": "off"}).start()
+    names = [consumer["name"] for consumer in manager.status()["consumers"]]
+    assert "windows" in names and "OpenSM console" not in names
+
+
 def open_loopback_console(manager):
     """Starts the manager, and returns a connection that takes in as little as it can."""
     with socket.create_server(("127.0.0.1", 0)) as placeholder:

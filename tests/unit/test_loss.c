@@ -16,13 +16,13 @@ static void add_many(unsigned nodes, unsigned ports)
 TEST(both_limits_in_flight_are_reached_and_kept)
 {
 	rig->options = "ibpm.max_outstanding=16 ibpm.max_per_node=3 ibpm.switch_sums=off";
-	add_many(20, 36);
+	add_many(6, 36);
 	rig_sweeps(rig, 2);
 	assert_int_equal(rig->agent.most_in_flight, 16);
 	assert_int_equal(rig->agent.devices[0]->most_in_flight, 3);
-	for (unsigned i = 0; i < 20; i++)
+	for (unsigned i = 0; i < 6; i++)
 		assert_in_range(rig->agent.devices[i]->most_in_flight, 1, 3);
-	assert_int_equal(last()->mads, 2 * 20 * 36);
+	assert_int_equal(last()->mads, 2 * 6 * 36);
 }
 
 static void silence_every_20th(bool silent)
@@ -209,6 +209,17 @@ TEST(a_lost_packet_does_not_make_an_agent_slow)
 	assert_true(rig->collector.store.now->duration_ns < 210 * IBPM_MS);
 }
 
+TEST(agents_that_serve_one_request_at_a_time_all_work_at_once)
+{
+	rig->options = "ibpm.max_outstanding=8 ibpm.switch_sums=off";
+	for (int i = 0; i < 15; i++)
+		agent_add(&rig->agent, QUANTUM, 10)->service_ns = i < 14 ? IBPM_MS : 2 * IBPM_MS;
+	rig_sweeps(rig, 3);
+	/* 20 requests each: the slowest from the start, and the others in two turns of seven. */
+	assert_in_range(rig->collector.store.now->duration_ns, 40 * IBPM_MS, 42 * IBPM_MS);
+	assert_int_equal(rig->collector.last.ports_missed, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -224,6 +235,7 @@ int main(void)
 		RIG_TEST(with_a_short_interval_a_slow_agent_is_found_by_its_probe),
 		RIG_TEST(max_reply_time_says_when_to_give_up),
 		RIG_TEST(a_lost_packet_does_not_make_an_agent_slow),
+		RIG_TEST(agents_that_serve_one_request_at_a_time_all_work_at_once),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -211,6 +211,32 @@ TEST(nodes_that_answer_again_are_summed_up_as_that)
 	assert_int_equal(rig->last_events[IBPM_EVENT_NODE_ANSWERS].severity, IBPM_INFO);
 }
 
+TEST(a_snapshot_that_consumers_hold_never_changes_and_two_blocks_take_turns)
+{
+	struct device *host = agent_add(&rig->agent, NARROW_ONLY, 1);
+	const struct ibpm_store *store = &rig->collector.store;
+	struct ibpm_shared *held = NULL, *before = NULL;
+
+	/* So fast that it is polled between sweeps. */
+	host->ports->loaded = IBPM_BIT(IBPM_XMIT_BYTES);
+	host->ports->per_us = 10000;
+	host->ports->loaded_until_us = rig->agent.now_ns / 1000;
+	for (int round = 0; round < 6; round++) {
+		uint64_t hash = held ? ibpm_hash(0, held->data, held->size) : 0;
+
+		if (round == 4)
+			ibpm_collector_break_epoch(&rig->collector, "a test");
+		rig_sweeps(rig, 1);
+		assert_true(!held || ibpm_hash(0, held->data, held->size) == hash);
+		assert_true(!before || store->block == before);
+		ibpm_shared_release(held);
+		before = held;
+		held = ibpm_shared_hold(store->block);
+	}
+	assert_true(rig->agent.sets > 6);
+	ibpm_shared_release(held);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -221,6 +247,7 @@ int main(void)
 		RIG_TEST(a_port_whose_turn_did_not_come_says_so),
 		RIG_TEST(a_sweep_is_fresh_for_three_intervals_its_own_time_and_two_seconds),
 		RIG_TEST(nodes_that_answer_again_are_summed_up_as_that),
+		RIG_TEST(a_snapshot_that_consumers_hold_never_changes_and_two_blocks_take_turns),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -164,6 +164,31 @@ TEST(a_kill_as_the_clean_mark_goes_keeps_the_epoch)
 	}
 }
 
+TEST(readings_too_large_to_pack_outlast_a_new_topology_and_a_kill)
+{
+	struct device *worn = agent_add(&rig->agent, QUANTUM, 20);
+	const uint64_t counters =
+		ibpm_counters_of_kind(IBPM_KIND_TRAFFIC) | ibpm_counters_of_kind(IBPM_KIND_ERROR);
+	const uint64_t rise = (UINT64_C(1) << 33) + 1;
+
+	for (uint64_t round = 1; round <= 4; round++) {
+		for (unsigned number = 2; number <= 20; number += 2)
+			IBPM_FOR_EACH_BIT(id, counters)
+				device_count(worn, device_port(worn, number), id, rise + number);
+		rig_sweeps(rig, 2);
+		assert_int_equal(rig->collector.store.raws.whole_count, 10);
+		for (unsigned number = 1; number <= 20; number++)
+			assert_int_equal(rig_record(rig, worn, number)->totals[IBPM_XMIT_DISCARDS],
+					 number % 2 ? 0 : round * (rise + number));
+		if (round % 2) {
+			agent_add(&rig->agent, CONNECTX, 1);
+			rig_update_topology(rig);
+		} else {
+			rig_stop(rig, false);
+		}
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -174,6 +199,7 @@ int main(void)
 		RIG_TEST(a_damaged_file_is_kept_aside_and_reported),
 		RIG_TEST(no_rate_or_rise_spans_two_epochs),
 		RIG_TEST(steps_of_the_wall_clock_change_no_rate),
+		RIG_TEST(readings_too_large_to_pack_outlast_a_new_topology_and_a_kill),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -226,6 +226,57 @@ TEST(a_switch_that_does_not_offer_a_sum_is_not_asked)
 	assert_int_equal(rig->agent.sums, 0);
 }
 
+/* Its sums of LinkDowned and relay errors are full, and port 1's relay errors are stuck. */
+static void add_aged_switch(enum model model)
+{
+	device = agent_add(&rig->agent, model, PORTS);
+	for (unsigned number = 1; number <= PORTS; number++)
+		count_at(number, IBPM_LINK_DOWNED, 20);
+	count_at(1, IBPM_RCV_SWITCH_RELAY_ERRORS, 70000);
+	rig_sweeps(rig, 2);
+}
+
+TEST(a_full_sum_costs_nothing_if_its_wide_twin_is_proven)
+{
+	add_aged_switch(QUANTUM);
+	for (uint64_t round = 1; round <= 2 * IBPM_ROTATION_SWEEPS; round++) {
+		count_at(7, IBPM_LINK_DOWNED, 5);
+		count_at(1, IBPM_RCV_SWITCH_RELAY_ERRORS, 3);
+		assert_sweep_is_brief();
+		assert_int_equal(total_at(7, IBPM_LINK_DOWNED), 20 + 5 * round);
+		assert_int_equal(total_at(1, IBPM_RCV_SWITCH_RELAY_ERRORS), 70000 + 3 * round);
+	}
+	assert_int_equal(rig->agent.sets, 0);
+	assert_int_equal(rig_record(rig, device, 7)->port.lower_bound, 0);
+
+	count_at(far_from_its_turn(), SYMBOLS, 1);
+	assert_sweep_is_full();
+}
+
+TEST(a_full_sum_means_a_full_reading_if_its_wide_twin_stays_at_zero)
+{
+	unsigned number;
+
+	add_aged_switch(FLAT_SWITCH);
+	rig_sweeps(rig, 2);
+	number = far_from_its_turn();
+	count_at(number, IBPM_LINK_DOWNED, 1);
+	assert_sweep_is_full();
+	assert_int_equal(total_at(number, IBPM_LINK_DOWNED), 21);
+}
+
+TEST(one_port_whose_twin_stops_takes_the_proof_away)
+{
+	unsigned number;
+
+	add_aged_switch(QUANTUM);
+	number = far_from_its_turn();
+	device_port(device, number)->counters[IBPM_LINK_DOWNED].narrow += 4;
+	rig_sweeps(rig, IBPM_ROTATION_SWEEPS);
+	assert_int_equal(total_at(number, IBPM_LINK_DOWNED), 24);
+	assert_sweep_is_full();
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -243,6 +294,9 @@ int main(void)
 		RIG_TEST(a_new_epoch_and_a_window_read_everything),
 		RIG_TEST(it_can_be_switched_off),
 		RIG_TEST(a_switch_that_does_not_offer_a_sum_is_not_asked),
+		RIG_TEST(a_full_sum_costs_nothing_if_its_wide_twin_is_proven),
+		RIG_TEST(a_full_sum_means_a_full_reading_if_its_wide_twin_stays_at_zero),
+		RIG_TEST(one_port_whose_twin_stops_takes_the_proof_away),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

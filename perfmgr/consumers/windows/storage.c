@@ -25,6 +25,11 @@ struct ibpm_stored_window *ibpm_window_storage_find(struct ibpm_window_storage *
 	return NULL;
 }
 
+bool ibpm_window_storage_reserve(struct ibpm_window_storage *storage)
+{
+	return ibpm_grow(&storage->windows, storage->count, sizeof(*storage->windows));
+}
+
 static void note(struct ibpm_window_storage *storage, const struct ibpm_window_file *file,
 		 bool from_file)
 {
@@ -32,7 +37,8 @@ static void note(struct ibpm_window_storage *storage, const struct ibpm_window_f
 	struct ibpm_stored_window *stored =
 		from_file ? NULL : ibpm_window_storage_find(storage, file->name);
 
-	if (!stored && storage->count == IBPM_COUNT(storage->windows))
+	/* One more, for the earlier run that is added before the oldest goes. */
+	if (!stored && storage->count > IBPM_MAX_WINDOWS + IBPM_MAX_EARLIER_RUNS)
 		return;
 	if (!stored)
 		stored = &storage->windows[storage->count++];
@@ -47,11 +53,12 @@ static void note_file(void *context, const char *path, const struct ibpm_window_
 	struct ibpm_window_storage *storage = context;
 	struct ibpm_error error;
 
-	if (file) {
+	if (file && ibpm_window_storage_reserve(storage)) {
 		note(storage, file, true);
 		return;
 	}
-	ibpm_fail(&error, "%s is damaged or from a later version, and is passed over", path);
+	ibpm_fail(&error, "%s is %s, and is passed over", path,
+		  file ? "too much for the memory" : "damaged or from a later version");
 	storage->services->log(storage->services, IBPM_ERROR, error.text);
 }
 

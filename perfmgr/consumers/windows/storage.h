@@ -21,13 +21,15 @@ struct ibpm_window_storage {
 	const struct ibpm_host *services;
 	char folder[PATH_MAX / 2];
 	size_t count;
-	/* One more, for the earlier run that is added before the oldest goes. */
-	struct ibpm_stored_window windows[IBPM_MAX_WINDOWS + IBPM_MAX_EARLIER_RUNS + 1];
+	struct ibpm_stored_window *windows; /* with room for one more, once reserved */
 };
 
 /* A file that cannot be used is logged and left where it is. */
 void ibpm_window_storage_open(struct ibpm_window_storage *storage,
 			      const struct ibpm_host *services);
+
+/* Call it before storing a window. It may move the others. */
+bool ibpm_window_storage_reserve(struct ibpm_window_storage *storage);
 
 /* The newest run of that name. */
 struct ibpm_stored_window *ibpm_window_storage_find(struct ibpm_window_storage *storage,

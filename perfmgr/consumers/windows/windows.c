@@ -349,6 +349,8 @@ static int run_command(struct windows *windows, const char *verb, struct command
 		return ibpm_fail(&command->error, IBPM_NO_SUCH_MARK_COMMAND);
 	if (!ibpm_window_name_is_good(command->name))
 		return ibpm_fail(&command->error, IBPM_WINDOW_NAME_RULE);
+	if (!ibpm_window_storage_reserve(&windows->storage))
+		return ibpm_fail(&command->error, "out of memory");
 	command->known = ibpm_window_storage_find(&windows->storage, command->name);
 	if (!command->known && action != start)
 		return ibpm_fail(&command->error, "there is no window %s; see `ibpm mark list`",
@@ -517,6 +519,7 @@ static int windows_open(const struct ibpm_host *services, void **context)
 static void windows_close(void *context)
 {
 	ibpm_uploads_expire(&((struct windows *)context)->uploads, IBPM_NEVER);
+	free(((struct windows *)context)->storage.windows);
 	free(context);
 }
 

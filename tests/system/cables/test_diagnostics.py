@@ -219,7 +219,9 @@ def test_short_busy_and_garbage_replies_give_no_value(site):
         *["bad_answer"] * 3, "unsupported", "unsupported", "no_answer"]
     site.end("n13", serial_number="GOOD", drop_reason="unplugged")
 
-    reply(13, [b"\xff" * 212] * 3)
+    # The module last: a visit that got garbage only for it would be a reading without one.
+    for write in (script.set_drop, script.set_phy, script.set_module):
+        write(host(13), 1, b"\xff" * 212)
     assert site.end("n13", diagnostics="bad_answer")["serial_number"] == "GOOD"
     reply(13, good)
     site.end("n13", diagnostics="read")
