@@ -36,6 +36,13 @@ struct ibpm_target {
 	struct ibpm_target_state {
 		struct ibpm_address via; /* after a redirect; its LID is 0 without one */
 		struct ibpm_abilities abilities;
+		/* See sums.c. Sums and offsets are kept as hashes. */
+		struct ibpm_sum_offset {
+			uint64_t offset, sum; /* as they were when the offset was learnt */
+			uint64_t doubted; /* both, of the last sum, if that led to full readings */
+			int64_t doubted_ns;
+		} sum_offset;
+		uint64_t full_sums;	    /* the counters whose last sum may have been full */
 		int64_t abilities_until_ns; /* when to ask again; 0: not known, 1: ask now */
 		int64_t answered_ns;
 		int64_t probe_ns;

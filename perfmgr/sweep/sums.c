@@ -14,6 +14,9 @@
  * times give a LinkDowned sum of 255. Such a sum is ignored if the counter's wide twin is proven on
  * that switch, since the wide-only visit then brings its rise.
  *
+ * The sum also has the counts of port 0, and of ports that have had no link while ibpm ran. That
+ * offset is learnt once a full reading of every port has changed neither it nor the sum.
+ *
  * The sum is also 7 if the first port was cleared and the second had 5 errors, and a sum can stick
  * at any value. So each port is still read in full once in IBPM_ROTATION_SWEEPS sweeps.
  */
@@ -70,45 +73,115 @@ static void add_port(struct expectation *expected, const struct ibpm_raw *raw)
 	}
 }
 
+/* A narrow counter that lags behind its twin is read until it has caught up, unless it is stuck. */
+static bool has_lagging_error(const struct ibpm_raw *raw)
+{
+	IBPM_FOR_EACH_BIT(id, raw->wide_seen & ERRORS)
+		if (((raw->narrow_short & IBPM_BIT(id)) || raw->counters[id].lead < 0) &&
+		    raw->counters[id].narrow != ibpm_narrow_top(id))
+			return true;
+	return false;
+}
+
+static bool all_were_read_since(const struct ibpm_sweeper *sweeper,
+				const struct ibpm_target *target, int64_t mono_ns)
+{
+	for (uint32_t i = target->first_port; i < target->first_port + target->port_count; i++)
+		if (sweeper->store->records[i].port.mono_ns <= mono_ns)
+			return false;
+	return true;
+}
+
+/* For a sum above that of the ports. The two arguments are hashes of all watched counters. */
+static bool offset_is_known(const struct ibpm_sweeper *sweeper, struct ibpm_target *target,
+			    uint64_t sum, uint64_t offset)
+{
+	struct ibpm_sum_offset *known = &target->state.sum_offset;
+
+	if (offset == known->offset)
+		return true;
+	if (!known->doubted_ns || (sum ^ offset) != known->doubted ||
+	    !all_were_read_since(sweeper, target, known->doubted_ns))
+		return false;
+	/* The ports have counted, and the sum has not. */
+	if (sum == known->sum) {
+		target->state.short_sums = IBPM_MAX_FAILURES;
+		return false;
+	}
+	known->sum = sum;
+	known->offset = offset;
+	return false; /* one more full reading shows a rise that an outside clear has hidden */
+}
+
+/* A switch's sum beside what was expected. */
+struct comparison {
+	uint64_t full; /* counters whose sum may be */
+	bool falls_short, has_filled, has_offset;
+	uint64_t sums_hash, offsets_hash; /* of the other counters */
+};
+
+static struct comparison compare(const struct ibpm_target *target, const struct ibpm_reading *sum,
+				 const struct expectation *expected, uint64_t watched)
+{
+	uint32_t sums[IBPM_COUNTER_COUNT] = { 0 }, offsets[IBPM_COUNTER_COUNT] = { 0 };
+	struct comparison found = { 0 };
+
+	IBPM_FOR_EACH_BIT(id, watched) {
+		if (sum->narrow[id] < IBPM_MIN(expected->sums[id], ibpm_narrow_top(id))) {
+			found.falls_short = true;
+		} else if (ibpm_sum_may_be_stuck(sum->narrow[id])) {
+			found.full |= IBPM_BIT(id);
+			found.has_filled |= sum->narrow[id] > expected->sums[id] &&
+					    !(target->state.full_sums & IBPM_BIT(id));
+		} else {
+			sums[id] = sum->narrow[id];
+			offsets[id] = (uint32_t)(sum->narrow[id] - expected->sums[id]);
+			found.has_offset |= offsets[id] != 0;
+		}
+	}
+	found.sums_hash = ibpm_hash(target->port_count, sums, sizeof(sums));
+	found.offsets_hash = ibpm_hash(~(uint64_t)target->port_count, offsets, sizeof(offsets));
+	return found;
+}
+
 bool ibpm_sum_shows_no_change(const struct ibpm_sweeper *sweeper, struct ibpm_target *target,
 			      const uint8_t *data)
 {
 	struct expectation expected = { .narrow_seen = UINT64_MAX, .wide_works = UINT64_MAX };
-	uint64_t lagging[UINT8_MAX + 1], proven, watched, ignored = 0;
-	bool unchanged, falls_short = false;
+	struct ibpm_target_state *state = &target->state;
+	struct comparison found;
 	struct ibpm_reading sum;
+	uint64_t proven, watched;
+	bool unchanged;
 
 	for (unsigned i = 0; i < target->port_count; i++) {
 		struct ibpm_raw raw;
 
 		ibpm_raws_get(&sweeper->store->raws, target->first_port + i, &raw);
 		add_port(&expected, &raw);
-		lagging[i] = raw.narrow_short & raw.wide_seen & ERRORS;
+		if (has_lagging_error(&raw))
+			ibpm_notes(sweeper, target->first_port + i)->settled = false;
 	}
 	proven = expected.wide_works & expected.wide_counted;
 	/* A busy switch fills the sum of xmit_wait at once. */
-	watched = target->state.abilities.narrow & (ERRORS | (WAIT & ~proven));
+	watched = state->abilities.narrow & (ERRORS | (WAIT & ~proven));
 	if (watched & ~expected.narrow_seen)
 		return false;
 	ibpm_pma_read_narrow(data, watched | IBPM_BIT(IBPM_RCV_PACKETS), &sum);
-	/* The request itself was a received packet, so a sum with no packets is not a real sum. */
-	unchanged = sum.narrow[IBPM_RCV_PACKETS] > 0;
-	IBPM_FOR_EACH_BIT(id, watched) {
-		bool is_short = sum.narrow[id] < IBPM_MIN(expected.sums[id], ibpm_narrow_top(id));
-
-		if (ibpm_sum_may_be_stuck(sum.narrow[id]) && !is_short)
-			ignored |= IBPM_BIT(id);
-		else
-			unchanged &= sum.narrow[id] == expected.sums[id];
-		falls_short |= is_short;
-	}
+	found = compare(target, &sum, &expected, watched);
 	/* One low sum means an outside clear. Several in a row mean that the sum is unreliable. */
-	target->state.short_sums = falls_short ? target->state.short_sums + 1 : 0;
-	/* A narrow counter that has missed counts must be read until it has caught up. */
-	for (unsigned i = 0; i < target->port_count; i++)
-		if (lagging[i] & ~ignored)
-			ibpm_notes(sweeper, target->first_port + i)->settled = false;
-	return unchanged && !(ignored & ~proven);
+	state->short_sums = found.falls_short ? state->short_sums + 1 : 0;
+	state->full_sums = found.full;
+	/* The request itself was a received packet, so a sum with no packets is not a real sum. */
+	unchanged = sum.narrow[IBPM_RCV_PACKETS] > 0 && !found.falls_short && !found.has_filled &&
+		    !(found.full & ~proven) &&
+		    (!found.has_offset ||
+		     offset_is_known(sweeper, target, found.sums_hash, found.offsets_hash));
+	if (unchanged && !found.has_offset)
+		state->sum_offset = (struct ibpm_sum_offset){ 0 };
+	state->sum_offset.doubted = found.sums_hash ^ found.offsets_hash;
+	state->sum_offset.doubted_ns = unchanged ? 0 : sweeper->channel->last_ns;
+	return unchanged;
 }
 
 bool ibpm_port_needs_only_wide(const struct ibpm_sweeper *sweeper, uint32_t port)

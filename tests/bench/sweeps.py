@@ -35,8 +35,8 @@ class Contest:
 
     def __init__(self, run: Run, ibpm: Timed, peer: Timed) -> None:
         self.ibpm, self.peer, self.ports = ibpm, peer, ibpm.ports
-        # In a small fabric, the megabyte or so that any fabric takes would be most of it.
-        self.most_memory = 1500 if self.ports > 10000 else None
+        # In a small fabric, fixed costs would be most of the time and memory.
+        self.has_targets = self.ports > 10000
         self.rounds = 3 if run.quick else 15
         self.samples: dict[str, list[float]] = defaultdict(list)
         self.memory_alone = peer.memory()
@@ -50,7 +50,7 @@ class Contest:
 
     def added_memory(self, manager: Timed) -> float:
         """Without the routes, which take as much as their file."""
-        routes = sum(file.stat().st_size for file in manager.run_dir.glob("routes"))
+        routes = (manager.run_dir / "routes.table").stat().st_size if manager is self.ibpm else 0
         return (manager.memory() - self.memory_alone - routes) / self.ports
 
     def reload(self, keys: Mapping[str, object]) -> None:
@@ -115,7 +115,7 @@ class Contest:
         for phase in PHASES:
             yield self._ms(f"  {phase}", phase)
         yield Figure("heap added to OpenSM a port, routes aside", max(samples["memory"]), "bytes",
-                     self.most_memory)
+                     1500)
         yield Figure("  PerfMgr", self.added_memory(self.peer), "bytes")
 
     def clean(self) -> Iterator[Figure]:
@@ -136,7 +136,9 @@ class Contest:
         for errors in range(1, self.rounds + 1):
             self.ibpm.record.storm_errors = self.peer.record.storm_errors = errors
             self.play_round("storm ")
-        switches = sum(node.kind == "switch" for node in self.ibpm.topology.nodes.values())
+        topology = self.ibpm.topology
+        switches = sum(port.number == 1 and topology.nodes[port.guid].kind == "switch"
+                       for port in topology.links)
         if errors_seen() - before != self.rounds * switches:
             raise HarnessError("ibpm missed an error")
         yield from self._beside_perfmgr("storm ", "errors on every switch")
@@ -197,7 +199,8 @@ def _play(run: Run, fabric: Path) -> Iterator[Figure]:
     with _contest(run, fabric) as contest:
         for _ in range(contest.rounds):
             contest.play_round()
-        yield from contest.figures()
+        for figure in contest.figures():
+            yield figure if contest.has_targets else Figure(figure.what, figure.value, figure.unit)
 
 
 def small(run: Run) -> Iterator[Figure]:

@@ -242,7 +242,8 @@ TEST(a_full_sum_costs_nothing_if_its_wide_twin_is_proven)
 	for (uint64_t round = 1; round <= 2 * IBPM_ROTATION_SWEEPS; round++) {
 		count_at(7, IBPM_LINK_DOWNED, 5);
 		count_at(1, IBPM_RCV_SWITCH_RELAY_ERRORS, 3);
-		assert_sweep_is_brief();
+		/* One more confirms the last rise of port 7. */
+		assert_in_range(sweep(), FEWEST_MADS, FEWEST_MADS + 2);
 		assert_int_equal(total_at(7, IBPM_LINK_DOWNED), 20 + 5 * round);
 		assert_int_equal(total_at(1, IBPM_RCV_SWITCH_RELAY_ERRORS), 70000 + 3 * round);
 	}
@@ -265,6 +266,20 @@ TEST(a_full_sum_means_a_full_reading_if_its_wide_twin_stays_at_zero)
 	assert_int_equal(total_at(number, IBPM_LINK_DOWNED), 21);
 }
 
+TEST(a_sum_that_has_just_filled_is_a_change_even_with_a_proven_twin)
+{
+	unsigned number;
+
+	add_switch(QUANTUM);
+	count_at(1, IBPM_LINK_DOWNED, 200);
+	rig_sweeps(rig, 2);
+	number = far_from_its_turn();
+	count_at(number, IBPM_LINK_DOWNED, 100);
+	device_clear(device, device_port(device, number), IBPM_BIT(IBPM_LINK_DOWNED), WIDE);
+	assert_sweep_is_full();
+	assert_int_equal(total_at(number, IBPM_LINK_DOWNED), 100);
+}
+
 TEST(one_port_whose_twin_stops_takes_the_proof_away)
 {
 	unsigned number;
@@ -275,6 +290,47 @@ TEST(one_port_whose_twin_stops_takes_the_proof_away)
 	rig_sweeps(rig, IBPM_ROTATION_SWEEPS);
 	assert_int_equal(total_at(number, IBPM_LINK_DOWNED), 24);
 	assert_sweep_is_full();
+}
+
+/* The last port has no link, so only the sum shows its counts. */
+static void add_switch_with_unseen_counts(void)
+{
+	device = agent_add(&rig->agent, SWITCH_IB, PORTS + 1);
+	count_at(PORTS + 1, SYMBOLS, 1000);
+	device->port_count--;
+	rig_start(rig);
+	device->port_count++;
+	rig_sweeps(rig, 3);
+}
+
+TEST(counts_of_a_port_without_a_link_are_allowed_for)
+{
+	add_switch_with_unseen_counts();
+	for (unsigned round = 1; round <= 3; round++) {
+		unsigned number = far_from_its_turn();
+		uint64_t before = total_at(number, SYMBOLS);
+
+		assert_sweep_is_brief();
+		count_at(number, SYMBOLS, 2);
+		assert_sweep_is_full();
+		assert_int_equal(total_at(number, SYMBOLS), before + 2);
+		assert_sweep_is_brief();
+		count_at(PORTS + 1, SYMBOLS, 2);
+		assert_sweep_is_full();
+		assert_sweep_is_full();
+	}
+}
+
+TEST(a_sum_that_such_counts_have_filled_is_soon_never_trusted_again)
+{
+	add_switch_with_unseen_counts();
+	device->sum_top = 1000;
+	count_at(5, SYMBOLS, 1);
+	rig_sweeps(rig, IBPM_ROTATION_SWEEPS + 3);
+	assert_int_equal(total_at(5, SYMBOLS), 1);
+	count_at(6, SYMBOLS, 1);
+	assert_sweep_is_full();
+	assert_int_equal(total_at(6, SYMBOLS), 1);
 }
 
 int main(void)
@@ -296,7 +352,10 @@ int main(void)
 		RIG_TEST(a_switch_that_does_not_offer_a_sum_is_not_asked),
 		RIG_TEST(a_full_sum_costs_nothing_if_its_wide_twin_is_proven),
 		RIG_TEST(a_full_sum_means_a_full_reading_if_its_wide_twin_stays_at_zero),
+		RIG_TEST(a_sum_that_has_just_filled_is_a_change_even_with_a_proven_twin),
 		RIG_TEST(one_port_whose_twin_stops_takes_the_proof_away),
+		RIG_TEST(counts_of_a_port_without_a_link_are_allowed_for),
+		RIG_TEST(a_sum_that_such_counts_have_filled_is_soon_never_trusted_again),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
