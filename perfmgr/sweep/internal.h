@@ -41,6 +41,7 @@ struct ibpm_target {
 			uint64_t offset, sum; /* as they were when the offset was learnt */
 			uint64_t doubted; /* both, of the last sum, if that led to full readings */
 			int64_t doubted_ns;
+			unsigned repeats; /* of those */
 		} sum_offset;
 		uint64_t full_sums;	    /* the counters whose last sum may have been full */
 		int64_t abilities_until_ns; /* when to ask again; 0: not known, 1: ask now */

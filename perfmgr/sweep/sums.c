@@ -15,7 +15,7 @@
  * that switch, since the wide-only visit then brings its rise.
  *
  * The sum also has the counts of port 0, and of ports that have had no link while ibpm ran. That
- * offset is learnt once a full reading of every port has changed neither it nor the sum.
+ * offset is learnt once two full readings of every port have changed neither it nor the sum.
  *
  * The sum is also 7 if the first port was cleared and the second had 5 errors, and a sum can stick
  * at any value. So each port is still read in full once in IBPM_ROTATION_SWEEPS sweeps.
@@ -100,8 +100,12 @@ static bool offset_is_known(const struct ibpm_sweeper *sweeper, struct ibpm_targ
 
 	if (offset == known->offset)
 		return true;
-	if (!known->doubted_ns || (sum ^ offset) != known->doubted ||
-	    !all_were_read_since(sweeper, target, known->doubted_ns))
+	known->repeats = known->doubted_ns && (sum ^ offset) == known->doubted &&
+					 all_were_read_since(sweeper, target, known->doubted_ns)
+				 ? known->repeats + 1
+				 : 0;
+	/* Once may be chance: a counter was cleared, and another rose by as much. */
+	if (known->repeats < 2)
 		return false;
 	/* The ports have counted, and the sum has not. */
 	if (sum == known->sum) {
@@ -110,7 +114,7 @@ static bool offset_is_known(const struct ibpm_sweeper *sweeper, struct ibpm_targ
 	}
 	known->sum = sum;
 	known->offset = offset;
-	return false; /* one more full reading shows a rise that an outside clear has hidden */
+	return true;
 }
 
 /* A switch's sum beside what was expected. */

@@ -123,8 +123,9 @@ static struct ibpm_snapshot *stored_snapshot(const struct ibpm_cli *cli)
 		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
 	else if (!snapshot->time_ns)
 		ibpm_die(IBPM_EXIT_FAILED, "%s has no sweep", ibpm_flag(cli, "db"));
-	ibpm_warn("these are the totals of the database's last sweep, at %s",
-		  ibpm_format_time(snapshot->time_ns).text);
+	else
+		ibpm_warn("these are the totals of the database's last sweep, at %s",
+			  ibpm_format_time(snapshot->time_ns).text);
 	return snapshot;
 }
 

@@ -119,7 +119,7 @@ class Timed(SubnetManager):
         self.wait_for(lambda: time.monotonic() > self._next_sweep)
         self.record.mads = self.record.events = 0
         self.ibpm("resume")
-        self.wait_for(lambda: self.record.events >= self._least_events(), "a sweep")
+        self.wait_for(lambda: bool(self.record.events >= self._least_events()), "a sweep")
         self.pause()
         if self.status()["sweeps"] != sweeps + 1:
             raise HarnessError("not just one sweep was made")

@@ -23,7 +23,7 @@ static DIR *claim(const char *path)
 		ibpm_die(IBPM_EXIT_FAILED, "cannot use %s: %s", path, error.text);
 	else if (flock(dirfd(folder), LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
 		ibpm_die(IBPM_EXIT_FAILED, "another backup is writing to %s", path);
-	/* cppcheck-suppress readdirCalled */
+	/* cppcheck-suppress [readdirCalled,nullPointerRedundantCheck] */
 	while ((entry = readdir(folder)))
 		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
 		    strcmp(entry->d_name, IBPM_UNFINISHED) != 0 &&
