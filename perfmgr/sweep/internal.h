@@ -293,6 +293,8 @@ bool ibpm_sum_is_worth_asking(const struct ibpm_sweeper *sweeper, const struct i
  */
 bool ibpm_sum_shows_no_change(const struct ibpm_sweeper *sweeper, struct ibpm_target *target,
 			      const uint8_t *data);
+/* For each reading of a port. */
+void ibpm_sum_note_outcome(struct ibpm_target_state *state, const struct ibpm_outcome *outcome);
 /* Once the sum shows no change: true if this port's visit may skip the narrow counters. */
 bool ibpm_port_needs_only_wide(const struct ibpm_sweeper *sweeper, uint32_t port);
 

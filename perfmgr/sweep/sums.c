@@ -188,6 +188,15 @@ bool ibpm_sum_shows_no_change(const struct ibpm_sweeper *sweeper, struct ibpm_ta
 	return unchanged;
 }
 
+/* A counter that is cleared in each sweep, and fills as far again, must not pass for an offset. */
+void ibpm_sum_note_outcome(struct ibpm_target_state *state, const struct ibpm_outcome *outcome)
+{
+	uint64_t watched = (ERRORS & ~state->full_sums) | (WAIT & outcome->narrow_only);
+
+	if ((outcome->rose | outcome->reset | outcome->cleared) & watched)
+		state->sum_offset.doubted_ns = 0;
+}
+
 bool ibpm_port_needs_only_wide(const struct ibpm_sweeper *sweeper, uint32_t port)
 {
 	const struct ibpm_store *store = sweeper->store;

@@ -271,6 +271,7 @@ static bool add_reading(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit)
 	if (outcome.reset & visit->reading.has_wide & TRAFFIC)
 		target_state(sweeper, visit)->abilities_until_ns = 1;
 	note_clear(sweeper, visit, &outcome);
+	ibpm_sum_note_outcome(target_state(sweeper, visit), &outcome);
 	ibpm_report_outcome(sweeper, visit->port, visit->answered_ns, &outcome);
 	/* The narrow counters may hold what the wide ones have lost. */
 	if (visit->wide_only && outcome.reset && !ask_narrow(sweeper, visit))

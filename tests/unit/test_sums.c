@@ -321,6 +321,22 @@ TEST(counts_of_a_port_without_a_link_are_allowed_for)
 	}
 }
 
+TEST(the_same_rise_after_each_clear_is_not_taken_for_such_counts)
+{
+	static const unsigned ids[] = { SYMBOLS, IBPM_XMIT_WAIT };
+
+	add_switch(SWITCH_IB);
+	for (size_t i = 0; i < IBPM_COUNT(ids); i++) {
+		uint64_t rise = device_top(ids[i]) / 8 * 7;
+
+		for (uint64_t round = 1; round <= 6; round++) {
+			count_at(9, ids[i], rise);
+			sweep();
+			assert_int_equal(total_at(9, ids[i]), round * rise);
+		}
+	}
+}
+
 TEST(a_sum_that_such_counts_have_filled_is_soon_never_trusted_again)
 {
 	add_switch_with_unseen_counts();
@@ -355,6 +371,7 @@ int main(void)
 		RIG_TEST(a_sum_that_has_just_filled_is_a_change_even_with_a_proven_twin),
 		RIG_TEST(one_port_whose_twin_stops_takes_the_proof_away),
 		RIG_TEST(counts_of_a_port_without_a_link_are_allowed_for),
+		RIG_TEST(the_same_rise_after_each_clear_is_not_taken_for_such_counts),
 		RIG_TEST(a_sum_that_such_counts_have_filled_is_soon_never_trusted_again),
 	};
 

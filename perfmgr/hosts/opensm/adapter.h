@@ -17,11 +17,11 @@ struct ibpm_opensm {
 	struct ibpm_manager *manager;
 	struct ibpm_builtin builtin;
 	struct ibpm_console console;
-	bool has_console; /* OpenSM opens one only at its start */
 	struct ibpm_relay relays[IBPM_MAX_RELAYS];
 	size_t relay_count;
 	struct ibpm_opensm_routes routes;
 	int64_t discovered_ns; /* the SM's thread only: when its last discovery ended */
+	bool has_console;      /* OpenSM opens one only at its start */
 	bool started;	       /* the SM's thread only */
 
 	/* Rises when OpenSM begins a heavy sweep, which may move LIDs. */

@@ -131,7 +131,9 @@ def test_focus_and_scrolling_stay_where_the_user_left_them(hosts, serve):
     feed("add 4 rcv_errors 50", "sweep")
     browser.refresh()
     assert browser.card("New errors,")[0][2] == "50"
-    assert focused(browser).find_element("xpath", "../..").text.endswith("rcv_errors 5")
+    # In one step, since a late refresh may replace the row.
+    assert run("return document.activeElement.closest('tr').innerText").split()[-2:] == [
+        "rcv_errors", "5"]
 
     browser.resize(1000, 500)
     browser.open(f"{address}#/events")
