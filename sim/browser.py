@@ -68,8 +68,11 @@ class Browser:
         self.driver.execute_script("document.querySelector('main').append('old page')")
 
         def is_new() -> bool:
-            self.tick()
-            return not self.texts("main")[0].endswith("old page")
+            """In one step, or a tick just after the drawing would start a second refresh."""
+            return bool(self.driver.execute_script("""
+                const isOld = document.querySelector('main').textContent.endsWith('old page');
+                if (isOld) document.dispatchEvent(new Event('visibilitychange'));
+                return !isOld"""))
 
         wait_for(is_new, "a refresh")
 
