@@ -39,12 +39,13 @@ def sweeps(database):
 def test_a_backup_finishes_while_sweeps_go_on_past_the_wals_cap(installation, new_manager, folder):
     manager = new_manager(keys={"sqlite.max_size": "4M"}).start()
     before = sweeps(manager.database)
+    skipped = manager.status()["sweeps"] - before  # while the plugin was starting
     wal = manager.database.with_name("ibpm.db-wal")
     with held_backup(installation, folder, manager.database, folder / "copy") as (backup, output):
         manager.sweep_until(lambda: wal.stat().st_size > 2 * (4 << 20) // 8)
         assert b"100 %" in output.read() and backup.wait(PATIENCE) == 0
     manager.sweep_until(lambda: wal.stat().st_size <= (4 << 20) // 8)
-    assert sweeps(manager.database) == manager.status()["sweeps"] > before + 1
+    assert sweeps(manager.database) == manager.status()["sweeps"] - skipped > before + 1
     assert manager.sql("SELECT * FROM events WHERE type = 'gap'") == []
     assert sweeps(folder / "copy/ibpm.db") == before
     assert query(folder / "copy/ibpm.db", "PRAGMA integrity_check") == [{"integrity_check": "ok"}]
