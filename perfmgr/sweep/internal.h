@@ -50,6 +50,7 @@ struct ibpm_target {
 		uint32_t took_us; /* from its first visit to its last answer in a sweep */
 		uint16_t cursor;
 		uint8_t ability_failures;
+		uint8_t guesses; /* at its abilities, in a row; each holds twice as long */
 		uint8_t details_failures[IBPM_DETAILS_COUNT];
 		uint8_t fec_failures;
 		uint8_t fec_mode_failures;

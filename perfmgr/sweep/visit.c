@@ -13,7 +13,7 @@
  *
  *   SUM        PortCounters for all ports, on a switch's first visit in a sweep; see sums.c
  *   NARROW     PortCounters; the visit ends if this fails
- *   ABILITIES  ClassPortInfo, at first and then hourly
+ *   ABILITIES  ClassPortInfo, at first and then hourly; sooner if it got no clear answer
  *   WIDE       PortCountersExtended, if the agent has it
  *   HELD       waits until the adapter can say whether the LID is still this port's
  *   CLEAR      a Set of the narrow counters that are nearly full and have no working wide twin
@@ -29,6 +29,7 @@
 #include "perfmgr/sweep/internal.h"
 
 #define ABILITIES_LIFE_NS IBPM_HOUR
+#define FIRST_GUESS_LIFE_NS IBPM_MINUTE
 #define FAILED_CLEAR_REST_NS (10 * IBPM_MINUTE)
 /* What a counter counts between its reading and the Set is lost, so the reading must be fresh. */
 #define FRESH_NS (10 * IBPM_MS)
@@ -372,15 +373,37 @@ static bool take_wide(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 	return assemble(sweeper, visit, NULL, gave_up_on_wide(sweeper, visit));
 }
 
-static void learn(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit, const uint8_t *data)
+/* Lost replies say nothing of an agent, so it keeps the counters that it has had. */
+static struct ibpm_abilities guess_abilities(const struct ibpm_store *store,
+					     const struct ibpm_target *target)
+{
+	struct ibpm_abilities abilities = ibpm_pma_abilities(NULL);
+
+	for (unsigned i = 0; i < target->port_count; i++) {
+		const struct ibpm_raw raw = ibpm_store_raw(store, target->first_port + i);
+
+		abilities.narrow |= raw.narrow_seen & ~FEC;
+		abilities.wide |= raw.wide_seen;
+	}
+	return abilities;
+}
+
+static void learn(struct ibpm_sweeper *sweeper, const struct ibpm_visit *visit,
+		  const struct ibpm_answer *answer)
 {
 	struct ibpm_target *target = &sweeper->targets[visit->target];
 	struct ibpm_target_state *state = &target->state;
+	bool is_clear = answer->result == IBPM_ANSWERED || answer->result == IBPM_UNSUPPORTED;
 	bool periodic = state->abilities_until_ns > 1;
+	int64_t life_ns = is_clear ? ABILITIES_LIFE_NS : FIRST_GUESS_LIFE_NS << state->guesses;
 
-	if (data || !state->abilities_until_ns)
-		state->abilities = ibpm_pma_abilities(data);
-	state->abilities_until_ns = visit->answered_ns + ABILITIES_LIFE_NS;
+	if (answer->result == IBPM_ANSWERED)
+		state->abilities = ibpm_pma_abilities(answer->data);
+	else if (!state->abilities_until_ns)
+		state->abilities = is_clear ? ibpm_pma_abilities(NULL)
+					    : guess_abilities(sweeper->store, target);
+	state->abilities_until_ns = visit->answered_ns + IBPM_MIN(life_ns, ABILITIES_LIFE_NS);
+	state->guesses = is_clear ? 0 : state->guesses + (life_ns < ABILITIES_LIFE_NS);
 	state->ability_failures = 0;
 	target->unchanged_until_ns = 0;
 	for (unsigned i = 0; i < target->port_count; i++)
@@ -401,7 +424,7 @@ static bool take_abilities(struct ibpm_sweeper *sweeper, struct ibpm_visit *visi
 
 	ibpm_note_result(&state->ability_failures, answer->result);
 	if (answer->result == IBPM_ANSWERED || state->ability_failures >= IBPM_MAX_FAILURES)
-		learn(sweeper, visit, answer->result == IBPM_ANSWERED ? answer->data : NULL);
+		learn(sweeper, visit, answer);
 	if (state->abilities_until_ns)
 		return ask_wide(sweeper, visit);
 	state->abilities = ibpm_pma_abilities(NULL);

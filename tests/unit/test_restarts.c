@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Saved totals, epochs and clocks. */
 #include <glob.h>
+#include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -189,6 +190,54 @@ TEST(readings_too_large_to_pack_outlast_a_new_topology_and_a_kill)
 	}
 }
 
+TEST(lost_class_port_infos_take_no_counter_from_a_known_device)
+{
+	struct device *hca = add(QP1_COUNTING);
+	uint64_t valid;
+
+	rig_sweeps(rig, 1);
+	valid = port(hca)->valid;
+	rig_stop(rig, true);
+	mishap = (struct mishap){ REPLY_LOST, UINT_MAX, .attribute = CLASS_PORT_INFO };
+	count(hca, IBPM_QP1_DROPPED, 7);
+	count(hca, IBPM_XMIT_WAIT, 9);
+	count(hca, SYMBOLS, 60000);
+	rig_sweeps(rig, 5);
+	assert_false(port(hca)->stale);
+	assert_int_equal(port(hca)->valid, valid);
+	assert_int_equal(port(hca)->lower_bound, 0);
+	assert_int_equal(total(hca, IBPM_QP1_DROPPED), 7);
+	assert_int_equal(total(hca, IBPM_XMIT_WAIT), 9);
+	assert_int_equal(total(hca, SYMBOLS), 60000);
+	assert_int_equal(rig->agent.sets, 0);
+}
+
+TEST(a_new_device_whose_class_port_infos_were_lost_is_asked_again_in_a_minute)
+{
+	struct device *hca = add(CONNECTX);
+
+	mishap = (struct mishap){ REPLY_LOST, UINT_MAX, .attribute = CLASS_PORT_INFO };
+	rig_sweeps(rig, 5);
+	assert_false(port(hca)->stale || (port(hca)->valid & IBPM_BIT(IBPM_XMIT_WAIT)));
+	mishap.times = 0;
+	rig_sweeps(rig, 60);
+	assert_true(port(hca)->valid & IBPM_BIT(IBPM_XMIT_WAIT));
+}
+
+TEST(a_device_that_never_answers_class_port_info_is_soon_asked_only_hourly)
+{
+	const unsigned tries_an_hour = 6;
+
+	add(CONNECTX);
+	rig->options = "ibpm.interval=1m";
+	mishap = (struct mishap){ REPLY_LOST, UINT_MAX, .attribute = CLASS_PORT_INFO };
+	rig_sweeps(rig, 120);
+	rig->agent.by_attribute[CLASS_PORT_INFO] = 0;
+	rig_sweeps(rig, 180);
+	assert_in_range(rig->agent.by_attribute[CLASS_PORT_INFO], 2 * tries_an_hour,
+			3 * tries_an_hour);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -200,6 +249,9 @@ int main(void)
 		RIG_TEST(no_rate_or_rise_spans_two_epochs),
 		RIG_TEST(steps_of_the_wall_clock_change_no_rate),
 		RIG_TEST(readings_too_large_to_pack_outlast_a_new_topology_and_a_kill),
+		RIG_TEST(lost_class_port_infos_take_no_counter_from_a_known_device),
+		RIG_TEST(a_new_device_whose_class_port_infos_were_lost_is_asked_again_in_a_minute),
+		RIG_TEST(a_device_that_never_answers_class_port_info_is_soon_asked_only_hourly),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
