@@ -107,6 +107,8 @@ perfmgr_libcore_la_SOURCES = \
 	perfmgr/manager/traps.h \
 	perfmgr/persist/folder_lock.c \
 	perfmgr/persist/folder_lock.h \
+	perfmgr/persist/renewed_file.c \
+	perfmgr/persist/renewed_file.h \
 	perfmgr/persist/saved.c \
 	perfmgr/persist/saved.h \
 	perfmgr/persist/saver.c \

@@ -109,6 +109,14 @@ int ibpm_write_all(int fd, const void *data, size_t size)
 	return 0;
 }
 
+int ibpm_write_parts(int fd, const struct iovec *parts, int count)
+{
+	for (int i = 0; i < count; i++)
+		if (ibpm_write_all(fd, parts[i].iov_base, parts[i].iov_len) < 0)
+			return -1;
+	return 0;
+}
+
 int ibpm_draft_open(struct ibpm_draft *draft, const char *path, const char *writer,
 		    struct ibpm_error *error)
 {
@@ -154,13 +162,11 @@ int ibpm_file_replace(const char *path, const char *writer, const struct iovec *
 		      bool durable, struct ibpm_error *error)
 {
 	struct ibpm_draft draft;
-	bool written = true;
 
 	if (ibpm_draft_open(&draft, path, writer, error) < 0)
 		return -1;
-	for (int i = 0; i < count && written; i++)
-		written = ibpm_write_all(draft.fd, parts[i].iov_base, parts[i].iov_len) == 0;
-	return ibpm_draft_close(&draft, written, durable, error);
+	return ibpm_draft_close(&draft, ibpm_write_parts(draft.fd, parts, count) == 0, durable,
+				error);
 }
 
 int ibpm_file_print(const char *path, void (*print)(FILE *out, const void *context),

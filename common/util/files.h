@@ -56,5 +56,6 @@ bool ibpm_is_same_file(const char *one, const char *other);
 /* Whether the file begins with these bytes. If it has others, errno is EBADMSG. */
 bool ibpm_file_has_magic(int fd, const char magic[8]);
 int ibpm_write_all(int fd, const void *data, size_t size);
+int ibpm_write_parts(int fd, const struct iovec *parts, int count);
 
 #endif

@@ -101,7 +101,7 @@ static json_t *describe_sweep(const struct ibpm_status *status)
 
 	if (!status->sweeps)
 		return json_null();
-	return json_pack("{s:f, s:f, s:f, s:I, s:I, s:I, s:I, s:b, s:o, s:I}", "time",
+	return json_pack("{s:f, s:f, s:f, s:I, s:I, s:I, s:I, s:b, s:o, s:I, s:f}", "time",
 			 (double)snapshot->time_ns / 1e9, "age",
 			 (double)(ibpm_mono_ns() - snapshot->mono_ns) / 1e9, "seconds",
 			 (double)snapshot->duration_ns / 1e9, "mads", (json_int_t)snapshot->mads,
@@ -109,7 +109,8 @@ static json_t *describe_sweep(const struct ibpm_status *status)
 			 (json_int_t)status->last.silent_nodes, "window",
 			 (json_int_t)status->last.window, "overrun", status->last.overrun, "phases",
 			 describe_phases(&status->phases), "unsent",
-			 (json_int_t)status->last.unsent);
+			 (json_int_t)status->last.unsent, "preparing_seconds",
+			 (double)status->phases.preparing_ns / 1e9);
 }
 
 static json_t *describe_texts(const struct ibpm_error *texts, size_t count)

@@ -522,8 +522,9 @@ static void note_phases(struct ibpm_collector *collector, int64_t asked_ns, int6
 		.mads_ns = answered_ns - asked_ns - adding_ns,
 		.store_ns = stored_ns - answered_ns + adding_ns,
 		.publishing_ns = ibpm_mono_ns() - stored_ns,
+		.preparing_ns = collector->preparing_ns,
 	};
-	collector->topology_ns = 0;
+	collector->topology_ns = collector->preparing_ns = 0;
 }
 
 static int publish_sweep(struct ibpm_collector *collector, int64_t began_ns, int64_t asked_ns,
@@ -582,12 +583,24 @@ static int64_t diagnose(struct ibpm_collector *collector, int64_t now, int64_t s
 	return next_ns;
 }
 
+/* Does what it can of the next sweep's work, so that the sweep starts and is published sooner. */
+static void prepare_sweep(struct ibpm_collector *collector)
+{
+	int64_t began_ns = ibpm_mono_ns();
+	bool copied = ibpm_store_unshare_early(&collector->store);
+
+	if (ibpm_state_prepare(collector->state) || copied)
+		collector->preparing_ns += ibpm_mono_ns() - began_ns;
+}
+
 int64_t ibpm_collector_work(struct ibpm_collector *collector, int64_t until_ns)
 {
-	int64_t now = collector->transport->mono_ns(collector->transport), next_ns;
+	int64_t now, next_ns;
 
 	if (!configure(collector) || collector->why_new_epoch)
 		return IBPM_NEVER;
+	prepare_sweep(collector);
+	now = collector->transport->mono_ns(collector->transport);
 	next_ns = diagnose(collector, now, until_ns);
 	if (ibpm_engine_is_busy(&collector->engine) && next_ns != IBPM_NEVER) {
 		/* The answers may free a visit for a port that waits. */

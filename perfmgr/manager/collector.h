@@ -45,6 +45,7 @@ struct ibpm_collector {
 	struct ibpm_sweep_result last;
 	struct ibpm_phases phases; /* of the last sweep */
 	int64_t topology_ns;	   /* spent on topologies since then */
+	int64_t preparing_ns;	   /* and on preparing the next sweep */
 	int64_t copy_ns;	   /* spent on copying the store before this sweep */
 	struct ibpm_error file_fault;
 	struct ibpm_error send_fault; /* why ports were missed, if the cause is on this host */

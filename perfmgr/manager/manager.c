@@ -41,7 +41,6 @@ struct ibpm_manager {
 	int64_t interval_ns;
 	int64_t last_began_ns;
 	uint64_t sweeps;
-	struct ibpm_phases phases;
 };
 
 /* The requests that were waiting when a round began, and so are served by it. */
@@ -323,7 +322,7 @@ static void show_status(struct ibpm_manager *manager)
 		.interval_ns = manager->interval_ns,
 		.snapshot = *collector->store.now,
 		.last = collector->last,
-		.phases = manager->phases,
+		.phases = collector->phases,
 	};
 	if (ibpm_list_has(ibpm_option(manager->setup.options, "plugins"), "sqlite"))
 		snprintf(status->database, sizeof(status->database), "%s",
@@ -370,11 +369,8 @@ static void sweep(struct ibpm_manager *manager, const struct pending *pending)
 				      &error);
 	if (result == 0)
 		return;
-	now = ibpm_mono_ns();
 	if (result > 0)
 		ticket = ibpm_hub_share(requests->hub, manager->collector.store.block, true);
-	manager->phases = manager->collector.phases;
-	manager->phases.publishing_ns += ibpm_mono_ns() - now;
 	ibpm_log_fault(&manager->log, &manager->sweep_fault, ticket ? NULL : error.text);
 	manager->sweeps += ticket != 0;
 

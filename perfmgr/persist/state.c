@@ -12,6 +12,7 @@
 #include "common/snapshot/check.h"
 #include "common/util/files.h"
 #include "perfmgr/persist/folder_lock.h"
+#include "perfmgr/persist/renewed_file.h"
 #include "perfmgr/persist/saved.h"
 #include "perfmgr/persist/state.h"
 
@@ -20,7 +21,7 @@
 #define MAX_JOURNAL_SIZE (16 << 20) /* past this, a whole snapshot is written instead */
 
 struct ibpm_state {
-	char snapshot_path[PATH_MAX];
+	struct ibpm_renewed_file snapshot;
 	char journal_path[PATH_MAX];
 	char totals_path[PATH_MAX];
 	int lock;
@@ -60,7 +61,7 @@ struct ibpm_state *ibpm_state_open(const char *run_dir, const char *state_dir,
 		ibpm_fail(error, "out of memory");
 		return NULL;
 	}
-	snprintf(state->snapshot_path, PATH_MAX, "%s/" IBPM_SNAPSHOT_FILE, run_dir);
+	snprintf(state->snapshot.path, PATH_MAX, "%s/" IBPM_SNAPSHOT_FILE, run_dir);
 	snprintf(state->journal_path, PATH_MAX, "%s/journal", run_dir);
 	snprintf(state->totals_path, PATH_MAX, "%s/" TOTALS_FILE, state_dir);
 	read_boot_id(state->saved.boot_id);
@@ -82,6 +83,7 @@ void ibpm_state_close(struct ibpm_state *state)
 {
 	if (!state)
 		return;
+	ibpm_renewed_file_release(&state->snapshot);
 	if (state->journal >= 0)
 		close(state->journal);
 	if (state->lock >= 0)
@@ -191,7 +193,7 @@ int ibpm_state_restore(struct ibpm_state *state, struct ibpm_store *store,
 	journal.iov_base = ibpm_file_read(state->journal_path, 2 * (size_t)MAX_JOURNAL_SIZE,
 					  &journal.iov_len, error);
 	if ((journal.iov_base || errno == EFBIG) &&
-	    load(&run, state->snapshot_path, journal, store->note_size, set_aside, error) == 0 &&
+	    load(&run, state->snapshot.path, journal, store->note_size, set_aside, error) == 0 &&
 	    load(&copy, state->totals_path, none, store->note_size, set_aside, error) == 0 &&
 	    (!run.journal_is_damaged ||
 	     keep_journal_aside(state, journal, set_aside, error) == 0)) {
@@ -245,10 +247,10 @@ int ibpm_state_publish(struct ibpm_state *state, const struct ibpm_store *store,
 
 	state->saved.serial++;
 	ibpm_saved_encode(store, shown, &state->saved, parts);
-	state->published = ibpm_file_replace(state->snapshot_path, "new", parts, IBPM_SAVED_PARTS,
-					     false, error) == 0;
+	state->published =
+		ibpm_renewed_file_write(&state->snapshot, parts, IBPM_SAVED_PARTS, error) == 0;
 	if (!state->published)
-		return ibpm_unlink(state->snapshot_path, &ignored) == 0 || errno == ENOENT ? 1 : -1;
+		return ibpm_unlink(state->snapshot.path, &ignored) == 0 || errno == ENOENT ? 1 : -1;
 	state->topology = store->now->topology;
 	state->epoch = store->now->epoch;
 	state->journal_size = 0;
@@ -258,13 +260,18 @@ int ibpm_state_publish(struct ibpm_state *state, const struct ibpm_store *store,
 	return 0;
 }
 
+bool ibpm_state_prepare(struct ibpm_state *state)
+{
+	return ibpm_renewed_file_prepare(&state->snapshot);
+}
+
 int ibpm_state_record(struct ibpm_state *state, const struct ibpm_store *store, uint32_t index,
 		      struct ibpm_error *error)
 {
 	struct ibpm_journal_entry entry;
 
 	if (!state->published)
-		return ibpm_fail(error, "cannot write %s", state->snapshot_path);
+		return ibpm_fail(error, "cannot write %s", state->snapshot.path);
 	if (state->topology != store->now->topology || state->epoch != store->now->epoch ||
 	    state->journal_size >= MAX_JOURNAL_SIZE)
 		return 1;

@@ -45,6 +45,9 @@ void ibpm_state_set_link_events_wait(struct ibpm_state *state, bool wait);
 int ibpm_state_publish(struct ibpm_state *state, const struct ibpm_store *store,
 		       const struct ibpm_snapshot *shown, struct ibpm_error *error);
 
+/* Makes the next ibpm_state_publish() quicker. False if there was nothing to do. */
+bool ibpm_state_prepare(struct ibpm_state *state);
+
 /* Writes one port's totals to the journal. Returns 1 if the caller must publish instead. */
 int ibpm_state_record(struct ibpm_state *state, const struct ibpm_store *store, uint32_t index,
 		      struct ibpm_error *error);

@@ -83,6 +83,13 @@ int ibpm_store_unshare(struct ibpm_store *store)
 	return 0;
 }
 
+bool ibpm_store_unshare_early(struct ibpm_store *store)
+{
+	return !ibpm_shared_has_one_holder(store->block) &&
+	       (!store->last_block || ibpm_shared_has_one_holder(store->last_block)) &&
+	       ibpm_store_unshare(store) == 0;
+}
+
 void ibpm_store_release(struct ibpm_store *store)
 {
 	ibpm_shared_release(store->block);

@@ -51,6 +51,10 @@ void ibpm_store_release(struct ibpm_store *store);
 /* Call it before changing anything within `now`. If others hold that, the store moves to a copy. */
 int ibpm_store_unshare(struct ibpm_store *store);
 
+/* The same ahead of need, unless a late consumer would make it take a third copy. True if it moved.
+ */
+bool ibpm_store_unshare_early(struct ibpm_store *store);
+
 /* Copies the times, and those fields of the header that do not describe the layout. */
 void ibpm_store_copy_header(struct ibpm_store *store, const struct ibpm_snapshot *from);
 

@@ -57,6 +57,7 @@ struct ibpm_phases {
 	int64_t mads_ns;
 	int64_t store_ns;
 	int64_t publishing_ns;
+	int64_t preparing_ns; /* in idle time before it */
 };
 
 /* The note_size to pass to ibpm_store_init(). */
