@@ -7,7 +7,7 @@
 #define RAW_WORDS (sizeof(struct ibpm_raw) / sizeof(uint32_t))
 #define IS_WHOLE IBPM_BIT(63) /* in present[1] */
 
-_Static_assert(RAW_WORDS > 64 && RAW_WORDS < 128, "each word has a bit, and one is left");
+_Static_assert(RAW_WORDS > 96 && RAW_WORDS < 128, "each word has a bit, and one is left");
 
 int ibpm_raws_init(struct ibpm_raws *raws, uint32_t ports)
 {
@@ -64,31 +64,42 @@ int ibpm_raws_reserve(struct ibpm_raws *raws)
 	return 0;
 }
 
-/* False if it does not fit. The loop has no branch, since zeros come in no order that a CPU can
- * guess. */
+/* Bit N: word N is not zero. A plain loop of fixed length, so that compilers use vectors for it. */
+static inline uint64_t find_present(const char *words, size_t count)
+{
+#define FOUR_BITS(first) 1U << (first), 2U << (first), 4U << (first), 8U << (first)
+	static const uint32_t bits[32] = { FOUR_BITS(0),  FOUR_BITS(4),	 FOUR_BITS(8),
+					   FOUR_BITS(12), FOUR_BITS(16), FOUR_BITS(20),
+					   FOUR_BITS(24), FOUR_BITS(28) };
+	uint32_t present = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		uint32_t word;
+
+		memcpy(&word, words + i * sizeof(word), sizeof(word));
+		present |= -(uint32_t)(word != 0) & bits[i];
+	}
+	return present;
+}
+
+/* False if it does not fit; `packed` is then spoilt. */
 static bool pack(struct ibpm_packed_raw *packed, const struct ibpm_raw *raw)
 {
-	uint32_t kept[RAW_WORDS];
-	uint64_t present[2];
-	size_t count = 0;
+	const char *words = (const char *)raw;
+	const size_t quarter = 32 * sizeof(uint32_t);
+	unsigned count = 0;
 
+	packed->present[0] = find_present(words, 32) | find_present(words + quarter, 32) << 32;
+	packed->present[1] = find_present(words + 2 * quarter, 32) |
+			     find_present(words + 3 * quarter, RAW_WORDS - 96) << 32;
 	for (size_t half = 0; half < 2; half++) {
-		uint64_t bits = 0;
-
-		for (size_t word = 64 * half; word < IBPM_MIN(64 * (half + 1), RAW_WORDS); word++) {
-			uint32_t value;
-
-			memcpy(&value, (const char *)raw + word * sizeof(value), sizeof(value));
-			kept[count] = value;
-			count += value != 0;
-			bits |= (uint64_t)(value != 0) << word % 64;
+		IBPM_FOR_EACH_BIT(bit, packed->present[half]) {
+			if (count == IBPM_PACKED_WORDS)
+				return false;
+			memcpy(&packed->words[count++],
+			       words + (64 * half + bit) * sizeof(uint32_t), sizeof(uint32_t));
 		}
-		present[half] = bits;
 	}
-	if (count > IBPM_PACKED_WORDS)
-		return false;
-	memcpy(packed->present, present, sizeof(present));
-	memcpy(packed->words, kept, count * sizeof(*kept));
 	return true;
 }
 

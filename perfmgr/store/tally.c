@@ -47,8 +47,8 @@ static void assign(uint64_t *set, uint64_t bit, bool value)
 }
 
 /* Adds a new value to the source's sum. After a fall the counter restarted at 0, so all is new. */
-static void advance(struct counter *counter, struct source *source, uint64_t value, uint64_t last,
-		    uint64_t *seen, uint64_t *is_short)
+static inline void advance(struct counter *counter, struct source *source, uint64_t value,
+			   uint64_t last, uint64_t *seen, uint64_t *is_short)
 {
 	bool first = !(*seen & counter->bit);
 
@@ -87,17 +87,14 @@ static bool settle_clear(struct counter *counter, const struct source *narrow, b
 	return !narrow->fell && !follows_clear;
 }
 
-static void forget_absent_sources(struct counter *counter, const struct ibpm_reading *reading)
+static void forget_absent_sources(struct ibpm_raw *raw, const struct ibpm_reading *reading)
 {
-	struct ibpm_raw *raw = counter->raw;
+	uint64_t no_wide = reading->complete & ~reading->has_wide;
 
-	if (!(reading->has_narrow & counter->bit))
-		raw->narrow_seen &= ~counter->bit;
-	if (!(reading->has_wide & counter->bit)) {
-		raw->wide_seen &= ~counter->bit;
-		raw->wide_rose &= ~counter->bit;
-		raw->wide_trails &= ~counter->bit;
-	}
+	raw->narrow_seen &= ~(reading->complete & ~reading->has_narrow);
+	raw->wide_seen &= ~no_wide;
+	raw->wide_rose &= ~no_wide;
+	raw->wide_trails &= ~no_wide;
 }
 
 /* The narrow source's sum. If it lags by more than `lead` can hold, it is 0 and gets lifted. */
@@ -180,8 +177,6 @@ static void tally_counter(struct counter *counter, struct ibpm_port *port,
 	bool complete = reading->complete & bit;
 	bool lost;
 
-	if (complete)
-		forget_absent_sources(counter, reading);
 	if (!has_narrow && !has_wide) {
 		/* A total that can no longer move would be mistaken for an idle port. */
 		if (complete)
@@ -220,12 +215,14 @@ static uint64_t find_unchanged(const struct ibpm_port *port, const struct ibpm_r
 	return unchanged;
 }
 
-struct ibpm_outcome ibpm_tally(struct ibpm_port *port, uint64_t *totals, struct ibpm_raw *raw,
-			       const struct ibpm_reading *reading)
+struct ibpm_outcome ibpm_tally(struct ibpm_port *restrict port, uint64_t *restrict totals,
+			       struct ibpm_raw *restrict raw,
+			       const struct ibpm_reading *restrict reading)
 {
 	struct ibpm_outcome outcome = { 0 };
 	uint64_t was_valid = port->valid;
 
+	forget_absent_sources(raw, reading);
 	IBPM_FOR_EACH_BIT(id, (reading->has_narrow | reading->has_wide | reading->complete) &
 				      ~find_unchanged(port, raw, reading)) {
 		struct counter counter = {

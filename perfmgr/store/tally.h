@@ -55,7 +55,9 @@ struct ibpm_outcome ibpm_tally(struct ibpm_port *port, uint64_t *totals, struct 
 /* False for a value that no total can hold, which is taken for a wrong reply. */
 static inline bool ibpm_wide_is_possible(uint64_t wide, uint64_t scale)
 {
-	return wide <= IBPM_MAX_TOTAL / scale;
+	int64_t total;
+
+	return !__builtin_mul_overflow(wide, scale, &total);
 }
 
 /* True if the wide counter is seen to work. Real devices advertise some that stay at 0. */

@@ -177,6 +177,9 @@ struct ibpm_sweeper {
 	unsigned awaited;
 	int64_t held_until_ns; /* IBPM_NEVER if no visit is held */
 
+	int64_t wall_offset_ns; /* the wall clock less the monotonic one, as of this slice of work
+				 */
+
 	bool sweeping;
 	bool thorough;
 	const bool *wanted; /* by port; NULL for all */

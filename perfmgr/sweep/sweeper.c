@@ -299,8 +299,10 @@ struct ibpm_sweeper *ibpm_sweeper_create(struct ibpm_store *store, struct ibpm_e
 
 void ibpm_sweeper_work(struct ibpm_sweeper *sweeper, int64_t until_ns)
 {
-	int64_t now = ibpm_channel_now(sweeper->channel);
+	struct ibpm_transport *transport = sweeper->channel->transport;
+	int64_t wall_ns = transport->wall_ns(transport), now = ibpm_channel_now(sweeper->channel);
 
+	sweeper->wall_offset_ns = wall_ns - now;
 	while (now < until_ns && !ibpm_engine_broken(sweeper->engine)) {
 		int64_t wake_ns = until_ns;
 

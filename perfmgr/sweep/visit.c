@@ -311,7 +311,6 @@ static bool assemble(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 		     const struct ibpm_answer *wide, bool complete)
 {
 	const struct ibpm_abilities *abilities = &target_state(sweeper, visit)->abilities;
-	struct ibpm_transport *transport = sweeper->channel->transport;
 	struct ibpm_reading *reading = &visit->reading;
 	uint64_t narrow = abilities->narrow;
 
@@ -319,7 +318,7 @@ static bool assemble(struct ibpm_sweeper *sweeper, struct ibpm_visit *visit,
 	reading->complete = complete ? (IBPM_BIT(IBPM_COUNTER_COUNT) - 1) & ~FEC : 0;
 	reading->follows_clear = visit->sent_clear;
 	reading->mono_ns = wide ? wide->mono_ns : visit->answered_ns;
-	reading->time_ns = transport->wall_ns(transport);
+	reading->time_ns = reading->mono_ns + sweeper->wall_offset_ns;
 	if (wide) {
 		ibpm_pma_read_wide(wide->data, abilities->wide, reading);
 		narrow &= ~TRAFFIC; /* they stuck long ago, and a clear may hit the wide ones */
