@@ -38,6 +38,8 @@ class Contest:
         # In a small fabric, fixed costs would be most of the time and memory.
         self.has_targets = self.ports > 10000
         self.rounds = 3 if run.quick else 15
+        # One round's time over the bare loop is up to a third off the median.
+        self.aged_rounds = 3 if run.quick else 41
         self.samples: dict[str, list[float]] = defaultdict(list)
         self.memory_alone = peer.memory()
         peer.console("perfmgr enable")
@@ -69,7 +71,9 @@ class Contest:
         sweep = ibpm.status()["last_sweep"]
         if sweep["ports_missed"] != ibpm.silent_ports:
             raise HarnessError(f"ibpm missed {sweep['ports_missed']} ports")
-        taken.update(sweep["phases"], published=sum(sweep["phases"].values()))
+        published = sum(sweep["phases"].values())
+        taken.update(sweep["phases"], published=published, preparing=sweep["preparing_seconds"],
+                     whole=published + sweep["preparing_seconds"])
         for name, value in taken.items():
             self.samples[prefix + name].append(value)
 
@@ -114,6 +118,9 @@ class Contest:
                      "times", 1.15)
         for phase in PHASES:
             yield self._ms(f"  {phase}", phase)
+        yield self._ms("preparing for it between sweeps", "preparing")
+        yield Figure("  both, over the bare loop", median_ratio(samples["whole"], samples["bare"]),
+                     "times")
         yield Figure("heap added to OpenSM a port, routes aside", max(samples["memory"]), "bytes",
                      1500)
         yield Figure("  PerfMgr", self.added_memory(self.peer), "bytes")
@@ -197,7 +204,7 @@ def _contest(run: Run, fabric: Path) -> Iterator[Contest]:
 
 def _play(run: Run, fabric: Path) -> Iterator[Figure]:
     with _contest(run, fabric) as contest:
-        for _ in range(contest.rounds):
+        for _ in range(contest.aged_rounds):
             contest.play_round()
         for figure in contest.figures():
             yield figure if contest.has_targets else Figure(figure.what, figure.value, figure.unit)
@@ -216,7 +223,7 @@ def medium(run: Run) -> Iterator[Figure]:
 def large(run: Run) -> Iterator[Figure]:
     """the same with 69,984 ports, and against a tenth of that size"""
     with _contest(run, tree(run, 69984)) as whole, _contest(run, tree(run, 6912)) as tenth:
-        for _ in range(whole.rounds):
+        for _ in range(whole.aged_rounds):
             tenth.play_round()
             whole.play_round()
         yield from whole.figures()

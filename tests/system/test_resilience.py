@@ -87,7 +87,11 @@ def test_an_unusable_run_dir_is_named_and_tried_again(simulator, new_manager, fo
 
 def test_while_the_snapshot_cannot_be_written_nothing_is_cleared(simulator, manager):
     port = simulator.topology.port("n02 HCA-1")
-    (manager.run_dir / "snapshot.new").mkdir()
+    draft = manager.run_dir / "snapshot.new"
+    manager.sweep()
+    manager.wait_for(draft.exists)
+    draft.unlink()
+    draft.mkdir()
     manager.sweep()
     simulator.set_counter(port, "symbol_errors", 60000)
     manager.sweep()
@@ -95,9 +99,30 @@ def test_while_the_snapshot_cannot_be_written_nothing_is_cleared(simulator, mana
     assert simulator.perfquery(port)["SymbolErrorCounter"] == 60000
     assert manager.try_ibpm("dump").returncode == 3
 
-    (manager.run_dir / "snapshot.new").rmdir()
+    draft.rmdir()
     manager.sweep()
     assert (manager.status()["faults"], manager.dump()[port]["symbol_errors"]) == ([], 60000)
+
+
+def test_the_next_snapshot_has_its_room_before_the_sweep(manager):
+    draft, snapshot = manager.run_dir / "snapshot.new", manager.run_dir / "snapshot"
+    manager.sweep()
+    manager.wait_for(lambda: draft.exists()
+                     and 512 * draft.stat().st_blocks >= snapshot.stat().st_size)
+    prepared = draft.stat().st_ino
+    manager.sweep()
+    assert snapshot.stat().st_ino == prepared
+    assert manager.status()["last_sweep"]["preparing_seconds"] > 0
+
+    manager.wait_for(draft.exists)
+    draft.unlink()
+    draft.write_text("another file")
+    manager.sweep()
+    assert manager.dump() and manager.status()["faults"] == []
+
+    manager.wait_for(draft.exists)
+    manager.stop()
+    assert not draft.exists()
 
 
 def test_a_removed_run_dir_is_made_again(manager):

@@ -4,7 +4,6 @@ import ctypes
 import mmap
 import os
 import subprocess
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -82,7 +81,6 @@ class Timed(SubnetManager):
             file.truncate(_FILE_SIZE)
             self.record = Record.from_buffer(mmap.mmap(file.fileno(), _FILE_SIZE))
         self.record.is_aged = aged
-        self._next_sweep = 0.0
 
     @property
     def silent_ports(self) -> int:
@@ -113,21 +111,29 @@ class Timed(SubnetManager):
         self.sweep()
         return self._seconds_to_last_event()
 
-    def time_scheduled_sweep(self) -> float:
-        """The same for a paused manager's next one. A sweep on request waits for silent nodes."""
-        sweeps = self.status()["sweeps"]
-        self.wait_for(lambda: time.monotonic() > self._next_sweep)
+    def _await_sweep(self, start: Callable[[], object] | None = None) -> None:
+        self.record.round += 1
         self.record.mads = self.record.events = 0
-        self.ibpm("resume")
+        if start:
+            start()
         self.wait_for(lambda: bool(self.record.events >= self._least_events()), "a sweep")
+
+    def time_scheduled_sweep(self) -> float:
+        """The same for a paused manager. A sweep on request would wait for silent nodes.
+
+        `ibpm resume` shares the core with the sweep that it starts, so the next one is timed.
+        """
+        sweeps = self.status()["sweeps"]
+        self._await_sweep(lambda: self.ibpm("resume"))
+        self.wait_until_still(lambda: True, "the end of the first sweep")
+        self._await_sweep()
         self.pause()
-        if self.status()["sweeps"] != sweeps + 1:
-            raise HarnessError("not just one sweep was made")
+        if self.status()["sweeps"] != sweeps + 2:
+            raise HarnessError("not just two sweeps were made")
         return self._seconds_to_last_event()
 
     def pause(self) -> None:
         self.ibpm("pause")
-        self._next_sweep = time.monotonic() + self.status()["interval"]
         self.wait_until_still(lambda: not self.record.late_replies, "the last replies")
 
     def wait_until_still(self, condition: Callable[[], bool], what: str) -> None:
