@@ -31,15 +31,18 @@ static inline const struct ibpm_cable *ibpm_plan_if_kept(const struct ibpm_cable
 	return NULL;
 }
 
+static inline struct ibpm_end ibpm_end_in(const struct ibpm_snapshot *fabric,
+					  const struct ibpm_port *port)
+{
+	return (struct ibpm_end){ port->guid, port->number, ibpm_port_name(fabric, port) };
+}
+
 /* All zeros for IBPM_NO_PORT. */
 static inline struct ibpm_end ibpm_end_at(const struct ibpm_snapshot *fabric, uint32_t index)
 {
-	const struct ibpm_port *port;
-
 	if (index == IBPM_NO_PORT)
 		return (struct ibpm_end){ 0 };
-	port = ibpm_snapshot_port(fabric, index);
-	return (struct ibpm_end){ port->guid, port->number, ibpm_port_name(fabric, port) };
+	return ibpm_end_in(fabric, ibpm_snapshot_port(fabric, index));
 }
 
 static inline struct ibpm_label ibpm_title_in(const struct ibpm_snapshot *fabric,

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "common/util/text.h"
-#include "common/util/text.h"
 #include "perfmgr/events/consumer.h"
 #include "perfmgr/util/plugin_loader.h"
 

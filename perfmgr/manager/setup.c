@@ -2,11 +2,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/config/locations.h"
 #include "common/config/option_files.h"
+#include "common/util/files.h"
 #include "perfmgr/consumers/incidents/incidents.h"
 #include "perfmgr/consumers/incidents/sharing.h"
 #include "perfmgr/consumers/modules/modules.h"
@@ -43,13 +43,10 @@ static int check_new_run_dir(const struct ibpm_setup *setup, const json_t *optio
 			     struct ibpm_error *error)
 {
 	const char *run_dir = ibpm_option(options, "run_dir");
-	struct stat old, new;
 	int lock;
 
-	if (setup->run_lock < 0 || !differs(setup, options, "run_dir"))
-		return 0;
-	if (stat(ibpm_option(setup->options, "run_dir"), &old) == 0 && stat(run_dir, &new) == 0 &&
-	    old.st_dev == new.st_dev && old.st_ino == new.st_ino)
+	if (setup->run_lock < 0 ||
+	    ibpm_is_same_file(ibpm_option(setup->options, "run_dir"), run_dir))
 		return 0;
 	lock = ibpm_folder_lock("run_dir", run_dir, error);
 	if (lock < 0)

@@ -188,6 +188,13 @@ json_t *ibpm_client_status(const char *run_dir, bool at_a_glance, struct ibpm_er
 	return status;
 }
 
+const char *ibpm_field(const json_t *object, const char *key)
+{
+	const char *value = json_string_value(json_object_get(object, key));
+
+	return value ? value : "";
+}
+
 struct ibpm_long_text ibpm_status_idleness(const json_t *status)
 {
 	const char *state = json_string_value(json_object_get(status, "state"));

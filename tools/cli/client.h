@@ -32,6 +32,8 @@ char *ibpm_client_ask(const struct ibpm_cli *cli);
  * up within a second, for commands that must work while the manager hangs.
  */
 json_t *ibpm_client_status(const char *run_dir, bool at_a_glance, struct ibpm_error *error);
+/* A text field of the manager's answer, or of a part of it. Empty if there is none. */
+const char *ibpm_field(const json_t *object, const char *key);
 /* Why the manager does not sweep. Empty if it does, or if `status` is NULL. */
 struct ibpm_long_text ibpm_status_idleness(const json_t *status);
 

@@ -15,16 +15,9 @@
 /* A plugin that takes 5 s shows as stalled, but a migration may need longer. */
 #define START_NS (30 * IBPM_SECOND)
 
-static const char *text(const json_t *object, const char *key)
-{
-	const char *value = json_string_value(json_object_get(object, key));
-
-	return value ? value : "";
-}
-
 static bool is_meant(const json_t *plugin, const char *name)
 {
-	return !name || strcmp(text(plugin, "name"), name) == 0;
+	return !name || strcmp(ibpm_field(plugin, "name"), name) == 0;
 }
 
 static bool is_starting(const json_t *status, const char *name)
@@ -33,7 +26,7 @@ static bool is_starting(const json_t *status, const char *name)
 	size_t index;
 
 	json_array_foreach(json_object_get(status, "plugins"), index, plugin)
-		if (is_meant(plugin, name) && strcmp(text(plugin, "state"), "starting") == 0)
+		if (is_meant(plugin, name) && strcmp(ibpm_field(plugin, "state"), "starting") == 0)
 			return true;
 	return false;
 }
@@ -61,14 +54,15 @@ static int report_plugins(const json_t *status, const char *name)
 	size_t index;
 
 	json_array_foreach(json_object_get(status, "plugins"), index, plugin) {
-		const char *state = text(plugin, "state"), *fault = text(plugin, "fault");
+		const char *state = ibpm_field(plugin, "state"),
+			   *fault = ibpm_field(plugin, "fault");
 		bool runs = strcmp(state, "running") == 0;
 
 		if (!is_meant(plugin, name) || (runs && !*fault))
 			continue;
-		ibpm_warn("%splugin %s %s %s%s%s", runs ? "warning: " : "", text(plugin, "name"),
-			  strcmp(state, "failed") == 0 ? "has" : "is", state, *fault ? ": " : "",
-			  fault);
+		ibpm_warn("%splugin %s %s %s%s%s", runs ? "warning: " : "",
+			  ibpm_field(plugin, "name"), strcmp(state, "failed") == 0 ? "has" : "is",
+			  state, *fault ? ": " : "", fault);
 		if (!runs &&
 		    (name || strcmp(state, "failed") == 0 || strcmp(state, "restarting") == 0))
 			result = IBPM_EXIT_FAILED;

@@ -10,11 +10,6 @@ static const char *text(const json_t *object, const char *key)
 	return json_string_value(json_object_get(object, key));
 }
 
-static const char *text_or_empty(const json_t *object, const char *key)
-{
-	return text(object, key) ? text(object, key) : "";
-}
-
 static long long integer(const json_t *object, const char *key)
 {
 	return json_integer_value(json_object_get(object, key));
@@ -47,9 +42,9 @@ static void print_consumers(const json_t *status)
 			ibpm_table_text(table, text(consumer, "state"));
 			ibpm_table_integer(table, integer(consumer, "dropped_events"));
 			ibpm_table_integer(table, integer(consumer, "skipped_snapshots"));
-			ibpm_table_text(table, text_or_empty(consumer, text(consumer, "fault")
-									       ? "fault"
-									       : "detail"));
+			ibpm_table_text(
+				table,
+				ibpm_field(consumer, text(consumer, "fault") ? "fault" : "detail"));
 		}
 	}
 	ibpm_table_finish(table);
@@ -61,21 +56,20 @@ static void print_for_people(const json_t *status)
 	json_t *fault;
 	size_t index;
 
-	printf("Manager     ibpm %s in %s, pid %lld\n", text_or_empty(status, "version"),
-	       text_or_empty(status, "host"), integer(status, "pid"));
+	printf("Manager     ibpm %s in %s, pid %lld\n", ibpm_field(status, "version"),
+	       ibpm_field(status, "host"), integer(status, "pid"));
 	if (text(status, "reason"))
 		printf("State       %s\n",
-		       ibpm_format_state(text_or_empty(status, "state"), text(status, "reason"))
-			       .text);
+		       ibpm_format_state(ibpm_field(status, "state"), text(status, "reason")).text);
 	else
 		printf("State       sweeping every %s, clear=%s\n",
-		       duration(status, "interval").text, text_or_empty(status, "clear"));
+		       duration(status, "interval").text, ibpm_field(status, "clear"));
 	json_array_foreach(json_object_get(status, "faults"), index, fault)
 		printf("Fault       %s\n", json_is_string(fault) ? json_string_value(fault) : "");
 	json_array_foreach(json_object_get(status, "warnings"), index, fault)
 		printf("Warning     %s\n", json_is_string(fault) ? json_string_value(fault) : "");
 	if (json_is_object(sweep)) {
-		printf("Fabric      %s, %lld linked ports\n", text_or_empty(status, "fabric"),
+		printf("Fabric      %s, %lld linked ports\n", ibpm_field(status, "fabric"),
 		       integer(status, "ports"));
 		printf("Sweeps      %lld, with %lld overruns, in epoch %lld\n",
 		       integer(status, "sweeps"), integer(status, "overruns"),

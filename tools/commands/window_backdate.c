@@ -51,11 +51,6 @@ static void send_edge(const struct ibpm_cli *cli, const char *name,
 	} while (i < edge->port_count);
 }
 
-static struct ibpm_end end_of(const struct ibpm_snapshot *fabric, const struct ibpm_port *port)
-{
-	return (struct ibpm_end){ port->guid, port->number, ibpm_port_name(fabric, port) };
-}
-
 /* The window has the peers of now. One that then led elsewhere would lend it another cable's
  * counts. */
 static void leave_out_moved_cables(const struct ibpm_time_range *range, struct ibpm_snapshot *edge)
@@ -79,8 +74,8 @@ static void leave_out_moved_cables(const struct ibpm_time_range *range, struct i
 		((struct ibpm_port *)ibpm_port_peer(edge, port))->stale = true;
 		ibpm_warn(
 			"%s then led to %s, so its present peer has no counts; `ibpm errors --since` has that cable's",
-			ibpm_name_end(end_of(edge, port)).text,
-			ibpm_name_end(end_of(past.fabric, was)).text);
+			ibpm_name_end(ibpm_end_in(edge, port)).text,
+			ibpm_name_end(ibpm_end_in(past.fabric, was)).text);
 	}
 	ibpm_past_release(&past);
 }

@@ -79,8 +79,7 @@ static void put_row(const struct comparison *comparison, uint32_t index,
 	const struct ibpm_usage *usages[] = { &end->before, &end->after };
 	struct ibpm_table *table = comparison->table;
 
-	ibpm_put_end(table,
-		     (struct ibpm_end){ port->guid, port->number, ibpm_port_name(ports, port) });
+	ibpm_put_end(table, ibpm_end_in(ports, port));
 	ibpm_put_end(table, (struct ibpm_end){ port->peer_guid, port->peer_number,
 					       peer ? ibpm_port_name(ports, peer) : NULL });
 	ibpm_table_text(table, ibpm_counter(id)->name);

@@ -93,8 +93,7 @@ static void add_sample(void *context, int64_t id, const struct ibpm_sql_sample *
 	uint32_t index = summing->past->index[id];
 	const struct ibpm_link *link = &ibpm_snapshot_port(summing->past->fabric, index)->link;
 
-	FOR_EACH_SET(member, summing, index)
-	{
+	FOR_EACH_SET(member, summing, index) {
 		struct moment *moment = &summing->moments[member->set];
 		struct ibpm_sum *sum = &summing->step[member->set];
 
@@ -175,17 +174,17 @@ static void add_rise(void *context, const struct ibpm_stored_rise *rise)
 	uint32_t index = summing->past->index[rise->port], peer;
 
 	FOR_EACH_SET(member, summing, index)
-	step[member->set].errors = ibpm_add_counts(step[member->set].errors, rise->increase);
+		step[member->set].errors =
+			ibpm_add_counts(step[member->set].errors, rise->increase);
 	ibpm_find_cabling(summing->db, rise->port, rise->period, &summing->cablings[index]);
 	peer = ibpm_past_index(summing->past, summing->cablings[index].peer_id);
 	if (peer == IBPM_NO_PORT)
 		return;
-	FOR_EACH_SET(member, summing, peer)
-	{
+	FOR_EACH_SET(member, summing, peer) {
 		bool is_within = false;
 
 		FOR_EACH_SET(own, summing, index)
-		is_within |= own->set == member->set;
+			is_within |= own->set == member->set;
 		if (!is_within)
 			step[member->set].peer_errors =
 				ibpm_add_counts(step[member->set].peer_errors, rise->increase);

@@ -17,17 +17,17 @@ void ibpm_upload_release(struct ibpm_upload *upload)
 void ibpm_uploads_expire(struct ibpm_uploads *uploads, int64_t mono_ns)
 {
 	FOR_EACH_UPLOAD(upload, uploads)
-	if (upload->used_ns < mono_ns)
-		ibpm_upload_release(upload);
+		if (upload->used_ns < mono_ns)
+			ibpm_upload_release(upload);
 }
 
 struct ibpm_upload *ibpm_uploads_find(struct ibpm_uploads *uploads, uint32_t uid, pid_t pid,
 				      int64_t count, struct ibpm_error *error)
 {
 	FOR_EACH_UPLOAD(upload, uploads)
-	if (upload->used_ns && upload->uid == uid && upload->pid == pid &&
-	    (int64_t)upload->count == count)
-		return upload;
+		if (upload->used_ns && upload->uid == uid && upload->pid == pid &&
+		    (int64_t)upload->count == count)
+			return upload;
 	ibpm_fail(error, "too many windows are being started in the past; try again");
 	return NULL;
 }
@@ -37,8 +37,7 @@ static struct ibpm_upload *begin(struct ibpm_uploads *uploads, uint32_t uid, pid
 {
 	struct ibpm_upload *place = uploads->all;
 
-	FOR_EACH_UPLOAD(upload, uploads)
-	{
+	FOR_EACH_UPLOAD(upload, uploads) {
 		if (upload->used_ns && upload->uid == uid) {
 			place = upload;
 			break;

@@ -11,6 +11,7 @@
 
 #include "common/util/paths.h"
 #include "event_db_plugins/sqlite/file/backup_lock.h"
+#include "event_db_plugins/sqlite/retention/logs.h"
 #include "tools/commands/backup/database.h"
 #include "tools/commands/backup/files.h"
 #include "tools/output/format.h"
@@ -83,8 +84,7 @@ static int copy_pages(sqlite3 *from, sqlite3 *to, int64_t bytes, struct ibpm_err
 
 static int copy_to(struct ibpm_db *db, const char *path, struct ibpm_error *error)
 {
-	int64_t bytes = ibpm_sql_integer(
-		&db->sql, "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size");
+	int64_t bytes = ibpm_sql_integer(&db->sql, IBPM_SQL_FILE_BYTES);
 	sqlite3 *to = NULL;
 	int result = -1;
 

@@ -1,5 +1,4 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <libgen.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -15,14 +14,12 @@ static bool ask_manager(struct ibpm_locations *places, const struct ibpm_cli *cl
 	struct ibpm_error ignored;
 	json_t *status = ibpm_client_status(cli->run_dir, false, &ignored);
 	const char *database = json_string_value(json_object_get(status, "database"));
-	char folder[PATH_MAX];
 
 	if (!status)
 		return false;
 	snprintf(places->database, PATH_MAX, "%s", database ? database : "");
 	json_decref(status);
-	memcpy(folder, places->database, PATH_MAX);
-	snprintf(places->state_dir, PATH_MAX, "%s", dirname(folder));
+	snprintf(places->state_dir, PATH_MAX, "%s", ibpm_folder_of(places->database).text);
 	if (!ibpm_flag(cli, "state-dir") &&
 	    (!*places->database ||
 	     access(ibpm_path(places->state_dir, "state_dir.lock").text, F_OK) < 0))

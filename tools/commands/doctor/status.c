@@ -36,13 +36,6 @@ static const struct remedy plugin = {
 	NULL, "plugins", "see the manager's log; `ibpm reload` retries a plugin that has failed"
 };
 
-static const char *text(const json_t *object, const char *key)
-{
-	const char *value = json_string_value(json_object_get(object, key));
-
-	return value ? value : "";
-}
-
 static json_int_t integer(const json_t *object, const char *key)
 {
 	return json_integer_value(json_object_get(object, key));
@@ -68,21 +61,21 @@ static bool is_about_device(const char *reason)
 
 static void check_state(struct ibpm_findings *findings, const json_t *status)
 {
-	const char *reason = text(status, "reason");
+	const char *reason = ibpm_field(status, "reason");
 	const struct remedy *remedy =
 		remedy_for(reason, is_about_device(reason) ? &device : &other);
 	json_int_t ports = integer(status, "ports");
 
-	if (strcmp(text(status, "state"), "sweeping") != 0)
+	if (strcmp(ibpm_field(status, "state"), "sweeping") != 0)
 		ibpm_found(findings, remedy->check, IBPM_VERDICT_PROBLEM, remedy->advice,
-			   "not sweeping in %s: %s", text(status, "host"), reason);
+			   "not sweeping in %s: %s", ibpm_field(status, "host"), reason);
 	else if (ports && integer(json_object_get(status, "last_sweep"), "ports_missed") == ports)
 		ibpm_found(findings, "manager", IBPM_VERDICT_PROBLEM,
 			   "see whether `perfquery` gets an answer from this host",
 			   "the last sweep read none of %lld ports", ports);
 	else
 		ibpm_found(findings, "manager", IBPM_VERDICT_OK, NULL, "sweeping in %s, pid %lld",
-			   text(status, "host"), integer(status, "pid"));
+			   ibpm_field(status, "host"), integer(status, "pid"));
 }
 
 static void check_consumers(struct ibpm_findings *findings, const json_t *consumers)
@@ -91,12 +84,13 @@ static void check_consumers(struct ibpm_findings *findings, const json_t *consum
 	size_t index;
 
 	json_array_foreach(consumers, index, consumer) {
-		const char *state = text(consumer, "state"), *fault = text(consumer, "fault");
+		const char *state = ibpm_field(consumer, "state"),
+			   *fault = ibpm_field(consumer, "fault");
 		const struct remedy *remedy = remedy_for(fault, &plugin);
 
 		if (*fault || strcmp(state, "running") != 0)
 			ibpm_found(findings, remedy->check, IBPM_VERDICT_PROBLEM, remedy->advice,
-				   "%s is %s%s%s", text(consumer, "name"), state,
+				   "%s is %s%s%s", ibpm_field(consumer, "name"), state,
 				   *fault ? ": " : "", fault);
 	}
 }
@@ -108,30 +102,31 @@ static void check_isolation(struct ibpm_findings *findings, const json_t *status
 	size_t index;
 
 	json_array_foreach(json_object_get(status, "plugins"), index, consumer) {
-		const char *name = text(consumer, "name");
+		const char *name = ibpm_field(consumer, "name");
 		char advice[160];
 
 		snprintf(advice, sizeof(advice), "set isolate=+%s, and run `ibpm reload`", name);
 		if (!integer(consumer, "pid") && !ibpm_list_has("qmap,text", name) &&
-		    ibpm_list_has("running,stalled", text(consumer, "state")))
+		    ibpm_list_has("running,stalled", ibpm_field(consumer, "state")))
 			ibpm_found(findings, "isolation", IBPM_VERDICT_NOTE, advice,
 				   "plugin %s is not isolated: if it crashes, so does %s", name,
-				   text(status, "host"));
+				   ibpm_field(status, "host"));
 	}
 }
 
 /* The sqlite plugin's detail is its path, and then how far back each tier will reach. */
 static void check_history(struct ibpm_findings *findings, const json_t *status)
 {
-	const char *path = text(status, "database");
+	const char *path = ibpm_field(status, "database");
 	json_t *consumer;
 	size_t index;
 
 	json_array_foreach(json_object_get(status, "plugins"), index, consumer) {
-		const char *detail = text(consumer, "detail"), *reach = strstr(detail, ": with ");
+		const char *detail = ibpm_field(consumer, "detail"),
+			   *reach = strstr(detail, ": with ");
 		const char *warning = strstr(detail, ": sqlite.max_size ");
 
-		if (strcmp(text(consumer, "name"), "sqlite") != 0 || !*path)
+		if (strcmp(ibpm_field(consumer, "name"), "sqlite") != 0 || !*path)
 			continue;
 		if (warning)
 			ibpm_found(findings, "history", IBPM_VERDICT_PROBLEM,

@@ -37,13 +37,6 @@ struct health {
 	struct ibpm_span span;
 };
 
-static const char *text(const json_t *object, const char *key)
-{
-	const char *value = json_string_value(json_object_get(object, key));
-
-	return value ? value : "";
-}
-
 static void say_problem(struct health *health, const char *message)
 {
 	ibpm_check_say(health->list, IBPM_VERDICT_PROBLEM, IBPM_NO_END, "%s", message);
@@ -65,11 +58,12 @@ static void check_consumers(struct health *health, const char *key)
 	size_t index;
 
 	json_array_foreach(json_object_get(health->status, key), index, consumer) {
-		const char *state = text(consumer, "state"), *fault = text(consumer, "fault");
+		const char *state = ibpm_field(consumer, "state"),
+			   *fault = ibpm_field(consumer, "fault");
 
 		if (*fault || strcmp(state, "running") != 0)
 			ibpm_check_say(health->list, IBPM_VERDICT_PROBLEM, IBPM_NO_END,
-				       "%s is %s%s%s", text(consumer, "name"), state,
+				       "%s is %s%s%s", ibpm_field(consumer, "name"), state,
 				       *fault ? ": " : "", fault);
 	}
 }
@@ -82,7 +76,8 @@ static bool judges_incidents(const struct health *health)
 
 static void check_manager(struct health *health)
 {
-	const char *state = text(health->status, "state"), *reason = text(health->status, "reason");
+	const char *state = ibpm_field(health->status, "state"),
+		   *reason = ibpm_field(health->status, "reason");
 	json_t *fault;
 	size_t index;
 
@@ -252,10 +247,10 @@ static void say_alerts(struct health *health, const uint8_t *standings, bool mut
 	size_t index;
 
 	json_array_foreach(health->alerts, index, alert) {
-		const struct ibpm_end end = { strtoull(text(alert, "guid"), NULL, 16),
+		const struct ibpm_end end = { strtoull(ibpm_field(alert, "guid"), NULL, 16),
 					      (unsigned)json_integer_value(
 						      json_object_get(alert, "port")),
-					      text(alert, "node_name") };
+					      ibpm_field(alert, "node_name") };
 
 		if (json_is_true(json_object_get(alert, "muted")) != muted ||
 		    (standings &&
@@ -265,7 +260,7 @@ static void say_alerts(struct health *health, const uint8_t *standings, bool mut
 			       muted || health->has_incidents ? IBPM_VERDICT_NOTE
 							      : IBPM_VERDICT_PROBLEM,
 			       end, "%s%s: %s", muted ? "muted: " : "", ibpm_name_end(end).text,
-			       text(alert, "message"));
+			       ibpm_field(alert, "message"));
 	}
 }
 
