@@ -7,7 +7,6 @@
 #include "tools/cli/client.h"
 #include "tools/cli/time_range.h"
 #include "tools/output/labels.h"
-#include "tools/query/incidents.h"
 #include "tools/query/naming.h"
 #include "tools/query/ports.h"
 
@@ -156,25 +155,6 @@ struct ibpm_coverage ibpm_time_range_check(struct ibpm_time_range *range, unsign
 				 "nothing was read after %s: the manager is not sweeping (%s)\n",
 				 ibpm_format_time(newest_ns).text, range->idleness.text);
 	return coverage;
-}
-
-static void note_if_stuck(void *context, const struct ibpm_incident *incident)
-{
-	*(bool *)context |= incident->row.kind == IBPM_INCIDENT_COUNTER_STUCK;
-}
-
-void ibpm_time_range_check_stuck(struct ibpm_time_range *range)
-{
-	struct ibpm_error error;
-	bool was_stuck = false;
-
-	if (ibpm_query_incidents(range->db, range->span, &range->scope, note_if_stuck, &was_stuck,
-				 &error) < 0)
-		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
-	if (was_stuck)
-		ibpm_text_append(
-			range->warnings.text, sizeof(range->warnings.text),
-			"counters were stuck in that time, and counted nothing; `ibpm incidents --since` has them\n");
 }
 
 void ibpm_time_range_close(struct ibpm_time_range *range)

@@ -32,8 +32,6 @@ struct ibpm_scope ibpm_time_range_find(const struct ibpm_time_range *range, int 
 				       char *const *nodes, struct ibpm_unknown *unknown);
 /* Adds what the range lacks to its warnings. Call it before printing, since it exits on failure. */
 struct ibpm_coverage ibpm_time_range_check(struct ibpm_time_range *range, unsigned sources);
-/* Likewise, for reports whose rows do not say which counters were stuck. */
-void ibpm_time_range_check_stuck(struct ibpm_time_range *range);
 /* Prints the warnings, and closes the database. */
 void ibpm_time_range_close(struct ibpm_time_range *range);
 

@@ -28,7 +28,6 @@ static int run(const struct ibpm_cli *cli)
 	if (ibpm_query_errors(range.db, range.span, &range.scope, put_rise, &report, &error) < 0)
 		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
 	ibpm_time_range_check(&range, IBPM_FROM_ERRORS | IBPM_FROM_LINKS);
-	ibpm_time_range_check_stuck(&range);
 	ibpm_table_finish(report.table);
 	if (report.has_rate && cli->format == IBPM_FORMAT_TABLE)
 		puts("\nBER is an estimate, after FEC: symbol errors over the bits that the link can carry.");

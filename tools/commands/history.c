@@ -38,7 +38,6 @@ static int run(const struct ibpm_cli *cli)
 	struct ibpm_time_range range = ibpm_time_range_open(cli, IBPM_HOUR);
 
 	ibpm_time_range_check(&range, IBPM_FROM_SAMPLES | IBPM_FROM_LINKS);
-	ibpm_time_range_check_stuck(&range);
 	(ibpm_flag(cli, "by") ? ibpm_history_by : report_ports)(cli, &range, step_ns);
 	ibpm_time_range_close(&range);
 	return IBPM_EXIT_DONE;

@@ -26,7 +26,6 @@ static void report_range(const struct ibpm_cli *cli, struct ibpm_ranking ranking
 	struct ibpm_error error;
 
 	ibpm_time_range_check(&range, IBPM_FROM_SAMPLES | IBPM_FROM_ERRORS | IBPM_FROM_LINKS);
-	ibpm_time_range_check_stuck(&range);
 	if (ibpm_query_busiest(&busiest, range.db, range.span, &range.scope, &error) < 0)
 		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
 	ranking.rates = busiest.means.rates;

@@ -92,6 +92,9 @@ void ibpm_describe_coverage(struct ibpm_warnings *warnings, const struct ibpm_co
 		    TIME(kept->since_ns));
 	describe_holes(warnings, coverage);
 	describe_ports(warnings, coverage);
+	if (coverage->has_stuck_counters)
+		SAY(warnings,
+		    "counters were stuck in that time, and counted nothing; `ibpm incidents --since` has them\n");
 	describe_deleted(warnings, coverage);
 	if (merged->until_ns)
 		SAY(warnings,

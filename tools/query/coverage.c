@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "tools/query/coverage.h"
+#include "tools/query/incidents.h"
 #include "tools/query/rises.h"
 
 /* A span may start this long, or an interval if that is shorter, before the first sweep. */
@@ -165,8 +166,11 @@ int ibpm_query_coverage(struct ibpm_db *db, struct ibpm_span span, const struct 
 		return ibpm_db_end(db, error);
 	find_holes(db, span, &kept, coverage);
 	find_deleted(db, span, sources, coverage);
-	if (!is_a_log(sources))
+	if (!is_a_log(sources)) {
 		find_missed_ports(db, span, scope, coverage);
+		coverage->has_stuck_counters =
+			ibpm_had_incident(db, span, scope, IBPM_INCIDENT_COUNTER_STUCK);
+	}
 	if (sources & IBPM_FROM_ERRORS) {
 		struct ibpm_span wide = ibpm_span_of_rises(db, span);
 

@@ -38,6 +38,7 @@ struct ibpm_coverage {
 	struct ibpm_missed_port ports[IBPM_NAMED_GAPS];
 	size_t ignored_ports;  /* that the options leave out, and that were not asked for */
 	int64_t unnamed_ports; /* the most that a sweep missed, where it is not known which */
+	bool has_stuck_counters;
 
 	int64_t deleted_ns[IBPM_SQL_PARTS]; /* up to when a part that the report needs is gone */
 	struct ibpm_span merged_errors;	    /* if they reach outside the span */

@@ -115,6 +115,21 @@ int ibpm_query_incidents(struct ibpm_db *db, struct ibpm_span span, const struct
 	return ibpm_db_end(db, error);
 }
 
+bool ibpm_had_incident(struct ibpm_db *db, struct ibpm_span span, const struct ibpm_scope *scope,
+		       enum ibpm_incident_kind kind)
+{
+	sqlite3_stmt *row = ibpm_db_query(db, SELECT_INCIDENTS IN_SPAN " AND kind = :kind", &span);
+
+	ibpm_db_bind(row, ":kind", kind);
+	while (ibpm_db_next(db, row)) {
+		struct ibpm_incident incident = read_incident(row);
+
+		if (is_in_scope(db, row, scope, &incident))
+			return true;
+	}
+	return false;
+}
+
 int ibpm_query_incidents_then(struct ibpm_db *db, struct ibpm_span span,
 			      const struct ibpm_scope *scope, uint64_t states,
 			      ibpm_incident_taker each, void *context, struct ibpm_error *error)

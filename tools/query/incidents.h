@@ -21,6 +21,9 @@ int ibpm_query_incidents_then(struct ibpm_db *db, struct ibpm_span span,
 /* The last incident that had that id by that time, as it was then. Returns 0 if there is none. */
 int ibpm_query_incident(struct ibpm_db *db, int64_t id, int64_t time_ns, ibpm_incident_taker take,
 			void *context, struct ibpm_error *error);
+/* Whether one of that kind was open in the span. Call it within a transaction. */
+bool ibpm_had_incident(struct ibpm_db *db, struct ibpm_span span, const struct ibpm_scope *scope,
+		       enum ibpm_incident_kind kind);
 
 static inline bool ibpm_was_open_at(const struct ibpm_incident *incident, int64_t time_ns)
 {

@@ -4,6 +4,8 @@ import time
 
 import pytest
 
+from sim.dashboard import Dashboard
+
 GB = 10 ** 9
 
 
@@ -123,7 +125,7 @@ def test_traffic_the_other_way_proves_nothing(simulator, cable):
     assert cable.compare("bad", "back")["leaf01", "symbol_errors"]["result"] == "unproven"
 
 
-def test_a_stuck_counter_gives_no_all_clear(new_manager):
+def test_a_stuck_counter_gives_no_all_clear(new_manager, installation, folder):
     cable = Cable(new_manager(keys={"clear": "never"}).start())
     manager = cable.manager
     cable.carry(GB, 65535)
@@ -135,6 +137,10 @@ def test_a_stuck_counter_gives_no_all_clear(new_manager):
     for words in (["top"], ["errors"], ["history", "--by", "total"]):
         assert "were stuck" in manager.try_ibpm(*words, "leaf01", "--since", "1m").stderr
         assert "were stuck" not in manager.try_ibpm(*words, "n08", "--since", "1m").stderr
+    assert "were stuck" in manager.try_ibpm("congestion", "--since", "1m").stderr
+    with Dashboard(installation, manager.database, folder) as dashboard:
+        for route in ("errors", "ports", "series"):
+            assert "were stuck" in str(dashboard.api(route, node="leaf01", since="1m")["warnings"])
 
 
 def test_a_past_window_does_not_lend_a_moved_cable_anothers_counts(simulator, cable):

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/config/plugin_list.h"
+#include "tools/cli/client.h"
 #include "tools/commands/doctor/checks.h"
 
 #define MAKE_ROOM "free some space there; ibpm goes on by itself"
