@@ -10,6 +10,8 @@
 
 /* So that a long list leaves room for the duration and the note. */
 #define MOST_LIST_BYTES 150
+/* A command on more hosts than this leaves one event, which has no node. */
+#define MOST_HOSTS 64
 
 static void say_list(struct ibpm_event *event, int count, const char *const *words)
 {
@@ -23,35 +25,62 @@ static void say_list(struct ibpm_event *event, int count, const char *const *wor
 	ibpm_event_say(event, "...");
 }
 
-/* If the nodes are all of one host, the event becomes that host's, so that a search finds it. */
-static void set_subject(struct ibpm_event *event, const struct ibpm_snapshot *snapshot, int count,
-			const char *const *nodes)
-{
-	struct ibpm_error ignored;
-	bool *chosen = ibpm_selection(snapshot, count, nodes, &ignored);
-	char first_host[IBPM_NAME_SIZE] = "", host[IBPM_NAME_SIZE] = "";
-	const struct ibpm_port *first = NULL;
-	bool is_one_host = true, is_one_port = true;
+struct subject {
+	char host[IBPM_NAME_SIZE];
+	const struct ibpm_port *first_port;
+	bool is_one_port;
+};
 
-	for (uint32_t i = 0; chosen && is_one_host && i < snapshot->port_count; i++) {
-		const struct ibpm_port *port = ibpm_snapshot_port(snapshot, i);
+/* Returns how many hosts and switches have chosen ports, or 0 if there are too many. */
+static size_t list_subjects(const struct ibpm_snapshot *snapshot, const bool *chosen,
+			    struct subject subjects[MOST_HOSTS])
+{
+	size_t count = 0;
+
+	for (uint32_t i = 0; i < snapshot->port_count; i++) {
+		struct subject new = { .first_port = ibpm_snapshot_port(snapshot, i),
+				       .is_one_port = true };
+		size_t at = 0;
 
 		if (!chosen[i])
 			continue;
-		ibpm_host_of(ibpm_snapshot_node(snapshot, port->node), first ? host : first_host);
-		is_one_port = !first;
-		is_one_host = !first || strcmp(host, first_host) == 0;
-		first = first ? first : port;
+		ibpm_host_of(ibpm_snapshot_node(snapshot, new.first_port->node), new.host);
+		while (at < count && strcmp(subjects[at].host, new.host) != 0)
+			at++;
+		if (at == MOST_HOSTS)
+			return 0;
+		if (at == count)
+			subjects[count++] = new;
+		else
+			subjects[at].is_one_port = false;
 	}
+	return count;
+}
+
+/* Each host gets the event as its own, so that a search for that host finds it. */
+static void post_for_hosts(const struct tracker *tracker, const struct ibpm_event *event, int count,
+			   const char *const *nodes)
+{
+	struct ibpm_error ignored;
+	bool *chosen = ibpm_selection(tracker->snapshot, count, nodes, &ignored);
+	struct subject subjects[MOST_HOSTS];
+	size_t hosts = chosen ? list_subjects(tracker->snapshot, chosen, subjects) : 0;
+
 	free(chosen);
-	if (!first || !is_one_host)
-		return;
-	event->guid = first->guid;
-	if (!is_one_port)
-		return;
-	event->port = first->number;
-	event->peer_guid = first->peer_guid;
-	event->peer_port = first->peer_number;
+	if (!hosts)
+		tracker->services->post(tracker->services, event);
+	for (size_t i = 0; i < hosts; i++) {
+		const struct ibpm_port *port = subjects[i].first_port;
+		struct ibpm_event own = *event;
+
+		own.guid = port->guid;
+		if (subjects[i].is_one_port) {
+			own.port = port->number;
+			own.peer_guid = port->peer_guid;
+			own.peer_port = port->peer_number;
+		}
+		tracker->services->post(tracker->services, &own);
+	}
 }
 
 /* The words are NOTE KIND ID... */
@@ -100,13 +129,10 @@ void ibpm_announce_operator(const struct tracker *tracker, struct ibpm_operator 
 		return;
 	event = ibpm_operator_event(who);
 	ibpm_event_say(&event, "%s", deed->did);
-	if (deed->first_node) {
+	if (deed->first_node)
 		say_list(&event, count - deed->first_node, words + deed->first_node);
-		set_subject(&event, tracker->snapshot, count - deed->first_node,
-			    words + deed->first_node);
-	} else {
+	else
 		say_incidents(&event, tracker, count - 1, words + 1);
-	}
 	if (strcmp(words[0], "mute") == 0)
 		ibpm_event_say(&event, " for %s",
 			       ibpm_format_duration(ibpm_parse_count(words[1]) * IBPM_SECOND).text);
@@ -117,5 +143,8 @@ void ibpm_announce_operator(const struct tracker *tracker, struct ibpm_operator 
 				       .text);
 	if (deed->note && *words[deed->note])
 		ibpm_event_say(&event, ": %s", words[deed->note]);
-	tracker->services->post(tracker->services, &event);
+	if (deed->first_node && count > deed->first_node)
+		post_for_hosts(tracker, &event, count - deed->first_node, words + deed->first_node);
+	else
+		tracker->services->post(tracker->services, &event);
 }

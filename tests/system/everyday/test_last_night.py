@@ -5,7 +5,7 @@ import pwd
 
 import pytest
 
-from sim import Port, rail_optimised
+from sim import Port, fat_tree, rail_optimised
 from sim.metrics import Endpoint
 
 
@@ -55,6 +55,19 @@ def test_operators_leave_events_with_their_names(simulator, manager):
         assert row["message"].startswith(f"{user} ") and row["message"].endswith(f" {deed}")
         assert row["value"] == os.geteuid()
     assert len(manager.json("events", "n02", "--type", "operator")) == 2
+
+
+@pytest.mark.parametrize("topology", [fat_tree(leaves=5, hosts_per_leaf=13, spines=1)])
+def test_a_mute_of_several_hosts_is_found_under_each(manager):
+    def messages(*nodes):
+        return [row["message"].rpartition(" muted ")[2]
+                for row in manager.json("events", "--type", "operator", *nodes)]
+
+    manager.ibpm("mute", "n[02-04]", "--for", "1h")
+    manager.ibpm("mute", "n[01-65]", "--for", "2h")
+    manager.wait_for(lambda: "n[01-65] for 2 h" in messages())
+    assert messages() == 3 * ["n[02-04] for 1 h"] + ["n[01-65] for 2 h"]
+    assert (messages("n03"), messages("n05")) == (["n[02-04] for 1 h"], [])
 
 
 @pytest.mark.parametrize("topology", [rail_optimised(hosts=2, rails=2)])
