@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -268,6 +269,9 @@ static void write_locations(struct ibpm_setup *setup)
 	setup->locations_are_written =
 		ibpm_locations_write(&locations, ibpm_option(setup->options, "run_dir"),
 				     &ignored) == 0;
+	/* Only the commands read it, so nothing else would say so. */
+	if (setup->locations_are_written && groups && access(groups, F_OK) < 0 && errno != EACCES)
+		ibpm_log(setup->log, IBPM_WARNING, "groups=%s: there is no such file", groups);
 }
 
 int ibpm_setup_ensure(struct ibpm_setup *setup, struct ibpm_error *error)

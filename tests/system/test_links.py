@@ -130,3 +130,11 @@ def test_health_finds_old_data_and_a_stopped_manager(new_manager):
 def test_health_fits_one_screen(manager):
     lines = manager.try_ibpm("health").stdout.splitlines()
     assert len(lines) < 24 and any("and 41 more" in line for line in lines)
+
+
+def test_saving_a_baseline_warns_of_the_cables_that_it_leaves_out(simulator, manager, folder):
+    assert "warning" not in manager.try_ibpm("links", "--save", folder / "cables.csv").stderr
+    simulator.unlink(simulator.topology.port("n03 HCA-1"))
+    manager.sweep_until(lambda: manager.json("links"))
+    done = manager.try_ibpm("links", "--save", folder / "cables.csv")
+    assert done.returncode == 0 and "left out 1 that is down" in done.stderr

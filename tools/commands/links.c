@@ -23,7 +23,7 @@ static void save(const struct ibpm_snapshot *fabric, const struct ibpm_scope *sc
 {
 	struct ibpm_buffer buffer;
 	struct ibpm_table *table = ibpm_table_create(ibpm_buffer_open(&buffer), IBPM_FORMAT_CSV);
-	size_t count = 0;
+	size_t count = 0, down = 0;
 	struct ibpm_error error;
 	struct ibpm_cable cable;
 	struct stat status;
@@ -33,11 +33,14 @@ static void save(const struct ibpm_snapshot *fabric, const struct ibpm_scope *sc
 		ibpm_die(IBPM_EXIT_FAILED, "cannot replace %s: it is not a regular file", path);
 	ibpm_add_cable_columns(table);
 	for (uint32_t i = 0; i < fabric->port_count; i++) {
-		if (ibpm_snapshot_port(fabric, i)->link.state > IBPM_PORT_DOWN &&
-		    ibpm_cable_at(fabric, i, &cable) && cable.peer.guid &&
-		    has_cable(scope, &cable)) {
+		if (!ibpm_cable_at(fabric, i, &cable) || !cable.peer.guid ||
+		    !has_cable(scope, &cable))
+			continue;
+		if (ibpm_snapshot_port(fabric, i)->link.state > IBPM_PORT_DOWN) {
 			ibpm_put_cable(table, &cable);
 			count++;
+		} else {
+			down++;
 		}
 	}
 	ibpm_table_finish(table);
@@ -46,6 +49,10 @@ static void save(const struct ibpm_snapshot *fabric, const struct ibpm_scope *sc
 			      &error) < 0)
 		ibpm_die(IBPM_EXIT_FAILED, "%s", error.text);
 	ibpm_warn("saved %zu cables in %s", count, path);
+	if (down)
+		ibpm_warn(
+			"warning: left out %zu that %s down, which this baseline will never miss; `ibpm links` shows what is down",
+			down, down == 1 ? "is" : "are");
 	free(buffer.text);
 }
 

@@ -20,12 +20,12 @@ static bool is_meant(const json_t *plugin, const char *name)
 	return !name || strcmp(ibpm_field(plugin, "name"), name) == 0;
 }
 
-static bool is_starting(const json_t *status, const char *name)
+static bool is_starting(const json_t *status, const char *list, const char *name)
 {
 	json_t *plugin;
 	size_t index;
 
-	json_array_foreach(json_object_get(status, "plugins"), index, plugin)
+	json_array_foreach(json_object_get(status, list), index, plugin)
 		if (is_meant(plugin, name) && strcmp(ibpm_field(plugin, "state"), "starting") == 0)
 			return true;
 	return false;
@@ -40,7 +40,9 @@ static json_t *wait_for_plugins(const struct ibpm_cli *cli, const char *name)
 	for (;; usleep(POLL_US)) {
 		json_t *status = ibpm_client_status(cli->run_dir, false, &ignored);
 
-		if (!is_starting(status, name) || ibpm_mono_ns() > deadline_ns)
+		if (!(is_starting(status, "plugins", name) ||
+		      is_starting(status, "consumers", name)) ||
+		    ibpm_mono_ns() > deadline_ns)
 			return status;
 		json_decref(status);
 	}
@@ -78,6 +80,18 @@ static void warn_of_each(const json_t *texts)
 	json_array_foreach(texts, index, item)
 		if (json_is_string(item))
 			ibpm_warn("warning: %s", json_string_value(item));
+}
+
+/* The manager's own parts read files too, such as the baseline. */
+static void warn_of_consumers(const json_t *status)
+{
+	json_t *consumer;
+	size_t index;
+
+	json_array_foreach(json_object_get(status, "consumers"), index, consumer)
+		if (*ibpm_field(consumer, "fault"))
+			ibpm_warn("warning: %s: %s", ibpm_field(consumer, "name"),
+				  ibpm_field(consumer, "fault"));
 }
 
 static struct ibpm_error measure_loss(const struct ibpm_cli *cli)
@@ -129,6 +143,7 @@ static int run_reload(const struct ibpm_cli *cli)
 	status = wait_for_plugins(cli, NULL);
 	warn_of_each(json_object_get(status, "warnings"));
 	warn_of_each(json_object_get(status, "faults"));
+	warn_of_consumers(status);
 	result = report_plugins(status, NULL);
 	json_decref(status);
 	return result;

@@ -241,7 +241,22 @@ def test_an_option_that_never_reaches_ibpm_is_warned_of(check):
 def test_a_missing_file_of_groups_is_reported(new_manager, folder):
     manager = new_manager(keys={"groups": folder / "absent"}).start()
     assert "absent" in manager.try_ibpm("doctor").stdout
+    assert sum("absent: there is no such file" in line for line in manager.ibpm_log()) == 1
     manager.keys["groups"] = folder / "missing"
     manager.write_options()
     done = manager.try_ibpm("reload")
     assert done.returncode == 3 and "missing: there is no such file" in done.stderr
+
+
+def test_reload_warns_of_a_missing_baseline(manager, folder):
+    manager.keys["baseline"] = folder / "absent.csv"
+    manager.write_options()
+    done = manager.try_ibpm("reload")
+    assert done.returncode == 0 and "absent.csv" in done.stderr and "none is in use" in done.stderr
+
+
+def test_doctor_tells_of_an_ignored_option_without_a_manager(installation, folder):
+    (folder / "opensm.conf").write_text(
+        f"event_plugin_name ibpm\nevent_plugin_options ibpm.run_dir={folder}\nibpm.clear=never\n")
+    done = installation.run(folder, "doctor", "--opensm-config", folder / "opensm.conf")
+    assert "ibpm.clear is ignored" in done.stdout

@@ -125,6 +125,7 @@ static void check_keys(struct ibpm_findings *findings, const struct ibpm_opensm_
 	const struct ibpm_option_source source = {
 		.line = conf->plugin_options,
 		.line_is_shared = ibpm_opensm_has_other_plugins(conf->plugin_names),
+		.warning = conf->warning.text,
 		.notes = &notes,
 	};
 	struct ibpm_error error;
