@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Did the repair work? `mark compare`, and windows that start in the past."""
 import time
+from urllib.parse import unquote
 
 import pytest
 
@@ -140,7 +141,8 @@ def test_a_stuck_counter_gives_no_all_clear(new_manager, installation, folder):
     assert "were stuck" in manager.try_ibpm("congestion", "--since", "1m").stderr
     with Dashboard(installation, manager.database, folder) as dashboard:
         for route in ("errors", "ports", "series"):
-            assert "were stuck" in str(dashboard.api(route, node="leaf01", since="1m")["warnings"])
+            reply = dashboard.request(f"/api/{route}?node=leaf01&since=1m")
+            assert "were stuck" in unquote(reply.headers["Ibpm-Warning"])
 
 
 def test_a_past_window_does_not_lend_a_moved_cable_anothers_counts(simulator, cable):
