@@ -189,7 +189,8 @@ def test_short_of_memory_a_scrape_is_whole_or_fails(feed, endpoint):
     feed.send_fresh()
     pid, outcomes = feed.process.pid, []
     used = memory_of(pid, "VmData")
-    for spare in range(0, 4 << 20, 32 << 10):
+    # Connections that overlap each take a stack and a malloc arena, so the need varies.
+    for spare in range(0, 32 << 20, 32 << 10):
         resource.prlimit(pid, resource.RLIMIT_DATA, (used + spare, resource.RLIM_INFINITY))
         try:
             reply = endpoint.request("/metrics")
