@@ -22,6 +22,10 @@
 /* Short, because a few waits may follow each other, and a call of 5 s counts as a stall. */
 #define IBPM_SQL_LOCK_WAIT_MS 400
 
+#define IBPM_SQL_FILE_BYTES "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+#define IBPM_SQL_FREE_BYTES \
+	"SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size"
+
 struct ibpm_sql {
 	sqlite3 *handle;
 	char error[256]; /* empty while all is well */

@@ -5,10 +5,6 @@
 
 #include "event_db_plugins/sqlite/schema/schema.h"
 
-#define IBPM_SQL_FILE_BYTES "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
-#define IBPM_SQL_FREE_BYTES \
-	"SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size"
-
 static inline int64_t ibpm_sql_size_of_tables(struct ibpm_sql *db)
 {
 	return ibpm_sql_integer(db, IBPM_SQL_FILE_BYTES) -

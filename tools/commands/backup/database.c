@@ -11,7 +11,6 @@
 
 #include "common/util/paths.h"
 #include "event_db_plugins/sqlite/file/backup_lock.h"
-#include "event_db_plugins/sqlite/retention/logs.h"
 #include "tools/commands/backup/database.h"
 #include "tools/commands/backup/files.h"
 #include "tools/output/format.h"
