@@ -83,6 +83,13 @@ static bool has_lagging_error(const struct ibpm_raw *raw)
 	return false;
 }
 
+/* A wide wait that is behind, as after a clear of it alone, would first rise without the total. */
+static bool has_trailing_wait(const struct ibpm_raw *raw)
+{
+	return raw->counters[IBPM_XMIT_WAIT].lead > 0 &&
+	       raw->counters[IBPM_XMIT_WAIT].narrow != ibpm_narrow_top(IBPM_XMIT_WAIT);
+}
+
 static bool all_were_read_since(const struct ibpm_sweeper *sweeper,
 				const struct ibpm_target *target, int64_t mono_ns)
 {
@@ -163,7 +170,7 @@ bool ibpm_sum_shows_no_change(const struct ibpm_sweeper *sweeper, struct ibpm_ta
 
 		ibpm_raws_get(&sweeper->store->raws, target->first_port + i, &raw);
 		add_port(&expected, &raw);
-		if (has_lagging_error(&raw))
+		if (has_lagging_error(&raw) || has_trailing_wait(&raw))
 			ibpm_notes(sweeper, target->first_port + i)->settled = false;
 	}
 	proven = expected.wide_works & expected.wide_counted;

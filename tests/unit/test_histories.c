@@ -338,10 +338,17 @@ TEST(totals_are_the_truth_wherever_readings_determine_it)
 			    brief_histories && rotations);
 }
 
+/* Another tool clears a wide xmit_wait alone, and the port waits again in a later round. */
+TEST(a_wide_wait_that_is_behind_does_not_hold_the_total_back)
+{
+	run_history(4044103);
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(totals_are_the_truth_wherever_readings_determine_it),
+		cmocka_unit_test(a_wide_wait_that_is_behind_does_not_hold_the_total_back),
 	};
 	int failures;
 
